@@ -1,0 +1,1 @@
+"""The common schema and the maths: arrays in, arrays out."""

@@ -1,0 +1,203 @@
+"""The PPCF kernel: who first controls a ball sent to each point. docs/models.md derives it."""
+
+import numpy as np
+
+from models.kernels.arrival import RUNNER_SIZE, arrival_time, set_runner
+from models.kernels.jit import inlined, kernel
+from models.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    exp2,
+    full,
+    load,
+    log2,
+    maximum,
+    minimum,
+    sqrt,
+    store,
+    total,
+)
+from models.kernels.quadrature import DENOMINATOR, NODES, NUMERATOR, SCALE
+from models.types import Flags, Floats
+
+# Powers of two stop here, so that no product of two of them is a (slow) denormal.
+_MAX_EXPONENT = 60.0
+# Past this y, y·N(y)/D(y) has levelled off, and y⁴ is still finite.
+_SATURATED = 1e6
+
+
+@inlined
+def _readiness(
+    runners: Floats,
+    count: int,
+    c: Floats,
+    x: Lanes,
+    y: Lanes,
+    flight: Lanes,
+    acceleration: float,
+    k: float,
+    g: Floats,
+) -> Lanes:
+    """Fill g with σ(k(T₀ − τ)), rescaled so that the largest is near 1. Return Σ c·g."""
+    steepness = np.float32(k * np.log2(np.e))
+    first = full(np.inf)
+    for j in range(count):
+        arrival = arrival_time(runners, j, x, y, acceleration)
+        store(g, j, arrival)
+        first = minimum(arrival, first)
+    # Far from every player each σ would underflow, but only their ratios matter.
+    start = maximum(first, flight)
+    floor = exp2(maximum((flight - start) * steepness, -_MAX_EXPONENT))
+    weighted = full(0.0)
+    for j in range(count):
+        late = minimum(maximum((load(g, j) - start) * steepness, -_MAX_EXPONENT), _MAX_EXPONENT)
+        ready = 1.0 / (floor + exp2(late))
+        store(g, j, ready)
+        weighted += ready * c[j]
+    return weighted
+
+
+@inlined
+def _survival(
+    count: int, c: Floats, g: Floats, scale: Lanes, batch: Floats
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Π (1 + b z)^(−c) at a batch's four nodes. Neighbours with equal c share one logarithm."""
+    r0, r1, r2, r3 = batch[NODES], batch[NODES + 1], batch[NODES + 2], batch[NODES + 3]
+    e0 = e1 = e2 = e3 = full(0.0)
+    p0 = p1 = p2 = p3 = full(1.0)
+    for j in range(count):
+        y = load(g, j) * scale
+        p0 *= y * r0 + 1.0
+        p1 *= y * r1 + 1.0
+        p2 *= y * r2 + 1.0
+        p3 *= y * r3 + 1.0
+        if j + 1 == count or c[j + 1] != c[j]:
+            e0 -= log2(p0) * c[j]
+            e1 -= log2(p1) * c[j]
+            e2 -= log2(p2) * c[j]
+            e3 -= log2(p3) * c[j]
+            p0 = p1 = p2 = p3 = full(1.0)
+    return (
+        exp2(maximum(e0, -_MAX_EXPONENT)),
+        exp2(maximum(e1, -_MAX_EXPONENT)),
+        exp2(maximum(e2, -_MAX_EXPONENT)),
+        exp2(maximum(e3, -_MAX_EXPONENT)),
+    )
+
+
+@inlined
+def _coefficient(batch: Floats, power: int, s: tuple[Lanes, Lanes, Lanes, Lanes]) -> Lanes:
+    at = NUMERATOR + 4 * power
+    return s[0] * batch[at] + s[1] * batch[at + 1] + s[2] * batch[at + 2] + s[3] * batch[at + 3]
+
+
+@inlined
+def _integrate(
+    count: int, c: Floats, attack: Floats, g: Floats, weighted: Lanes, rule: Floats, won: Floats
+) -> tuple[Lanes, Lanes]:
+    """Fill `won` with each player's integral. Return the attackers' sum and everyone's."""
+    attackers = everyone = full(0.0)
+    for index in range(len(rule)):
+        batch = rule[index]
+        scale = batch[SCALE] / weighted
+        s = _survival(count, c, g, scale, batch)
+        n0, n1 = _coefficient(batch, 0, s), _coefficient(batch, 1, s)
+        n2, n3 = _coefficient(batch, 2, s), _coefficient(batch, 3, s)
+        d1, d2 = batch[DENOMINATOR], batch[DENOMINATOR + 1]
+        d3, d4 = batch[DENOMINATOR + 2], batch[DENOMINATOR + 3]
+        for j in range(count):
+            y = minimum(load(g, j) * scale, _SATURATED)
+            numerator = ((n3 * y + n2) * y + n1) * y + n0
+            denominator = (((d4 * y + d3) * y + d2) * y + d1) * y + 1.0
+            part = numerator * (y * c[j]) / denominator
+            store(won, j, part if index == 0 else part + load(won, j))
+            attackers += part * attack[j]
+            everyone += part
+    return attackers, everyone
+
+
+@kernel
+def _aligned(blocks: int) -> Floats:
+    """Zeros that start on a cache line: a vector that straddles two costs double."""
+    raw = np.zeros((blocks + 1) * WIDTH, np.float32)
+    skip = (-np.intp(raw.ctypes.data) % 64) // 4
+    return raw[skip : skip + blocks * WIDTH]
+
+
+@kernel
+def control(
+    positions: Floats,
+    velocities: Floats,
+    reaction: Floats,
+    speed: Floats,
+    rate: Floats,
+    attacking: Flags,
+    ball: Floats,
+    points: Floats,
+    acceleration: float,
+    ball_speed: float,
+    k: float,
+    rule: Floats,
+) -> tuple[Floats, Floats, Floats]:
+    """The attack's control at each point, each player's mean over them, and the attack's control
+    where each player stands. `rate` is λ, or 0 for a player who takes no part.
+    """
+    frames, players = rate.shape
+    cells = len(points)
+    values = np.empty((frames, cells), np.float32)
+    share = np.zeros((frames, players), np.float32)
+    at_position = np.empty((frames, players), np.float32)
+
+    # The players' own positions follow the points, with no weight in the means.
+    blocks = (cells + players + WIDTH - 1) // WIDTH
+    xs, ys, weights, surface = (
+        _aligned(blocks),
+        _aligned(blocks),
+        _aligned(blocks),
+        _aligned(blocks),
+    )
+    for cell in range(cells):
+        xs[cell], ys[cell], weights[cell] = points[cell, 0], points[cell, 1], 1 / cells
+    g, won, means = _aligned(players), _aligned(players), _aligned(players)
+    runners = np.empty((players, RUNNER_SIZE), np.float32)
+    c, attack = np.empty(players, np.float32), np.empty(players, np.float32)
+    order = np.empty(players, np.intp)
+
+    for f in range(frames):
+        count = 0
+        for p in range(players):
+            present = not np.isnan(positions[f, p, 0])
+            xs[cells + p] = positions[f, p, 0] if present else 0
+            ys[cells + p] = positions[f, p, 1] if present else 0
+            if rate[f, p] > 0:  # an insertion sort, which puts equal rates side by side
+                j = count
+                while j > 0 and rate[f, order[j - 1]] > rate[f, p]:
+                    order[j] = order[j - 1]
+                    j -= 1
+                order[j] = p
+                count += 1
+        for j in range(count):
+            p = order[j]
+            set_runner(runners, j, positions[f, p], velocities[f, p], reaction[f, p], speed[p])
+            c[j], attack[j] = rate[f, p] / k, attacking[f, p]
+            store(means, j, full(0.0))
+
+        for block in range(blocks):
+            x, y = load(xs, block), load(ys, block)
+            dx, dy = x - ball[f, 0], y - ball[f, 1]
+            flight = sqrt(dx * dx + dy * dy) * (1 / ball_speed)
+            weighted = _readiness(runners, count, c, x, y, flight, acceleration, k, g)
+            attackers, everyone = _integrate(count, c, attack, g, weighted, rule, won)
+            everyone = maximum(everyone, 1e-30)  # where nobody takes part, nobody wins
+            store(surface, block, attackers / everyone)
+            weight = load(weights, block) / everyone
+            for j in range(count):
+                store(means, j, load(means, j) + load(won, j) * weight)
+
+        for cell in range(cells):
+            values[f, cell] = surface[cell]
+        for p in range(players):
+            at_position[f, p] = surface[cells + p]
+        for j in range(count):
+            share[f, order[j]] = total(load(means, j))
+    return values, share, at_position

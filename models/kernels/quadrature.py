@@ -1,0 +1,53 @@
+"""Nodes for the control integral, share_j = ∫ c_j b_j/(1 + b_j z) · Π_i (1 + b_i z)^(−c_i) dz.
+
+The kernel takes nodes four at a time. In a batch z_k = scale · r_k, and with y = b · scale
+
+    Σ_k w_k S_k b/(1 + b z_k) = y · N(y)/D(y),
+
+where S_k is the product at z_k, D(y) = Π_k (1 + y r_k), and N is a cubic whose coefficients are
+linear in the S_k. So a player's share costs one division a batch, not one a node.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.polynomial.polynomial import polyfromroots
+
+from models.types import Floats, Times
+
+# The columns of a batch: the scale, r_k, D's coefficients of y to y⁴, then N's matrix by rows.
+SCALE, NODES, DENOMINATOR, NUMERATOR = 0, 1, 5, 9
+
+# Four nodes and weights, fitted to minimise the worst error of any sum of normalised shares over
+# random scenes with every c at or above FITTED_FROM. That error is under 0.001.
+FITTED_FROM = 1.06
+_FITTED = (np.array([0.4329, 3.371, 16.4262, 98.3305]), np.array([1, 4.599, 21.1786, 173.2359]))
+
+_STEP = 0.75
+_TAIL = 2e-4
+
+
+def _tail_rule(smallest_c: float) -> tuple[Times, Times]:
+    """The trapezoid rule in u for z = exp(u − exp(−u)), out to where z^(−c) is negligible."""
+    start, stop = -1.75, -np.log(_TAIL) / smallest_c
+    u = start + _STEP * np.arange(4 * np.ceil((stop - start) / _STEP / 4))
+    z = np.exp(u - np.exp(-u))
+    return z, _STEP * z * (1 + np.exp(-u))
+
+
+def _expand(r: Times) -> Times:
+    """The coefficients of Π (1 + y r), lowest power first."""
+    return np.asarray(polyfromroots(-1 / r) * r.prod())
+
+
+@lru_cache(maxsize=64)
+def batches(smallest_c: float) -> Floats:
+    """A row for each four nodes. Weights are relative, since shares are normalised."""
+    nodes, weights = _FITTED if smallest_c >= FITTED_FROM else _tail_rule(smallest_c)
+    rows = []
+    for z, w in zip(nodes.reshape(-1, 4), weights.reshape(-1, 4), strict=True):
+        scale = np.exp(np.log(z).mean())
+        r = z / scale
+        numerator = np.stack([w[k] / scale * _expand(np.delete(r, k)) for k in range(4)], axis=1)
+        rows.append(np.concatenate([[scale], r, _expand(r)[1:], numerator.ravel()]))
+    return np.array(rows, dtype=np.float32)

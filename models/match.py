@@ -1,0 +1,146 @@
+"""The common schema: a match as every reader delivers it, and as every model takes it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from models.options import Place
+from models.pitch import Pitch
+from models.quality import Quality
+from models.scenes import Scenes
+from models.sports import SportName
+from models.types import NOBODY, TEAMS, Direction, Flags, Floats, Ints, Team, Times
+
+# Table 1 of the space paper. A frame is a row of the tracking, from 0; a team is "home" or "away".
+EVENT_SCHEMA = pl.Schema(
+    {
+        "team": pl.String,
+        "type": pl.String,
+        "subtype": pl.String,
+        "period": pl.Int16,
+        "start_frame": pl.Int32,
+        "start_time": pl.Float64,
+        "end_frame": pl.Int32,
+        "end_time": pl.Float64,
+        "from": pl.String,
+        "to": pl.String,
+        "start_x": pl.Float32,
+        "start_y": pl.Float32,
+        "end_x": pl.Float32,
+        "end_y": pl.Float32,
+    }
+)
+
+
+class Player(BaseModel, frozen=True):
+    id: str
+    team: Team
+    keeper: bool = Field(default=False, description="in goal at some time")
+
+
+def team_indices(players: list[Player]) -> NDArray[np.int8]:
+    return np.array([TEAMS.index(player.team) for player in players], np.int8)
+
+
+def period_slices(period: Ints) -> Iterator[tuple[int, slice]]:
+    """Each period and its rows, for a sorted column of periods."""
+    edges = [0, *(np.flatnonzero(np.diff(period)) + 1).tolist(), len(period)]
+    for start, stop in pairwise(edges):
+        if stop > start:
+            yield int(period[start]), slice(start, stop)
+
+
+def nearest(times: Times, wanted: Times) -> Ints:
+    """The index in sorted `times` of the one nearest each wanted time."""
+    return np.searchsorted((times[:-1] + times[1:]) / 2, wanted)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What a reader delivers: frames in order, in metres from the centre, and events."""
+
+    players: list[Player]
+    period: Ints
+    time: Times  # seconds since the period began
+    positions: Floats  # frames × players × 2, NaN where absent
+    ball: Floats  # frames × 2
+    events: pl.DataFrame  # EVENT_SCHEMA, in order of time; preparation fills in the frames
+    possession: Ints | None = None  # the provider's, as an index of TEAMS
+    holder: Ints | None = None  # the provider's, as an index of players
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Prepared tracking. Every array has a row for each frame."""
+
+    period: Ints
+    time: Times
+    positions: Floats
+    velocities: NDArray[np.float16]
+    ball: Floats
+    possession: Ints  # an index of TEAMS, or NOBODY
+    holder: Ints  # an index of players, or NOBODY
+    keepers: Ints  # frames × 2: each team's keeper, or NOBODY
+    home_direction: Ints  # the sign of x towards which the home team attacks
+    restart: Flags
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice | Ints | Flags) -> "Frames":
+        return Frames(**{name: array[rows] for name, array in vars(self).items()})
+
+    def playable(self, players: list[Player]) -> Flags:
+        """Frames that have a map: a ball, a team in possession and someone from each team."""
+        present, teams = ~np.isnan(self.positions[..., 0]), team_indices(players)
+        both = present[:, teams == 0].any(1) & present[:, teams == 1].any(1)
+        return np.asarray(both & ~np.isnan(self.ball[:, 0]) & (self.possession != NOBODY))
+
+    def scenes(self, players: list[Player]) -> Scenes:
+        index, teams = np.arange(len(players)), team_indices(players)
+        return Scenes(
+            player_ids=[player.id for player in players],
+            positions=self.positions,
+            velocities=self.velocities.astype(np.float32),
+            ball=self.ball,
+            attacking=self.possession[:, None] == teams,
+            keeper=(self.keepers[:, :1] == index) | (self.keepers[:, 1:] == index),
+            holder=self.holder[:, None] == index,
+            direction=self.home_direction * (1 - 2 * self.possession),
+            restart=self.restart,
+        )
+
+
+class PeriodInfo(BaseModel):
+    period: int
+    start: float
+    end: float
+    frames: int
+    home_direction: Direction
+
+
+class MatchInfo(BaseModel):
+    sport: SportName
+    simulated: bool
+    pitch: Pitch
+    pitch_corners: tuple[Place, ...] | None
+    frame_rate: float | None = Field(description="frames a second; null for a single frame")
+    frames: int
+    playable_frames: int = Field(description="frames with a ball, a possession and both teams")
+    events: int
+    periods: list[PeriodInfo]
+    players: list[Player]
+    quality: Quality
+
+
+@dataclass(frozen=True)
+class Match:
+    info: MatchInfo
+    frames: Frames
+    events: pl.DataFrame

@@ -1,0 +1,35 @@
+"""What an upload's files may not say, given beside them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from models.pitch import Pitch
+from models.types import MAX_PERIOD, Direction, Label, Schema
+
+Period = Annotated[int, Field(ge=1, le=MAX_PERIOD)]
+Origin = Literal["centre", "center", "corner", "bottom-left", "top-left"]
+Unit = Literal["m", "cm", "mm", "ft", "yd", "normalized"]
+
+
+class Place(Schema):
+    lat: float = Field(ge=-90, le=90)
+    lon: float = Field(ge=-180, le=180)
+
+
+class Options(Schema):
+    pitch: Pitch | None = None
+    home_direction: dict[Period, Direction] = Field(default={}, description="by period")
+    origin: Origin | None = Field(
+        default=None, description="`corner` is `bottom-left`; `top-left` has y pointing down"
+    )
+    unit: Unit | None = Field(default=None, description="`normalized` is 0 to 1 over the pitch")
+    keepers: list[Label] | dict[Literal["home", "away"], Label | list[Label]] | None = Field(
+        default=None, description="player ids, as one list or by team"
+    )
+    period_starts: dict[Period, Annotated[float, Field(ge=-1e10, le=1e10)]] = Field(
+        default={}, description="by period, what the tracking's clock reads when it begins"
+    )
+    pitch_corners: tuple[Place, Place, Place, Place] | None = Field(
+        default=None, description="the corners at (−x, −y), (+x, −y), (+x, +y) and (−x, +y)"
+    )

@@ -1,0 +1,59 @@
+"""Parameters of the arrival and control models, with their allowed ranges."""
+
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field
+
+from models.types import InputError, Label, Schema
+
+Speed = Annotated[float, Field(ge=1, le=15, description="m/s")]
+Reaction = Annotated[float, Field(ge=0, le=3, description="s")]
+Rate = Annotated[float, Field(ge=0.5, le=100, description="λ, 1/s")]
+
+# Below this λ·s the control integral's tail outruns float32.
+MIN_RATE_TIMES_SPREAD = 0.45
+
+
+class PlayerParams(Schema):
+    max_speed: Speed | None = None
+    reaction_time: Reaction | None = None
+
+
+def _hide_defaults(schema: dict[str, Any]) -> None:
+    # A generated client would otherwise send soccer's values for every sport.
+    for field in schema["properties"].values():
+        field.pop("default", None)
+
+
+class Params(Schema):
+    """A field that a request leaves out takes the sport's default."""
+
+    model_config = ConfigDict(json_schema_extra=_hide_defaults)
+
+    max_speed: Speed = 5
+    acceleration: Annotated[float, Field(ge=0.5, le=50)] | None = Field(
+        default=None, description="m/s²; null is top speed at once"
+    )
+    reaction_attack: Reaction = 0.7
+    reaction_defence: Reaction = 0.7
+    turn_time: Reaction = Field(default=0, description="s of reaction added for a half turn")
+    arrival_spread: float = Field(default=0.45, ge=0.05, le=2, description="s")
+    control_rate_attack: Rate = 4.3
+    control_rate_defence: Rate = 4.3
+    keeper_factor: float = Field(default=1, ge=1, le=10, description="on the defending keeper's λ")
+    ball_speed: float = Field(default=15, ge=1, le=60, description="m/s")
+    offside: bool = Field(default=True, description="leave out attackers who are offside")
+    players: dict[Label, PlayerParams] = Field(default={}, description="by player id")
+
+    def overridden(self, overrides: "Params") -> "Params":
+        params = Params.model_validate(self.model_dump() | overrides.model_dump(exclude_unset=True))
+        if params.slowest_rate * params.arrival_spread < MIN_RATE_TIMES_SPREAD:
+            raise InputError(
+                "params: each control rate times arrival_spread must be at least "
+                f"{MIN_RATE_TIMES_SPREAD}"
+            )
+        return params
+
+    @property
+    def slowest_rate(self) -> float:
+        return min(self.control_rate_attack, self.control_rate_defence)

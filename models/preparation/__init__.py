@@ -1,0 +1,1 @@
+"""From a reader's recording to a match that the models can take."""

@@ -1,0 +1,65 @@
+"""Which way the home team attacks in each period."""
+
+import numpy as np
+
+from models.match import Recording, period_slices, team_indices
+from models.quality import Quality
+from models.sports import Sport
+from models.types import NOBODY, Direction, Floats, Ints
+
+SAMPLES = 2000
+FASTEST_BALL = 45.0  # m/s
+
+
+def _centroid(x: Floats) -> Floats:
+    seen = ~np.isnan(x)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.where(seen, x, 0).sum(1) / seen.sum(1))
+
+
+def _goal_side(recording: Recording, rows: slice) -> float:
+    """Positive if the home team stands further towards −x than the away team."""
+    x = recording.positions[rows, :, 0]
+    x = x[:: max(1, len(x) // SAMPLES)]
+    teams = team_indices(recording.players)
+    home, away = _centroid(x[:, teams == 0]), _centroid(x[:, teams == 1])
+    if np.isnan(away - home).all():  # one team alone spends more time in its own half
+        return float(np.nansum(away) - np.nansum(home))
+    return float(np.nansum(away - home))
+
+
+def _progress(recording: Recording, possession: Ints, rows: slice) -> float:
+    """Positive if the ball moves towards +x when the home team has it, and back when it has not."""
+    team = possession[rows]
+    step = np.diff(recording.ball[rows, 0])
+    # The ball's return to the centre after a goal is not progress.
+    played = np.abs(step) <= FASTEST_BALL * np.minimum(np.diff(recording.time[rows]), 1)
+    kept = played & (team[:-1] == team[1:]) & (team[1:] != NOBODY)
+    return float((step * (1 - 2 * team[1:]))[kept].sum())
+
+
+def home_directions(
+    recording: Recording,
+    possession: Ints,
+    sport: Sport,
+    given: dict[int, Direction],
+    quality: Quality,
+) -> Ints:
+    """+1 or −1 for each frame."""
+    direction = np.empty(len(recording.time), np.int8)
+    for period, rows in period_slices(recording.period):
+        if period in given:
+            direction[rows] = 1 if given[period] == "+x" else -1
+            continue
+        evidence = _goal_side(recording, rows) if sport.stays_goal_side else 0
+        if evidence:
+            subject, detail = "direction", "from where the teams stand"
+        elif evidence := _progress(recording, possession, rows):
+            subject, detail = "direction_from_ball", "from where each team takes the ball"
+        else:
+            subject, detail = "direction_assumed", "assumed +x, with nothing to go on"
+        quality.note(
+            subject, "inferred", 1, f"periods' direction {detail}; options.home_direction sets it"
+        )
+        direction[rows] = -1 if evidence < 0 else 1
+    return direction

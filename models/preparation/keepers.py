@@ -1,0 +1,90 @@
+"""Who is in goal for each team in each frame."""
+
+import numpy as np
+
+from models.match import Player, Recording, period_slices, team_indices
+from models.options import Options
+from models.quality import Quality, some
+from models.sports import Sport
+from models.types import NOBODY, TEAMS, Floats, InputError, Ints
+
+SPELL = 300.0  # s judged at once, so that a keeper can be replaced
+SAMPLES = 250
+NEAR_GOAL = 20.0  # m from the goal's centre
+
+
+def _named(options: Options, players: list[Player]) -> list[int]:
+    ids = [player.id.casefold() for player in players]
+    if isinstance(options.keepers, dict):
+        names = [
+            name if name.casefold() in ids else f"{team}_{name}"
+            for team, given in options.keepers.items()
+            for name in ([given] if isinstance(given, str) else given)
+        ]
+    else:
+        names = options.keepers or []
+    if unknown := [name for name in names if name.casefold() not in ids]:
+        raise InputError(
+            f"options.keepers: the tracking has no {some(unknown)}. "
+            f"Its players are {some([player.id for player in players])}"
+        )
+    return [ids.index(name.casefold()) for name in names]
+
+
+def _candidates(from_goal: Floats, team_size: int) -> Ints:
+    """Of frames × one team's players, those who play as keepers, the likeliest first."""
+    seen = ~np.isnan(from_goal)
+    frames = np.maximum(seen.sum(0), 1)
+    distance = np.where(seen, from_goal, np.inf)
+    deepest = (seen & (distance == distance.min(1, keepdims=True))).sum(0) / frames
+    mean_distance = np.where(seen, from_goal, 0).sum(0) / frames
+    # With the keeper off camera a centre-back is deepest, but far from goal in an incomplete team.
+    team_complete = (seen & (seen.sum(1, keepdims=True) >= team_size)).sum(0) / frames > 0.5
+    chosen = np.flatnonzero((deepest > 0.5) & ((mean_distance < NEAR_GOAL) | team_complete))
+    return chosen[np.argsort(mean_distance[chosen])]
+
+
+def _assign(keeper: Ints, positions: Floats, candidates: Ints | list[int]) -> None:
+    for player in reversed(candidates):
+        keeper[~np.isnan(positions[:, player, 0])] = player
+
+
+def find_keepers(
+    recording: Recording,
+    home_direction: Ints,
+    sport: Sport,
+    length: float,
+    options: Options,
+    quality: Quality,
+) -> Ints:
+    """frames × 2 player indices, NOBODY while a team has no keeper in view."""
+    keepers = np.full((len(recording.time), 2), NOBODY, np.int16)
+    named, teams = _named(options, recording.players), team_indices(recording.players)
+    inferred: set[int] = set()
+    for team in range(len(TEAMS)):
+        squad = np.flatnonzero(teams == team)
+        if given := [player for player in named if teams[player] == team]:
+            _assign(keepers[:, team], recording.positions, given)
+        elif sport.has_keeper and len(squad):
+            for rows in _spells(recording):
+                positions = recording.positions[rows]
+                sample = positions[:: max(1, len(positions) // SAMPLES), squad]
+                goal = length / 2 * home_direction[rows.start] * (1 if team else -1)
+                from_goal = np.hypot(sample[..., 0] - goal, sample[..., 1])
+                found = squad[_candidates(from_goal, sport.team_size)]
+                _assign(keepers[rows, team], positions, found)
+                inferred.update(found.tolist())
+    names = some([recording.players[player].id for player in sorted(inferred)])
+    quality.note(
+        "keepers", "inferred", len(inferred), f"{names}, from position; options.keepers sets them"
+    )
+    return keepers
+
+
+def _spells(recording: Recording) -> list[slice]:
+    spells = []
+    for _, rows in period_slices(recording.period):
+        count = max(1, round((recording.time[rows.stop - 1] - recording.time[rows.start]) / SPELL))
+        edges = np.unique(np.linspace(rows.start, rows.stop, min(count, 100) + 1).astype(int))
+        spells += map(slice, edges[:-1], edges[1:])
+    return spells

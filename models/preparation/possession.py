@@ -1,0 +1,176 @@
+"""Who has the ball in each frame: from the provider, else the events, else the tracking."""
+
+import numpy as np
+import polars as pl
+
+from models import event_types
+from models.kernels.jit import kernel
+from models.match import Recording, period_slices, team_indices
+from models.quality import Quality, some
+from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
+
+DWELL = 0.3  # s within reach before a player has the ball: a pass flying by is not a touch
+RELEASE = 5 / 3  # the holder keeps the ball out to this many times the reach
+MARGIN = 0.5  # m by which a rival must be nearer than the holder
+SAME_MOVE = 15.0  # s: a team with two events this close had the ball between them
+RESTART_LEAD = 2.0  # s before a restart's event, which is often logged late
+
+
+@kernel
+def _nearest_with_hysteresis(time: Times, distance: Floats, reach: float) -> Ints:
+    holders = np.full(len(time), NOBODY, np.int16)
+    holder = rival = NOBODY
+    since = 0
+    for f in range(len(time)):
+        if holder != NOBODY and not distance[f, holder] <= reach * RELEASE:
+            holder = NOBODY
+        nearest, limit = NOBODY, reach
+        if holder != NOBODY:
+            limit = min(reach, distance[f, holder] - MARGIN)
+        for p in range(distance.shape[1]):
+            if distance[f, p] <= limit:
+                nearest, limit = p, distance[f, p]
+        if nearest != rival:
+            rival, since = nearest, f
+        # Whoever has the ball as the data begins has nobody to take it from.
+        if rival != NOBODY and (time[f] - time[since] >= DWELL - 1e-6 or f == 0):
+            holder = rival
+            holders[since:f] = holder
+        holders[f] = holder
+    return holders
+
+
+@kernel
+def _distances(positions: Floats, ball: Floats) -> Floats:
+    distance = np.empty(positions.shape[:2], np.float32)
+    for f in range(len(ball)):
+        for p in range(positions.shape[1]):
+            dx, dy = positions[f, p, 0] - ball[f, 0], positions[f, p, 1] - ball[f, 1]
+            distance[f, p] = np.sqrt(dx * dx + dy * dy)
+    return distance
+
+
+def _fill_forward(values: Ints) -> Ints:
+    return values[np.maximum.accumulate(np.where(values != NOBODY, np.arange(len(values)), 0))]
+
+
+def on_ball_events(recording: Recording, events: pl.DataFrame, quality: Quality) -> pl.DataFrame:
+    """The events that say who has the ball, with teams and players as indices."""
+    unknown = events.filter(~event_types.is_on_ball & ~event_types.is_duel)["type"]
+    names = some(unknown.unique(maintain_order=True).to_list())
+    quality.note(
+        "event_types", "missing", len(unknown), f"events kept but not used for possession: {names}"
+    )
+    players = {player.id: index for index, player in enumerate(recording.players)}
+    return events.filter(
+        event_types.is_on_ball, pl.col("team", "start_frame").is_not_null()
+    ).select(
+        "period",
+        "start_time",
+        frame="start_frame",
+        last_frame=pl.max_horizontal("start_frame", "end_frame"),
+        team=(pl.col("team") == TEAMS[1]).cast(pl.Int8),
+        actor=pl.col("from").replace_strict(players, default=NOBODY, return_dtype=pl.Int16),
+        gives_away=event_types.gives_ball_away,
+        restart=event_types.is_restart,
+    )
+
+
+def _team_in_possession(
+    time: Times, touching: Ints, new_spell: Flags, events: pl.DataFrame
+) -> Ints:
+    """One period. A team has the ball from its event or its player's touch until the other's."""
+    marks = np.where(new_spell, touching, NOBODY).astype(np.int8)
+    rows = events.select("frame", "team", "gives_away").rows()
+    for (frame, team, gives_away), after in zip(rows, [*rows[1:], None], strict=False):
+        if after and after[1] == team and time[after[0]] - time[frame] <= SAME_MOVE:
+            marks[frame : after[0]] = team
+        elif gives_away and frame + 1 < len(marks):
+            marks[frame + 1] = touching[frame + 1]  # a late event must not undo the turnover
+        marks[frame] = team
+    if rows and marks[0] == NOBODY and time[rows[0][0]] - time[0] <= SAME_MOVE:
+        marks[0] = rows[0][1]
+    return marks
+
+
+def _prefer_actors(holder: Ints, distance: Floats, reach: float, events: pl.DataFrame) -> None:
+    """One period. Near the ball, whoever acts next or acted last has it, not a closer bystander."""
+    frames, at = np.arange(len(holder)), events["frame"].to_numpy()
+    actors = np.append(events["actor"].to_numpy(), NOBODY)
+    upcoming = np.searchsorted(at, frames)
+    for actor in (actors[upcoming - 1], actors[upcoming]):
+        near = (actor != NOBODY) & (distance[frames, actor] <= reach)
+        holder[near] = actor[near]
+
+
+def find_possession(
+    recording: Recording, events: pl.DataFrame, reach: float, quality: Quality
+) -> tuple[Ints, Ints]:
+    """The team in possession and the holder, for each frame. `events` are on-ball events."""
+    teams = team_indices(recording.players)
+    team_of = np.append(teams, np.int8(NOBODY))
+    possession = np.full(len(recording.time), NOBODY, np.int8)
+    holders = np.full(len(recording.time), NOBODY, np.int16)
+    for period, rows in period_slices(recording.period):
+        time = recording.time[rows]
+        own = events.filter(period=period).with_columns(pl.col("frame") - rows.start)
+        distance = _distances(recording.positions[rows], recording.ball[rows])
+        if recording.holder is None:
+            holder = _nearest_with_hysteresis(time, distance, reach)
+        else:
+            holder = recording.holder[rows].copy()
+
+        if recording.possession is not None:
+            team = recording.possession[rows]
+        elif recording.holder is not None:
+            team = _fill_forward(team_of[holder])
+        else:
+            new_spell = np.diff(holder, prepend=NOBODY) != 0
+            marks = _team_in_possession(time, team_of[holder], new_spell, own)
+            _start_with_nearest(marks, distance, teams)
+            team = _fill_forward(marks)
+
+        if recording.holder is None and len(teams):
+            distance[team[:, None] != teams] = np.nan
+            holder = _nearest_with_hysteresis(time, distance, reach)
+            _prefer_actors(holder, distance, reach, own)
+        holder[team_of[holder] != team] = NOBODY
+        possession[rows], holders[rows] = team, holder
+    _report(recording, len(events), possession, holders, quality)
+    return possession, holders
+
+
+def _start_with_nearest(marks: Ints, distance: Floats, teams: Ints) -> None:
+    """Before anyone has had the ball, it is the nearest player's."""
+    measured = ~np.isnan(distance).all(1)
+    first = measured.argmax()
+    if measured[first] and (marks[: first + 1] == NOBODY).all():
+        marks[first] = teams[np.nanargmin(distance[first])]
+
+
+def _report(
+    recording: Recording, events: int, possession: Ints, holder: Ints, quality: Quality
+) -> None:
+    source = "the ball's nearest player"
+    source = f"the events, and between them {source}" if events else source
+    if recording.holder is None:
+        count = np.count_nonzero(holder != NOBODY)
+        quality.note("holder", "inferred", int(count), f"frames with a holder from {source}")
+    else:
+        source = "the provider's holder"
+    if recording.possession is None:
+        count = np.count_nonzero(possession != NOBODY)
+        quality.note("possession", "inferred", int(count), f"frames with possession from {source}")
+
+
+def find_restarts(recording: Recording, events: pl.DataFrame) -> Flags:
+    """Frames of a throw-in, corner or goal kick, when nobody is offside."""
+    restart = np.zeros(len(recording.time), np.bool_)
+    periods = dict(period_slices(recording.period))
+    restarts = events.with_columns(previous=pl.col("frame").shift(fill_value=-1)).filter("restart")
+    for event in restarts.iter_rows(named=True):
+        rows = periods[event["period"]]
+        lead = np.searchsorted(recording.time[rows], event["start_time"] - RESTART_LEAD)
+        first = min(max(rows.start + lead, event["previous"] + 1), event["frame"])
+        restart[first : event["last_frame"] + 1] = True
+    return restart

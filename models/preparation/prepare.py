@@ -1,0 +1,94 @@
+"""The steps of preparation, in order."""
+
+import numpy as np
+import polars as pl
+
+from models.geography import check_corners
+from models.match import Frames, Match, MatchInfo, PeriodInfo, Recording, nearest, period_slices
+from models.options import Options
+from models.preparation.direction import home_directions
+from models.preparation.keepers import find_keepers
+from models.preparation.motion import frame_interval, mend_and_differentiate
+from models.preparation.possession import find_possession, find_restarts, on_ball_events
+from models.quality import Quality
+from models.sports import SPORTS, SportName
+
+EVENT_REACH = 1.0  # s: an event further than this from any frame has none
+
+
+def _frames_at(recording: Recording, events: pl.DataFrame, column: str) -> pl.Series:
+    periods, times = events["period"].to_numpy(), events[column].to_numpy()
+    frames = np.full(len(events), np.nan)
+    for period, rows in period_slices(recording.period):
+        own = periods == period
+        found = rows.start + nearest(recording.time[rows], times[own])
+        close = np.abs(recording.time[found] - times[own]) <= EVENT_REACH
+        frames[own] = np.where(close, found, np.nan)
+    return pl.Series(frames, nan_to_null=True).cast(pl.Int32)
+
+
+def prepare(recording: Recording, name: SportName, options: Options, quality: Quality) -> Match:
+    """Adds what it infers and repairs to `quality`. Spikes are mended in the recording itself."""
+    sport = SPORTS[name]
+    pitch = options.pitch or sport.pitch
+    if options.pitch_corners:
+        check_corners(options.pitch_corners, pitch)
+    assumed = f"assumed {pitch.length:g} × {pitch.width:g} m; options.pitch sets it"
+    quality.note("pitch", "inferred", options.pitch is None, assumed)
+
+    events = recording.events.with_columns(
+        start_frame=_frames_at(recording, recording.events, "start_time"),
+        end_frame=_frames_at(recording, recording.events, "end_time"),
+    )
+    outside = events["start_frame"].null_count()
+    quality.note("event_frames", "missing", outside, "events at a time with no tracking")
+
+    interval = frame_interval(recording)
+    velocities = mend_and_differentiate(recording, interval or 1, quality).astype(np.float16)
+    on_ball = on_ball_events(recording, events, quality)
+    possession, holder = find_possession(recording, on_ball, sport.reach, quality)
+    direction = home_directions(recording, possession, sport, options.home_direction, quality)
+    frames = Frames(
+        period=recording.period,
+        time=recording.time,
+        positions=recording.positions,
+        velocities=velocities,
+        ball=recording.ball,
+        possession=possession,
+        holder=holder,
+        keepers=find_keepers(recording, direction, sport, pitch.length, options, quality),
+        home_direction=direction,
+        restart=find_restarts(recording, on_ball),
+    )
+
+    playable = int(frames.playable(recording.players).sum())
+    quality.note("ball", "missing", int(np.isnan(frames.ball[:, 0]).sum()), "frames with no ball")
+    unplayable = "frames with no map: no ball, no possession or an empty team"
+    quality.note("maps", "missing", len(frames) - playable, unplayable)
+    keepers = set(np.unique(frames.keepers).tolist())
+    info = MatchInfo(
+        sport=name,
+        simulated=recording.simulated,
+        pitch=pitch,
+        pitch_corners=options.pitch_corners,
+        frame_rate=round(1 / interval, 3) if interval else None,
+        frames=len(frames),
+        playable_frames=playable,
+        events=len(events),
+        periods=[
+            PeriodInfo(
+                period=period,
+                start=frames.time[rows.start],
+                end=frames.time[rows.stop - 1],
+                frames=rows.stop - rows.start,
+                home_direction="+x" if direction[rows.start] > 0 else "-x",
+            )
+            for period, rows in period_slices(frames.period)
+        ],
+        players=[
+            player.model_copy(update={"keeper": index in keepers})
+            for index, player in enumerate(recording.players)
+        ],
+        quality=quality,
+    )
+    return Match(info, frames, events)

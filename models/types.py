@@ -1,0 +1,30 @@
+"""Names that every model shares."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+Floats = NDArray[np.float32]
+Times = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Ints = NDArray[np.integer]
+
+Team = Literal["home", "away"]
+Direction = Literal["+x", "-x"]
+TEAMS: tuple[Team, Team] = ("home", "away")
+NOBODY = -1  # in an array of team or player indices
+MAX_PERIOD = 9999
+
+Label = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+
+
+class Schema(BaseModel):
+    """A value that users send: a misspelt field is an error, not a silent default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class InputError(ValueError):
+    """What the user sent cannot be used. The message says where and why."""
