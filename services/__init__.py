@@ -1,0 +1,1 @@
+"""Use cases: reading files, storing, the job ledger, analyses and rendering."""

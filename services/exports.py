@@ -1,0 +1,91 @@
+"""Tracking and events as the tables of the common schema, which can be uploaded again."""
+
+import io
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from models.match import Frames, Player, Recording
+from models.types import NOBODY, TEAMS, Floats, Ints
+from services import matches
+from services.backend import Backend
+from services.errors import check_response_size
+from services.matches import StoredMatch
+from services.readers.events import HEADERS
+from services.readers.table import FORMULA_START
+from services.storage.chunks import Window
+
+TableFormat = Literal["json", "csv", "parquet"]
+MEDIA_TYPES: dict[TableFormat, str] = {
+    "json": "application/json",
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+}
+
+
+def _columns(points: Floats, names: list[str], prefix: str = "") -> pl.DataFrame:
+    headers = [f"{name}_{prefix}{axis}" for name in names for axis in "xy"]
+    flat = points.reshape(len(points), len(headers)).T
+    return pl.DataFrame(dict(zip(headers, flat, strict=True)), nan_to_null=True)
+
+
+def _named(indices: Ints, names: list[str]) -> pl.Series:
+    present = pl.Series(indices).replace(NOBODY, None)
+    return pl.Series(names, dtype=pl.String).gather(present)
+
+
+def _labelled(table: pl.DataFrame, simulated: bool) -> pl.DataFrame:
+    return table.with_columns(Simulated=True) if simulated else table
+
+
+def tracking_table(
+    frames: Frames | Recording, players: list[Player], simulated: bool
+) -> pl.DataFrame:
+    ids = [player.id for player in players]
+    table = pl.DataFrame({"Period": frames.period, "Time [s]": frames.time})
+    table = table.with_columns(*_columns(frames.positions, ids), *_columns(frames.ball, ["ball"]))
+    if frames.possession is not None:
+        teams = [team.title() for team in TEAMS]
+        table = table.with_columns(Possession=_named(frames.possession, teams))
+    if frames.holder is not None:
+        table = table.with_columns(Holder=_named(frames.holder, ids))
+    return _labelled(table, simulated)
+
+
+def events_table(events: pl.DataFrame, simulated: bool) -> pl.DataFrame:
+    table = events.with_columns(pl.col("team").str.to_titlecase()).rename(HEADERS)
+    return _labelled(table, simulated)
+
+
+def tracking(
+    backend: Backend, match: StoredMatch, window: Window, velocities: bool
+) -> pl.DataFrame:
+    frames = matches.frames(backend, match, window)
+    width = 6 + len(match.players) * (4 if velocities else 2)
+    check_response_size(len(frames) * width, backend.settings)
+    table = tracking_table(frames, match.players, match.simulated)
+    if not velocities:
+        return table
+    rounded = frames.velocities.astype(np.float32).round(2)
+    rounded[np.isnan(frames.positions)] = np.nan
+    return table.with_columns(*_columns(rounded, [player.id for player in match.players], "v"))
+
+
+def events(backend: Backend, match: StoredMatch, window: Window) -> pl.DataFrame:
+    table = matches.events(backend, match)
+    inside = window.holds(table["period"].to_numpy(), table["start_time"].to_numpy())
+    return events_table(table.filter(inside), match.simulated)
+
+
+def encode(table: pl.DataFrame, form: TableFormat) -> bytes:
+    out = io.BytesIO()
+    if form == "csv":
+        # An apostrophe keeps a spreadsheet from running users' text as a formula.
+        text = pl.selectors.string().str.replace(f"^({FORMULA_START})", "'$1")
+        table.with_columns(text).write_csv(out)
+    elif form == "parquet":
+        table.write_parquet(out)
+    else:
+        table.write_json(out)
+    return out.getvalue()

@@ -1,0 +1,1 @@
+"""The job ledger, and each kind of job."""

@@ -1,0 +1,111 @@
+"""What a kind of job provides, and what it is given while it runs."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, insert
+from sqlalchemy.exc import IntegrityError
+
+from services import matches
+from services.backend import Backend
+from services.jobs.ledger import Claim
+from services.matches import StoredMatch
+from services.storage.chunks import FORMAT, Chunk
+from services.storage.tables import chunks
+
+VERSION = version("offball")
+_BATCH_BYTES = 8 << 20
+
+T = TypeVar("T")
+R = TypeVar("R")
+Spec = TypeVar("Spec", bound=BaseModel)
+
+
+class AbandonedError(Exception):
+    """The job was cancelled, deleted or given to another worker."""
+
+
+class Result(BaseModel):
+    version: str = Field(default=VERSION, description="of the code that computed it")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A checked request with every default filled in. Equal plans are one job."""
+
+    spec: BaseModel
+    inputs: list[str]  # the jobs whose results it reads, such as each match's ingest job
+    match_id: str | None = None
+    subject: str | None = None
+
+
+@dataclass
+class Run:
+    """One attempt at a job."""
+
+    backend: Backend
+    claim: Claim
+    progress: float = 0
+    abandoned: threading.Event = field(default_factory=threading.Event)
+    # Changes to other tables, made in the transaction that commits the result.
+    effects: list[Callable[[Connection], Any]] = field(default_factory=list)
+
+    def report(self, progress: float) -> None:
+        """Call this often: it is also where a cancelled job stops."""
+        if self.abandoned.is_set():
+            raise AbandonedError
+        self.progress = progress
+
+    def match(self, match_id: str) -> StoredMatch:
+        return matches.get(self.backend, self.claim.tenant, match_id)
+
+    def store(self, stream: Iterable[Chunk]) -> None:
+        """Chunks stay hidden until the job commits."""
+        batch, size = [], 0
+        for chunk in stream:
+            batch.append(chunk)
+            size += len(chunk.data)
+            if size >= _BATCH_BYTES:
+                self._insert(batch)
+                batch, size = [], 0
+        if batch:
+            self._insert(batch)
+
+    def _insert(self, batch: list[Chunk]) -> None:
+        owner = {"job_id": self.claim.job_id, "attempt": self.claim.attempt, "format": FORMAT}
+        rows = [owner | vars(c.span) | {"stream": c.stream, "data": c.data} for c in batch]
+        try:
+            with self.backend.write() as db:
+                db.execute(insert(chunks), rows)
+        except IntegrityError as error:
+            raise AbandonedError from error
+
+    def in_threads(self, work: Callable[[T], R], items: Iterable[T], ahead: int = 8) -> Iterator[R]:
+        """`map` on the worker's cores, in order, holding only a few results for each thread."""
+        threads = self.backend.settings.threads
+        pool, pending = ThreadPoolExecutor(threads), deque[Future[R]]()
+        try:
+            for item in items:
+                pending.append(pool.submit(work, item))
+                if len(pending) >= ahead * threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@dataclass(frozen=True)
+class Kind(Generic[Spec]):
+    spec: type[Spec]
+    result: type[Result]
+    run: Callable[[Run, Spec], Result]
+    # For kinds that POST /v1/jobs takes: the body, and the check that turns it into a plan.
+    request: type[BaseModel] | None = None
+    plan: Callable[[Backend, str, Any], Plan] | None = None

@@ -1,0 +1,123 @@
+"""The `maps` job: a model's map for a sample of a match's frames."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from models.match import Frames, Player
+from models.sampling import Rate, Sampling, most_frames, sample
+from models.totals import PlayerTotals, TeamTotals, player_totals, team_totals
+from models.types import InputError, Label
+from services import matches
+from services.backend import Backend
+from services.errors import LimitError
+from services.jobs.kind import Kind, Plan, Result, Run
+from services.map_setup import MapChoice, MapSetup
+from services.matches import StoredMatch
+from services.storage import chunks, map_codec
+from services.storage.chunks import Arrays, Chunk, Span
+
+CHUNK_CELLS = 50_000  # so that reading one map unpacks little else
+CHUNKS_AT_ONCE = 16  # so that NumPy's overhead for each call vanishes beside the kernel
+
+
+class MapsRequest(MapChoice):
+    kind: Literal["maps"]
+    match_id: Label
+    frames: Sampling = Rate(rate=5)
+
+
+class MapsSpec(MapSetup):
+    match_id: str
+    sampling: Sampling = Field(description="the request's `frames`")
+
+
+class MapsResult(Result, MapsSpec):
+    kind: Literal["maps"] = "maps"
+    simulated: bool
+    frames: int = Field(description="how many maps were stored")
+    teams: list[TeamTotals]
+    players: list[PlayerTotals]
+
+
+def _why_no_maps(match: StoredMatch) -> str:
+    if len({player.team for player in match.players}) < 2:
+        return "maps need players of both teams, and this match has not got them"
+    return "no frame has a ball, a team in possession and both teams; see the match's quality"
+
+
+def _plan(backend: Backend, tenant: str, request: MapsRequest) -> Plan:
+    match, limits = matches.get(backend, tenant, request.match_id), backend.settings
+    setup = request.setup(match.sport, match.pitch, [p.id for p in match.players], limits)
+    if not match.playable_frames:
+        raise InputError(f"match_id: {_why_no_maps(match)}")
+    frames = most_frames(match, request.frames)
+    if not frames:
+        raise InputError("frames: the match has no events")
+    if frames * setup.grid.cells > limits.max_job_cells:
+        size = f"{frames:,} frames of {setup.grid.cells:,} cells are too many cells for one job"
+        raise LimitError(f"frames, grid: {size}", limits.max_job_cells, "max_job_cells")
+    spec = MapsSpec(**dict(setup), match_id=match.id, sampling=request.frames)
+    return Plan(spec, [match.ingest_job], match.id, subject=spec.model)
+
+
+def _compute(
+    spec: MapsSpec, frames: Frames, players: list[Player], parts: list[tuple[slice, Span]]
+) -> tuple[Arrays, list[Chunk]]:
+    """The frames' values less their maps, and a chunk for each part."""
+    maps = spec.compute(frames.scenes(players))
+    planes, peaks = map_codec.encode(maps.values, spec.grid.nx)
+    series: Arrays = {
+        "period": frames.period,
+        "time": frames.time,
+        "possession": frames.possession,
+        "team_value": maps.team_value,
+        "share": maps.share,
+        "at_position": maps.at_position,
+    }
+    stored, offset = [], parts[0][0].start
+    for part, span in parts:
+        rows = slice(part.start - offset, part.stop - offset)
+        arrays = {name: array[rows] for name, array in series.items()}
+        arrays |= {"planes": planes[:, rows], "peaks": peaks[rows]}
+        stored.append(Chunk("maps", span, chunks.pack(arrays)))
+    return series, stored
+
+
+def _run(run: Run, spec: MapsSpec) -> MapsResult:
+    match = matches.load(run.backend, run.match(spec.match_id))
+    players, rows = match.info.players, sample(match, spec.sampling)
+    if not len(rows):
+        raise InputError("frames: no event falls on a frame with a ball and both teams")
+    size = max(1, min(64, CHUNK_CELLS // spec.grid.cells))
+    parts = list(chunks.split(match.frames.period[rows], match.frames.time[rows], size))
+    batches = [parts[at : at + CHUNKS_AT_ONCE] for at in range(0, len(parts), CHUNKS_AT_ONCE)]
+    done: list[Arrays] = []
+
+    def compute(batch: list[tuple[slice, Span]]) -> tuple[Arrays, list[Chunk]]:
+        frames = match.frames[rows[batch[0][0].start : batch[-1][0].stop]]
+        return _compute(spec, frames, players, batch)
+
+    def computed() -> Iterator[Chunk]:
+        for values, stored in run.in_threads(compute, batches):
+            done.append(values)
+            run.report(0.98 * len(done) / len(batches))
+            yield from stored
+
+    run.store(computed())
+    series = {name: np.concatenate([values[name] for values in done]) for name in done[0]}
+    run.store(chunks.array_chunks("series", series))
+    return MapsResult(
+        **dict(spec),
+        simulated=match.info.simulated,
+        frames=len(rows),
+        teams=team_totals(series["possession"], series["team_value"]),
+        players=player_totals(
+            players, series["possession"], series["share"], series["at_position"]
+        ),
+    )
+
+
+KIND = Kind(MapsSpec, MapsResult, _run, MapsRequest, _plan)

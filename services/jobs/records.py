@@ -1,0 +1,116 @@
+"""Jobs as their owner sees them: status, result, listing, cancelling and deleting."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Row, Select, delete, select
+
+from services.backend import Backend
+from services.errors import ConflictError, NotFoundError
+from services.jobs import ledger
+from services.paging import Page, Paging
+from services.storage.tables import jobs
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class Job(BaseModel, from_attributes=True):
+    id: str
+    kind: str
+    match_id: str | None
+    status: Status
+    progress: float = Field(description="from 0 to 1")
+    error: str | None
+    attempt: int = Field(description="how many times a worker has started it")
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A job that has succeeded, whose chunks may be read."""
+
+    id: str
+    spec: str
+
+
+_JOB = select(*(jobs.c[name] for name in Job.model_fields))
+
+
+def _own(backend: Backend, query: Select[Any], tenant: str, job_id: str) -> Row[Any]:
+    with backend.read() as db:
+        row = db.execute(query.where(jobs.c.id == job_id, jobs.c.tenant == tenant)).first()
+    if row is None:
+        raise NotFoundError(f"there is no job {job_id[:60]!r}")
+    return row
+
+
+def get(backend: Backend, tenant: str, job_id: str) -> Job:
+    return Job.model_validate(_own(backend, _JOB, tenant, job_id))
+
+
+def with_fingerprint(backend: Backend, fingerprint: str) -> Job | None:
+    with backend.read() as db:
+        row = db.execute(_JOB.where(jobs.c.fingerprint == fingerprint)).first()
+    return Job.model_validate(row) if row else None
+
+
+def list_page(backend: Backend, tenant: str, paging: Paging, **equal: str | None) -> Page[Job]:
+    """Newest first. `equal` filters by column."""
+    query = _JOB.filter_by(tenant=tenant, **{k: v for k, v in equal.items() if v is not None})
+    with backend.read() as db:
+        newest_first = query.order_by(jobs.c.created_at.desc(), jobs.c.id)
+        return paging.fetch(db, newest_first, Job.model_validate)
+
+
+def _require_success(job_id: str, row: Row[Any]) -> None:
+    if row.status != "succeeded":
+        cause = f": {row.error}" if row.error else ""
+        raise ConflictError(f"job {job_id} has no result; its status is {row.status}{cause}")
+
+
+def result(backend: Backend, tenant: str, job_id: str) -> str:
+    """As JSON."""
+    row = _own(backend, select(jobs.c.status, jobs.c.error, jobs.c.result), tenant, job_id)
+    _require_success(job_id, row)
+    return str(row.result)
+
+
+def finished(
+    backend: Backend, match_id: str, kind: str, subject: str | None, job_id: str | None = None
+) -> Finished:
+    """The named job of this match, or else its newest that has succeeded."""
+    query = select(*jobs.c["id", "spec", "status", "error"]).filter_by(match_id=match_id, kind=kind)
+    query = query.filter_by(subject=subject) if subject else query
+    query = query.filter_by(id=job_id) if job_id else query.filter_by(status="succeeded")
+    with backend.read() as db:
+        row = db.execute(query.order_by(jobs.c.finished_at.desc()).limit(1)).first()
+    if row is None:
+        what = f"{subject} {kind}" if subject else kind
+        if job_id:
+            raise NotFoundError(f"match {match_id} has no {what} job {job_id[:60]!r}")
+        raise NotFoundError(f"match {match_id} has no finished {what} job; POST one to /v1/jobs")
+    _require_success(row.id, row)
+    return Finished(row.id, row.spec)
+
+
+def dismiss(backend: Backend, tenant: str, job_id: str) -> Job | None:
+    """Cancel a live job and return it, or delete an ended one with its result."""
+    job = get(backend, tenant, job_id)
+    if not job.ended:
+        with backend.write() as db:
+            ledger.end(db, jobs.c.id == job_id, "cancelled")
+        # If it has just finished, the caller meant to cancel, not to delete.
+        return get(backend, tenant, job_id)
+    if job.kind == "ingest" and job.status == "succeeded":
+        raise ConflictError(f"this job's result is the match; DELETE /v1/matches/{job.match_id}")
+    with backend.write() as db:
+        db.execute(delete(jobs).where(jobs.c.id == job_id))
+    return None

@@ -1,0 +1,123 @@
+"""One moment's map, stored or computed at once."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, GetPydanticSchema
+
+from models.map_models import ModelName
+from models.match import Player, nearest
+from models.pitch import Grid, Pitch
+from models.scene import Scene, ScenePlayer
+from models.scenes import Maps
+from models.sports import SPORTS, SportName
+from models.types import TEAMS, Floats, Team
+from services.backend import Backend
+from services.errors import LimitError, NotFoundError
+from services.jobs.maps import MapsSpec
+from services.jobs.records import Finished
+from services.map_setup import MapChoice, MapSetup
+from services.matches import StoredMatch
+from services.settings import Settings
+from services.storage import chunks, map_codec
+
+Values = Annotated[
+    Floats,
+    GetPydanticSchema(lambda _, schema_of: schema_of(list[list[float]])),
+    Field(description="values[row][column], with row 0 at the lowest y"),
+]
+
+
+@dataclass(frozen=True)
+class PlayerValue:
+    id: str
+    share: float
+    at_position: Annotated[float, Field(description="the map's value where the player stands")]
+
+
+@dataclass(frozen=True)
+class Map:
+    model: ModelName
+    period: int | None
+    time: float | None
+    attacking_team: Team
+    grid: Grid
+    values: Values
+    team_value: float
+    players: Annotated[
+        list[PlayerValue], Field(description="the attackers; their shares add up to team_value")
+    ]
+    defenders: Annotated[
+        list[PlayerValue], Field(description="a share is of what the defence wins")
+    ]
+    job_id: str | None = None
+    simulated: bool = False
+
+
+class Evaluation(MapChoice):
+    sport: SportName
+    scene: Scene
+    pitch: Pitch | None = Field(default=None, description="the sport's own, if left out")
+
+
+def _rounded(values: Floats) -> Floats:
+    """To a ten-thousandth of the largest or finer, which halves the JSON."""
+    peak = float(values.max())
+    return values.round(4 - math.floor(math.log10(peak))) if peak > 1e-20 else values
+
+
+def _one(
+    setup: MapSetup, maps: Maps, players: Sequence[Player | ScenePlayer], team: Team, **more: Any
+) -> Map:
+    sides: dict[bool, list[PlayerValue]] = {True: [], False: []}
+    for player, share, value in zip(players, maps.share[0], maps.at_position[0], strict=True):
+        if not math.isnan(share):
+            sides[player.team == team].append(PlayerValue(player.id, share, value))
+    return Map(
+        model=setup.model,
+        attacking_team=team,
+        grid=setup.grid,
+        values=_rounded(maps.values[0]).reshape(setup.grid.ny, setup.grid.nx),
+        team_value=maps.team_value[0],
+        players=sides[True],
+        defenders=sides[False],
+        **more,
+    )
+
+
+def evaluate(request: Evaluation, limits: Settings) -> Map:
+    scene = request.scene
+    if len(scene.players) > limits.max_people:
+        raise LimitError("scene.players: too many", limits.max_people, "max_people")
+    pitch = request.pitch or SPORTS[request.sport].pitch
+    setup = request.setup(request.sport, pitch, [p.id for p in scene.players], limits)
+    maps = setup.compute(scene.batch())
+    return _one(setup, maps, scene.players, scene.attacking_team, period=None, time=None)
+
+
+def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, time: float) -> Map:
+    """The job's map that is nearest that moment, within the period."""
+    with backend.read() as db:
+        data = chunks.read_nearest(db, job.id, "maps", period, time)
+    if data is None:
+        raise NotFoundError(f"period: job {job.id} has no map in period {period}")
+    spec, arrays = MapsSpec.model_validate_json(job.spec), chunks.unpack(data)
+    at = int(nearest(arrays["time"], np.array([time]))[0])
+    row = slice(at, at + 1)
+    maps = Maps(
+        map_codec.decode(arrays["planes"][:, row], arrays["peaks"][row], spec.grid.nx),
+        *(arrays[name][row] for name in ("team_value", "share", "at_position")),
+    )
+    return _one(
+        spec,
+        maps,
+        match.players,
+        TEAMS[arrays["possession"][at]],
+        period=period,
+        time=arrays["time"][at],
+        job_id=job.id,
+        simulated=match.simulated,
+    )

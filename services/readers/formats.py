@@ -1,0 +1,250 @@
+"""CSV, Parquet and JSON, each opened so that its headers can be judged before its rows are read."""
+
+import csv
+import io
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+import polars as pl
+import webencodings
+
+from models.quality import some
+from services.errors import LimitError
+from services.readers.source import File
+from services.readers.table import Table, key
+
+Columns = Mapping[str, type[pl.DataType]]
+
+MAX_COLUMNS = 5000
+_HEAD_BYTES, _HEAD_LINES, _JSON_BATCH = 1 << 20, 50, 2000
+_NULLS = ["NA", "N/A", "null", "NULL", "None"]
+
+
+class Sheet(ABC):
+    file: File
+    headers: list[str]
+
+    @abstractmethod
+    def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
+        """At most `most` rows. A column may come as text where it does not parse as asked."""
+
+    first_row = 1
+
+    def read(self, columns: Columns, limit: int, setting: str) -> Table:
+        with _unreadable(self.file):
+            data = self._rows(columns, limit + 1)
+        if len(data) > limit:
+            raise LimitError(f"{self.file.name}: too many rows", limit, setting)
+        rows = pl.int_range(self.first_row, self.first_row + len(data), eager=True)
+        if all(column.has_nulls() for column in data) or pl.String in data.dtypes:
+            text = pl.selectors.string()
+            filled = pl.any_horizontal(
+                (~text).is_not_null(), text.str.strip_chars().fill_null("") != ""
+            )
+            keep = data.select(filled).to_series()
+            if not keep.all():
+                data, rows = data.filter(keep), rows.filter(keep)
+        return Table(self.file, data, rows)
+
+
+@contextmanager
+def _unreadable(file: File) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, csv.Error, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # the worker's disk, not the user's file
+            raise
+        cause = str(error).strip().splitlines()[0].replace(str(file.path), file.name)
+        raise file.error(f"is damaged or cut short ({cause[:200]})") from error
+    except msgspec.ValidationError as error:
+        raise file.error(
+            f"must be a JSON list of rows, or an object of columns ({error})"
+        ) from error
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise file.error(f"is not valid JSON, or is cut short ({error})") from error
+    except UnicodeError as error:
+        raise file.error(
+            "is not UTF-8 text, nor Parquet. In a spreadsheet, save it as 'CSV UTF-8'"
+        ) from error
+
+
+class ParquetSheet(Sheet):
+    def __init__(self, file: File) -> None:
+        self.file, self._scan = file, pl.scan_parquet(file.path, glob=False)
+        self.headers = self._scan.collect_schema().names()
+
+    def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
+        return self._scan.select(pl.selectors.by_name(*columns)).head(most).collect()
+
+
+def nan_to_null(text: bytes) -> bytes:
+    """Python writes NaN into JSON, which no strict parser takes."""
+    if b"NaN" not in text:
+        return text
+    return re.sub(rb'("[^"\\]*(?:\\.[^"\\]*)*")|NaN', lambda found: found[1] or b"null", text)
+
+
+class JsonSheet(Sheet):
+    """A list of rows or an object of columns, parsed piece by piece to bound the memory."""
+
+    def __init__(self, file: File, path: Path) -> None:
+        self.file = file
+        self._pieces: list[msgspec.Raw] | dict[str, msgspec.Raw] = msgspec.json.decode(
+            nan_to_null(path.read_bytes()), type=list[msgspec.Raw] | dict[str, msgspec.Raw]
+        )
+        if isinstance(self._pieces, dict):
+            self.headers = list(self._pieces)
+        else:
+            decode, seen = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode, {}
+            for row in self._pieces:
+                seen.update(decode(row))
+            self.headers = list(seen)
+
+    def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
+        if isinstance(self._pieces, dict):
+            series = [self._column(name, self._pieces[name]).head(most) for name in columns]
+            if len({len(column) for column in series}) > 1:
+                raise self.file.error("its columns differ in length")
+            return pl.DataFrame(series)
+        rows = self._pieces[:most]
+        batches = (
+            pl.read_json(msgspec.json.encode(rows[at : at + _JSON_BATCH]), infer_schema_length=None)
+            for at in range(0, len(rows), _JSON_BATCH)
+        )
+        wanted = pl.selectors.by_name(*columns, require_all=False)
+        data = pl.concat((batch.select(wanted) for batch in batches), how="diagonal_relaxed")
+        return data.with_columns(pl.lit(None).alias(name) for name in columns if name not in data)
+
+    @staticmethod
+    def _column(name: str, raw: msgspec.Raw) -> pl.Series:
+        cell = float | str | bool | None
+        # pandas writes a column as an object keyed by row.
+        values = msgspec.json.decode(raw, type=list[cell] | dict[str, cell])  # type: ignore[valid-type]
+        return pl.Series(
+            name, values.values() if isinstance(values, dict) else values, strict=False
+        )
+
+
+class CsvSheet(Sheet):
+    """The header is the first line with a `Period` column, under whichever separator gives one."""
+
+    def __init__(self, file: File, path: Path) -> None:
+        self.file, self._path = file, path
+        with path.open(encoding="utf-8", newline="\n") as text:
+            lines = text.read(_HEAD_BYTES).split("\n")[:_HEAD_LINES]
+        for number, line in enumerate(lines):
+            for separator in ",;\t|":
+                cells = _cells(line, separator)
+                if len(cells) > 1 and "period" in map(key, cells):
+                    self._separator, self._skip, self.headers = separator, number, cells
+                    self.titles = [_cells(title, separator) for title in lines[:number]]
+                    self.first_row = number + 2
+                    self._decimal_comma = separator != "," and any(
+                        re.search(r"\d,\d", row) for row in lines[number + 1 :]
+                    )
+                    return
+        raise file.error(
+            f"has no header row with a 'Period' column. It begins {lines[0].strip()[:60]!r}"
+        )
+
+    def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
+        for name in columns:
+            if self.headers.count(name) > 1:
+                raise self.file.error(f"has two columns named {name!r}")
+        self._check_last_line()
+        try:
+            return self._parse(columns, most)
+        except pl.exceptions.ComputeError:
+            self._check_widths(most)
+            return self._parse(dict.fromkeys(columns, pl.String), most, ragged=True)
+
+    def _parse(self, columns: Columns, most: int, ragged: bool = False) -> pl.DataFrame:
+        # Every column is parsed: with a projection, Polars would not notice a row with extra cells.
+        schema = {f"{at}": columns.get(name, pl.String) for at, name in enumerate(self.headers)}
+        data = pl.read_csv(
+            self._path,
+            has_header=False,
+            skip_lines=self._skip + 1,
+            separator=self._separator,
+            schema=schema,
+            null_values=_NULLS,
+            decimal_comma=self._decimal_comma,
+            n_rows=most,
+            truncate_ragged_lines=ragged,
+            missing_columns="insert",
+            extra_columns="ignore" if ragged else "raise",
+            raise_if_empty=False,
+            glob=False,
+        )
+        return pl.DataFrame([data[f"{self.headers.index(name)}"].alias(name) for name in columns])
+
+    def _check_last_line(self) -> None:
+        with self._path.open("rb") as data:
+            data.seek(max(0, self._path.stat().st_size - _HEAD_BYTES))
+            last = data.read().rpartition(b"\n")[2].decode(errors="ignore")
+        cells = len(_cells(last, self._separator))
+        if last.strip() and cells < len(self.headers) and last.count('"') % 2 == 0:
+            raise self.file.error(
+                f"is cut short: its last row has {cells} of {len(self.headers)} cells"
+            )
+
+    def _check_widths(self, most: int) -> None:
+        with self._path.open(encoding="utf-8", newline="") as text:
+            rows = csv.reader(islice(text, self._skip + 1, None), delimiter=self._separator)
+            for number, cells in enumerate(islice(rows, most), self.first_row):
+                if any(cell.strip() for cell in cells[len(self.headers) :]):
+                    raise self.file.error(
+                        f"row {number} has {len(cells)} cells under {len(self.headers)} headers"
+                    )
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    reader = csv.reader([line.rstrip("\r")], delimiter=separator, skipinitialspace=True)
+    return [cell.strip() for cell in next(reader, [])]
+
+
+def _as_utf8(path: Path) -> Path:
+    """A copy in UTF-8 with Unix line ends. A byte-order mark names any other encoding."""
+    copy = path.with_suffix(".text")
+    with path.open("rb") as data, copy.open("wb") as out:
+        pieces, _ = webencodings.iter_decode(
+            iter(lambda: data.read(1 << 20), b""), "utf-8", "strict"
+        )
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        for piece in pieces:
+            out.write(newlines.decode(piece).encode())
+        out.write(newlines.decode("", final=True).encode())
+    return copy
+
+
+def open_sheet(file: File) -> Sheet:
+    """The format is told by content, since names and media types are often wrong."""
+    with file.path.open("rb") as data:
+        magic = data.read(4)
+    if magic == b"PK\x03\x04":
+        raise file.error("is a zip archive or an Excel workbook; send CSV, Parquet or JSON")
+    sheet: Sheet
+    with _unreadable(file):
+        if magic == b"PAR1":
+            sheet = ParquetSheet(file)
+        else:
+            path = _as_utf8(file.path)
+            with path.open("rb") as data:
+                start = data.read(_HEAD_BYTES).lstrip()
+            if not start:
+                raise file.error("is empty")
+            is_json = re.match(rb'\{|\[\s*[\[{\]"\d-]|\[\s*$', start)
+            sheet = JsonSheet(file, path) if is_json else CsvSheet(file, path)
+    if len(sheet.headers) > MAX_COLUMNS:
+        raise file.error(f"has {len(sheet.headers):,} columns; the limit is {MAX_COLUMNS:,}")
+    return sheet
+
+
+def missing_column(sheet: Sheet, name: str) -> Exception:
+    found = f"Its columns are {some(sheet.headers)}" if sheet.headers else "It has no rows"
+    return sheet.file.error(f"has no {name!r} column. {found}")

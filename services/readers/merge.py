@@ -1,0 +1,128 @@
+"""Several files' rows, in any order and perhaps repeated, as one run of frames."""
+
+import numpy as np
+import polars as pl
+
+from models.match import EVENT_SCHEMA, Player, Recording
+from models.types import NOBODY, Floats, Ints, Times
+from services.errors import LimitError
+from services.readers.names import player_indices
+from services.readers.source import Source
+from services.readers.tracking import Tracks, check_people
+
+SAME_TIME = 0.0015  # s: two files may round one moment differently
+TOLERATED_CONFLICTS = 0.02
+
+
+def _frames(period: Ints, time: Times) -> tuple[Ints, Ints]:
+    """The first row of each distinct moment in order, and each row's frame."""
+    order = np.lexsort((time, period))
+    new = np.append(True, (np.diff(period[order]) != 0) | (np.diff(time[order]) > SAME_TIME))
+    frame = np.empty(len(order), np.intp)
+    frame[order] = np.cumsum(new) - 1
+    return order[new], frame
+
+
+def _whole(points: Floats, source: Source) -> Floats:
+    missing = np.isnan(points)
+    half = missing[..., 0] != missing[..., 1]
+    if count := int(np.count_nonzero(half)):
+        points[half] = np.nan
+        source.quality.note("half_points", "dropped", count, "positions with only an x or a y")
+    return points
+
+
+def _first_rows(tracks: Tracks, frame: Ints, source: Source) -> Ints | slice:
+    """The rows to keep, in order of time: of rows that share a moment, the first."""
+    steps = np.diff(frame)
+    if (steps > 0).all():
+        return slice(None)
+    source.quality.note("order", "repaired", int((steps < 0).sum()), "rows out of order, sorted")
+    _, first, which = np.unique(frame, return_index=True, return_inverse=True)
+    repeats = np.setdiff1d(np.arange(len(frame)), first)
+    source.quality.note("repeats", "dropped", len(repeats), "rows repeating an earlier row's time")
+    moved = np.abs(tracks.positions[repeats] - tracks.positions[first[which[repeats]]]) > 0
+    conflicts = repeats[moved.any((1, 2))]
+    if len(conflicts) > max(1, TOLERATED_CONFLICTS * len(frame)):
+        raise tracks.file.error(
+            f"{len(conflicts):,} rows have an earlier row's time but other positions, the first at "
+            f"{tracks.time[conflicts[0]]:g} s of period {tracks.period[conflicts[0]]}. "
+            "Are the times rounded, or counted from something other than the period's start?"
+        )
+    return first
+
+
+def _fill(target: Floats, rows: Ints | slice, columns: Ints | slice, values: Floats) -> None:
+    """Write `values` wherever they exist."""
+    pairs, new = target.view(np.complex64)[..., 0], values.view(np.complex64)[..., 0]
+    where = (rows, columns) if slice in map(type, (rows, columns)) else np.ix_(rows, columns)  # type: ignore[arg-type]
+    pairs[where] = np.where(np.isnan(new.real), pairs[where], new)
+
+
+def _run(indices: Ints) -> Ints | slice:
+    """Consecutive indices as a slice, which NumPy copies far faster."""
+    consecutive = len(indices) and (np.diff(indices) == 1).all()
+    return slice(indices[0], indices[-1] + 1) if consecutive else indices
+
+
+def merge(files: list[Tracks], source: Source) -> Recording:
+    """A recording with no events, on the files' own clock and coordinates."""
+    by_name: dict[str, Player] = {}
+    for tracks in files:
+        for player in tracks.players:
+            by_name.setdefault(player.id.casefold(), player)
+        check_people(len(by_name), tracks.file, source)
+    players = sorted(by_name.values(), key=lambda p: (p.team != "home", len(p.id), p.id))
+    index = {player.id.casefold(): at for at, player in enumerate(players)}
+
+    period = np.concatenate([tracks.period for tracks in files])
+    time = np.concatenate([tracks.time for tracks in files])
+    first, frame = _frames(period, time)
+    if len(first) > source.limits.max_frames:
+        names = " and ".join(tracks.file.name for tracks in files)
+        raise LimitError(f"{names}: {len(first):,} frames", source.limits.max_frames, "max_frames")
+
+    positions = np.full((len(first), len(players), 2), np.nan, np.float32)
+    ball = np.full((len(first), 1, 2), np.nan, np.float32)
+    possession, holder = np.full(len(first), NOBODY, np.int8), np.full(len(first), NOBODY, np.int16)
+    frames = np.split(frame, np.cumsum([len(tracks.time) for tracks in files])[:-1])
+    _check_shared_clock(files, frames)
+    for tracks, own in reversed(list(zip(files, frames, strict=True))):  # the first file wins
+        keep = _first_rows(tracks, own, source)
+        rows = _run(own[keep])
+        columns = _run(np.array([index[p.id.casefold()] for p in tracks.players], np.intp))
+        _fill(positions, rows, columns, _whole(tracks.positions[keep], source))
+        _fill(ball, rows, slice(None), _whole(tracks.ball[keep][:, None], source))
+        if tracks.possession is not None:
+            possession[rows] = np.maximum(possession[rows], tracks.possession[keep])
+        if tracks.holder is not None:
+            named = player_indices(tracks.holder, players)
+            if (unknown := tracks.holder.filter(named == NOBODY).drop_nulls()).len():
+                raise tracks.file.error(f"column 'Holder': {unknown[0]!r} is not a tracked player")
+            holder[rows] = np.maximum(holder[rows], named.to_numpy()[keep])
+    return Recording(
+        players=players,
+        period=period[first],
+        time=time[first],
+        positions=positions,
+        ball=ball[:, 0],
+        events=pl.DataFrame(schema=EVENT_SCHEMA),
+        possession=possession if (possession != NOBODY).any() else None,
+        holder=holder if (holder != NOBODY).any() else None,
+        simulated=any(tracks.simulated for tracks in files),
+    )
+
+
+def _check_shared_clock(files: list[Tracks], frames: list[Ints]) -> None:
+    """A home and an away file with no moment in common would give no frame with both teams."""
+    seen: dict[str, list[Ints]] = {}
+    for tracks, own in zip(files, frames, strict=True):
+        for team in {player.team for player in tracks.players}:
+            seen.setdefault(team, []).append(own)
+    if len(files) > 1 and len(seen) == 2:
+        home, away = (np.concatenate(own) for own in seen.values())
+        if np.isin(home, away, kind="table").sum() < min(len(home), len(away)) / 2:
+            raise files[1].file.error(
+                f"most of its times are not in {files[0].file.name}. "
+                "The home and away files must be sampled at the same moments"
+            )

@@ -1,0 +1,40 @@
+"""What a reader is given."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from models.options import Options
+from models.pitch import Pitch
+from models.quality import Quality
+from models.sports import Sport
+from models.types import InputError
+from services.settings import Settings
+
+Role = Literal["tracking", "events", "meta"]
+
+
+@dataclass(frozen=True)
+class File:
+    role: Role
+    name: str  # as the user sent it
+    path: Path  # unpacked; the reader may write beside it
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.name}: {cause}")
+
+
+@dataclass(frozen=True)
+class Source:
+    files: list[File]
+    sport: Sport
+    options: Options
+    limits: Settings
+    quality: Quality
+
+    @property
+    def pitch(self) -> Pitch:
+        return self.options.pitch or self.sport.pitch
+
+    def with_role(self, role: Role) -> list[File]:
+        return [file for file in self.files if file.role == role]

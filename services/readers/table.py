@@ -1,0 +1,88 @@
+"""A table from a user's file, whose columns are checked as they are taken."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from models.types import InputError
+from services.readers.source import File
+
+MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "<na>"]
+# What a spreadsheet would run as a formula. Our CSV exports put an apostrophe before it.
+FORMULA_START = r"[=+\-@\t\r]"
+
+
+def key(header: str) -> str:
+    """A header without its case, spacing and punctuation: `Time [s]` is `times`."""
+    return re.sub(r"[\W_]+", "", header.casefold())
+
+
+@dataclass(frozen=True)
+class Table:
+    file: File
+    data: pl.DataFrame
+    rows: pl.Series  # each row's number, as the user would count it in the file
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def error(self, row: int, column: str, cause: str) -> InputError:
+        return self.file.error(f"row {self.rows[row]}, column {column!r}: {cause}")
+
+    def refuse(self, bad: pl.Series, column: str, cause: str) -> None:
+        """Fail at the first bad row, showing its value."""
+        if bad.any():
+            row = bad.arg_true()[0]
+            value = self.data[column][row]
+            shown = "an empty cell" if value is None else repr(str(value)[:40])
+            raise self.error(row, column, f"{shown} {cause}")
+
+    def text(self, column: str | None) -> pl.Series:
+        if column is None:
+            return pl.repeat(None, len(self), dtype=pl.String, eager=True)
+        values = self.data[column]
+        if values.dtype.is_nested() or values.dtype == pl.Binary:
+            raise self.file.error(f"column {column!r} must hold plain values, not {values.dtype}")
+        cell = pl.first().cast(pl.String).str.strip_chars()
+        if values.dtype.is_float():  # a column of shirt numbers with gaps
+            cell = cell.str.strip_suffix(".0")
+        present = pl.when(~cell.str.to_lowercase().is_in(MISSING))
+        unescaped = cell.str.replace(f"^'({FORMULA_START})", "$1")
+        return values.to_frame().select(present.then(unescaped)).to_series()
+
+    def numbers(self, column: str | None, limit: float = 1e15) -> pl.Series:
+        """Floats, null or NaN where missing."""
+        if column is None:
+            return pl.repeat(None, len(self), dtype=pl.Float64, eager=True)
+        values = self.data[column]
+        if values.dtype == pl.Duration:
+            values = values.dt.total_seconds(fractional=True)
+        elif not values.dtype.is_numeric():
+            text = self.text(column).str.replace("−", "-", literal=True)
+            # Beside a decimal point, a comma would be a thousands separator: never guess.
+            if not text.str.contains(".", literal=True).any():
+                text = text.str.replace(",", ".", literal=True)
+            values = text.cast(pl.Float64, strict=False)
+            self.refuse(values.is_null() & text.is_not_null(), column, "is not a plain number")
+        if not values.dtype.is_float():
+            values = values.cast(pl.Float64)
+        self.refuse((values.abs() > limit) & values.is_not_nan(), column, "is out of range")
+        return values
+
+    def required(self, column: str) -> np.ndarray:
+        values = self.numbers(column).fill_nan(None)
+        self.refuse(values.is_null(), column, "stands where a number is needed")
+        return values.cast(pl.Float64).to_numpy()
+
+
+def find(file: File, headers: list[str], *keys: str) -> str | None:
+    """The header that has the first of these keys."""
+    for wanted in keys:
+        found = [header for header in headers if key(header) == wanted]
+        if len(found) > 1:
+            raise file.error(f"columns {found[0]!r} and {found[1]!r} mean the same; keep one")
+        if found:
+            return found[0]
+    return None

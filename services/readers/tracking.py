@@ -1,0 +1,117 @@
+"""Table 2 of the space paper: a row for each frame, with an x and a y column for each player."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from models.match import Player
+from models.quality import some
+from models.types import MAX_PERIOD, NOBODY, TEAMS, Floats, Ints, Team, Times
+from services.errors import LimitError
+from services.readers.formats import Sheet, missing_column
+from services.readers.source import File, Source
+from services.readers.table import Table, find
+
+_COORDINATE = re.compile(r"(home|away)[\s_-]*([^\x00-\x1f]{1,150}?)[\s_-]+([xy])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """One file's rows, in its own order, clock and coordinates."""
+
+    file: File
+    players: list[Player]
+    period: Ints
+    time: Times
+    positions: Floats
+    ball: Floats
+    possession: Ints | None
+    holder: pl.Series | None
+    simulated: bool
+
+
+def _player_columns(sheet: Sheet, source: Source) -> dict[Player, tuple[str, str]]:
+    axes: dict[str, dict[str, str]] = {}
+    players: dict[str, Player] = {}
+    for header in sheet.headers:
+        if match := _COORDINATE.fullmatch(header.strip()):
+            team: Team = "home" if match[1].lower() == "home" else "away"
+            player = Player(id=f"{team.title()}_{match[2]}", team=team)
+            name, axis = player.id.casefold(), match[3].lower()
+            players.setdefault(name, player)
+            if axis in axes.setdefault(name, {}):
+                raise sheet.file.error(f"has two columns for {header!r}")
+            axes[name][axis] = header
+    check_people(len(players), sheet.file, source)
+    for pair in axes.values():
+        if len(pair) < 2:
+            [(axis, header)] = pair.items()
+            raise sheet.file.error(f"column {header!r} has no {'y' if axis == 'x' else 'x'} column")
+    return {players[name]: (pair["x"], pair["y"]) for name, pair in axes.items()}
+
+
+def check_people(count: int, file: File, source: Source) -> None:
+    if count > source.limits.max_people:
+        raise LimitError(f"{file.name}: {count} people", source.limits.max_people, "max_people")
+
+
+def periods(table: Table, column: str) -> Ints:
+    period = table.required(column)
+    bad = (period % 1 != 0) | (period < 1) | (period > MAX_PERIOD)
+    table.refuse(pl.Series(bad), column, f"is not a whole number from 1 to {MAX_PERIOD}")
+    return period.astype(np.int16)
+
+
+def teams(table: Table, column: str | None) -> pl.Series:
+    names = table.text(column).str.to_lowercase()
+    if column:
+        table.refuse(names.is_not_null() & ~names.is_in(TEAMS), column, "is not Home or Away")
+    return names
+
+
+def _points(table: Table, pairs: list[tuple[str, str]]) -> Floats:
+    if not pairs:
+        return np.empty((len(table), 0, 2), np.float32)
+    columns = {name: table.numbers(name).cast(pl.Float32) for pair in pairs for name in pair}
+    points = pl.DataFrame(columns).to_numpy(order="c", writable=True)
+    return points.reshape(len(table), len(pairs), 2)
+
+
+def read_tracks(sheet: Sheet, source: Source) -> Tracks:
+    def column(*keys: str) -> str | None:
+        return find(sheet.file, sheet.headers, *keys)
+
+    period, time = column("period"), column("times", "time")
+    if not period or not time:
+        raise missing_column(sheet, "Time [s]" if period else "Period")
+    players = _player_columns(sheet, source)
+    ball_x, ball_y = column("ballx", "discx"), column("bally", "discy")
+    if bool(ball_x) != bool(ball_y) or not (players or ball_x):
+        raise missing_column(sheet, "ball_y" if ball_x else "ball_x" if ball_y else "Home_1_x")
+    ball = [(ball_x, ball_y)] if ball_x and ball_y else []
+    possession, holder, simulated = column("possession"), column("holder"), column("simulated")
+
+    columns: dict[str, type[pl.DataType]] = {period: pl.Float64, time: pl.Float64}
+    columns |= {name: pl.Float32 for pair in [*players.values(), *ball] for name in pair}
+    columns |= {name: pl.String for name in (possession, holder, simulated) if name}
+    unused = [header for header in sheet.headers if header and header not in columns]
+    source.quality.note("columns", "dropped", len(unused), f"unused columns: {some(unused)}")
+
+    table = sheet.read(columns, source.limits.max_frames, "max_frames")
+    if not len(table):
+        raise sheet.file.error("has no rows")
+    in_possession = teams(table, possession).replace_strict(TEAMS, (0, 1), default=NOBODY)
+    holders = table.text(holder)
+    return Tracks(
+        file=sheet.file,
+        players=list(players),
+        period=periods(table, period),
+        time=table.required(time),
+        positions=_points(table, list(players.values())),
+        ball=_points(table, ball)[:, 0] if ball else np.full((len(table), 2), np.nan, np.float32),
+        possession=in_possession.cast(pl.Int8).to_numpy() if possession else None,
+        holder=holders if holders.null_count() < len(table) else None,
+        simulated=table.text(simulated).str.to_lowercase().is_in(["true", "1"]).any(),
+    )

@@ -1,0 +1,1 @@
+"""Results as GeoJSON and pictures."""

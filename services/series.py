@@ -1,0 +1,77 @@
+"""A maps job's team and player values over time, as columns."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import GetPydanticSchema
+
+from models.map_models import ModelName
+from models.types import TEAMS, Floats, InputError, Ints, Team, Times
+from services.backend import Backend
+from services.errors import check_response_size
+from services.jobs.maps import MapsSpec
+from services.jobs.records import Finished
+from services.matches import StoredMatch
+from services.storage import chunks
+from services.storage.chunks import Window
+
+Column = Annotated[
+    Floats | Times, GetPydanticSchema(lambda _, schema_of: schema_of(list[float | None]))
+]
+
+
+@dataclass(frozen=True)
+class PlayerSeries:
+    """`share` is null while the player defends, `defence_share` while attacking."""
+
+    id: str
+    team: Team
+    share: Column
+    defence_share: Column
+    at_position: Column
+
+
+@dataclass(frozen=True)
+class Series:
+    """Every list has an entry for each stored map."""
+
+    model: ModelName
+    job_id: str
+    simulated: bool
+    period: Annotated[Ints, GetPydanticSchema(lambda _, schema_of: schema_of(list[int]))]
+    time: Column
+    attacking_team: list[Team]
+    team_value: Column
+    players: list[PlayerSeries]
+
+
+def stored(
+    backend: Backend, match: StoredMatch, job: Finished, window: Window, only: list[str] | None
+) -> Series:
+    """`only` names the players to include; None is all of them."""
+    ids = [player.id for player in match.players]
+    if unknown := sorted(set(only or []) - set(ids)):
+        raise InputError(f"player: there is no player {unknown[0]!r}")
+    wanted = [at for at, name in enumerate(ids) if only is None or name in only]
+    with backend.read() as db:
+        arrays = chunks.read_arrays(db, job.id, "series", window)
+    check_response_size(len(arrays["time"]) * (4 + 3 * len(wanted)), backend.settings)
+
+    players = []
+    for at in wanted:
+        player, share = match.players[at], arrays["share"][:, at]
+        attacking = arrays["possession"] == TEAMS.index(player.team)
+        attack, defence = np.where(attacking, share, np.nan), np.where(attacking, np.nan, share)
+        at_position = arrays["at_position"][:, at].copy()
+        players.append(PlayerSeries(player.id, player.team, attack, defence, at_position))
+    return Series(
+        model=MapsSpec.model_validate_json(job.spec).model,
+        job_id=job.id,
+        simulated=match.simulated,
+        period=arrays["period"],
+        time=arrays["time"],
+        attacking_team=[TEAMS[team] for team in arrays["possession"].tolist()],
+        team_value=arrays["team_value"],
+        players=players,
+    )

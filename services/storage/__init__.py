@@ -1,0 +1,1 @@
+"""The database: its tables, and arrays and files kept in it."""

@@ -1,0 +1,145 @@
+"""A job's stored arrays: named streams of compressed chunks, each a run of consecutive frames."""
+
+import io
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+import safetensors.numpy
+import zstandard
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Row, Select, bindparam, select
+
+from models.match import period_slices
+from models.types import Flags, Ints, Times
+from services.errors import ConflictError, NotFoundError
+from services.storage.tables import chunks
+
+FORMAT = 1
+FOREVER = 1e30
+
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Span:
+    """The times for which a chunk has the nearest frame. A period's spans tile all time."""
+
+    period: int = 0
+    start: float = -FOREVER
+    stop: float = FOREVER
+
+
+@dataclass(frozen=True)
+class Chunk:
+    stream: str
+    span: Span
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Window:
+    """The frames that a caller asks for. Both ends are included."""
+
+    period: int | None = None
+    start: float = -FOREVER
+    end: float = FOREVER
+
+    def holds(self, period: Ints, time: Times) -> Flags:
+        inside = (time >= self.start) & (time <= self.end)
+        return inside if self.period is None else inside & (period == self.period)
+
+
+EVERYTHING = Window()
+
+
+def split(period: Ints, time: Times, size: int) -> Iterator[tuple[slice, Span]]:
+    """Sorted frames as runs of at most `size` within a period."""
+    for number, rows in period_slices(period):
+        for first in range(rows.start, rows.stop, size):
+            end = min(first + size, rows.stop)
+            start = (time[first - 1] + time[first]) / 2 if first > rows.start else -FOREVER
+            stop = (time[end - 1] + time[end]) / 2 if end < rows.stop else FOREVER
+            yield slice(first, end), Span(number, float(start), float(stop))
+
+
+def pack(arrays: Mapping[str, NDArray[Any]]) -> bytes:
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    return zstandard.compress(safetensors.numpy.save(contiguous), 1)
+
+
+def unpack(data: bytes) -> Arrays:
+    return safetensors.numpy.load(zstandard.decompress(data))
+
+
+def array_chunks(stream: str, arrays: Arrays, size: int = 1024) -> Iterator[Chunk]:
+    """For arrays with a row for each frame, among them `period` and `time`."""
+    for rows, span in split(arrays["period"], arrays["time"], size):
+        yield Chunk(stream, span, pack({name: array[rows] for name, array in arrays.items()}))
+
+
+def table_chunk(stream: str, table: pl.DataFrame) -> Chunk:
+    parquet = io.BytesIO()
+    table.write_parquet(parquet)
+    return Chunk(stream, Span(), parquet.getvalue())
+
+
+def _data(row: Row[Any] | Any) -> bytes:
+    if row.format > FORMAT:
+        raise ConflictError("this result was stored by a newer version of offball; upgrade")
+    return bytes(row.data)
+
+
+_STREAM: Select[Any] = select(chunks.c.format, chunks.c.data).where(
+    chunks.c.job_id == bindparam("job_id"), chunks.c.stream == bindparam("stream")
+)
+_NEAREST = (
+    _STREAM.where(chunks.c.period == bindparam("period"), chunks.c.start <= bindparam("time"))
+    .order_by(chunks.c.start.desc())
+    .limit(1)
+)
+
+
+def _blobs(db: Connection, query: Select[Any], job_id: str, stream: str) -> list[bytes]:
+    return [_data(row) for row in db.execute(query, {"job_id": job_id, "stream": stream})]
+
+
+def _any_blob(db: Connection, job_id: str, stream: str) -> bytes:
+    if blobs := _blobs(db, _STREAM.limit(1), job_id, stream):
+        return blobs[0]
+    raise NotFoundError(f"job {job_id} has no stored {stream}")
+
+
+def read_blobs(
+    db: Connection, job_id: str, stream: str, window: Window = EVERYTHING
+) -> list[bytes]:
+    """The chunks that meet the window, in order. Only a job that has succeeded may be read."""
+    query = _STREAM.where(chunks.c.stop >= window.start, chunks.c.start <= window.end)
+    if window.period is not None:
+        query = query.where(chunks.c.period == window.period)
+    return _blobs(db, query.order_by(chunks.c.period, chunks.c.start), job_id, stream)
+
+
+def read_nearest(
+    db: Connection, job_id: str, stream: str, period: int, time: float
+) -> bytes | None:
+    where = {"job_id": job_id, "stream": stream, "period": period, "time": time}
+    row = db.execute(_NEAREST, where).first()
+    return _data(row) if row else None
+
+
+def read_arrays(db: Connection, job_id: str, stream: str, window: Window = EVERYTHING) -> Arrays:
+    # An empty window still needs the arrays' shapes, which any chunk gives.
+    blobs = read_blobs(db, job_id, stream, window) or [_any_blob(db, job_id, stream)]
+    parts = []
+    while blobs:
+        part = unpack(blobs.pop())
+        inside = window.holds(part["period"], part["time"])
+        parts.append(part if inside.all() else {name: a[inside] for name, a in part.items()})
+    return {name: np.concatenate([p.pop(name) for p in parts[::-1]]) for name in list(parts[0])}
+
+
+def read_table(db: Connection, job_id: str, stream: str) -> pl.DataFrame:
+    return pl.read_parquet(io.BytesIO(_any_blob(db, job_id, stream)))

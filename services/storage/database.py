@@ -1,0 +1,78 @@
+"""Connections to Postgres or SQLite, and the little SQL in which they differ."""
+
+import secrets
+from typing import Any
+
+from sqlalchemy import Double, Engine, create_engine, event, make_url
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from services.settings import Settings
+
+_BUSY_SECONDS = 60
+
+
+class Now(FunctionElement[float]):
+    """The database's clock, which all hosts share, in seconds since 1970."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "postgresql")
+def _now_in_postgres(*_: Any, **__: Any) -> str:
+    return "extract(epoch from clock_timestamp())::float8"
+
+
+@compiles(Now, "sqlite")
+def _now_in_sqlite(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+def _sqlite(url: str) -> Engine:
+    engine = create_engine(
+        url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1, hide_parameters=True
+    )
+
+    @event.listens_for(engine, "connect")
+    def _configure(connection: Any, _: Any) -> None:
+        for pragma in ("page_size=16384", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=1"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgres(url: str, lease_seconds: float) -> Engine:
+    import psycopg  # slow to import, and SQLite's users never need it
+
+    class BinaryCursor(psycopg.Cursor[Any]):
+        """In text mode a bytea travels as hex, which is four times slower."""
+
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            super().__init__(*args, **kwargs)
+            self.format = psycopg.pq.Format.BINARY
+
+    engine = create_engine(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        connect_args={"cursor_factory": BinaryCursor, "connect_timeout": 5},
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def _configure(connection: Any, _: Any) -> None:
+        # A frozen worker's locks must not outlast its lease.
+        connection.execute(f"SET idle_in_transaction_session_timeout = {lease_seconds * 1000:.0f}")
+        connection.commit()
+
+    return engine
+
+
+def connect(settings: Settings) -> Engine:
+    if settings.database.startswith("sqlite"):
+        return _sqlite(settings.database)
+    return _postgres(settings.database, settings.lease_seconds)
