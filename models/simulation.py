@@ -50,7 +50,8 @@ class _Period:
         self.runs, self.runs_end = np.zeros((2 * size, 2)), np.zeros(2 * size)
         self.holder = self.receiver = size // 2 + size * ((period + 1) % 2)
         self.team, self.next_action = int(self.teams[self.holder]), 1.0
-        self.ball, self.shot_at = np.zeros(2), None
+        self.ball = np.zeros(2)
+        self.shot_at: Times | None = None
         self.positions, self.velocities = self._targets(), np.zeros((2 * size, 2))
         self.positions[self.holder] = self.ball
         self.events: list[dict[str, Any]] = []
@@ -69,7 +70,7 @@ class _Period:
         targets = np.clip(targets, -0.88 * self.half, 0.88 * self.half)
         targets[self.keepers] = self.ball * 0.1
         targets[self.keepers, 0] -= 0.88 * self.half[0] * self.forward[self.keepers]
-        return targets
+        return np.asarray(targets)
 
     def step(self, time: float, dt: float) -> None:
         self._start_runs(time, dt)

@@ -22,4 +22,5 @@ def kernel(function: F) -> F:
 
 def inlined(function: F) -> F:
     """A part of a kernel: call-free, with no reference counting of its arrays."""
-    return cast(F, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))
+    options: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+    return cast(F, numba.njit(**options)(function))

@@ -82,7 +82,7 @@ def find_keepers(
 
 
 def _spells(recording: Recording) -> list[slice]:
-    spells = []
+    spells: list[slice] = []
     for _, rows in period_slices(recording.period):
         count = max(1, round((recording.time[rows.stop - 1] - recording.time[rows.start]) / SPELL))
         edges = np.unique(np.linspace(rows.start, rows.stop, min(count, 100) + 1).astype(int))

@@ -142,7 +142,7 @@ def find_possession(
 
 def _start_with_nearest(marks: Ints, distance: Floats, teams: Ints) -> None:
     """Before anyone has had the ball, it is the nearest player's."""
-    measured = ~np.isnan(distance).all(1)
+    measured = np.asarray(~np.isnan(distance).all(1))
     first = measured.argmax()
     if measured[first] and (marks[: first + 1] == NOBODY).all():
         marks[first] = teams[np.nanargmin(distance[first])]

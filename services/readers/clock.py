@@ -46,8 +46,9 @@ def restart_clock(recording: Recording, source: Source) -> tuple[Recording, dict
     for period, rows in period_slices(recording.period):
         first, last = float(time[rows.start]), float(time[rows.stop - 1])
         start = source.options.period_starts.get(period)
-        if start is None and (start := _start(source.sport, period, first, last, previous)):
-            inferred.append(f"period {period} at {start:.10g} s")
+        if start is None:
+            start = _start(source.sport, period, first, last, previous)
+            inferred += [f"period {period} at {start:.10g} s"] if start else []
         time[rows] = np.round(time[rows] - start, 6)
         starts[period], previous = start, last
     detail = f"the clock began {', '.join(inferred[:8])}; options.period_starts sets this"

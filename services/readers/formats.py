@@ -124,7 +124,7 @@ class JsonSheet(Sheet):
     def _column(name: str, raw: msgspec.Raw) -> pl.Series:
         cell = float | str | bool | None
         # pandas writes a column as an object keyed by row.
-        values = msgspec.json.decode(raw, type=list[cell] | dict[str, cell])  # type: ignore[valid-type]
+        values = msgspec.json.decode(raw, type=list[cell] | dict[str, cell])
         return pl.Series(
             name, values.values() if isinstance(values, dict) else values, strict=False
         )

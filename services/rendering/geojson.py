@@ -55,7 +55,7 @@ class _Plane:
         return np.ascontiguousarray(degrees[..., ::-1, :] if self._mirrors else degrees)
 
 
-def _feature(rings: Any, **properties: float) -> Feature:
+def _feature(rings: Any, **properties: Any) -> Feature:
     geometry = {"type": "Polygon", "coordinates": rings}
     return {"type": "Feature", "geometry": geometry, "properties": properties}
 

@@ -46,7 +46,7 @@ def unpack(path: Path, name: str, used: int, limit: int) -> int:
                 with igzip.open(raw) as data, unpacked.open("wb") as out:
                     while out.tell() <= limit - used and out.write(data.read(PIECE)):
                         pass
-            except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+            except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
                 raise InputError(
                     f"{name}: is a damaged or cut-short gzip file ({error})"
                 ) from error

@@ -1,0 +1,71 @@
+"""The HTTP application, and the server that runs it."""
+
+import socket
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.middleware.gzip import GZipMiddleware
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from api import problems
+from api.routers import health, jobs, maps, matches
+from services.backend import Backend
+from services.jobs.ingest import NewMatch
+from services.jobs.kind import VERSION
+from services.rendering.geojson import FeatureCollection
+from services.settings import Settings
+from services.warm_up import warm_models
+
+ROUTERS = [health.router, matches.router, jobs.router, maps.router]
+# Bodies that routes describe by hand, so that FastAPI does not see them.
+UNSEEN_SCHEMAS: list[type[BaseModel]] = [NewMatch, FeatureCollection]
+
+
+class Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        if not self.openapi_schema:
+            _, unseen = models_json_schema(
+                [(model, "validation") for model in UNSEEN_SCHEMAS],
+                ref_template="#/components/schemas/{model}",
+            )
+            components = super().openapi()["components"]
+            components["schemas"] = unseen["$defs"] | components["schemas"]
+        return super().openapi()
+
+
+def create_app(settings: Settings) -> FastAPI:
+    app = Application(
+        title="offball",
+        version=VERSION,
+        summary="Space, timing and forecasts from team-sport tracking",
+        redoc_url=None,
+        # Callers send a key and never a cookie, so there is no cross-site forgery to stop.
+        strict_content_type=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.backend = Backend(settings)
+    problems.install(app)
+    for router in ROUTERS:
+        app.include_router(router)
+    app.add_middleware(GZipMiddleware, minimum_size=1000, compresslevel=1)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization", "Content-Type", "If-None-Match"],
+            expose_headers=["Content-Disposition", "ETag", "Location", "Retry-After"],
+        )
+    return app
+
+
+def serve(settings: Settings, listener: socket.socket) -> None:
+    """Answer requests until told to stop."""
+    warm_models(settings)
+    config = uvicorn.Config(
+        create_app(settings), log_level="warning", server_header=False, timeout_graceful_shutdown=5
+    )
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,79 @@
+"""Every error as an RFC 9457 problem document."""
+
+import json
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from sqlalchemy import exc
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from models.types import InputError
+from services.errors import ConflictError, NotFoundError, describe
+
+MEDIA_TYPE = "application/problem+json"
+MEANINGS = {
+    400: "The request cannot be parsed",
+    401: "No key, or one that is unknown or revoked",
+    403: "The key may only read",
+    404: "No such thing, for this tenant",
+    409: "Not possible in the present state",
+    413: "The request is too large",
+    415: "The body's media type is not taken here",
+    422: "A value cannot be used",
+    503: "The database or the broker is unavailable",
+}
+_REFUSALS = {InputError: 422, NotFoundError: 404, ConflictError: 409, ClientDisconnect: 400}
+
+log = logging.getLogger(__name__)
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="names the file, row, column or field at fault")
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    content = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+    return {status: {"description": MEANINGS[status], "content": content} for status in statuses}
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    # As ASCII, since the detail may quote text that is not valid Unicode.
+    return Response(json.dumps(body.model_dump()), status, headers, MEDIA_TYPE)
+
+
+def _invalid(error: RequestValidationError) -> Response:
+    errors: list[Any] = list(error.errors())
+    if errors[0]["type"] == "json_invalid":
+        cause, at = errors[0]["ctx"]["error"], errors[0]["loc"][-1]
+        return problem(400, f"the body is not valid JSON: {cause} at character {at}")
+    return problem(422, describe([e | {"loc": e["loc"][1:] or e["loc"]} for e in errors]))
+
+
+async def _answer(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        return _invalid(error)
+    if isinstance(error, HTTPException):
+        return problem(error.status_code, error.detail, error.headers)
+    for kind, status in _REFUSALS.items():
+        if isinstance(error, kind):
+            return problem(status, str(error))
+    if isinstance(error, exc.OperationalError | exc.TimeoutError):
+        log.warning("the database is unavailable: %s", error)
+        return problem(503, "the database is unavailable", {"Retry-After": "5"})
+    return problem(500, "a fault in offball; the server's log has the details")
+
+
+def install(app: FastAPI) -> None:
+    outages = (exc.OperationalError, exc.TimeoutError)
+    for kind in (RequestValidationError, HTTPException, *_REFUSALS, *outages, Exception):
+        app.add_exception_handler(kind, _answer)

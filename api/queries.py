@@ -1,0 +1,38 @@
+"""Query parameters that several routes share."""
+
+from typing import Annotated
+
+from fastapi import Depends, Query
+
+from models.types import MAX_PERIOD, InputError
+from services.paging import Paging
+from services.storage.chunks import FOREVER, Window
+
+_SECONDS = Query(ge=-1e9, le=1e9, description="seconds since the period began")
+_PERIOD = Query(ge=1, le=MAX_PERIOD)
+
+Seconds = Annotated[float, _SECONDS]
+Period = Annotated[int, _PERIOD]
+JobId = Annotated[str | None, Query(description="the newest finished job, if left out")]
+
+
+async def _window(
+    period: Annotated[int | None, _PERIOD] = None,
+    start: Annotated[float | None, _SECONDS] = None,
+    end: Annotated[float | None, _SECONDS] = None,
+) -> Window:
+    window = Window(period, -FOREVER if start is None else start, FOREVER if end is None else end)
+    if window.end < window.start:
+        raise InputError("end: is before start")
+    return window
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> Paging:
+    return Paging(limit=limit, offset=offset)
+
+
+WindowQuery = Annotated[Window, Depends(_window)]
+PagingQuery = Annotated[Paging, Depends(_paging)]

@@ -1,0 +1,36 @@
+"""Answers that skip FastAPI's slow encoder, and those that a client may cache."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+import orjson
+from fastapi import Request, Response
+from pydantic import BaseModel
+
+from services.jobs.kind import VERSION
+from services.jobs.records import Job
+
+NOT_MODIFIED: dict[int | str, dict[str, Any]] = {304: {"description": "The ETag still holds"}}
+
+
+def json_response(content: Any, media_type: str = "application/json") -> Response:
+    """Takes dataclasses, Pydantic models and NumPy arrays. NaN becomes null."""
+    body = orjson.dumps(content, default=BaseModel.model_dump, option=orjson.OPT_SERIALIZE_NUMPY)
+    return Response(body, media_type=media_type)
+
+
+def accepted(job: Job) -> Response:
+    headers = {"Location": f"/v1/jobs/{job.id}"}
+    return Response(job.model_dump_json(), 202, headers, "application/json")
+
+
+def cached(request: Request, source: str, build: Callable[[], Response]) -> Response:
+    """`source` names the jobs whose results, which never change, the answer is made from."""
+    identity = f"{VERSION} {source} {request.scope['query_string']}".encode()
+    tag = f'"{hashlib.blake2b(identity, digest_size=12).hexdigest()}"'
+    fresh = tag in request.headers.get("if-none-match", "")
+    response = Response(status_code=304) if fresh else build()
+    # Weak, since compression changes the bytes. A newer job may supersede it, so always ask.
+    response.headers.update({"ETag": f"W/{tag}", "Cache-Control": "private, no-cache"})
+    return response

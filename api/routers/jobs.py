@@ -1,0 +1,77 @@
+"""Starting, watching and dismissing jobs."""
+
+import asyncio
+import operator
+import time
+from functools import reduce
+from typing import Annotated, Any
+
+from fastapi import Body, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from api.access import Call, guarded_router
+from api.queries import PagingQuery
+from api.responses import NOT_MODIFIED, accepted, cached
+from services.jobs import records
+from services.jobs.kinds import KINDS
+from services.jobs.records import Job, Status
+from services.jobs.submit import submit
+from services.paging import Page
+
+MAX_WAIT = 300
+
+router = guarded_router("jobs")
+
+JobRequest: Any = reduce(operator.or_, (kind.request for kind in KINDS.values() if kind.request))
+JobResult: Any = reduce(operator.or_, (kind.result for kind in KINDS.values()))
+
+
+@router.post("/jobs", status_code=202, response_model=Job)
+def start_job(call: Call, body: Annotated[JobRequest, Body(discriminator="kind")]) -> Response:
+    """Asking again for the same thing gives the same job, unless that failed or was cancelled."""
+    return accepted(submit(call.backend, call.tenant, body))
+
+
+@router.get("/jobs")
+def list_jobs(
+    call: Call,
+    paging: PagingQuery,
+    match_id: str | None = None,
+    kind: str | None = None,
+    status: Status | None = None,
+) -> Page[Job]:
+    """Newest first."""
+    return records.list_page(
+        call.backend, call.tenant, paging, match_id=match_id, kind=kind, status=status
+    )
+
+
+@router.get("/jobs/{job_id}")
+async def get_job(
+    request: Request,
+    call: Call,
+    job_id: str,
+    wait: Annotated[float, Query(ge=0, le=1e6, description=f"seconds; {MAX_WAIT} at most")] = 0,
+) -> Job:
+    """`wait` holds the answer until the job ends or the time is up."""
+    began = time.monotonic()
+    while True:
+        job = await run_in_threadpool(records.get, call.backend, call.tenant, job_id)
+        waited = time.monotonic() - began
+        left = min(wait, MAX_WAIT) - waited
+        if job.ended or left <= 0 or await request.is_disconnected():
+            return job
+        # The answer comes at most 3% late, and a long wait costs the database little.
+        await asyncio.sleep(min(0.01 + 0.03 * waited, 0.5, left))
+
+
+@router.get("/jobs/{job_id}/result", response_model=JobResult, responses=NOT_MODIFIED)
+def get_result(request: Request, call: Call, job_id: str) -> Response:
+    result = records.result(call.backend, call.tenant, job_id)
+    return cached(request, job_id, lambda: Response(result, media_type="application/json"))
+
+
+@router.delete("/jobs/{job_id}", response_model=Job, responses={204: {"description": "Deleted"}})
+def dismiss_job(call: Call, job_id: str) -> Job | Response:
+    """Cancels a job that has not ended. Deletes one that has, with its result."""
+    return records.dismiss(call.backend, call.tenant, job_id) or Response(status_code=204)

@@ -1,0 +1,103 @@
+"""Uploading, listing, exporting and deleting matches."""
+
+from typing import Annotated, Any
+
+import polars as pl
+from fastapi import Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from api import uploads
+from api.access import Call, guarded_router
+from api.problems import documented
+from api.queries import PagingQuery, WindowQuery
+from api.responses import NOT_MODIFIED, accepted, cached
+from models.sports import SportName
+from services import exports, matches
+from services.exports import MEDIA_TYPES, TableFormat
+from services.jobs import ingest
+from services.jobs.ingest import NewMatch
+from services.jobs.records import Job
+from services.matches import MatchSummary, StoredMatch
+from services.paging import Page
+
+router = guarded_router("matches")
+
+Format = Annotated[TableFormat, Query(alias="format")]
+_TABLE: dict[str, Any] = {
+    "response_model": list[dict[str, float | str | bool | None]],
+    "responses": {200: {"content": {media: {} for media in MEDIA_TYPES.values()}}} | NOT_MODIFIED,
+}
+
+
+@router.post(
+    "/matches",
+    status_code=202,
+    response_model=Job,
+    responses=documented(415),
+    openapi_extra=uploads.documented_body(NewMatch),
+)
+async def upload_match(request: Request, call: Call) -> Response:
+    """Answers with the job that reads the files. The match exists once that has succeeded."""
+    async with uploads.received(request, NewMatch) as (new, files):
+        job = await run_in_threadpool(ingest.accept, call.backend, call.tenant, new, files)
+    return accepted(job)
+
+
+@router.get("/matches")
+def list_matches(
+    call: Call, paging: PagingQuery, sport: SportName | None = None, external_id: str | None = None
+) -> Page[MatchSummary]:
+    """Newest first."""
+    return matches.list_page(
+        call.backend, call.tenant, paging, sport=sport, external_id=external_id
+    )
+
+
+@router.get("/matches/{match_id}")
+def get_match(call: Call, match_id: str) -> StoredMatch:
+    return call.match(match_id)
+
+
+@router.delete("/matches/{match_id}", status_code=204)
+def delete_match(call: Call, match_id: str) -> None:
+    """Its files, jobs and results go with it."""
+    matches.remove(call.backend, call.tenant, match_id)
+
+
+def _download(table: pl.DataFrame, form: TableFormat, name: str) -> Response:
+    headers = (
+        {} if form == "json" else {"Content-Disposition": f"attachment; filename={name}.{form}"}
+    )
+    return Response(exports.encode(table, form), headers=headers, media_type=MEDIA_TYPES[form])
+
+
+@router.get("/matches/{match_id}/tracking", **_TABLE)
+def get_tracking(
+    request: Request,
+    call: Call,
+    match_id: str,
+    window: WindowQuery,
+    form: Format = "json",
+    velocities: bool = False,
+) -> Response:
+    """A row for each frame, in the common schema."""
+    match = call.match(match_id)
+
+    def build() -> Response:
+        table = exports.tracking(call.backend, match, window, velocities)
+        return _download(table, form, f"{match.id}-tracking")
+
+    return cached(request, match.ingest_job, build)
+
+
+@router.get("/matches/{match_id}/events", **_TABLE)
+def get_events(
+    request: Request, call: Call, match_id: str, window: WindowQuery, form: Format = "json"
+) -> Response:
+    """A row for each event, in the common schema."""
+    match = call.match(match_id)
+
+    def build() -> Response:
+        return _download(exports.events(call.backend, match, window), form, f"{match.id}-events")
+
+    return cached(request, match.ingest_job, build)

@@ -1,0 +1,107 @@
+"""An upload's fields and files, from a multipart form or from one JSON body."""
+
+import io
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar, get_args
+
+import msgspec
+from fastapi import HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ValidationError
+from starlette.datastructures import FormData
+
+from api.access import MAX_JSON_BYTES, TAKES_FILES
+from models.types import InputError
+from services.errors import describe
+from services.jobs.ingest import Upload
+from services.readers.formats import nan_to_null
+from services.readers.source import Role
+
+ROLES: tuple[Role, ...] = get_args(Role)
+_FORM, _JSON = "multipart/form-data", "application/json"
+
+Fields = TypeVar("Fields", bound=BaseModel)
+Parts = tuple[dict[str, Any], list[Upload]]
+
+
+def documented_body(fields: type[BaseModel]) -> dict[str, Any]:
+    """A route's `openapi_extra`. FastAPI cannot describe a body that it does not parse."""
+    schema = fields.model_json_schema(ref_template="#/components/schemas/{model}")
+    schema.pop("$defs", None)
+    files = {"type": "array", "items": {"type": "string", "format": "binary"}}
+    table = {"type": ["array", "object"], "description": "a list of rows, or an object of columns"}
+    content = {
+        media: {
+            "schema": schema | {"properties": schema["properties"] | dict.fromkeys(ROLES, part)}
+        }
+        for media, part in ((_FORM, files), (_JSON, table))
+    }
+    return TAKES_FILES | {"requestBody": {"required": True, "content": content}}
+
+
+def _json(name: str, text: bytes | msgspec.Raw) -> Any:
+    if len(text) > MAX_JSON_BYTES:
+        raise InputError(f"{name}: is over {MAX_JSON_BYTES:,} bytes")
+    try:
+        return msgspec.json.decode(bytes(text).decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}: is not valid JSON ({error})") from error
+
+
+def _file_name(sent: str | None, role: Role) -> str:
+    last = re.split(r"[/\\]", sent or "")[-1]
+    return "".join(letter for letter in last if letter.isprintable())[-200:] or role
+
+
+def _from_form(form: FormData) -> Parts:
+    fields: dict[str, Any] = {}
+    files = []
+    for name, part in form.multi_items():
+        if part == "" or not (isinstance(part, str) or part.filename or part.size):
+            continue  # what a browser sends for an input left blank
+        if name in ROLES:
+            if isinstance(part, str):
+                raise InputError(f"{name}: must be a file; with curl, -F {name}=@FILE")
+            files.append(Upload(name, _file_name(part.filename, name), part.file))
+        elif name in fields:
+            raise InputError(f"{name}: is given twice")
+        else:
+            text = part.encode() if isinstance(part, str) else part.file.read(MAX_JSON_BYTES + 1)
+            fields[name] = _json(name, text) if name == "options" else text.decode(errors="replace")
+    return fields, files
+
+
+def _from_json(body: bytes) -> Parts:
+    """The tables stay as bytes, for the worker to read like any file."""
+    try:
+        text = nan_to_null(body.removeprefix(b"\xef\xbb\xbf"))
+        members = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    except (ValueError, RecursionError) as error:
+        raise HTTPException(
+            400, f"the body is not a JSON object, or is cut short ({error})"
+        ) from error
+    tables = {role: bytes(members.pop(role, b"null")) for role in ROLES}
+    files = [Upload(role, role, io.BytesIO(t)) for role, t in tables.items() if t != b"null"]
+    return {name: _json(name, raw) for name, raw in members.items()}, files
+
+
+@asynccontextmanager
+async def received(
+    request: Request, model: type[Fields]
+) -> AsyncIterator[tuple[Fields, list[Upload]]]:
+    """The files are open until the block ends."""
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type not in (_FORM, _JSON):
+        raise HTTPException(415, f"Content-Type: must be {_FORM} or {_JSON}")
+    async with request.form() as form:
+        if media_type == _FORM:
+            fields, files = await run_in_threadpool(_from_form, form)
+        else:
+            fields, files = await run_in_threadpool(_from_json, await request.body())
+        try:
+            checked = model.model_validate(fields)
+        except ValidationError as error:
+            raise InputError(describe(error)) from error
+        yield checked, files

@@ -1,0 +1,3 @@
+from offball.cli import app
+
+app(prog_name="offball")

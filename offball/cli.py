@@ -1,0 +1,15 @@
+"""The `offball` command."""
+
+import typer
+
+from offball.commands import demo, keys, service
+
+app = typer.Typer(
+    help="Space, timing and forecasts from team-sport tracking.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(service.app)
+app.add_typer(keys.app, name="keys")
+app.add_typer(demo.app)
