@@ -2,15 +2,17 @@
 
 import io
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, TypeVar, get_args
 
 import msgspec
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ValidationError
+from python_multipart.multipart import parse_options_header
 from starlette.datastructures import FormData
+from starlette.formparsers import MultiPartException, MultiPartParser
 
 from api.access import MAX_JSON_BYTES, TAKES_FILES
 from models.types import InputError
@@ -21,6 +23,7 @@ from services.readers.source import Role
 
 ROLES: tuple[Role, ...] = get_args(Role)
 _FORM, _JSON = "multipart/form-data", "application/json"
+_TAIL = 1000
 
 Fields = TypeVar("Fields", bound=BaseModel)
 Parts = tuple[dict[str, Any], list[Upload]]
@@ -53,6 +56,23 @@ def _json(name: str, text: bytes | msgspec.Raw) -> Any:
 def _file_name(sent: str | None, role: Role) -> str:
     last = re.split(r"[/\\]", sent or "")[-1]
     return "".join(letter for letter in last if letter.isprintable())[-200:] or role
+
+
+async def _whole_form(request: Request, boundary: bytes) -> FormData:
+    """Starlette takes a form that stops short, and silently leaves out its last file."""
+
+    async def pieces() -> AsyncGenerator[bytes, None]:
+        tail = b""
+        async for piece in request.stream():
+            tail = (tail + piece[-_TAIL:])[-_TAIL:]
+            yield piece
+        if b"--" + boundary + b"--" not in tail:
+            raise MultiPartException("it is cut short")
+
+    try:
+        return await MultiPartParser(request.headers, pieces()).parse()
+    except (MultiPartException, ValueError) as error:
+        raise HTTPException(400, f"the form cannot be read: {error}") from error
 
 
 def _from_form(form: FormData) -> Parts:
@@ -92,14 +112,16 @@ async def received(
     request: Request, model: type[Fields]
 ) -> AsyncIterator[tuple[Fields, list[Upload]]]:
     """The files are open until the block ends."""
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if media_type not in (_FORM, _JSON):
-        raise HTTPException(415, f"Content-Type: must be {_FORM} or {_JSON}")
-    async with request.form() as form:
-        if media_type == _FORM:
+    media_type, options = parse_options_header(request.headers.get("content-type"))
+    async with AsyncExitStack() as stack:
+        if media_type.lower() == _FORM.encode():
+            form = await _whole_form(request, options.get(b"boundary", b""))
+            stack.push_async_callback(form.close)
             fields, files = await run_in_threadpool(_from_form, form)
-        else:
+        elif media_type.lower() == _JSON.encode():
             fields, files = await run_in_threadpool(_from_json, await request.body())
+        else:
+            raise HTTPException(415, f"Content-Type: must be {_FORM} or {_JSON}")
         try:
             checked = model.model_validate(fields)
         except ValidationError as error:

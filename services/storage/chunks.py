@@ -92,8 +92,10 @@ def _data(row: Row[Any] | Any) -> bytes:
     return bytes(row.data)
 
 
-_STREAM: Select[Any] = select(chunks.c.format, chunks.c.data).where(
-    chunks.c.job_id == bindparam("job_id"), chunks.c.stream == bindparam("stream")
+_STREAM: Select[Any] = (
+    select(chunks.c.format, chunks.c.data)
+    .where(chunks.c.job_id == bindparam("job_id"), chunks.c.stream == bindparam("stream"))
+    .execution_options(binary=True)
 )
 _NEAREST = (
     _STREAM.where(chunks.c.period == bindparam("period"), chunks.c.start <= bindparam("time"))

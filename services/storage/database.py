@@ -49,16 +49,9 @@ def _sqlite(url: str) -> Engine:
 def _postgres(url: str, lease_seconds: float) -> Engine:
     import psycopg  # slow to import, and SQLite's users never need it
 
-    class BinaryCursor(psycopg.Cursor[Any]):
-        """In text mode a bytea travels as hex, which is four times slower."""
-
-        def __init__(self, *args: Any, **kwargs: Any) -> None:
-            super().__init__(*args, **kwargs)
-            self.format = psycopg.pq.Format.BINARY
-
     engine = create_engine(
         make_url(url).set(drivername="postgresql+psycopg"),
-        connect_args={"cursor_factory": BinaryCursor, "connect_timeout": 5},
+        connect_args={"connect_timeout": 5},
         pool_pre_ping=True,
         hide_parameters=True,
     )
@@ -68,6 +61,12 @@ def _postgres(url: str, lease_seconds: float) -> Engine:
         # A frozen worker's locks must not outlast its lease.
         connection.execute(f"SET idle_in_transaction_session_timeout = {lease_seconds * 1000:.0f}")
         connection.commit()
+
+    @event.listens_for(engine, "before_cursor_execute")
+    def _choose_format(_: Any, cursor: Any, __: Any, ___: Any, context: Any, many: bool) -> None:
+        # In text mode a bytea travels as hex, which is four times slower.
+        if context.execution_options.get("binary"):
+            cursor.format = psycopg.pq.Format.BINARY
 
     return engine
 

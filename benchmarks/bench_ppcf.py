@@ -1,0 +1,54 @@
+"""PPCF beside the peer's: on one core, and for a whole match through HTTP."""
+
+import itertools
+
+import polars as pl
+
+from benchmarks import data, peer
+from benchmarks.harness import BACK_ENDS, report, seconds, service
+from models.pitch import Grid, cell_centres
+from models.ppcf import ppcf
+from models.sports import SPORTS
+
+
+def _against_peer(what: str, each: float, target: str) -> None:
+    report(what, f"{each * 1e6:.1f} µs a frame, {peer.ppcf_seconds() / each:,.0f}×", target)
+
+
+def _one_core() -> None:
+    match, soccer = data.koeln(), SPORTS["soccer"]
+    frames = match.frames[match.frames.playable(match.info.players)]
+    points = cell_centres(Grid.over(soccer.pitch, soccer.grid))
+    total = seconds(
+        lambda: ppcf(frames.scenes(match.info.players), points, soccer, soccer.params), 5
+    )
+    _against_peer("PPCF with offside and shares, one core", total / len(frames), "25,000×")
+
+
+def _through_http(back_end: str) -> None:
+    tracking, events = data.whole_match()
+    bare = seconds(lambda: pl.read_csv(tracking), 5)
+    with service(back_end) as running:
+        client, matches, results = running.client, [], []
+        names = (f"copy {number}" for number in itertools.count())
+
+        def ingest() -> None:
+            job = client.upload("soccer", [tracking], [events], name=next(names))
+            matches.append(client.wait(job)["match_id"])
+
+        def compute() -> None:
+            job = client.run("maps", match_id=matches.pop(), model="ppcf", frames="all")
+            results.append(client.wait(job)["frames"])
+
+        figure = f"{seconds(ingest):.2f} s; Polars alone {bare:.2f} s"
+        report(f"{back_end}: upload and ingest a whole match", figure, f"{3 * bare + 1:.2f} s")
+        total = seconds(compute)
+        what = f"{back_end}: compute and store {results[0]:,} maps, {total:.2f} s"
+        _against_peer(what, total / results[0], "20,000×")
+        report(f"{back_end}: largest process", f"{running.peak_bytes / 1e6:.0f} MB", "1,000 MB")
+
+
+def main() -> None:
+    _one_core()
+    for back_end in BACK_ENDS:
+        _through_http(back_end)

@@ -1,0 +1,64 @@
+"""Timing, reporting, and a service to time against."""
+
+import statistics
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from offball.client import Client
+from offball.embedded import embedded
+from tests import servers
+from tests.support import upload
+
+BACK_ENDS = ["sqlite", "postgres"] if servers.INSTALLED else ["sqlite"]
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The median."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def report(what: str, figure: str, target: str = "") -> None:
+    print(f"{what:<58} {figure}" + (f"  (target: {target})" if target else ""), flush=True)
+
+
+@dataclass
+class Service:
+    client: Client
+    peak_bytes: int = 0  # of its largest process
+
+
+def _watch_memory(service: Service, pid: int, over: threading.Event) -> None:
+    family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    while not over.wait(0.02):
+        with suppress(psutil.NoSuchProcess):
+            service.peak_bytes = max(service.peak_bytes, *(p.memory_info().rss for p in family))
+
+
+@contextmanager
+def service(back_end: str = "sqlite", settings: Mapping[str, str] = {}) -> Iterator[Service]:
+    """`offball serve` with an empty database, already warm."""
+    with ExitStack() as stack:
+        if back_end == "postgres":
+            kinds = (servers.Postgres, servers.Redis)
+            pair = [stack.enter_context(servers.running(kind)) for kind in kinds]
+            settings = {**servers.fresh_settings(*pair), **settings}
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        running = stack.enter_context(embedded(folder, settings))
+        started = Service(stack.enter_context(Client(running.url, running.key)))
+        upload(started.client)
+        over = threading.Event()
+        stack.callback(over.set)
+        threading.Thread(target=_watch_memory, args=(started, running.process.pid, over)).start()
+        yield started

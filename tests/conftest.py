@@ -1,0 +1,114 @@
+import os
+import secrets
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import pytest
+
+from migrations import schema
+from offball.client import Client
+from offball.embedded import embedded
+from services import keys
+from services.backend import Backend
+from services.settings import Settings
+from tests import servers
+
+BACK_ENDS = ["sqlite", "postgres"]
+
+
+@dataclass
+class Service:
+    """A running `offball serve`."""
+
+    url: str
+    backend: Backend
+    pid: int
+
+    def client(self, tenant=None, role="write"):
+        """Of a new tenant, unless one is named."""
+        return Client(self.url, keys.create(self.backend, tenant or secrets.token_hex(4), role))
+
+
+def _settings(data_dir, variables):
+    fields = {name.removeprefix("OFFBALL_").lower(): value for name, value in variables.items()}
+    return Settings(data_dir=data_dir, **{"database_url": None, "broker_url": None} | fields)
+
+
+@contextmanager
+def started(data_dir, variables):
+    with embedded(data_dir, variables) as running:
+        httpx.get(f"{running.url}/readyz", timeout=120).raise_for_status()
+        backend = Backend(_settings(data_dir, variables))
+        yield Service(running.url, backend, running.process.pid)
+        backend.engine.dispose()
+
+
+@pytest.fixture(scope="session")
+def back_end_settings():
+    """Gives the variables for an empty database and broker of either back end."""
+    with ExitStack() as stack:
+        pair = []
+
+        def make(back_end):
+            if back_end == "sqlite":
+                return {}
+            if not servers.INSTALLED:
+                (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Postgres and Redis")
+            if not pair:
+                kinds = (servers.Postgres, servers.Redis)
+                pair.extend(stack.enter_context(servers.running(kind)) for kind in kinds)
+            return servers.fresh_settings(*pair)
+
+        yield make
+
+
+@pytest.fixture(scope="session")
+def shared_service(back_end_settings, tmp_path_factory):
+    """Gives a back end's one service, started on first use."""
+    with ExitStack() as stack:
+        services = {}
+
+        def get(back_end):
+            if back_end not in services:
+                variables = back_end_settings(back_end) | {"OFFBALL_CORS_ORIGINS": "https://a.test"}
+                service = started(tmp_path_factory.mktemp(back_end), variables)
+                services[back_end] = stack.enter_context(service)
+            return services[back_end]
+
+        yield get
+
+
+@pytest.fixture(params=BACK_ENDS)
+def back_end(request):
+    return request.param
+
+
+@pytest.fixture
+def service(shared_service, back_end):
+    return shared_service(back_end)
+
+
+@pytest.fixture
+def client(service):
+    """A new tenant's, on each back end in turn."""
+    with service.client() as client:
+        yield client
+
+
+@pytest.fixture
+def sqlite_client(shared_service):
+    """For slow tests in which the database plays no special part."""
+    with shared_service("sqlite").client() as client:
+        yield client
+
+
+@pytest.fixture
+def backend(back_end_settings, back_end, tmp_path: Path):
+    """An empty, migrated database with no API or worker, and leases that run out quickly."""
+    quick = {"OFFBALL_LEASE_SECONDS": 0.3, "OFFBALL_SWEEP_SECONDS": 0.01}
+    backend = Backend(_settings(tmp_path, back_end_settings(back_end) | quick))
+    schema.upgrade(backend)
+    yield backend
+    backend.engine.dispose()

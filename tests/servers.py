@@ -1,0 +1,101 @@
+"""Real Postgres and Redis on free loopback ports, with throwaway data."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psycopg
+import redis
+
+# Debian keeps Postgres's programs off the PATH.
+_PATH = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
+INSTALLED = all(shutil.which(name, path=_PATH) for name in ("initdb", "redis-server"))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def until(condition, seconds=60, ignoring=()):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if value := condition():
+                return value
+        except ignoring:
+            pass
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(0.02)
+
+
+class Postgres:
+    def __init__(self, folder):
+        self._folder, self._port = folder, free_port()
+        self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "--username=offball", "--auth=trust", "--encoding=UTF8", "--no-sync")
+
+    def _run(self, program, *arguments):
+        command = [shutil.which(program, path=_PATH), "-D", "data", *arguments]
+        subprocess.run(command, cwd=self._folder, user=self._user, check=True, capture_output=True)
+
+    def start(self):
+        self._run("pg_ctl", "start", "-l", "log", "-o", f"-h 127.0.0.1 -p {self._port} -k ''")
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "-m", "immediate")
+
+    def new_database(self):
+        name, server = f"db{secrets.token_hex(4)}", f"postgresql://offball@127.0.0.1:{self._port}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as db:
+            db.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+
+class Redis:
+    """It saves nothing, so it starts empty each time."""
+
+    def __init__(self, folder):
+        self._folder, self._port, self._databases = folder, free_port(), 0
+
+    def start(self):
+        options = ["--bind", "127.0.0.1", "--port", str(self._port), "--databases", "256"]
+        self._process = subprocess.Popen(
+            ["redis-server", *options, "--save", ""], cwd=self._folder, stdout=subprocess.DEVNULL
+        )
+        until(redis.Redis("127.0.0.1", self._port).ping, ignoring=redis.ConnectionError)
+
+    def stop(self):
+        self._process.kill()
+        self._process.wait()
+
+    def new_database(self):
+        self._databases += 1
+        return f"redis://127.0.0.1:{self._port}/{self._databases}"
+
+
+@contextmanager
+def running(kind):
+    with TemporaryDirectory() as folder:
+        server = kind(folder)
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+def fresh_settings(postgres, broker):
+    return {
+        "OFFBALL_DATABASE_URL": postgres.new_database(),
+        "OFFBALL_BROKER_URL": broker.new_database(),
+    }

@@ -1,0 +1,82 @@
+"""The job guarantee, step by step on a real database."""
+
+import io
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import func, select
+
+from services.jobs import ingest, ledger, records
+from services.jobs.kind import AbandonedError, Run
+from services.jobs.runner import run_job
+from services.storage import tables
+from services.storage.chunks import Chunk, Span
+from tests.support import simulated_files
+
+CHUNK = [Chunk("test", Span(), b"data")]
+
+
+@pytest.fixture
+def job_id(backend):
+    files = [
+        ingest.Upload(role, name, io.BytesIO(data)) for role, (name, data) in simulated_files()
+    ]
+    return ingest.accept(backend, "club", ingest.NewMatch(sport="soccer"), files).id
+
+
+def rows(backend, table):
+    with backend.read() as db:
+        return db.scalar(select(func.count()).select_from(table))
+
+
+def lose_lease(backend):
+    time.sleep(backend.settings.lease_seconds + 0.05)
+    ledger.requeue_lost(backend)
+
+
+def test_of_many_workers_one_gets_the_job(backend, job_id):
+    with ThreadPoolExecutor(8) as pool:
+        claims = list(pool.map(lambda _: ledger.claim(backend, job_id), range(8)))
+    assert sum(claim is not None for claim in claims) == 1
+
+
+def test_a_worker_that_lost_its_lease_can_neither_store_nor_commit(backend, job_id):
+    stale = Run(backend, ledger.claim(backend, job_id))
+    stale.store(CHUNK)
+    lose_lease(backend)
+    assert rows(backend, tables.chunks) == 0
+    current = ledger.claim(backend, job_id)
+    assert not ledger.renew(backend, stale.claim, 0.5)
+    with pytest.raises(AbandonedError):
+        stale.store(CHUNK)
+    assert not ledger.commit(backend, stale.claim, '"stale"', [])
+    assert ledger.commit(backend, current, '"current"', [])
+    assert records.result(backend, "club", job_id) == '"current"'
+
+
+def test_three_lost_attempts_fail_the_job_and_free_its_upload(backend, job_id):
+    for _ in range(3):
+        assert ledger.claim(backend, job_id)
+        lose_lease(backend)
+    job = records.get(backend, "club", job_id)
+    assert job.status == "failed" and "3 attempts" in job.error
+    assert rows(backend, tables.uploads) == 0
+
+
+def test_cancelling_stops_a_running_job_and_frees_its_chunks(backend, job_id):
+    run = Run(backend, ledger.claim(backend, job_id))
+    run.store(CHUNK)
+    assert records.dismiss(backend, "club", job_id).status == "cancelled"
+    assert not ledger.commit(backend, run.claim, "{}", [])
+    assert rows(backend, tables.chunks) == 0
+
+
+def test_a_waiting_job_is_offered_again_until_it_runs_once(backend, job_id):
+    time.sleep(0.05)
+    assert ledger.take_unpublished(backend) == [job_id]
+    run_job(backend, job_id)
+    run_job(backend, job_id)
+    job = records.get(backend, "club", job_id)
+    assert (job.status, job.attempt) == ("succeeded", 1)
+    assert ledger.take_unpublished(backend) == []

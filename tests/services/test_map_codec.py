@@ -1,0 +1,14 @@
+import numpy as np
+import pytest
+
+from services.storage import map_codec
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_stored_map_is_within_a_thousandth_of_its_peak(seed):
+    rng = np.random.default_rng(seed)
+    nx, ny = map(int, rng.integers(1, 60, 2))
+    scales = np.array([[1], [1e-7], [0], [30]])
+    values = (rng.random((4, nx * ny)) ** rng.uniform(0.1, 9) * scales).astype(np.float32)
+    decoded = map_codec.decode(*map_codec.encode(values, nx), nx)
+    assert (np.abs(decoded - values).max(1) <= 0.001 * values.max(1)).all()
