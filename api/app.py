@@ -11,15 +11,15 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from api import problems
-from api.routers import health, jobs, maps, matches
 from services.backend import Backend
-from services.jobs.ingest import NewMatch
+from services.discovery import collect
 from services.jobs.kind import VERSION
+from services.kinds.ingest import NewMatch
 from services.rendering.geojson import FeatureCollection
 from services.settings import Settings
 from services.warm_up import warm_models
 
-ROUTERS = [health.router, matches.router, jobs.router, maps.router]
+ROUTERS = list(collect("api.routers", "router").values())
 # Bodies that routes describe by hand, so that FastAPI does not see them.
 UNSEEN_SCHEMAS: list[type[BaseModel]] = [NewMatch, FeatureCollection]
 

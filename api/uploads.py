@@ -17,7 +17,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from api.access import MAX_JSON_BYTES, TAKES_FILES
 from models.types import InputError
 from services.errors import describe
-from services.jobs.ingest import Upload
+from services.kinds.ingest import Upload
 from services.readers.formats import nan_to_null
 from services.readers.source import Role
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -125,9 +126,13 @@ class PeriodInfo(BaseModel):
     home_direction: Direction
 
 
+BallSource = Literal["tracked", "reconstructed", "none"]
+
+
 class MatchInfo(BaseModel):
     sport: SportName
     simulated: bool
+    ball: BallSource
     pitch: Pitch
     pitch_corners: tuple[Place, ...] | None
     frame_rate: float | None = Field(description="frames a second; null for a single frame")

@@ -13,7 +13,20 @@ from models.sports import Sport
 from models.types import Floats
 
 
-def ppcf(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
+def weighted_control(
+    scenes: Scenes,
+    points: Floats,
+    weights: Floats,
+    sport: Sport,
+    params: Params,
+    standing: bool = True,
+) -> Maps:
+    """PPCF at `points`, with each share the sum over them of weight × that player's control.
+
+    `points` (rows × n × 2) and `weights` (rows × n) each have a row for every frame, or one row
+    for all. `values` and `at_position` are not weighted. Without `standing`, `at_position` has no
+    columns, which saves much where n is small.
+    """
     k = math.pi / (math.sqrt(3) * params.arrival_spread)
     values, share, at_position = control(
         scenes.positions,
@@ -24,6 +37,8 @@ def ppcf(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
         scenes.attacking,
         scenes.ball,
         points,
+        weights,
+        standing,
         float(params.acceleration or math.inf),
         float(params.ball_speed),
         k,
@@ -31,5 +46,12 @@ def ppcf(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
     )
     team_value = (share * scenes.attacking).sum(1)
     absent = ~scenes.present
-    share[absent] = at_position[absent] = np.nan
+    share[absent] = np.nan
+    if standing:
+        at_position[absent] = np.nan
     return Maps(values, team_value, share, at_position)
+
+
+def ppcf(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
+    mean = np.full((1, len(points)), 1 / len(points), np.float32)
+    return weighted_control(scenes, points[None], mean, sport, params)

@@ -17,8 +17,8 @@ from models.sports import SPORTS, SportName
 from models.types import TEAMS, Floats, Team
 from services.backend import Backend
 from services.errors import LimitError, NotFoundError
-from services.jobs.maps import MapsSpec
 from services.jobs.records import Finished
+from services.kinds.maps import MapsSpec
 from services.map_setup import MapChoice, MapSetup
 from services.matches import StoredMatch
 from services.settings import Settings

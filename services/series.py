@@ -10,8 +10,8 @@ from models.map_models import ModelName
 from models.types import TEAMS, Floats, InputError, Ints, Team, Times
 from services.backend import Backend
 from services.errors import check_response_size
-from services.jobs.maps import MapsSpec
 from services.jobs.records import Finished
+from services.kinds.maps import MapsSpec
 from services.matches import StoredMatch
 from services.storage import chunks
 from services.storage.chunks import Window

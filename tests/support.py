@@ -13,7 +13,7 @@ from models.quality import Quality
 from models.simulation import simulate
 from models.sports import SPORTS
 from services import exports
-from services.readers.providers import READERS
+from services.readers.providers import PROVIDERS
 from services.readers.source import File, Source
 from services.settings import Settings
 
@@ -66,4 +66,4 @@ def read(tracking, events=(), meta=(), sport="soccer", provider="common", limits
                 path.write_bytes(content.encode() if isinstance(content, str) else content)
                 files.append(File(role, f"{role}{len(files)}", path))
         source = Source(files, SPORTS[sport], options, Settings(**limits or {}), quality)
-        return prepare(READERS[provider](source), sport, options, quality)
+        return prepare(PROVIDERS[provider].read(source), sport, options, quality)

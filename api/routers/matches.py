@@ -14,9 +14,9 @@ from api.responses import NOT_MODIFIED, accepted, cached
 from models.sports import SportName
 from services import exports, matches
 from services.exports import MEDIA_TYPES, TableFormat
-from services.jobs import ingest
-from services.jobs.ingest import NewMatch
 from services.jobs.records import Job
+from services.kinds import ingest
+from services.kinds.ingest import NewMatch
 from services.matches import MatchSummary, StoredMatch
 from services.paging import Page
 

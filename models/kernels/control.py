@@ -134,41 +134,51 @@ def control(
     attacking: Flags,
     ball: Floats,
     points: Floats,
+    point_weights: Floats,
+    standing: bool,
     acceleration: float,
     ball_speed: float,
     k: float,
     rule: Floats,
 ) -> tuple[Floats, Floats, Floats]:
-    """The attack's control at each point, each player's mean over them, and the attack's control
-    where each player stands. `rate` is λ, or 0 for a player who takes no part.
+    """The attack's control at each point, each player's weighted sum over them, and, if
+    `standing`, the attack's control where each player stands.
+
+    `rate` is λ, or 0 for a player who takes no part. `points` and `point_weights` each have a
+    row for every frame, or one row for all.
     """
     frames, players = rate.shape
-    cells = len(points)
+    cells, spots = points.shape[1], players if standing else 0
     values = np.empty((frames, cells), np.float32)
     share = np.zeros((frames, players), np.float32)
-    at_position = np.empty((frames, players), np.float32)
+    at_position = np.empty((frames, spots), np.float32)
 
     # The players' own positions follow the points, with no weight in the means.
-    blocks = (cells + players + WIDTH - 1) // WIDTH
+    blocks = (cells + spots + WIDTH - 1) // WIDTH
     xs, ys, weights, surface = (
         _aligned(blocks),
         _aligned(blocks),
         _aligned(blocks),
         _aligned(blocks),
     )
-    for cell in range(cells):
-        xs[cell], ys[cell], weights[cell] = points[cell, 0], points[cell, 1], 1 / cells
     g, won, means = _aligned(players), _aligned(players), _aligned(players)
     runners = np.empty((players, RUNNER_SIZE), np.float32)
     c, attack = np.empty(players, np.float32), np.empty(players, np.float32)
     order = np.empty(players, np.intp)
 
     for f in range(frames):
-        count = 0
-        for p in range(players):
+        if f < len(points):
+            for cell in range(cells):
+                xs[cell], ys[cell] = points[f, cell, 0], points[f, cell, 1]
+        if f < len(point_weights):
+            for cell in range(cells):
+                weights[cell] = point_weights[f, cell]
+        for p in range(spots):
             present = not np.isnan(positions[f, p, 0])
             xs[cells + p] = positions[f, p, 0] if present else 0
             ys[cells + p] = positions[f, p, 1] if present else 0
+        count = 0
+        for p in range(players):
             if rate[f, p] > 0:  # an insertion sort, which puts equal rates side by side
                 j = count
                 while j > 0 and rate[f, order[j - 1]] > rate[f, p]:
@@ -196,7 +206,7 @@ def control(
 
         for cell in range(cells):
             values[f, cell] = surface[cell]
-        for p in range(players):
+        for p in range(spots):
             at_position[f, p] = surface[cells + p]
         for j in range(count):
             share[f, order[j]] = total(load(means, j))

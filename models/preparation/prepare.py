@@ -69,6 +69,7 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     info = MatchInfo(
         sport=name,
         simulated=recording.simulated,
+        ball="none" if np.isnan(frames.ball).all() else "tracked",
         pitch=pitch,
         pitch_corners=options.pitch_corners,
         frame_rate=round(1 / interval, 3) if interval else None,

@@ -1,1 +1,1 @@
-"""The job ledger, and each kind of job."""
+"""The job ledger, and running a job under it."""

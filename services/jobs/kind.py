@@ -107,5 +107,5 @@ class Kind(Generic[Spec]):
     result: type[Result]
     run: Callable[[Run, Spec], Result]
     # For kinds that POST /v1/jobs takes: the body, and the check that turns it into a plan.
-    request: type[BaseModel] | None = None
+    request: Any = None
     plan: Callable[[Backend, str, Any], Plan] | None = None

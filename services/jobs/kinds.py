@@ -2,10 +2,7 @@
 
 from typing import Any
 
-from services.jobs import ingest, maps
+from services.discovery import collect
 from services.jobs.kind import Kind
 
-KINDS: dict[str, Kind[Any]] = {
-    "ingest": ingest.KIND,
-    "maps": maps.KIND,
-}
+KINDS: dict[str, Kind[Any]] = collect("services.kinds", "KIND")

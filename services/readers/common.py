@@ -12,7 +12,7 @@ from services.readers.coordinates import Axes, to_metres
 from services.readers.events import read_events
 from services.readers.formats import Sheet, open_sheet
 from services.readers.merge import merge
-from services.readers.source import Source
+from services.readers.source import Provider, Source
 from services.readers.tracking import read_tracks
 
 
@@ -42,3 +42,10 @@ def read_sheets(sheets: list[Sheet], unit: Unit, origin: Origin, source: Source)
     distinct = events.unique(keep="first", maintain_order=True)
     source.quality.note("event_repeats", "dropped", len(events) - len(distinct), "repeated events")
     return replace(recording, events=distinct)
+
+
+READS = {
+    "common": Provider(
+        read, {"tracking": "CSV, Parquet or JSON: one file, or home and away", "events": "optional"}
+    )
+}

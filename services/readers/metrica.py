@@ -9,7 +9,7 @@ import re
 from models.match import Recording
 from services.readers.common import read_sheets
 from services.readers.formats import CsvSheet, Sheet, open_sheet
-from services.readers.source import File, Source
+from services.readers.source import File, Provider, Source
 from services.readers.table import key
 
 
@@ -44,3 +44,8 @@ def _with_common_headers(file: File) -> Sheet:
 def read(source: Source) -> Recording:
     sheets = [_with_common_headers(file) for file in source.with_role("tracking")]
     return read_sheets(sheets, "normalized", "top-left", source)
+
+
+READS = {
+    "metrica": Provider(read, {"tracking": "the home and the away CSV", "events": "optional CSV"})
+}

@@ -1,15 +1,17 @@
-"""The reader for each provider."""
+"""Every provider."""
 
-from collections.abc import Callable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from models.match import Recording
-from services.readers import common, metrica
-from services.readers.source import Source
+from services.discovery import collect
+from services.readers.source import Provider
 
-Provider = Literal["common", "metrica"]
-
-READERS: dict[Provider, Callable[[Source], Recording]] = {
-    "common": common.read,
-    "metrica": metrica.read,
+PROVIDERS: dict[str, Provider] = {
+    name: provider
+    for providers in collect("services.readers", "READS").values()
+    for name, provider in providers.items()
 }
+
+if TYPE_CHECKING:
+    ProviderName = str
+else:
+    ProviderName = Literal[tuple(PROVIDERS)]

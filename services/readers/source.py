@@ -1,9 +1,11 @@
 """What a reader is given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from models.match import Recording
 from models.options import Options
 from models.pitch import Pitch
 from models.quality import Quality
@@ -38,3 +40,9 @@ class Source:
 
     def with_role(self, role: Role) -> list[File]:
         return [file for file in self.files if file.role == role]
+
+
+@dataclass(frozen=True)
+class Provider:
+    read: Callable[[Source], Recording]
+    files: dict[Role, str]  # what to send in each role, for GET /v1/providers

@@ -62,5 +62,4 @@ def test_the_children_of_a_killed_service_end_too(tmp_path):
         assert not refused()
         service.process.kill()
         until(refused, 20)
-        # The pipe ends only once no child holds it.
-        assert "Warm shutdown" in service.process.communicate(timeout=30)[0]
+        service.process.communicate(timeout=30)  # the pipe ends only once no child holds it

@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import func, select
 
-from services.jobs import ingest, ledger, records
+from services.jobs import ledger, records
 from services.jobs.kind import AbandonedError, Run
 from services.jobs.runner import run_job
+from services.kinds import ingest
 from services.storage import tables
 from services.storage.chunks import Chunk, Span
 from tests.support import simulated_files

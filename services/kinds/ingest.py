@@ -20,7 +20,7 @@ from services.backend import Backend
 from services.jobs import ledger, records
 from services.jobs.kind import Kind, Result, Run
 from services.jobs.records import Job
-from services.readers.providers import READERS, Provider
+from services.readers.providers import PROVIDERS, ProviderName
 from services.readers.source import File, Role, Source
 from services.storage import tables, uploads
 from services.storage.database import Now, new_id
@@ -28,7 +28,7 @@ from services.storage.database import Now, new_id
 
 class NewMatch(Schema):
     sport: SportName
-    provider: Provider = "common"
+    provider: ProviderName = "common"
     name: Label | None = None
     external_id: Label | None = Field(default=None, description="the match's id in your system")
     options: Options = Options()
@@ -48,7 +48,7 @@ class SentFile(BaseModel):
 
 class IngestSpec(BaseModel):
     sport: SportName
-    provider: Provider
+    provider: ProviderName
     options: Options
     files: list[SentFile]
 
@@ -98,7 +98,7 @@ def _run(run: Run, spec: IngestSpec) -> IngestResult:
     with TemporaryDirectory(prefix="offball-") as folder:
         files = _fetch(run, spec, Path(folder))
         source = Source(files, SPORTS[spec.sport], spec.options, run.backend.settings, quality)
-        recording = READERS[spec.provider](source)
+        recording = PROVIDERS[spec.provider].read(source)
     run.report(0.6)
     match = prepare(recording, spec.sport, spec.options, quality)
     run.report(0.8)

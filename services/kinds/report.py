@@ -1,0 +1,33 @@
+"""The `report` job. Each report is a kind of its own, named by `report` in its request and spec."""
+
+import operator
+from functools import reduce
+from typing import Annotated, Any
+
+from pydantic import Field, RootModel
+
+from services.backend import Backend
+from services.discovery import collect
+from services.jobs.kind import Kind, Plan, Result, Run
+
+REPORTS: dict[str, Kind[Any]] = collect("services.reports", "REPORT")
+
+
+def _any(part: str) -> Any:
+    union = reduce(operator.or_, (getattr(report, part) for report in REPORTS.values()))
+    return Annotated[union, Field(discriminator="report")]
+
+
+def _plan(backend: Backend, tenant: str, request: Any) -> Plan:
+    check = REPORTS[request.report].plan
+    assert check is not None
+    return check(backend, tenant, request)
+
+
+def _run(run: Run, spec: Any) -> Result:
+    return REPORTS[spec.root.report].run(run, spec.root)
+
+
+if REPORTS:
+    _spec: Any = RootModel.__class_getitem__(_any("spec"))
+    KIND = Kind(_spec, _any("result"), _run, _any("request"), _plan)

@@ -1,0 +1,1 @@
+"""Each report over many matches, one to a file."""
