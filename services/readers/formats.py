@@ -1,7 +1,6 @@
 """CSV, Parquet and JSON, each opened so that its headers can be judged before its rows are read."""
 
 import csv
-import io
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -11,10 +10,10 @@ from pathlib import Path
 
 import msgspec
 import polars as pl
-import webencodings
 
 from models.quality import some
 from services.errors import LimitError
+from services.readers.documents import as_utf8
 from services.readers.source import File
 from services.readers.table import Table, key
 
@@ -208,20 +207,6 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(reader, [])]
 
 
-def _as_utf8(path: Path) -> Path:
-    """A copy in UTF-8 with Unix line ends. A byte-order mark names any other encoding."""
-    copy = path.with_suffix(".text")
-    with path.open("rb") as data, copy.open("wb") as out:
-        pieces, _ = webencodings.iter_decode(
-            iter(lambda: data.read(1 << 20), b""), "utf-8", "strict"
-        )
-        newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        for piece in pieces:
-            out.write(newlines.decode(piece).encode())
-        out.write(newlines.decode("", final=True).encode())
-    return copy
-
-
 def open_sheet(file: File) -> Sheet:
     """The format is told by content, since names and media types are often wrong."""
     with file.path.open("rb") as data:
@@ -233,7 +218,7 @@ def open_sheet(file: File) -> Sheet:
         if magic == b"PAR1":
             sheet = ParquetSheet(file)
         else:
-            path = _as_utf8(file.path)
+            path = as_utf8(file.path)
             with path.open("rb") as data:
                 start = data.read(_HEAD_BYTES).lstrip()
             if not start:

@@ -1,0 +1,115 @@
+"""Users' text, JSON and XML files, made safe to hand to a parser that trusts its input."""
+
+import io
+import json
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+import webencodings
+from lxml import etree
+
+from models.types import InputError
+from services.readers.source import File
+
+HEAD_BYTES = 1 << 16
+_DECLARATION = re.compile(rb"\s*(<\?xml[^>]*>\s*)?")
+
+
+def as_utf8(path: Path) -> Path:
+    """A copy in UTF-8 with Unix line ends. A byte-order mark names any other encoding."""
+    copy = path.with_suffix(".text")
+    with path.open("rb") as data, copy.open("wb") as out:
+        pieces, _ = webencodings.iter_decode(
+            iter(lambda: data.read(1 << 20), b""), "utf-8", "strict"
+        )
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        for piece in pieces:
+            out.write(newlines.decode(piece).encode())
+        out.write(newlines.decode("", final=True).encode())
+    return copy
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as data:
+        return data.read(HEAD_BYTES)
+
+
+def _refuse_doctype(file: File, path: Path) -> None:
+    with path.open("rb") as data:
+        _, root = next(etree.iterparse(data, events=("start",), resolve_entities=False))
+    if root.getroottree().docinfo.internalDTD is not None:
+        raise file.error("has a DOCTYPE, which is not allowed. Remove that line")
+
+
+def _clean(file: File, path: Path) -> None:
+    if _start(file.path).startswith((b"<?x", b"<?X")):  # its declaration names its encoding
+        path.hardlink_to(file.path)
+        return
+    text = as_utf8(file.path)
+    skip = _DECLARATION.match(_start(text))
+    with text.open("rb") as data, path.open("wb") as out:
+        data.seek(skip.end() if skip else 0)
+        while out.write(data.read(1 << 20)):
+            pass
+    text.unlink()
+
+
+def document(file: File) -> Path:
+    """The file with no byte-order mark or leading space, and if XML, no DOCTYPE.
+
+    Being text, it is no archive that kloppy would unpack without a limit.
+    """
+    path = file.path.with_suffix(".document")
+    if not path.exists():
+        with parsing([file], "text"):
+            _clean(file, path)
+            if not (start := _start(path)):
+                raise file.error("is empty")
+            if start.startswith(b"BZh"):
+                raise file.error("is not text")
+            if start.startswith(b"<"):
+                _refuse_doctype(file, path)
+    return path
+
+
+def opened(file: File) -> BinaryIO:
+    """All that kloppy may be given: it takes a str for a path or URL, and fetches it."""
+    return document(file).open("rb")
+
+
+def head(file: File) -> bytes:
+    """The document's start, by which files sent in one role are told apart."""
+    return _start(document(file))
+
+
+def _cause(error: Exception, what: str) -> str:
+    text = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+    if isinstance(error, UnicodeError):
+        return "is not UTF-8 text"
+    if isinstance(error, etree.XMLSyntaxError):
+        return f"is not valid XML, or is cut short ({error.msg[:200]})"
+    if isinstance(error, json.JSONDecodeError | msgspec.DecodeError) and not isinstance(
+        error, msgspec.ValidationError
+    ):
+        return f"is not valid JSON, or is cut short ({text})"
+    return f"cannot be read as {what}: {f'no {text}' if isinstance(error, KeyError) else text}"
+
+
+@contextmanager
+def parsing(files: Sequence[File], what: str) -> Iterator[None]:
+    """Any failure inside becomes a refusal that names the files: kloppy raises bare KeyErrors."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (InputError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:  # the worker's disk, not the user's file
+            raise
+        names = " and ".join(file.name for file in files[:4])
+        raise InputError(f"{names}: {_cause(error, what)}") from error
