@@ -1,7 +1,8 @@
 """The common schema: a match as every reader delivers it, and as every model takes it."""
 
+import datetime
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
@@ -42,6 +43,18 @@ class Player(BaseModel, frozen=True):
     id: str
     team: Team
     keeper: bool = Field(default=False, description="in goal at some time")
+    shirt: int | None = None
+    name: str | None = None
+    provider_id: str | None = Field(default=None, description="the provider's own id")
+    anonymous: bool = Field(default=False, description="a track that nobody has identified")
+
+
+class Club(BaseModel, frozen=True):
+    name: str | None = None
+    provider_id: str | None = None
+
+
+BallSource = Literal["tracked", "reconstructed", "none"]
 
 
 def team_indices(players: list[Player]) -> NDArray[np.int8]:
@@ -74,6 +87,13 @@ class Recording:
     possession: Ints | None = None  # the provider's, as an index of TEAMS
     holder: Ints | None = None  # the provider's, as an index of players
     simulated: bool = False
+    pitch: Pitch | None = None  # the file's; options.pitch overrides it
+    teams: dict[Team, Club] = field(default_factory=dict)
+    date: datetime.date | None = None
+    # The provider's flag. It is often wrong, so it counts only where the tracking cannot tell.
+    home_direction: dict[int, Direction] = field(default_factory=dict)
+    # Each frame stands alone, as in freeze frames: no velocities, and no events to synchronise.
+    snapshots: bool = False
 
 
 @dataclass(frozen=True)
@@ -126,20 +146,19 @@ class PeriodInfo(BaseModel):
     home_direction: Direction
 
 
-BallSource = Literal["tracked", "reconstructed", "none"]
-
-
 class MatchInfo(BaseModel):
     sport: SportName
     simulated: bool
     ball: BallSource
     pitch: Pitch
     pitch_corners: tuple[Place, ...] | None
-    frame_rate: float | None = Field(description="frames a second; null for a single frame")
+    frame_rate: float | None = Field(description="frames a second; null for separate frames")
     frames: int
     playable_frames: int = Field(description="frames with a ball, a possession and both teams")
     events: int
     periods: list[PeriodInfo]
+    teams: dict[Team, Club] = {}
+    date: datetime.date | None = Field(default=None, description="as the provider's files give it")
     players: list[Player]
     quality: Quality
 

@@ -48,18 +48,28 @@ def home_directions(
     """+1 or −1 for each frame."""
     direction = np.empty(len(recording.time), np.int8)
     for period, rows in period_slices(recording.period):
+        flag = recording.home_direction.get(period)
         if period in given:
             direction[rows] = 1 if given[period] == "+x" else -1
+            continue
+        if flag and recording.snapshots:  # the reader has turned each frame to face that way
+            direction[rows] = 1 if flag == "+x" else -1
             continue
         evidence = _goal_side(recording, rows) if sport.stays_goal_side else 0
         if evidence:
             subject, detail = "direction", "from where the teams stand"
         elif evidence := _progress(recording, possession, rows):
             subject, detail = "direction_from_ball", "from where each team takes the ball"
+        elif flag:
+            evidence = 1 if flag == "+x" else -1
+            subject, detail = "direction_from_provider", "from the provider's flag, unchecked"
         else:
             subject, detail = "direction_assumed", "assumed +x, with nothing to go on"
         quality.note(
             subject, "inferred", 1, f"periods' direction {detail}; options.home_direction sets it"
         )
         direction[rows] = -1 if evidence < 0 else 1
+        wrong = flag is not None and (flag == "-x") != (evidence < 0)
+        detail = "periods in which the provider's side flag goes against the tracking"
+        quality.note("direction_flag", "repaired", wrong, detail)
     return direction

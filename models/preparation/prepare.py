@@ -30,11 +30,11 @@ def _frames_at(recording: Recording, events: pl.DataFrame, column: str) -> pl.Se
 def prepare(recording: Recording, name: SportName, options: Options, quality: Quality) -> Match:
     """Adds what it infers and repairs to `quality`. Spikes are mended in the recording itself."""
     sport = SPORTS[name]
-    pitch = options.pitch or sport.pitch
+    pitch = options.pitch or recording.pitch or sport.pitch
     if options.pitch_corners:
         check_corners(options.pitch_corners, pitch)
     assumed = f"assumed {pitch.length:g} × {pitch.width:g} m; options.pitch sets it"
-    quality.note("pitch", "inferred", options.pitch is None, assumed)
+    quality.note("pitch", "inferred", not (options.pitch or recording.pitch), assumed)
 
     events = recording.events.with_columns(
         start_frame=_frames_at(recording, recording.events, "start_time"),
@@ -43,8 +43,11 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     outside = events["start_frame"].null_count()
     quality.note("event_frames", "missing", outside, "events at a time with no tracking")
 
-    interval = frame_interval(recording)
-    velocities = mend_and_differentiate(recording, interval or 1, quality).astype(np.float16)
+    if recording.snapshots:
+        interval, velocities = None, np.zeros(recording.positions.shape, np.float16)
+    else:
+        interval = frame_interval(recording)
+        velocities = mend_and_differentiate(recording, interval or 1, quality).astype(np.float16)
     on_ball = on_ball_events(recording, events, quality)
     possession, holder = find_possession(recording, on_ball, sport.reach, quality)
     direction = home_directions(recording, possession, sport, options.home_direction, quality)
@@ -86,6 +89,8 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
             )
             for period, rows in period_slices(frames.period)
         ],
+        teams=recording.teams,
+        date=recording.date,
         players=[
             player.model_copy(update={"keeper": index in keepers})
             for index, player in enumerate(recording.players)

@@ -60,8 +60,9 @@ class IngestResult(Result, MatchInfo):
 
 def accept(backend: Backend, tenant: str, new: NewMatch, files: list[Upload]) -> Job:
     """Store the files and the job that will read them, in one transaction."""
-    if not any(file.role == "tracking" for file in files):
-        raise InputError("tracking: at least one file is needed")
+    needed = next(iter(PROVIDERS[new.provider].files))
+    if not any(file.role == needed for file in files):
+        raise InputError(f"{needed}: at least one file is needed")
     for file in files:
         if not file.content.seek(0, io.SEEK_END):
             raise InputError(f"{file.name}: is empty")
