@@ -1,31 +1,38 @@
 PYTHON ?= python3
 BIN = .venv/bin
+PIP = $(BIN)/pip install --quiet --disable-pip-version-check -c requirements.lock
 
-.PHONY: install demo test lint benchmark lock
+.PHONY: install develop demo test lint benchmark lock
 install: .venv/installed
 
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c requirements.lock -e '.[dev]'
+	$(PIP) -e .
+	touch $@
+
+develop: .venv/develop
+
+.venv/develop: .venv/installed
+	$(PIP) -e '.[dev,forecast]'
 	touch $@
 
 demo: install
-	$(BIN)/offball demo
+	$(BIN)/offball demo $(if $(SERVE),--serve)
 
-test: install
-	$(BIN)/pytest
+test: develop
+	$(BIN)/pytest -n 2 --dist loadfile
 
-lint: install
+lint: develop
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: install
-	$(BIN)/pip install --quiet -c requirements.lock -e '.[benchmark]'
-	$(BIN)/pip install --quiet --no-deps openstarlab-spaceeval==0.0.10
+benchmark: develop
+	$(PIP) -e '.[benchmark]'
+	$(PIP) --no-deps openstarlab-spaceeval==0.0.10
 	$(BIN)/python -m benchmarks $(ONLY)
 
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --extra benchmark \
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras \
 		--no-header --no-annotate pyproject.toml -o requirements.lock

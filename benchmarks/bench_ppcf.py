@@ -1,6 +1,10 @@
 """PPCF beside the peer's: on one core, and for a whole match through HTTP."""
 
 import itertools
+import os
+import platform
+import subprocess
+import sys
 
 import polars as pl
 
@@ -10,19 +14,30 @@ from models.pitch import Grid, cell_centres
 from models.ppcf import ppcf
 from models.sports import SPORTS
 
+BATCH = 500
+
 
 def _against_peer(what: str, each: float, target: str) -> None:
     report(what, f"{each * 1e6:.1f} µs a frame, {peer.ppcf_seconds() / each:,.0f}×", target)
 
 
-def _one_core() -> None:
+def _one_core() -> float:
+    """Seconds a frame, in batches as a job takes them."""
     match, soccer = data.koeln(), SPORTS["soccer"]
     frames = match.frames[match.frames.playable(match.info.players)]
     points = cell_centres(Grid.over(soccer.pitch, soccer.grid))
-    total = seconds(
-        lambda: ppcf(frames.scenes(match.info.players), points, soccer, soccer.params), 5
-    )
-    _against_peer("PPCF with offside and shares, one core", total / len(frames), "25,000×")
+
+    def every_frame() -> None:
+        for at in range(0, len(frames), BATCH):
+            ppcf(frames[at : at + BATCH].scenes(match.info.players), points, soccer, soccer.params)
+
+    return seconds(every_frame, 7) / len(frames)
+
+
+def _with_avx2_alone() -> float:
+    target = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+    code = f"from {__name__} import _one_core; print(_one_core())"
+    return float(subprocess.check_output([sys.executable, "-c", code], env=os.environ | target))
 
 
 def _through_http(back_end: str) -> None:
@@ -49,6 +64,8 @@ def _through_http(back_end: str) -> None:
 
 
 def main() -> None:
-    _one_core()
+    _against_peer("PPCF with offside and shares, one core", _one_core(), "25,000×")
+    if platform.machine() == "x86_64":
+        _against_peer("the same, compiled for AVX2 alone", _with_avx2_alone(), "")
     for back_end in BACK_ENDS:
         _through_http(back_end)

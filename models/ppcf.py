@@ -10,6 +10,7 @@ from models.kernels.control import control
 from models.params import Params
 from models.scenes import Maps, Scenes
 from models.sports import Sport
+from models.tiling import tiling
 from models.types import Floats
 
 
@@ -38,6 +39,7 @@ def weighted_control(
         scenes.ball,
         points,
         weights,
+        tiling(points),
         standing,
         float(params.acceleration or math.inf),
         float(params.ball_speed),

@@ -7,6 +7,7 @@ from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import (
     WIDTH,
     Lanes,
+    any_below,
     exp2,
     full,
     load,
@@ -18,39 +19,64 @@ from models.kernels.lanes import (
     total,
 )
 from models.kernels.quadrature import DENOMINATOR, NODES, NUMERATOR, SCALE
-from models.types import Flags, Floats
+from models.types import Flags, Floats, Ints
 
 # Powers of two stop here, so that no product of two of them is a (slow) denormal.
 _MAX_EXPONENT = 60.0
 # Past this y, y·N(y)/D(y) has levelled off, and y⁴ is still finite.
 _SATURATED = 1e6
+# A player whose g is e^−11 of the leader's wins under 0.0002, and is left out of that block.
+_NEGLIGIBLE = 11.0
 
 
 @inlined
-def _readiness(
+def _contenders(
     runners: Floats,
     count: int,
-    c: Floats,
+    too_late: Floats,
     x: Lanes,
     y: Lanes,
     flight: Lanes,
     acceleration: float,
-    k: float,
-    g: Floats,
-) -> Lanes:
-    """Fill g with σ(k(T₀ − τ)), rescaled so that the largest is near 1. Return Σ c·g."""
-    steepness = np.float32(k * np.log2(np.e))
+    arrivals: Floats,
+    contenders: Ints,
+) -> tuple[int, Lanes]:
+    """Fill in every runner's arrival, and list those who matter at any of these points. Return
+    their number, and the contest's start: when the ball and a player are both there.
+    """
     first = full(np.inf)
     for j in range(count):
         arrival = arrival_time(runners, j, x, y, acceleration)
-        store(g, j, arrival)
+        store(arrivals, j, arrival)
         first = minimum(arrival, first)
-    # Far from every player each σ would underflow, but only their ratios matter.
-    start = maximum(first, flight)
+    start, kept = maximum(first, flight), 0
+    for j in range(count):
+        contenders[np.uintp(kept)] = j
+        kept += any_below(load(arrivals, j) - start, too_late[j])
+    return kept, start
+
+
+@inlined
+def _readiness(
+    count: int,
+    contenders: Ints,
+    arrivals: Floats,
+    c: Floats,
+    start: Lanes,
+    flight: Lanes,
+    k: float,
+    g: Floats,
+) -> Lanes:
+    """Fill g with σ(k(T₀ − τ)), scaled so that the largest is near 1. Return Σ c·g.
+
+    Far from every player each σ would underflow, but only their ratios matter.
+    """
+    steepness = np.float32(k * np.log2(np.e))
     floor = exp2(maximum((flight - start) * steepness, -_MAX_EXPONENT))
     weighted = full(0.0)
     for j in range(count):
-        late = minimum(maximum((load(g, j) - start) * steepness, -_MAX_EXPONENT), _MAX_EXPONENT)
+        late = (load(arrivals, contenders[j]) - start) * steepness
+        late = minimum(maximum(late, -_MAX_EXPONENT), _MAX_EXPONENT)
         ready = 1.0 / (floor + exp2(late))
         store(g, j, ready)
         weighted += ready * c[j]
@@ -135,6 +161,7 @@ def control(
     ball: Floats,
     points: Floats,
     point_weights: Floats,
+    tiling: Ints,
     standing: bool,
     acceleration: float,
     ball_speed: float,
@@ -145,7 +172,7 @@ def control(
     `standing`, the attack's control where each player stands.
 
     `rate` is λ, or 0 for a player who takes no part. `points` and `point_weights` each have a
-    row for every frame, or one row for all.
+    row for every frame, or one row for all. Points are taken in the order of `tiling`.
     """
     frames, players = rate.shape
     cells, spots = points.shape[1], players if standing else 0
@@ -162,17 +189,21 @@ def control(
         _aligned(blocks),
     )
     g, won, means = _aligned(players), _aligned(players), _aligned(players)
+    arrivals = _aligned(players)
     runners = np.empty((players, RUNNER_SIZE), np.float32)
     c, attack = np.empty(players, np.float32), np.empty(players, np.float32)
-    order = np.empty(players, np.intp)
+    own_c, own_attack, too_late = np.empty_like(c), np.empty_like(c), np.empty_like(c)
+    order, contenders = np.empty(players, np.intp), np.empty(players, np.uintp)
 
     for f in range(frames):
         if f < len(points):
             for cell in range(cells):
-                xs[cell], ys[cell] = points[f, cell, 0], points[f, cell, 1]
+                xs[cell], ys[cell] = points[f, tiling[cell], 0], points[f, tiling[cell], 1]
+            # Spare lanes repeat a point, so as to bring in no more contenders.
+            xs[cells:], ys[cells:] = xs[cells - 1], ys[cells - 1]
         if f < len(point_weights):
             for cell in range(cells):
-                weights[cell] = point_weights[f, cell]
+                weights[cell] = point_weights[f, tiling[cell]]
         for p in range(spots):
             present = not np.isnan(positions[f, p, 0])
             xs[cells + p] = positions[f, p, 0] if present else 0
@@ -189,23 +220,31 @@ def control(
         for j in range(count):
             p = order[j]
             set_runner(runners, j, positions[f, p], velocities[f, p], reaction[f, p], speed[p])
-            c[j], attack[j] = rate[f, p] / k, attacking[f, p]
+            own_c[j], own_attack[j] = rate[f, p] / k, attacking[f, p]
+            # A quicker player counts for more, and a slow leader (c < 1) leaves a longer tail.
+            quicker = np.log(own_c[j] / own_c[0]) if own_c[j] > own_c[0] else 0
+            too_late[j] = (_NEGLIGIBLE + quicker) / (k * min(own_c[0], 1))
             store(means, j, full(0.0))
 
         for block in range(blocks):
             x, y = load(xs, block), load(ys, block)
             dx, dy = x - ball[f, 0], y - ball[f, 1]
             flight = sqrt(dx * dx + dy * dy) * (1 / ball_speed)
-            weighted = _readiness(runners, count, c, x, y, flight, acceleration, k, g)
-            attackers, everyone = _integrate(count, c, attack, g, weighted, rule, won)
+            kept, start = _contenders(
+                runners, count, too_late, x, y, flight, acceleration, arrivals, contenders
+            )
+            for j in range(kept):
+                c[j], attack[j] = own_c[contenders[j]], own_attack[contenders[j]]
+            weighted = _readiness(kept, contenders, arrivals, c, start, flight, k, g)
+            attackers, everyone = _integrate(kept, c, attack, g, weighted, rule, won)
             everyone = maximum(everyone, 1e-30)  # where nobody takes part, nobody wins
             store(surface, block, attackers / everyone)
             weight = load(weights, block) / everyone
-            for j in range(count):
-                store(means, j, load(means, j) + load(won, j) * weight)
+            for j in range(kept):
+                store(means, contenders[j], load(means, contenders[j]) + load(won, j) * weight)
 
         for cell in range(cells):
-            values[f, cell] = surface[cell]
+            values[f, tiling[cell]] = surface[cell]
         for p in range(spots):
             at_position[f, p] = surface[cells + p]
         for j in range(count):

@@ -68,8 +68,8 @@ def _unary(emit: Emit, returns: Any = _LANES) -> Any:
     return intrinsic(lambda _, a: (returns(a), _lowering(emit)))
 
 
-def _binary(emit: Emit) -> Any:
-    return intrinsic(lambda _, a, b: (_LANES(a, b), _lowering(emit)))
+def _binary(emit: Emit, returns: Any = _LANES) -> Any:
+    return intrinsic(lambda _, a, b: (returns(a, b), _lowering(emit)))
 
 
 def _llvm(builder: ir.IRBuilder, name: str, returns: ir.Type, *args: ir.Value, **more: Any) -> Any:
@@ -116,11 +116,17 @@ def _total(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
     return _llvm(builder, "vector.reduce.fadd", zero.type, zero, x, fastmath=("reassoc",))
 
 
+def _any_below(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(WIDTH))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
 full = _unary(lambda _, x: x)
 sqrt = _unary(lambda builder, x: _llvm(builder, "sqrt", _FLOATS, x))
 exp2 = _unary(_exp2)  # for |x| < 126, to a relative 1.2e-4
 log2 = _unary(_log2)  # for x > 0, to a relative 1e-4; infinity gives 128
 total = _unary(_total, returns=types.float32)
+any_below = _binary(_any_below, returns=types.boolean)
 minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
