@@ -1,0 +1,1 @@
+"""The ball where nobody tracked it, from the players and the events."""
