@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from models.coding_options import EventClass
 from models.options import Place
 from models.pitch import Pitch
 from models.quality import Quality
@@ -37,6 +38,8 @@ EVENT_SCHEMA = pl.Schema(
         "end_y": pl.Float32,
     }
 )
+# A prepared match's events also keep the times that they had before synchronisation.
+ORIGINAL_TIMES = {"start_time": "original_start_time", "end_time": "original_end_time"}
 
 
 class Player(BaseModel, frozen=True):
@@ -88,6 +91,7 @@ class Recording:
     holder: Ints | None = None  # the provider's, as an index of players
     simulated: bool = False
     pitch: Pitch | None = None  # the file's; options.pitch overrides it
+    pitch_corners: tuple[Place, ...] | None = None  # options.pitch_corners, put in order
     teams: dict[Team, Club] = field(default_factory=dict)
     date: datetime.date | None = None
     # The provider's flag. It is often wrong, so it counts only where the tracking cannot tell.
@@ -160,6 +164,7 @@ class MatchInfo(BaseModel):
     teams: dict[Team, Club] = {}
     date: datetime.date | None = Field(default=None, description="as the provider's files give it")
     players: list[Player]
+    event_classes: dict[str, EventClass] = {}
     quality: Quality
 
 

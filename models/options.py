@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from models.coding_options import CodingOptions
 from models.pitch import Pitch
 from models.types import MAX_PERIOD, Direction, Label, Schema
 
@@ -17,7 +18,7 @@ class Place(Schema):
     lon: float = Field(ge=-180, le=180)
 
 
-class Options(Schema):
+class Options(CodingOptions):
     pitch: Pitch | None = None
     home_direction: dict[Period, Direction] = Field(default={}, description="by period")
     origin: Origin | None = Field(
@@ -32,4 +33,7 @@ class Options(Schema):
     )
     pitch_corners: tuple[Place, Place, Place, Place] | None = Field(
         default=None, description="the corners at (−x, −y), (+x, −y), (+x, +y) and (−x, +y)"
+    )
+    synchronise: bool = Field(
+        default=True, description="move each event to its touch of the tracked ball"
     )

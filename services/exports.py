@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from models.match import Frames, Player, Recording
+from models.match import ORIGINAL_TIMES, Frames, Player, Recording
 from models.types import NOBODY, TEAMS, Floats, Ints
 from services import matches
 from services.backend import Backend
@@ -22,6 +22,7 @@ MEDIA_TYPES: dict[TableFormat, str] = {
     "csv": "text/csv",
     "parquet": "application/vnd.apache.parquet",
 }
+_ORIGINAL_HEADERS = {kept: f"Original {HEADERS[time]}" for time, kept in ORIGINAL_TIMES.items()}
 
 
 def _columns(points: Floats, names: list[str], prefix: str = "") -> pl.DataFrame:
@@ -54,7 +55,8 @@ def tracking_table(
 
 
 def events_table(events: pl.DataFrame, simulated: bool) -> pl.DataFrame:
-    table = events.with_columns(pl.col("team").str.to_titlecase()).rename(HEADERS)
+    table = events.with_columns(pl.col("team").str.to_titlecase())
+    table = table.rename(HEADERS | _ORIGINAL_HEADERS, strict=False)
     return _labelled(table, simulated)
 
 

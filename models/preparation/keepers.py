@@ -63,8 +63,11 @@ def find_keepers(
     inferred: set[int] = set()
     for team in range(len(TEAMS)):
         squad = np.flatnonzero(teams == team)
+        flagged = [player for player in squad.tolist() if recording.players[player].keeper]
         if given := [player for player in named if teams[player] == team]:
             _assign(keepers[:, team], recording.positions, given)
+        elif recording.snapshots and flagged:
+            _assign(keepers[:, team], recording.positions, flagged)
         elif sport.has_keeper and len(squad):
             for rows in _spells(recording):
                 positions = recording.positions[rows]

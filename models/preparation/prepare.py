@@ -4,7 +4,16 @@ import numpy as np
 import polars as pl
 
 from models.geography import check_corners
-from models.match import Frames, Match, MatchInfo, PeriodInfo, Recording, nearest, period_slices
+from models.match import (
+    ORIGINAL_TIMES,
+    Frames,
+    Match,
+    MatchInfo,
+    PeriodInfo,
+    Recording,
+    nearest,
+    period_slices,
+)
 from models.options import Options
 from models.preparation.direction import home_directions
 from models.preparation.keepers import find_keepers
@@ -31,14 +40,16 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     """Adds what it infers and repairs to `quality`. Spikes are mended in the recording itself."""
     sport = SPORTS[name]
     pitch = options.pitch or recording.pitch or sport.pitch
-    if options.pitch_corners:
-        check_corners(options.pitch_corners, pitch)
+    corners = recording.pitch_corners or options.pitch_corners
+    if corners:
+        check_corners(corners, pitch)
     assumed = f"assumed {pitch.length:g} × {pitch.width:g} m; options.pitch sets it"
     quality.note("pitch", "inferred", not (options.pitch or recording.pitch), assumed)
 
     events = recording.events.with_columns(
         start_frame=_frames_at(recording, recording.events, "start_time"),
         end_frame=_frames_at(recording, recording.events, "end_time"),
+        **{kept: pl.col(time) for time, kept in ORIGINAL_TIMES.items()},
     )
     outside = events["start_frame"].null_count()
     quality.note("event_frames", "missing", outside, "events at a time with no tracking")
@@ -74,7 +85,7 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
         simulated=recording.simulated,
         ball="none" if np.isnan(frames.ball).all() else "tracked",
         pitch=pitch,
-        pitch_corners=options.pitch_corners,
+        pitch_corners=corners,
         frame_rate=round(1 / interval, 3) if interval else None,
         frames=len(frames),
         playable_frames=playable,
@@ -95,6 +106,7 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
             player.model_copy(update={"keeper": index in keepers})
             for index, player in enumerate(recording.players)
         ],
+        event_classes=options.event_classes,
         quality=quality,
     )
     return Match(info, frames, events)
