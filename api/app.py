@@ -41,6 +41,7 @@ def create_app(settings: Settings) -> FastAPI:
         title="offball",
         version=VERSION,
         summary="Space, timing and forecasts from team-sport tracking",
+        docs_url=None,
         redoc_url=None,
         # Callers send a key and never a cookie, so there is no cross-site forgery to stop.
         strict_content_type=False,

@@ -1,4 +1,4 @@
-"""What the supervisor starts: the API on an inherited socket, or else the worker."""
+"""What the supervisor starts: the API on an inherited socket, or the worker with its id."""
 
 import os
 import signal
@@ -6,6 +6,7 @@ import socket
 import sys
 import threading
 
+from services import logs
 from services.settings import Settings
 
 
@@ -16,14 +17,15 @@ def _stop_with_supervisor() -> None:
 
 def main() -> None:
     threading.Thread(target=_stop_with_supervisor, daemon=True).start()
-    if len(sys.argv) > 1:
+    logs.configure(Settings())
+    if sys.argv[1] == "API":
         from api.app import serve
 
-        serve(Settings(), socket.socket(fileno=int(sys.argv[1])))
+        serve(Settings(), socket.socket(fileno=int(sys.argv[2])))
     else:
         from worker.app import work
 
-        work(Settings())
+        work(Settings(), sys.argv[2])
 
 
 if __name__ == "__main__":

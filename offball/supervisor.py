@@ -13,28 +13,34 @@ import threading
 import time
 from contextlib import suppress
 
+from services import logs
 from services.backend import Backend
 from services.errors import ConflictError
+from services.jobs.queues import QUEUES
+from services.storage.database import new_id
 from worker.sweep import sweep
 
 SETTLED = 10  # s: a child that ends sooner than this will not do better on a restart
-GRACE = 20  # s for running jobs to end at shutdown; their leases cover the rest
+LEAVING = 15  # s after the grace period, for jobs to be handed back and processes to end
 
 log = logging.getLogger(__name__)
 
 
 class Child:
-    """The API if it is given a socket, and otherwise the worker."""
+    """The API, with its socket's descriptor, or the worker, with its id."""
 
-    def __init__(self, listener: socket.socket | None) -> None:
-        self.name = "API" if listener else "worker"
-        self._descriptors = [listener.fileno()] if listener else []
+    def __init__(self, name: str, argument: int | str) -> None:
+        self.name, self._argument = name, str(argument)
+        self._descriptors = [argument] if isinstance(argument, int) else []
         self._start()
 
     def _start(self) -> None:
         # -P keeps the user's own `models.py` or `api/` from hiding ours.
-        command = [sys.executable, "-P", "-m", "offball.child", *map(str, self._descriptors)]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=self._descriptors)
+        command = [sys.executable, "-P", "-m", "offball.child", self.name, self._argument]
+        # In a group of its own, a child does not get the terminal's Ctrl-C, and stops in good order.
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, pass_fds=self._descriptors, process_group=0
+        )
         self._started = time.monotonic()
 
     def keep_alive(self) -> None:
@@ -43,24 +49,33 @@ class Child:
         if status >= 0 and time.monotonic() - self._started < SETTLED:
             raise ConflictError(f"the {self.name} could not start; see its messages above")
         log.warning("the %s ended with status %d; starting it again", self.name, status)
-        self.process.communicate()
+        self._clear()
         self._start()
 
-    def join(self) -> None:
+    def join(self, seconds: float) -> None:
         with suppress(subprocess.TimeoutExpired):
-            self.process.wait(GRACE)
-        self.process.kill()
+            self.process.wait(seconds)
+        self._clear()
+
+    def _clear(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
         self.process.communicate()
 
 
 def supervise(backend: Backend, listener: socket.socket | None = None) -> None:
     """Run a worker, and the API if there is a socket for it, until told to stop."""
     os.environ["OFFBALL_DATA_DIR"] = str(backend.settings.data_dir.resolve())
+    logs.configure(backend.settings)
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    backend.broker.reachable()  # creates the SQL broker's tables before the children race to
-    children = [Child(None), *([Child(listener)] if listener else [])]
+    for queue in QUEUES:  # creates the SQL broker's tables and rows before the children race to
+        backend.broker.backlog(queue)
+    backend.worker = new_id()
+    children = [Child("worker", backend.worker)]
+    if listener:
+        children.append(Child("API", listener.fileno()))
     try:
         swept = 0.0
         while not stop.wait(0.2):
@@ -73,4 +88,4 @@ def supervise(backend: Backend, listener: socket.socket | None = None) -> None:
         for child in children:
             child.process.terminate()
         for child in children:
-            child.join()
+            child.join(backend.settings.grace_seconds + LEAVING)

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 class Backend:
     """One for each process. It must not be used on both sides of a fork."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, worker: str = "") -> None:
         self.settings = settings
+        self.worker = worker  # the id of the worker that this process is part of
         self.engine = connect(settings)
         self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 

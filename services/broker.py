@@ -1,4 +1,7 @@
-"""The broker carries job ids and nothing else. The ledger makes up for whatever it loses."""
+"""The broker carries wake-ups and nothing else. The ledger makes up for whatever it loses.
+
+A worker that is woken asks the ledger for the next job, so the order of messages does not matter.
+"""
 
 import logging
 
@@ -6,15 +9,17 @@ from celery import Celery
 from kombu.transport import sqlalchemy as sql_transport
 from sqlalchemy import create_engine, text
 
+from services.jobs.queues import Queue
 from services.settings import Settings
 
-TASK, QUEUE = "offball.run", "offball"
+TASK = "offball.work"
 _TIMEOUT = 3
 
 log = logging.getLogger(__name__)
 
-# As a transport option, this would be passed on to create_engine and crash it.
-sql_transport.Transport.polling_interval = 0.05
+
+def _name(queue: Queue) -> str:
+    return f"offball.{queue}"
 
 
 class Broker:
@@ -29,34 +34,49 @@ class Broker:
             broker_connection_timeout=_TIMEOUT,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
-            task_default_queue=QUEUE,
+            task_default_queue=_name("single"),
             task_acks_late=True,
             task_ignore_result=True,
-            # Without an event loop, a worker at its prefetch limit idles for 2 s after each job.
-            worker_prefetch_multiplier=0 if self._in_sql else 1,
+            worker_prefetch_multiplier=1,
             worker_enable_remote_control=False,
             worker_cancel_long_running_tasks_on_connection_loss=False,
             worker_proc_alive_timeout=120,
         )
 
-    def publish(self, job_id: str) -> bool:
-        """A failure is not the caller's problem: the sweep publishes again."""
+    def listen(self, queue: Queue) -> None:
+        """Make this process's Celery worker one for that queue."""
+        self.celery.conf.task_default_queue = _name(queue)
+        if self._in_sql:
+            # As a transport option, this would be passed on to create_engine and crash it.
+            sql_transport.Transport.polling_interval = 0.05 if queue == "single" else 0.25
+            if queue == "single":
+                # Without an event loop, a worker at its prefetch limit idles for 2 s after a job.
+                self.celery.conf.worker_prefetch_multiplier = 0
+
+    def wake(self, queue: Queue = "single", count: int = 1) -> None:
+        """Wake that many idle processes. A failure is not the caller's: the sweep tries again."""
         try:
             with self.celery.producer_or_acquire() as producer:
                 producer.connection.ensure_connection(max_retries=0)
-                self.celery.send_task(TASK, [job_id], producer=producer, retry=False)
+                for _ in range(count):
+                    self.celery.send_task(TASK, queue=_name(queue), producer=producer, retry=False)
         except Exception as error:
-            log.warning("could not publish job %s: %s", job_id, error)
-            return False
-        return True
+            log.warning("could not wake the %s queue: %s", queue, error)
 
-    def reachable(self) -> bool:
+    def publish(self, job_id: str) -> None:
+        self.wake()
+
+    def backlog(self, queue: Queue) -> int | None:
+        """How many wake-ups no worker has taken yet. None if the broker does not answer."""
         try:
             with self.celery.connection_for_write() as connection:
-                connection.ensure_connection(max_retries=0).default_channel.queue_declare(QUEUE)
+                channel = connection.ensure_connection(max_retries=0).default_channel
+                return int(channel.queue_declare(_name(queue)).message_count)
         except Exception:
-            return False
-        return True
+            return None
+
+    def reachable(self) -> bool:
+        return self.backlog("single") is not None
 
     def prune(self) -> None:
         """The SQL transport never deletes the messages that it has delivered."""

@@ -15,6 +15,18 @@ class ConflictError(Exception):
     pass
 
 
+class BusyError(Exception):
+    """The same request will be taken later."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class StorageError(Exception):
+    """There is no room, and waiting will not make any."""
+
+
 class LimitError(InputError):
     """The input is past a limit that the operator can raise."""
 

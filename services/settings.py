@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
@@ -19,11 +19,24 @@ class Settings(BaseSettings):
     database_url: str | None = Field(default=None, repr=False)
     broker_url: str | None = Field(default=None, repr=False)
     cors_origins: Annotated[list[str], NoDecode] = []
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    concurrency: PositiveInt = 2
+    # How many jobs of each queue a worker runs at once.
+    concurrency: NonNegativeInt = 2
+    batch_concurrency: NonNegativeInt = 2
+    training_concurrency: NonNegativeInt = 1
+    background_nice: int = Field(default=10, ge=0, le=19)
     threads: PositiveInt = Field(default_factory=_cores)
     lease_seconds: PositiveFloat = 30
     sweep_seconds: PositiveFloat = 5
+    grace_seconds: NonNegativeFloat = 20
+    job_seconds: PositiveFloat = 3600
+    training_seconds: PositiveFloat = 24 * 3600
+    part_cells: PositiveInt = 10_000_000
+
+    tenant_rate: PositiveFloat = 1000
+    tenant_queued_jobs: PositiveInt = 10_000
+    tenant_storage_bytes: PositiveInt = 10**12
 
     max_request_bytes: PositiveInt = 2 * 10**9
     max_unpacked_bytes: PositiveInt = 4 * 10**9
@@ -32,6 +45,7 @@ class Settings(BaseSettings):
     max_people: PositiveInt = 100
     max_grid_side: PositiveInt = 256
     max_job_cells: PositiveInt = 2 * 10**9
+    max_batch_items: PositiveInt = 50_000
     max_response_values: PositiveInt = 20_000_000
 
     @field_validator("cors_origins", mode="before")

@@ -17,6 +17,9 @@ from tests import servers
 
 BACK_ENDS = ["sqlite", "postgres"]
 
+# Beside other tests, a background job at a low priority would hardly run.
+os.environ |= {"OFFBALL_BACKGROUND_NICE": "0", "OFFBALL_LOG_LEVEL": "warning"}
+
 
 @dataclass
 class Service:

@@ -1,38 +1,109 @@
-"""The Celery worker, whose one task runs a job."""
+"""A worker: a Celery worker for each queue, forked from one process that has loaded the models."""
 
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
 import warnings
 from functools import cache
+from multiprocessing.connection import wait
+from typing import Any
 
 from celery import signals
 from celery.exceptions import SecurityWarning
 
 from services.backend import Backend
 from services.broker import TASK, Broker
-from services.jobs.runner import run_job
+from services.jobs.queues import Queue
 from services.settings import Settings
 from services.warm_up import warm_models, warm_preparation
+from worker.shift import drain
+
+STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
-def work(settings: Settings) -> None:
-    """Take jobs until told to stop."""
-    celery = Broker(settings).celery
+def _stop_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _serve(settings: Settings, name: str, queue: Queue, slots: int, stopped_at: Any) -> None:
+    for number in STOPS:
+        signal.signal(number, signal.SIG_DFL)
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    broker = Broker(settings)
+    broker.listen(queue)
 
     @cache
     def backend() -> Backend:  # first called after the fork, so each child has its own
-        return Backend(settings)
+        return Backend(settings, name)
 
-    def run(job_id: str) -> None:
-        run_job(backend(), job_id)
+    def stopping_for() -> float:
+        return float(stopped_at.value and time.monotonic() - stopped_at.value)
 
-    celery.task(name=TASK)(run)
-    signals.worker_process_init.connect(lambda **_: warm_preparation(), weak=False)
+    def work() -> None:
+        drain(backend(), queue, stopping_for)
+
+    def begin(**_: Any) -> None:
+        if queue == "single":
+            warm_preparation()
+        else:
+            os.nice(settings.background_nice)
+
+    def stop(**_: Any) -> None:
+        stopped_at.value = stopped_at.value or time.monotonic()
+
+    broker.celery.task(name=TASK)(work)
+    signals.worker_process_init.connect(begin, weak=False)
+    signals.worker_shutting_down.connect(stop, weak=False)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # so that Celery leaves ours alone
     # The warning is about pickled messages, and this worker accepts only JSON.
     warnings.simplefilter("ignore", SecurityWarning)
-    warm_models(settings)
-    celery.Worker(
-        concurrency=settings.concurrency,
-        loglevel="WARNING",
+    broker.celery.Worker(
+        concurrency=slots,
         quiet=True,
+        redirect_stdouts=False,
         without_mingle=True,
         without_gossip=True,
     ).start()
+
+
+def work(settings: Settings, name: str) -> None:
+    """Take jobs until told to stop. If one queue's worker ends, all do, to be started again."""
+    warm_models(settings)
+    gc.freeze()  # or else the first collection in each child copies the pages that they share
+    fork = multiprocessing.get_context("fork")
+    stopped_at = fork.RawValue("d", 0)
+    wanted: dict[Queue, int] = {
+        "single": settings.concurrency,
+        "batch": settings.batch_concurrency,
+        "training": settings.training_concurrency,
+    }
+    children = [
+        fork.Process(target=_serve, args=(settings, name, queue, slots, stopped_at))
+        for queue, slots in wanted.items()
+        if slots
+    ]
+    if not children:
+        sys.exit("offball: every queue's concurrency is 0, so the worker has nothing to do")
+    for child in children:
+        child.start()
+
+    def stop(*_: Any) -> None:
+        if not stopped_at.value:
+            stopped_at.value = time.monotonic()
+        for child in children:
+            child.terminate()
+
+    for number in STOPS:
+        signal.signal(number, stop)
+    wait([child.sentinel for child in children])
+    stop()
+    for child in children:
+        child.join()
+    sys.exit(max(abs(child.exitcode or 0) for child in children))

@@ -9,15 +9,16 @@ from importlib.metadata import version
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, insert
+from sqlalchemy import Connection, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from services import matches
 from services.backend import Backend
 from services.jobs.ledger import Claim
+from services.jobs.queues import Queue
 from services.matches import StoredMatch
 from services.storage.chunks import FORMAT, Chunk
-from services.storage.tables import chunks
+from services.storage.tables import checkpoints, chunks, jobs
 
 VERSION = version("offball")
 _BATCH_BYTES = 8 << 20
@@ -55,6 +56,7 @@ class Run:
     abandoned: threading.Event = field(default_factory=threading.Event)
     # Changes to other tables, made in the transaction that commits the result.
     effects: list[Callable[[Connection], Any]] = field(default_factory=list)
+    wakes: set[Queue] = field(default_factory=set)  # the queues that the effects add work to
 
     def report(self, progress: float) -> None:
         """Call this often: it is also where a cancelled job stops."""
@@ -78,13 +80,32 @@ class Run:
             self._insert(batch)
 
     def _insert(self, batch: list[Chunk]) -> None:
+        with self.backend.write() as db:
+            self.store_in(db, batch)
+
+    def store_in(self, db: Connection, batch: list[Chunk]) -> None:
         owner = {"job_id": self.claim.job_id, "attempt": self.claim.attempt, "format": FORMAT}
         rows = [owner | vars(c.span) | {"stream": c.stream, "data": c.data} for c in batch]
         try:
-            with self.backend.write() as db:
-                db.execute(insert(chunks), rows)
+            db.execute(insert(chunks), rows)
         except IntegrityError as error:
             raise AbandonedError from error
+
+    def checkpoint(self, name: str, data: bytes) -> None:
+        """Keep this for later attempts, in place of any of that name, until the job ends."""
+        key = {"job_id": self.claim.job_id, "name": name}
+        still_mine = update(jobs).where(self.claim.current).values(progress=self.progress)
+        with self.backend.write() as db:
+            if not db.execute(still_mine).rowcount:
+                raise AbandonedError
+            db.execute(delete(checkpoints).filter_by(**key))
+            db.execute(insert(checkpoints), key | {"data": data})
+
+    def restore(self, name: str) -> bytes | None:
+        """The last checkpoint of that name, from this attempt or an earlier one."""
+        query = select(checkpoints.c.data).filter_by(job_id=self.claim.job_id, name=name)
+        with self.backend.read() as db:
+            return db.scalar(query.execution_options(binary=True))
 
     def in_threads(self, work: Callable[[T], R], items: Iterable[T], ahead: int = 8) -> Iterator[R]:
         """`map` on the worker's cores, in order, holding only a few results for each thread."""
@@ -109,3 +130,4 @@ class Kind(Generic[Spec]):
     # For kinds that POST /v1/jobs takes: the body, and the check that turns it into a plan.
     request: Any = None
     plan: Callable[[Backend, str, Any], Plan] | None = None
+    queue: Queue | None = None  # by default `single`, or `batch` for a batch's job

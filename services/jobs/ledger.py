@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
+from services import logs
 from services.backend import Backend
+from services.jobs.queues import Queue
 from services.storage.database import Now
-from services.storage.tables import attempts, jobs, uploads
+from services.storage.tables import attempts, checkpoints, chunks, job_inputs, jobs, uploads
 
 MAX_ATTEMPTS = 3
-MAX_BACKOFF = 32  # sweeps between two publishes of a job that still waits
 
 LIVE = jobs.c.status.in_(["queued", "running"])
 
@@ -26,6 +27,8 @@ class Claim:
     kind: str
     match_id: str | None
     spec: str
+    queue: Queue
+    request_id: str | None
 
     @property
     def current(self) -> ColumnElement[bool]:
@@ -33,25 +36,84 @@ class Claim:
         return mine & (jobs.c.status == "running")
 
 
-def add(backend: Backend, db: Connection, **job: str | None) -> None:
-    """Publish the job once this has been committed."""
-    due = Now() + backend.settings.sweep_seconds
-    db.execute(insert(jobs).values(**job, status="queued", created_at=Now(), due_at=due))
+CLAIMED = jobs.c["id", "attempt", "tenant", "kind", "match_id", "spec", "queue", "request_id"]
 
 
-def claim(backend: Backend, job_id: str) -> Claim | None:
-    """None if the job is not waiting, as when its message comes twice."""
+def add(backend: Backend, db: Connection, **job: str | int | None) -> None:
+    """Wake the job's queue once this has been committed."""
+    due, request_id = Now() + backend.settings.sweep_seconds, logs.context.get().get("request_id")
+    row = {"status": "queued", "created_at": Now(), "due_at": due, "request_id": request_id}
+    db.execute(insert(jobs).values(**job, **row))
+
+
+def add_inputs(db: Connection, job_id: str, inputs: list[str]) -> None:
+    """Record what a job reads, and the state of each match that those results came from."""
+    found = db.execute(select(*jobs.c["id", "kind", "match_id"]).where(jobs.c.id.in_(inputs))).all()
+    sources = {row.id: row.match_id if row.kind == "ingest" else None for row in found}
+    if derived := [row.id for row in found if row.match_id and row.kind != "ingest"]:
+        theirs = select(*job_inputs.c["input_id", "match_id"]).where(
+            job_inputs.c.job_id.in_(derived), job_inputs.c.match_id.is_not(None)
+        )
+        sources |= {row.input_id: row.match_id for row in db.execute(theirs)}
+    if rows := [{"job_id": job_id, "input_id": i, "match_id": m} for i, m in sources.items()]:
+        db.execute(insert(job_inputs), rows)
+
+
+def _claim(backend: Backend, which: Any) -> Claim | None:
     lease = Now() + backend.settings.lease_seconds
     with backend.write() as db:
         row = db.execute(
             update(jobs)
-            .where(jobs.c.id == job_id, jobs.c.status == "queued")
+            .where(jobs.c.id == which, jobs.c.status == "queued")
             .values(status="running", attempt=jobs.c.attempt + 1, due_at=lease, started_at=Now())
-            .returning(*jobs.c["id", "attempt", "tenant", "kind", "match_id", "spec"])
+            .returning(*CLAIMED)
         ).first()
         if row:
-            db.execute(insert(attempts).values(job_id=job_id, attempt=row.attempt))
+            db.execute(insert(attempts), {"job_id": row.id, "attempt": row.attempt})
     return Claim(*row) if row else None
+
+
+def claim(backend: Backend, job_id: str) -> Claim | None:
+    """None if the job is not waiting."""
+    return _claim(backend, job_id)
+
+
+def _turns() -> Any:
+    """Tenants with a job waiting: first those with the fewest running, then the longest unserved."""
+    other = jobs.alias()
+    theirs = (other.c.tenant == jobs.c.tenant) & (other.c.queue == bindparam("queue"))
+    running = select(func.count()).where(theirs, other.c.status == "running").scalar_subquery()
+    served = select(func.max(other.c.started_at)).where(theirs).scalar_subquery()
+    return (
+        select(jobs.c.tenant)
+        .where(jobs.c.status == "queued", jobs.c.queue == bindparam("queue"))
+        .group_by(jobs.c.tenant)
+        .order_by(running, func.coalesce(served, 0))
+    )
+
+
+_TURNS = _turns()
+_OTHER = jobs.alias()
+
+
+def waiting_tenants(backend: Backend, queue: Queue) -> list[str]:
+    with backend.read() as db:
+        return list(db.scalars(_TURNS, {"queue": queue}))
+
+
+def claim_next(backend: Backend, queue: Queue) -> Claim | None:
+    """The oldest job of the tenant whose turn it is."""
+    for tenant in waiting_tenants(backend, queue):
+        oldest = (
+            select(_OTHER.c.id)
+            .filter_by(status="queued", queue=queue, tenant=tenant)
+            .order_by(_OTHER.c.created_at)
+            .limit(1)
+            .with_for_update(skip_locked=True, key_share=True)
+        )
+        if claimed := _claim(backend, oldest.scalar_subquery()):
+            return claimed
+    return None
 
 
 def renew(backend: Backend, claim: Claim, progress: float) -> bool:
@@ -67,9 +129,13 @@ def commit(
 ) -> bool:
     """Make the attempt's chunks and effects visible, all at once and only if it is current."""
     done = {"status": "succeeded", "progress": 1, "due_at": None, "finished_at": Now()}
+    stored = select(func.coalesce(func.sum(func.length(chunks.c.data)), 0))
+    size = jobs.c.bytes + len(result) + stored.where(chunks.c.job_id == claim.job_id).scalar_subquery()
+    finish = update(jobs).where(claim.current).values(**done, result=result, bytes=size)
     with backend.write() as db:
-        if not db.execute(update(jobs).where(claim.current).values(**done, result=result)).rowcount:
+        if not db.execute(finish).rowcount:
             return False
+        db.execute(delete(checkpoints).where(checkpoints.c.job_id == claim.job_id))
         for effect in effects:
             effect(db)
     return True
@@ -81,44 +147,48 @@ def end(db: Connection, which: ColumnElement[bool], status: str, error: str | No
         update(jobs)
         .where(which, LIVE)
         .values(status=status, error=error, fingerprint=None, due_at=None, finished_at=Now())
+        .values(bytes=0)
         .returning(jobs.c.id)
     ).all()
-    for table in (attempts, uploads) if ended else ():
+    for table in (attempts, uploads, checkpoints) if ended else ():
         db.execute(delete(table).where(table.c.job_id.in_(ended)))
     return len(ended)
 
 
-def requeue_lost(backend: Backend) -> None:
+def _requeue(db: Connection, which: ColumnElement[bool], losses: int) -> list[str]:
+    requeued = db.scalars(
+        update(jobs)
+        .where(which)
+        .values(status="queued", progress=0, losses=jobs.c.losses + losses, due_at=Now())
+        .returning(jobs.c.id)
+    ).all()
+    db.execute(delete(attempts).where(attempts.c.job_id.in_(requeued)))
+    return list(requeued)
+
+
+def release(backend: Backend, claim: Claim) -> None:
+    """Hand a job back through no fault of its own, so that the attempt is not held against it."""
+    with backend.write() as db:
+        _requeue(db, claim.current, losses=0)
+
+
+def requeue_lost(backend: Backend) -> list[str]:
     """Jobs whose lease ran out go back in the queue, or fail if it keeps happening."""
     lost = (jobs.c.status == "running") & (jobs.c.due_at < Now())
     with backend.read() as db:
         if db.scalar(select(jobs.c.id).where(lost).limit(1)) is None:
-            return
+            return []
     cause = (
         f"the worker was lost in each of {MAX_ATTEMPTS} attempts. "
         "It may have run out of memory or disk; its log says more"
     )
     with backend.write() as db:
-        end(db, lost & (jobs.c.attempt >= MAX_ATTEMPTS), "failed", cause)
-        requeued = db.scalars(
-            update(jobs)
-            .where(lost, jobs.c.attempt < MAX_ATTEMPTS)
-            .values(status="queued", progress=0, publishes=0, due_at=Now())
-            .returning(jobs.c.id)
-        ).all()
-        db.execute(delete(attempts).where(attempts.c.job_id.in_(requeued)))
+        end(db, lost & (jobs.c.losses >= MAX_ATTEMPTS - 1), "failed", cause)
+        return _requeue(db, lost & (jobs.c.losses < MAX_ATTEMPTS - 1), losses=1)
 
 
-def take_unpublished(backend: Backend) -> list[str]:
-    """Jobs that have waited long enough for their message to be thought lost, oldest first."""
-    doubling = {count: 2 ** (count + 1) for count in range(MAX_BACKOFF.bit_length() - 1)}
-    sweeps = case(doubling, value=jobs.c.publishes, else_=MAX_BACKOFF)
-    due = Now() + sweeps * backend.settings.sweep_seconds
-    with backend.write() as db:
-        rows = db.execute(
-            update(jobs)
-            .where(jobs.c.status == "queued", jobs.c.due_at <= Now())
-            .values(publishes=jobs.c.publishes + 1, due_at=due)
-            .returning(jobs.c.created_at, jobs.c.id)
-        )
-        return [job_id for _, job_id in sorted(map(tuple, rows))]
+def overdue(backend: Backend) -> dict[Queue, int]:
+    """How many jobs in each queue have waited long enough for their wake-up to be thought lost."""
+    late = select(jobs.c.queue, func.count()).where(jobs.c.status == "queued", jobs.c.due_at <= Now())
+    with backend.read() as db:
+        return {queue: count for queue, count in db.execute(late.group_by(jobs.c.queue))}

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Row, Select, delete, select
+from sqlalchemy import Row, Select, bindparam, delete, exists, select
 
 from services.backend import Backend
 from services.errors import ConflictError, NotFoundError
 from services.jobs import ledger
 from services.paging import Page, Paging
-from services.storage.tables import jobs
+from services.storage.tables import job_inputs, jobs, matches
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -20,9 +21,11 @@ class Job(BaseModel, from_attributes=True):
     id: str
     kind: str
     match_id: str | None
+    subject: str | None = Field(description="what it is about, such as a map's model")
     status: Status
     progress: float = Field(description="from 0 to 1")
     error: str | None
+    outdated: bool = Field(description="a match that it read has been changed since")
     attempt: int = Field(description="how many times a worker has started it")
     created_at: datetime
     started_at: datetime | None
@@ -39,9 +42,17 @@ class Finished:
 
     id: str
     spec: str
+    outdated: bool = False
 
 
-_JOB = select(*(jobs.c[name] for name in Job.model_fields))
+OUTDATED = (
+    exists()
+    .where(job_inputs.c.job_id == jobs.c.id, job_inputs.c.match_id == matches.c.id)
+    .where(matches.c.ingest_job != job_inputs.c.input_id)
+    .correlate(jobs)
+    .label("outdated")
+)
+_JOB = select(*(jobs.c[name] for name in Job.model_fields if name != "outdated"), OUTDATED)
 
 
 def _own(backend: Backend, query: Select[Any], tenant: str, job_id: str) -> Row[Any]:
@@ -64,7 +75,8 @@ def with_fingerprint(backend: Backend, fingerprint: str) -> Job | None:
 
 def list_page(backend: Backend, tenant: str, paging: Paging, **equal: str | None) -> Page[Job]:
     """Newest first. `equal` filters by column."""
-    query = _JOB.filter_by(tenant=tenant, **{k: v for k, v in equal.items() if v is not None})
+    wanted = {name: value for name, value in equal.items() if value is not None}
+    query = _JOB.where(jobs.c.tenant == tenant, *(jobs.c[k] == v for k, v in wanted.items()))
     with backend.read() as db:
         newest_first = query.order_by(jobs.c.created_at.desc(), jobs.c.id)
         return paging.fetch(db, newest_first, Job.model_validate)
@@ -83,22 +95,29 @@ def result(backend: Backend, tenant: str, job_id: str) -> str:
     return str(row.result)
 
 
+@cache
+def _finished_query(by_subject: bool, by_id: bool) -> Select[Any]:
+    names = ["match_id", "kind", *["subject"] * by_subject, "id" if by_id else "status"]
+    query = select(*jobs.c["id", "spec", "status", "error"], OUTDATED)
+    query = query.where(*(jobs.c[name] == bindparam(name) for name in names))
+    return query.order_by(OUTDATED, jobs.c.finished_at.desc()).limit(1)
+
+
 def finished(
     backend: Backend, match_id: str, kind: str, subject: str | None, job_id: str | None = None
 ) -> Finished:
-    """The named job of this match, or else its newest that has succeeded."""
-    query = select(*jobs.c["id", "spec", "status", "error"]).filter_by(match_id=match_id, kind=kind)
-    query = query.filter_by(subject=subject) if subject else query
-    query = query.filter_by(id=job_id) if job_id else query.filter_by(status="succeeded")
+    """The named job of this match, or else its newest that has succeeded, up to date if any is."""
+    wanted = {"match_id": match_id, "kind": kind, "subject": subject, "id": job_id}
     with backend.read() as db:
-        row = db.execute(query.order_by(jobs.c.finished_at.desc()).limit(1)).first()
+        query = _finished_query(bool(subject), bool(job_id))
+        row = db.execute(query, wanted | {"status": "succeeded"}).first()
     if row is None:
         what = f"{subject} {kind}" if subject else kind
         if job_id:
             raise NotFoundError(f"match {match_id} has no {what} job {job_id[:60]!r}")
         raise NotFoundError(f"match {match_id} has no finished {what} job; POST one to /v1/jobs")
     _require_success(row.id, row)
-    return Finished(row.id, row.spec)
+    return Finished(row.id, row.spec, row.outdated)
 
 
 def dismiss(backend: Backend, tenant: str, job_id: str) -> Job | None:

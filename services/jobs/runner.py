@@ -1,46 +1,82 @@
-"""Running one job under a lease."""
+"""Running one job under a lease and a time limit."""
 
-import errno
 import logging
+import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 
 from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, OperationalError
 
 from models.types import InputError
+from services import logs
 from services.backend import Backend
-from services.errors import ConflictError, NotFoundError
+from services.errors import ConflictError, NotFoundError, StorageError
 from services.jobs import ledger
 from services.jobs.kind import AbandonedError, Run
 from services.jobs.kinds import KINDS
+from services.jobs.ledger import Claim
+from services.storage.database import disk_is_full
 
 PROGRESS_SECONDS = 0.25
+STUCK_SECONDS = 10  # for a job that is no longer wanted to notice, before its process is ended
+REFUSALS = (InputError, NotFoundError, ConflictError, StorageError)
+OUTAGES = (OperationalError, InterfaceError, InternalError)
 
 log = logging.getLogger(__name__)
 
 
-def _keep_lease(run: Run, over: threading.Event) -> None:
-    third = run.backend.settings.lease_seconds / 3
-    written, renewed = run.progress, time.monotonic()
+def _never() -> bool:
+    return False
+
+
+def _fail(backend: Backend, claim: Claim, cause: str) -> None:
+    with backend.write() as db:
+        ended = ledger.end(db, claim.current, "failed", cause)
+    if ended:
+        log.warning("job failed", extra=logs.fields(error=cause))
+
+
+def _hold(run: Run, over: threading.Event, must_leave: Callable[[], bool]) -> None:
+    """Renew the lease until the attempt is over, or must not go on."""
+    backend, settings = run.backend, run.backend.settings
+    setting = "training_seconds" if run.claim.queue == "training" else "job_seconds"
+    limit, third = getattr(settings, setting), settings.lease_seconds / 3
+    written, began = run.progress, time.monotonic()
+    renewed = began
     while not over.wait(min(PROGRESS_SECONDS, third)):
-        if run.progress == written and time.monotonic() - renewed < min(third, 2):
-            continue
-        written = run.progress
         try:
-            if not ledger.renew(run.backend, run.claim, written):
-                run.abandoned.set()
-                return
-            renewed = time.monotonic()
+            if time.monotonic() - began > limit:
+                cause = f"it ran past the time limit of {limit:g} s (OFFBALL_{setting.upper()})"
+                return _fail(backend, run.claim, cause)
+            if must_leave():
+                ledger.release(backend, run.claim)
+                backend.broker.wake(run.claim.queue)
+                return log.info("job handed back, as the worker is stopping")
+            if run.progress != written or time.monotonic() - renewed >= min(third, 2):
+                written = run.progress
+                if not ledger.renew(backend, run.claim, written):
+                    return None
+                renewed = time.monotonic()
         except DBAPIError as error:
-            log.warning("could not renew job %s: %s", run.claim.job_id, error.orig)
+            log.warning("could not renew the lease: %s", error.orig)
+
+
+def _watch(run: Run, over: threading.Event, must_leave: Callable[[], bool]) -> None:
+    _hold(run, over, must_leave)
+    run.abandoned.set()
+    if not over.wait(STUCK_SECONDS) and must_leave is not _never:
+        log.error("the job does not stop, so its process ends")
+        os._exit(1)  # a thread cannot be interrupted; Celery starts another process
 
 
 @contextmanager
-def _lease(run: Run) -> Iterator[None]:
+def _lease(run: Run, must_leave: Callable[[], bool]) -> Iterator[None]:
     over = threading.Event()
-    keeper = threading.Thread(target=_keep_lease, args=(run, over), daemon=True)
+    arguments = (_watch, run, over, must_leave)
+    keeper = threading.Thread(target=copy_context().run, args=arguments, daemon=True)
     keeper.start()
     try:
         yield
@@ -49,37 +85,50 @@ def _lease(run: Run) -> Iterator[None]:
         keeper.join()
 
 
-def _cause(error: BaseException, job_id: str) -> str:
-    if isinstance(error, InputError | NotFoundError | ConflictError):
-        # Users' own bytes may be in it, and Postgres stores neither NUL nor a lone surrogate.
-        return str(error).replace("\0", "\\0").encode(errors="replace").decode()
-    log.error("job %s failed", job_id, exc_info=error)
+def cause_of(error: BaseException) -> str:
+    """For the job's owner. A fault's details go to the log alone."""
+    if isinstance(error, REFUSALS):
+        return logs.storable(str(error))
+    log.error("a job met a fault", exc_info=error)
     if isinstance(error, MemoryError):
         return "the worker ran out of memory"
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "the worker's disk is full"
+    if disk_is_full(error):
+        return f"the {'worker' if isinstance(error, OSError) else 'database'}'s disk is full"
     return f"a fault in offball ({type(error).__name__}); the worker's log has the details"
 
 
+def _attempt(run: Run, must_leave: Callable[[], bool]) -> None:
+    began = time.monotonic()
+    with _lease(run, must_leave):
+        kind = KINDS[run.claim.kind]
+        result = kind.run(run, kind.spec.model_validate_json(run.claim.spec))
+    if not ledger.commit(run.backend, run.claim, result.model_dump_json(), run.effects):
+        raise AbandonedError
+    log.info("job committed", extra=logs.fields(seconds=round(time.monotonic() - began, 3)))
+    for queue in run.wakes:
+        run.backend.broker.wake(queue)
+
+
+def run_claim(backend: Backend, claim: Claim, must_leave: Callable[[], bool] = _never) -> None:
+    """A worker passes `must_leave`, and so agrees to be ended if the job hangs."""
+    ids = {"job_id": claim.job_id, "attempt": claim.attempt, "request_id": claim.request_id}
+    with logs.about(**ids, kind=claim.kind, tenant=claim.tenant):
+        log.info("job started")
+        try:
+            _attempt(Run(backend, claim), must_leave)
+        except AbandonedError:
+            log.info("job no longer wanted")
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in Polars is not an Exception
+            if isinstance(error, OUTAGES) and not disk_is_full(error):
+                # The database's trouble is not the job's: the lease runs out, and it is tried again.
+                log.warning("job lost the database: %s", error.orig)
+            else:
+                _fail(backend, claim, cause_of(error))
+
+
 def run_job(backend: Backend, job_id: str) -> None:
-    """Safe to call any number of times, from any number of workers."""
-    claim = ledger.claim(backend, job_id)
-    if claim is None:
-        return
-    run = Run(backend, claim)
-    try:
-        with _lease(run):
-            kind = KINDS[claim.kind]
-            result = kind.run(run, kind.spec.model_validate_json(claim.spec))
-        if not ledger.commit(backend, claim, result.model_dump_json(), run.effects):
-            raise AbandonedError
-    except AbandonedError:
-        log.info("job %s, attempt %d, is no longer wanted", job_id, claim.attempt)
-    except (OperationalError, InterfaceError, InternalError) as error:
-        # The database's trouble is not the job's: let the lease run out, and it is tried again.
-        log.warning("job %s lost the database: %s", job_id, error.orig)
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in Polars is not an Exception
-        with backend.write() as db:
-            ledger.end(db, claim.current, "failed", _cause(error, job_id))
+    """Safe to call any number of times, from any number of processes."""
+    if claim := ledger.claim(backend, job_id):
+        run_claim(backend, claim)

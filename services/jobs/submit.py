@@ -1,45 +1,87 @@
 """Accepting a request as a job."""
 
 import hashlib
+from dataclasses import dataclass
 from typing import Any
 
 import orjson
+from sqlalchemy import Connection, case, update
 from sqlalchemy.exc import IntegrityError
 
+from services import limits
 from services.backend import Backend
 from services.errors import NotFoundError
 from services.jobs import ledger, records
-from services.jobs.kind import VERSION
+from services.jobs.kind import VERSION, Plan
 from services.jobs.kinds import KINDS
+from services.jobs.queues import Queue
 from services.jobs.records import Job
 from services.storage.database import new_id
+from services.storage.tables import jobs
 
 
-def submit(backend: Backend, tenant: str, request: Any) -> Job:
-    """Asking again for the same thing gives the same job, unless that failed or was cancelled."""
+@dataclass(frozen=True)
+class Order:
+    """A job that has been planned, and may or may not exist."""
+
+    tenant: str
+    kind: str
+    plan: Plan
+    fingerprint: str
+
+    def add(self, backend: Backend, db: Connection, job_id: str, batch_id: str | None) -> Queue:
+        """Raises IntegrityError if the job exists, or its match no longer does."""
+        queue = KINDS[self.kind].queue or ("batch" if batch_id else "single")
+        ledger.add(
+            backend,
+            db,
+            id=job_id,
+            tenant=self.tenant,
+            kind=self.kind,
+            match_id=self.plan.match_id,
+            subject=self.plan.subject,
+            spec=self.plan.spec.model_dump_json(),
+            fingerprint=self.fingerprint,
+            queue=queue,
+            batch_id=batch_id,
+        )
+        ledger.add_inputs(db, job_id, self.plan.inputs)
+        return queue
+
+
+def order(backend: Backend, tenant: str, request: Any) -> Order:
     check = KINDS[request.kind].plan
     assert check is not None
     plan = check(backend, tenant, request)
     identity = [tenant, request.kind, plan.spec.model_dump(mode="json"), plan.inputs, VERSION]
     fingerprint = hashlib.sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()
-    job_id = new_id()
+    return Order(tenant, request.kind, plan, fingerprint)
+
+
+def _adopt(backend: Backend, job: Job) -> Job:
+    """A batch's job that is asked for by itself leaves the batch's queue, and outlives the batch."""
+    if not job.ended:
+        queue = case((jobs.c.queue == "batch", "single"), else_=jobs.c.queue)
+        adoption = update(jobs).where(jobs.c.id == job.id).values(queue=queue, batch_id=None)
+        with backend.write() as db:
+            db.execute(adoption)
+        backend.broker.wake()
+    return job
+
+
+def submit(backend: Backend, tenant: str, request: Any) -> Job:
+    """Asking again for the same thing gives the same job, unless that failed or was cancelled."""
+    wanted, job_id = order(backend, tenant, request), new_id()
+    if same := records.with_fingerprint(backend, wanted.fingerprint):
+        return _adopt(backend, same)
+    limits.admit(backend, tenant)
     try:
         with backend.write() as db:
-            ledger.add(
-                backend,
-                db,
-                id=job_id,
-                tenant=tenant,
-                kind=request.kind,
-                match_id=plan.match_id,
-                subject=plan.subject,
-                spec=plan.spec.model_dump_json(),
-                fingerprint=fingerprint,
-            )
+            queue = wanted.add(backend, db, job_id, None)
     except IntegrityError as error:
-        if same := records.with_fingerprint(backend, fingerprint):
-            return same
+        if same := records.with_fingerprint(backend, wanted.fingerprint):
+            return _adopt(backend, same)
         raise NotFoundError("the match, or an equal job, has just been deleted") from error
     job = records.get(backend, tenant, job_id)
-    backend.broker.publish(job_id)
+    backend.broker.wake(queue)
     return job

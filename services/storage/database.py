@@ -1,5 +1,6 @@
 """Connections to Postgres or SQLite, and the little SQL in which they differ."""
 
+import errno
 import secrets
 from typing import Any
 
@@ -31,6 +32,16 @@ def _now_in_sqlite(*_: Any, **__: Any) -> str:
 
 def new_id() -> str:
     return secrets.token_hex(12)
+
+
+def disk_is_full(error: BaseException) -> bool:
+    """This host's disk, or the database's."""
+    cause = getattr(error, "orig", error)
+    return (
+        getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(cause, "sqlstate", None) == "53100"
+    )
 
 
 def _sqlite(url: str) -> Engine:

@@ -47,7 +47,15 @@ matches = Table(
     Column("created_at", Double, nullable=False),
     Column("ingest_job", Text),
     Column("info", Text),
+    Column("date", Text),  # when it was played, as YYYY-MM-DD
     Index(None, "tenant", "created_at"),
+)
+
+match_tags = Table(
+    "match_tags",
+    metadata,
+    Column("match_id", ForeignKey("matches.id", ondelete="CASCADE"), primary_key=True),
+    Column("tag", Text, primary_key=True),
 )
 
 jobs = Table(
@@ -65,14 +73,40 @@ jobs = Table(
     Column("error", Text),
     Column("result", Text),
     Column("attempt", Integer, nullable=False, default=0),
-    Column("publishes", Integer, nullable=False, default=0),
-    Column("due_at", Double),  # when the sweep acts: a lease's end, or the next publish
+    Column("losses", Integer, nullable=False, default=0),  # attempts whose lease ran out
+    Column("due_at", Double),  # when the sweep acts: a lease's end, or a wake-up's
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double),
+    Column("queue", Text, nullable=False, server_default="single"),
+    Column("batch_id", Text),  # the batch that started it, while nobody else has asked for it
+    Column("request_id", Text),
+    Column("bytes", BigInteger, nullable=False, server_default="0"),  # of uploads and results
     Index(None, "tenant", "created_at"),
     Index(None, "match_id", "kind", "subject"),
     Index(None, "due_at"),
+    Index(None, "status", "queue", "tenant", "created_at"),
+    Index(None, "tenant", "queue", "started_at"),
+    Index(None, "match_id", "finished_at"),
+    Index(None, "tenant", "bytes"),
+)
+
+# The jobs whose results a job reads. For one that read a match's files, `match_id` is that match.
+job_inputs = Table(
+    "job_inputs",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("input_id", Text, primary_key=True),
+    Column("match_id", Text),
+)
+
+# What a live job keeps from one attempt to the next.
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
 )
 
 # Only a running or committed attempt has a row. Deleting it removes the attempt's chunks, and
@@ -108,4 +142,77 @@ uploads = Table(
     Column("file", Integer, primary_key=True),
     Column("position", BigInteger, primary_key=True),
     Column("data", LargeBinary, nullable=False),
+)
+
+# The pieces of a running attempt that other workers may take.
+parts = Table(
+    "parts",
+    metadata,
+    Column("job_id", Text, primary_key=True),
+    Column("attempt", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("holder", Text),  # the worker that has taken it
+    Column("data", LargeBinary),  # what a helper hands back
+    ForeignKeyConstraint(
+        ["job_id", "attempt"], ["attempts.job_id", "attempts.attempt"], ondelete="CASCADE"
+    ),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("due_at", Double, nullable=False),  # it counts as gone after this
+)
+
+# A null takes the value in the settings.
+tenant_limits = Table(
+    "tenant_limits",
+    metadata,
+    Column("tenant", Text, primary_key=True),
+    Column("rate", Double),
+    Column("queued_jobs", Integer),
+    Column("storage_bytes", BigInteger),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("tenant", Text, nullable=False),
+    Column("request", Text, nullable=False),
+    Column("next_at", Double),
+    Column("error", Text),  # why the last firing started no batch
+    Column("created_at", Double, nullable=False),
+    Index(None, "tenant", "created_at"),
+    Index(None, "next_at"),
+)
+
+batches = Table(
+    "batches",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("tenant", Text, nullable=False),
+    Column("request", Text, nullable=False),
+    Column("schedule_id", Text),
+    Column("created_at", Double, nullable=False),
+    Index(None, "tenant", "created_at"),
+)
+
+# One step of a batch for one match, or for all its matches at once.
+batch_items = Table(
+    "batch_items",
+    metadata,
+    Column("batch_id", ForeignKey("batches.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("tenant", Text, nullable=False),
+    Column("step", Integer, nullable=False),
+    Column("match_id", Text),
+    Column("status", Text, nullable=False),
+    Column("job_id", Text),
+    Column("error", Text),
+    Column("finished_at", Double),
+    Index(None, "status", "tenant", "position"),
+    Index(None, "batch_id", "match_id", "step"),
+    Index(None, "batch_id", "status", "step"),
 )

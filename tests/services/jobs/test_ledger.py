@@ -75,9 +75,44 @@ def test_cancelling_stops_a_running_job_and_frees_its_chunks(backend, job_id):
 
 def test_a_waiting_job_is_offered_again_until_it_runs_once(backend, job_id):
     time.sleep(0.05)
-    assert ledger.take_unpublished(backend) == [job_id]
+    assert ledger.overdue(backend) == {"single": 1}
     run_job(backend, job_id)
     run_job(backend, job_id)
     job = records.get(backend, "club", job_id)
     assert (job.status, job.attempt) == ("succeeded", 1)
-    assert ledger.take_unpublished(backend) == []
+    assert ledger.overdue(backend) == {}
+
+
+def test_a_checkpoint_outlives_a_lost_attempt_but_not_the_job(backend, job_id):
+    stale = Run(backend, ledger.claim(backend, job_id))
+    stale.checkpoint("weights", b"first")
+    stale.checkpoint("weights", b"second")
+    lose_lease(backend)
+    run = Run(backend, ledger.claim(backend, job_id))
+    with pytest.raises(AbandonedError):
+        stale.checkpoint("weights", b"stale")
+    assert (run.restore("weights"), run.restore("other")) == (b"second", None)
+    assert ledger.commit(backend, run.claim, "{}", [])
+    assert rows(backend, tables.checkpoints) == 0
+
+
+def test_a_job_that_is_handed_back_is_never_failed_for_it(backend, job_id):
+    for _ in range(4):
+        ledger.release(backend, ledger.claim(backend, job_id))
+    assert ledger.claim(backend, job_id)
+    lose_lease(backend)
+    assert records.get(backend, "club", job_id).status == "queued"
+
+
+def test_tenants_take_turns_and_queues_are_apart(backend):
+    with backend.write() as db:
+        for tenant, queue, count in (("big", "batch", 6), ("small", "batch", 2), ("x", "single", 1)):
+            for number in range(count):
+                job = {"id": f"{tenant}{number}", "tenant": tenant, "queue": queue}
+                ledger.add(backend, db, **job, kind="maps", spec="{}")
+    served = []
+    while claim := ledger.claim_next(backend, "batch"):
+        served.append(claim.tenant)
+        ledger.commit(backend, claim, "{}", [])
+        time.sleep(0.002)  # SQLite's clock counts milliseconds
+    assert sorted(served[:4]) == ["big", "big", "small", "small"] and len(served) == 8

@@ -1,0 +1,82 @@
+"""What each tenant may use: requests a second, queued jobs and stored bytes."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
+
+from services.backend import Backend
+from services.errors import BusyError, StorageError
+from services.settings import Settings
+from services.storage.tables import batch_items, jobs, tenant_limits
+
+RETRY_SECONDS = 10
+
+
+class Limits(BaseModel):
+    rate: float = Field(description="requests a second, to each API process")
+    queued_jobs: int
+    storage_bytes: int
+
+
+class Usage(BaseModel):
+    tenant: str
+    queued_jobs: int = Field(description="single requests and trainings that wait for a worker")
+    batch_items: int = Field(description="that have not ended")
+    storage_bytes: int = Field(description="of uploads and results")
+    limits: Limits
+
+
+def _own(value: Any, table: Any, *where: Any) -> Any:
+    query = select(value).select_from(table).where(table.c.tenant == bindparam("tenant"), *where)
+    return query.scalar_subquery()
+
+
+OPEN_ITEM = batch_items.c.status.in_(["waiting", "started"])
+_USAGE = select(
+    _own(func.count(), jobs, jobs.c.status == "queued", jobs.c.queue != "batch"),
+    _own(func.count(), batch_items, OPEN_ITEM),
+    _own(func.coalesce(func.sum(jobs.c.bytes), 0), jobs),
+    *(_own(tenant_limits.c[name], tenant_limits) for name in Limits.model_fields),
+)
+
+
+def usage(db: Connection, settings: Settings, tenant: str) -> Usage:
+    queued, items, stored, *own = db.execute(_USAGE, {"tenant": tenant}).one()
+    limits = {
+        name: value or getattr(settings, f"tenant_{name}")
+        for name, value in zip(Limits.model_fields, own, strict=True)
+    }
+    return Usage(
+        tenant=tenant,
+        queued_jobs=queued,
+        batch_items=items,
+        storage_bytes=stored,
+        limits=Limits(**limits),
+    )
+
+
+def check_storage(used: Usage, more: int = 0) -> None:
+    if used.storage_bytes + more >= used.limits.storage_bytes:
+        sent = f", and this would add {more:,}" if more else ""
+        raise StorageError(
+            f"this tenant stores {used.storage_bytes:,} bytes{sent}; the limit is "
+            f"{used.limits.storage_bytes:,}. Delete matches or results to make room"
+        )
+
+
+def admit(backend: Backend, tenant: str, upload_bytes: int = 0) -> None:
+    """Refuse one more job if the tenant has no room for it."""
+    with backend.read() as db:
+        used = usage(db, backend.settings, tenant)
+    check_storage(used, upload_bytes)
+    if used.queued_jobs >= used.limits.queued_jobs:
+        cause = f"this tenant has {used.queued_jobs:,} jobs queued, which is its limit"
+        raise BusyError(cause, RETRY_SECONDS)
+
+
+def assign(backend: Backend, tenant: str, **limits: float | None) -> None:
+    """Replace the tenant's own limits. One that is left out follows the settings."""
+    with backend.write() as db:
+        db.execute(delete(tenant_limits).filter_by(tenant=tenant))
+        db.execute(insert(tenant_limits).values(tenant=tenant, **limits))

@@ -1,0 +1,29 @@
+"""What a worker's process does when it is woken: take its queue's work until there is none."""
+
+import logging
+from collections.abc import Callable
+
+from sqlalchemy.exc import DBAPIError
+
+from services.backend import Backend
+from services.jobs import ledger
+from services.jobs.queues import Queue
+from services.jobs.runner import run_claim
+
+log = logging.getLogger(__name__)
+
+
+def drain(backend: Backend, queue: Queue, stopping_for: Callable[[], float] = lambda: 0) -> None:
+    """`stopping_for` gives the seconds since the worker was told to stop, or else 0."""
+
+    def must_leave() -> bool:
+        return stopping_for() > backend.settings.grace_seconds
+
+    try:
+        while not stopping_for():
+            if claim := ledger.claim_next(backend, queue):
+                run_claim(backend, claim, must_leave)
+            else:
+                return
+    except DBAPIError as error:
+        log.warning("the worker could not reach the database: %s", error.orig)
