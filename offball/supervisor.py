@@ -37,7 +37,7 @@ class Child:
     def _start(self) -> None:
         # -P keeps the user's own `models.py` or `api/` from hiding ours.
         command = [sys.executable, "-P", "-m", "offball.child", self.name, self._argument]
-        # In a group of its own, a child does not get the terminal's Ctrl-C, and stops in good order.
+        # In a group of its own, a child misses the terminal's Ctrl-C, and stops in good order.
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, pass_fds=self._descriptors, process_group=0
         )

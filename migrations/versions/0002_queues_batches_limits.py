@@ -17,7 +17,18 @@ def _index(table: str, *columns: str) -> None:
 
 
 def _matches() -> None:
-    op.add_column("matches", sa.Column("date", sa.Text))
+    for name in ("date", "digest", "event_provider"):
+        op.add_column("matches", sa.Column(name, sa.Text))
+    # An external id becomes unique. The newest match that was read keeps it; others get a suffix.
+    op.execute(
+        """UPDATE matches SET external_id = external_id || '#' || id WHERE id IN (
+        SELECT id FROM (SELECT id, row_number() OVER (
+            PARTITION BY tenant, external_id ORDER BY ingest_job IS NULL, created_at DESC, id
+        ) AS place FROM matches) AS ranked WHERE place > 1)"""
+    )
+    op.create_index(
+        "ix_matches_tenant_external_id", "matches", ["tenant", "external_id"], unique=True
+    )
     op.create_table(
         "match_tags",
         sa.Column("match_id", sa.Text, primary_key=True),
@@ -46,6 +57,7 @@ def _jobs() -> None:
         sa.Column("match_id", sa.Text),
         _owner("job_inputs", "job_id", "jobs"),
     )
+    _index("job_inputs", "match_id")
     op.create_table(
         "checkpoints",
         sa.Column("job_id", sa.Text, primary_key=True),

@@ -79,7 +79,7 @@ def claim(backend: Backend, job_id: str) -> Claim | None:
 
 
 def _turns() -> Any:
-    """Tenants with a job waiting: first those with the fewest running, then the longest unserved."""
+    """Tenants with a job waiting, by fewest jobs running and then by longest unserved."""
     other = jobs.alias()
     theirs = (other.c.tenant == jobs.c.tenant) & (other.c.queue == bindparam("queue"))
     running = select(func.count()).where(theirs, other.c.status == "running").scalar_subquery()
@@ -130,7 +130,9 @@ def commit(
     """Make the attempt's chunks and effects visible, all at once and only if it is current."""
     done = {"status": "succeeded", "progress": 1, "due_at": None, "finished_at": Now()}
     stored = select(func.coalesce(func.sum(func.length(chunks.c.data)), 0))
-    size = jobs.c.bytes + len(result) + stored.where(chunks.c.job_id == claim.job_id).scalar_subquery()
+    size = (
+        jobs.c.bytes + len(result) + stored.where(chunks.c.job_id == claim.job_id).scalar_subquery()
+    )
     finish = update(jobs).where(claim.current).values(**done, result=result, bytes=size)
     with backend.write() as db:
         if not db.execute(finish).rowcount:
@@ -153,6 +155,12 @@ def end(db: Connection, which: ColumnElement[bool], status: str, error: str | No
     for table in (attempts, uploads, checkpoints) if ended else ():
         db.execute(delete(table).where(table.c.job_id.in_(ended)))
     return len(ended)
+
+
+def cancel_readers(db: Connection, match_id: str) -> None:
+    """For when a match has changed: the live jobs that were planned on it as it was."""
+    readers = select(job_inputs.c.job_id).where(job_inputs.c.match_id == match_id)
+    end(db, jobs.c.id.in_(readers), "cancelled", f"match {match_id} was changed or deleted")
 
 
 def _requeue(db: Connection, which: ColumnElement[bool], losses: int) -> list[str]:
@@ -189,6 +197,8 @@ def requeue_lost(backend: Backend) -> list[str]:
 
 def overdue(backend: Backend) -> dict[Queue, int]:
     """How many jobs in each queue have waited long enough for their wake-up to be thought lost."""
-    late = select(jobs.c.queue, func.count()).where(jobs.c.status == "queued", jobs.c.due_at <= Now())
+    late = select(jobs.c.queue, func.count()).where(
+        jobs.c.status == "queued", jobs.c.due_at <= Now()
+    )
     with backend.read() as db:
-        return {queue: count for queue, count in db.execute(late.group_by(jobs.c.queue))}
+        return {row[0]: row[1] for row in db.execute(late.group_by(jobs.c.queue))}

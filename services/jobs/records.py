@@ -42,7 +42,6 @@ class Finished:
 
     id: str
     spec: str
-    outdated: bool = False
 
 
 OUTDATED = (
@@ -106,7 +105,7 @@ def _finished_query(by_subject: bool, by_id: bool) -> Select[Any]:
 def finished(
     backend: Backend, match_id: str, kind: str, subject: str | None, job_id: str | None = None
 ) -> Finished:
-    """The named job of this match, or else its newest that has succeeded, up to date if any is."""
+    """The named job of this match, or else its newest that has succeeded. Never one out of date."""
     wanted = {"match_id": match_id, "kind": kind, "subject": subject, "id": job_id}
     with backend.read() as db:
         query = _finished_query(bool(subject), bool(job_id))
@@ -117,7 +116,9 @@ def finished(
             raise NotFoundError(f"match {match_id} has no {what} job {job_id[:60]!r}")
         raise NotFoundError(f"match {match_id} has no finished {what} job; POST one to /v1/jobs")
     _require_success(row.id, row)
-    return Finished(row.id, row.spec, row.outdated)
+    if row.outdated:
+        raise ConflictError(f"job {row.id} is out of date, as the match has changed; POST it again")
+    return Finished(row.id, row.spec)
 
 
 def dismiss(backend: Backend, tenant: str, job_id: str) -> Job | None:
@@ -128,8 +129,9 @@ def dismiss(backend: Backend, tenant: str, job_id: str) -> Job | None:
             ledger.end(db, jobs.c.id == job_id, "cancelled")
         # If it has just finished, the caller meant to cancel, not to delete.
         return get(backend, tenant, job_id)
-    if job.kind == "ingest" and job.status == "succeeded":
-        raise ConflictError(f"this job's result is the match; DELETE /v1/matches/{job.match_id}")
     with backend.write() as db:
+        if db.scalar(select(matches.c.id).filter_by(id=job.match_id, ingest_job=job_id)):
+            path = f"/v1/matches/{job.match_id}"
+            raise ConflictError(f"this job's result is the match; DELETE {path}")
         db.execute(delete(jobs).where(jobs.c.id == job_id))
     return None

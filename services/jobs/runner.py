@@ -122,7 +122,7 @@ def run_claim(backend: Backend, claim: Claim, must_leave: Callable[[], bool] = _
             raise
         except BaseException as error:  # a panic in Polars is not an Exception
             if isinstance(error, OUTAGES) and not disk_is_full(error):
-                # The database's trouble is not the job's: the lease runs out, and it is tried again.
+                # It is no fault of the job's: the lease runs out, and it is tried again.
                 log.warning("job lost the database: %s", error.orig)
             else:
                 _fail(backend, claim, cause_of(error))

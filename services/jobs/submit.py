@@ -59,7 +59,7 @@ def order(backend: Backend, tenant: str, request: Any) -> Order:
 
 
 def _adopt(backend: Backend, job: Job) -> Job:
-    """A batch's job that is asked for by itself leaves the batch's queue, and outlives the batch."""
+    """A batch's job that is asked for by itself leaves the batch and its queue."""
     if not job.ended:
         queue = case((jobs.c.queue == "batch", "single"), else_=jobs.c.queue)
         adoption = update(jobs).where(jobs.c.id == job.id).values(queue=queue, batch_id=None)

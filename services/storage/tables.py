@@ -48,6 +48,9 @@ matches = Table(
     Column("ingest_job", Text),
     Column("info", Text),
     Column("date", Text),  # when it was played, as YYYY-MM-DD
+    Column("digest", Text),  # of what was uploaded
+    Column("event_provider", Text),
+    Index(None, "tenant", "external_id", unique=True),
     Index(None, "tenant", "created_at"),
 )
 
@@ -97,7 +100,7 @@ job_inputs = Table(
     metadata,
     Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     Column("input_id", Text, primary_key=True),
-    Column("match_id", Text),
+    Column("match_id", Text, index=True),
 )
 
 # What a live job keeps from one attempt to the next.

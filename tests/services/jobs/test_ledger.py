@@ -106,7 +106,11 @@ def test_a_job_that_is_handed_back_is_never_failed_for_it(backend, job_id):
 
 def test_tenants_take_turns_and_queues_are_apart(backend):
     with backend.write() as db:
-        for tenant, queue, count in (("big", "batch", 6), ("small", "batch", 2), ("x", "single", 1)):
+        for tenant, queue, count in (
+            ("big", "batch", 6),
+            ("small", "batch", 2),
+            ("x", "single", 1),
+        ):
             for number in range(count):
                 job = {"id": f"{tenant}{number}", "tenant": tenant, "queue": queue}
                 ledger.add(backend, db, **job, kind="maps", spec="{}")
