@@ -6,6 +6,7 @@ from fastapi import Depends, Query
 
 from models.types import MAX_PERIOD, InputError
 from services.paging import Paging
+from services.rendering.formats import MAX_WIDTH, MIN_WIDTH, WIDTH, Picture, PictureFormat
 from services.storage.chunks import FOREVER, Window
 
 _SECONDS = Query(ge=-1e9, le=1e9, description="seconds since the period began")
@@ -13,6 +14,7 @@ _PERIOD = Query(ge=1, le=MAX_PERIOD)
 
 Seconds = Annotated[float, _SECONDS]
 Period = Annotated[int, _PERIOD]
+Width = Annotated[int, Query(ge=MIN_WIDTH, le=MAX_WIDTH, description="of a picture, in pixels")]
 JobId = Annotated[str | None, Query(description="the newest finished job, if left out")]
 
 
@@ -27,6 +29,16 @@ async def _window(
     return window
 
 
+async def _period_window(start: Seconds, end: Seconds, period: Period = 1) -> Window:
+    return await _window(period, start, end)
+
+
+async def _picture(
+    form: Annotated[PictureFormat, Query(alias="format")] = "png", width: Width = WIDTH
+) -> Picture:
+    return Picture(form, width)
+
+
 async def _paging(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
@@ -35,4 +47,6 @@ async def _paging(
 
 
 WindowQuery = Annotated[Window, Depends(_window)]
+PeriodWindow = Annotated[Window, Depends(_period_window)]
+PictureQuery = Annotated[Picture, Depends(_picture)]
 PagingQuery = Annotated[Paging, Depends(_paging)]

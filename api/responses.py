@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from services.jobs.kind import VERSION
 from services.jobs.records import Job
+from services.rendering.formats import MEDIA_TYPES
 
 NOT_MODIFIED: dict[int | str, dict[str, Any]] = {304: {"description": "The ETag still holds"}}
 
@@ -18,6 +19,20 @@ def json_response(content: Any, media_type: str = "application/json") -> Respons
     """Takes dataclasses, Pydantic models and NumPy arrays. NaN becomes null."""
     body = orjson.dumps(content, default=BaseModel.model_dump, option=orjson.OPT_SERIALIZE_NUMPY)
     return Response(body, media_type=media_type)
+
+
+def file_response(data: bytes, form: str) -> Response:
+    return Response(data, media_type=MEDIA_TYPES[form])
+
+
+def file_content(*forms: str) -> dict[str, Any]:
+    return {MEDIA_TYPES[form]: {} for form in forms}
+
+
+def files_of(*forms: str) -> dict[str, Any]:
+    """The arguments of a route that answers with a cacheable file, and never with JSON."""
+    responses = {200: {"content": file_content(*forms)}} | NOT_MODIFIED
+    return {"response_class": Response, "responses": responses}
 
 
 def accepted(job: Job) -> Response:

@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from offball.client import Client, JobError, OffballError
+from offball.errors import JobError, OffballError
 
-__all__ = ["Client", "JobError", "OffballError"]
+if TYPE_CHECKING:
+    from offball.client import Client, Job, Map, Maps, Playback
+
+__all__ = ["Client", "Job", "JobError", "Map", "Maps", "OffballError", "Playback"]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,7 @@
 
 import typer
 
-from offball.commands import demo, keys, service
+from offball.commands import demo, keys, remote, run, service
 
 app = typer.Typer(
     help="Space, timing and forecasts from team-sport tracking.",
@@ -13,3 +13,5 @@ app = typer.Typer(
 app.add_typer(service.app)
 app.add_typer(keys.app, name="keys")
 app.add_typer(demo.app)
+app.add_typer(run.app)
+app.add_typer(remote.app)

@@ -1,67 +1,281 @@
-"""A client for the HTTP interface."""
+"""A client for the HTTP interface. NumPy and Polars are imported when a method needs them."""
 
+import io
 import json
-from collections.abc import Callable, Sequence
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
+from urllib.parse import quote, urlencode
 
 import httpx
 
-Json = dict[str, Any]
-Files = Sequence[Path | str]
+from offball import retries
+from offball.errors import JobError, OffballError
+from offball.results import Job, Json, Map, Maps, Playback
+
+if TYPE_CHECKING:
+    import polars as pl
+
+__all__ = ["Client", "Job", "JobError", "Json", "Map", "Maps", "OffballError", "Playback"]
+
+URL = "http://127.0.0.1:8000"
+CELLS_AT_ONCE = 2_000_000  # in one answer of `maps`
+SECONDS_AT_ONCE = 300  # since the answer also has that window's tracking
+LONGEST_POLL = 30.0
+
+File = Path | str
+Files = File | Sequence[File]
+OnProgress = Callable[[float], None]
 
 
-class OffballError(Exception):
-    """The service refused a request."""
+class _Counted(io.FileIO):
+    """A file that says when it has been read from."""
+
+    on_read: Callable[[], None]
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        self.on_read()
+        return data
 
 
-class JobError(OffballError):
-    """A job failed or was cancelled."""
+def _given(values: Mapping[str, Any]) -> Json:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _path(collection: str, one: Mapping[str, Any] | str) -> str:
+    return f"/v1/{collection}/{quote(one if isinstance(one, str) else one['id'], safe='')}"
+
+
+def _refusal(response: httpx.Response) -> OffballError:
+    # A proxy in front of the service answers in its own way.
+    ours = response.headers.get("content-type") == "application/problem+json"
+    detail = response.json()["detail"] if ours else response.reason_phrase
+    return OffballError(detail, response.status_code)
 
 
 class Client:
-    def __init__(self, url: str, key: str) -> None:
+    """`url` and `key` default to OFFBALL_URL and OFFBALL_KEY.
+
+    A `window` is any of `period`, `start` and `end`. `job` names a maps job other than the newest.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float = 120,
+        retries: int = 5,
+    ) -> None:
+        key = (key or os.environ.get("OFFBALL_KEY", "")).strip()
+        # httpx would quote a header that it cannot send, and so put the key in a log.
+        if not (key and key.isascii() and key.isprintable()):
+            raise OffballError("give a key from `offball keys create`, or set OFFBALL_KEY", 401)
+        self.url = (url or os.environ.get("OFFBALL_URL") or URL).rstrip("/")
+        self.retries = retries
         headers = {"Authorization": f"Bearer {key}"}
-        self.http = httpx.Client(base_url=url, headers=headers, timeout=120)
+        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=timeout)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.http.close()
 
     def request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
-        response = self.http.request(method, path, **arguments)
-        if response.is_error:
-            raise OffballError(f"{response.status_code}: {response.text}")
+        """Any route, with httpx's arguments."""
+        response = retries.send(
+            lambda: self.http.request(method, path, **arguments),
+            retries.repeatable(method, path),
+            self.retries,
+        )
+        if response.is_error or response.has_redirect_location:
+            raise _refusal(response)
         return response
 
+    def get(self, path: str, /, **query: Any) -> httpx.Response:
+        return self.request("GET", str(httpx.URL(path).copy_merge_params(_given(query))))
+
+    def items(self, path: str, /, **query: Any) -> Iterator[Json]:
+        """Every item of a paged list."""
+        offset = 0
+        while offset is not None:
+            page = self.get(path, **query, limit=1000, offset=offset).json()
+            yield from page["items"]
+            offset = page["next_offset"]
+
+    def save(self, path: str, file: File, /, **query: Any) -> Path:
+        """Write a route's answer to a file, in the format that the file's suffix names."""
+        file = Path(file)
+        form = {"format": file.suffix[1:].lower() or None}
+        file.write_bytes(self.get(path, **form | query).content)
+        return file
+
     def upload(
-        self, sport: str, tracking: Files, events: Files = (), meta: Files = (), **fields: Any
-    ) -> Json:
-        """Return the job that reads the files."""
-        data = {k: v if isinstance(v, str) else json.dumps(v) for k, v in fields.items()}
+        self,
+        sport: str,
+        tracking: Files,
+        events: Files = (),
+        meta: Files = (),
+        on_progress: OnProgress | None = None,
+        **fields: Any,
+    ) -> Job:
+        """Return the job that reads the files. `fields` are `provider`, `name`, `options`, …"""
+        data = {k: v if isinstance(v, str) else json.dumps(v) for k, v in _given(fields).items()}
         with ExitStack() as stack:
-            files = [
-                (role, stack.enter_context(Path(path).open("rb")))
+            opened = [
+                (role, stack.enter_context(_Counted(os.fspath(path))))
                 for role, paths in (("tracking", tracking), ("events", events), ("meta", meta))
-                for path in paths
+                for path in ([paths] if isinstance(paths, File) else paths)
             ]
-            sent = self.request("POST", "/v1/matches", data=data | {"sport": sport}, files=files)
-        return dict(sent.json())
+            total = sum(os.fstat(file.fileno()).st_size for _, file in opened) or 1
 
-    def run(self, kind: str, **fields: Any) -> Json:
-        """Return the job."""
-        return dict(self.request("POST", "/v1/jobs", json={"kind": kind, **fields}).json())
+            def report() -> None:
+                if on_progress:
+                    on_progress(sum(file.tell() for _, file in opened) / total)
 
-    def wait(self, job: Json, on_progress: Callable[[float], None] | None = None) -> Json:
-        """Return the job's result once it has one."""
-        path = f"/v1/jobs/{job['id']}"
-        while job["status"] in ("queued", "running"):
-            job = self.request("GET", path, params={"wait": 0.2 if on_progress else 30}).json()
+            for _, file in opened:
+                file.on_read = report
+            sent = self.request("POST", "/v1/matches", data=data | {"sport": sport}, files=opened)
+        return cast(Job, sent.json())
+
+    def run(self, kind: str, **fields: Any) -> Job:
+        """Start a job, or find the one that was already asked for."""
+        return cast(Job, self.request("POST", "/v1/jobs", json={"kind": kind, **fields}).json())
+
+    def job(self, job: Mapping[str, Any] | str, wait: float | None = None) -> Job:
+        return cast(Job, self.get(_path("jobs", job), wait=wait).json())
+
+    def wait(
+        self,
+        job: Mapping[str, Any] | str,
+        on_progress: OnProgress | None = None,
+        timeout: float = float("inf"),
+    ) -> Json:
+        """Return the job's result once it has one. After a TimeoutError the job goes on."""
+        state, deadline = self.job(job) if isinstance(job, str) else job, time.monotonic() + timeout
+        poll = 0.2 if on_progress else min(LONGEST_POLL, (self.http.timeout.read or 60) / 2)
+        while state["status"] in ("queued", "running"):
+            if (left := deadline - time.monotonic()) <= 0:
+                raise TimeoutError(f"job {state['id']} is still {state['status']}")
+            state = self.job(state, min(poll, left))
             if on_progress:
-                on_progress(job["progress"])
-        if job["status"] != "succeeded":
-            raise JobError(job["error"] or f"job {job['id']} was cancelled")
-        return dict(self.request("GET", f"{path}/result").json())
+                on_progress(state["progress"])
+        if state["status"] != "succeeded":
+            raise JobError(state["error"] or f"job {state['id']} was cancelled")
+        return dict(self.get(f"{_path('jobs', state)}/result").json())
+
+    def dismiss(self, job: Mapping[str, Any] | str) -> None:
+        """Cancel a job, or delete one that has ended with its result."""
+        self.request("DELETE", _path("jobs", job))
+
+    def jobs(self, **filters: str | None) -> list[Job]:
+        """Newest first, by `match_id`, `kind` and `status`."""
+        return cast(list[Job], list(self.items("/v1/jobs", **filters)))
+
+    def matches(self, **filters: str | None) -> list[Json]:
+        """Newest first, by `sport` and `external_id`."""
+        return list(self.items("/v1/matches", **filters))
+
+    def match(self, match_id: str) -> Json:
+        return dict(self.get(_path("matches", match_id)).json())
+
+    def delete_match(self, match_id: str) -> None:
+        self.request("DELETE", _path("matches", match_id))
+
+    def _table(self, match_id: str, name: str, query: Json) -> "pl.DataFrame":
+        import polars as pl
+
+        answer = self.get(f"{_path('matches', match_id)}/{name}", **query, format="parquet")
+        return pl.read_parquet(io.BytesIO(answer.content))
+
+    def tracking(self, match_id: str, **window: Any) -> "pl.DataFrame":
+        """Also takes `velocities=True` and `ball=JOB`."""
+        return self._table(match_id, "tracking", window)
+
+    def events(self, match_id: str, **window: Any) -> "pl.DataFrame":
+        return self._table(match_id, "events", window)
+
+    def table(self, path: str, /, **query: Any) -> "pl.DataFrame":
+        """A paged list, such as a match's runs, with a row for each item."""
+        import polars as pl
+
+        return pl.DataFrame(list(self.items(path, **query)), infer_schema_length=None)
+
+    def _series(self, match_id: str, model: str, query: Json) -> Json:
+        return dict(self.get(f"{_path('matches', match_id)}/series/{model}", **query).json())
+
+    def series(self, match_id: str, model: str = "ppcf", **window: Any) -> "pl.DataFrame":
+        """A row for each stored map. A player's columns are `ID_share` and so on."""
+        import polars as pl
+
+        found = self._series(match_id, model, window)
+        kinds = {"period": pl.Int64, "time": pl.Float64, "attacking_team": pl.String}
+        columns = {name: found[name] for name in (*kinds, "team_value")} | {
+            f"{player['id']}_{name}": player[name]
+            for player in found["players"]
+            for name in ("share", "defence_share", "at_position")
+        }
+        return pl.DataFrame(columns, schema={k: kinds.get(k, pl.Float64) for k in columns})
+
+    def map(
+        self, match_id: str, model: str = "ppcf", *, time: float, period: int = 1, **query: Any
+    ) -> Map:
+        """The stored map nearest that moment."""
+        path = f"{_path('matches', match_id)}/maps/{model}"
+        return Map.of(self.get(path, period=period, time=time, **query).json())
+
+    def playback(self, match_id: str, *, start: float, end: float, **query: Any) -> Playback:
+        """Positions as arrays, with the maps of `model` if one is named."""
+        path = f"{_path('matches', match_id)}/playback"
+        return Playback.of(self.get(path, start=start, end=end, **query).content)
+
+    def maps(self, match_id: str, model: str = "ppcf", **window: Any) -> Maps:
+        """Every stored map in the window, however many requests that takes."""
+        import numpy as np
+
+        found = self._series(match_id, model, window | {"players": False})
+        period, times = np.array(found["period"], np.int64), np.array(found["time"], np.float64)
+        source = {"model": model, "job": found["job_id"]}
+        grid = self.playback(match_id, start=0, end=0, **source).about["grid"]
+        values = np.empty((len(times), grid["ny"], grid["nx"]), np.float32)
+        first, most = 0, max(1, CELLS_AT_ONCE // (grid["nx"] * grid["ny"]))
+        while first < len(times):
+            ahead, start = slice(first, first + most), float(times[first])
+            near = (period[ahead] == period[first]) & (times[ahead] <= start + SECONDS_AT_ONCE)
+            stop = first + int(near.sum())
+            part = {"period": int(period[first]), "start": start, "end": float(times[stop - 1])}
+            values[first:stop] = self.playback(match_id, **part, **source).maps
+            first = stop
+        teams, totals = np.array(found["attacking_team"], str), np.float32(found["team_value"])
+        return Maps(values, grid, period, times, teams, np.asarray(totals))
+
+    def evaluate(self, sport: str, scene: Json, model: str = "ppcf", **fields: Any) -> Map:
+        """One scene's map, at once. `fields` are `grid`, `pitch` and `params`."""
+        body = {"sport": sport, "scene": scene, "model": model, **fields}
+        return Map.of(self.request("POST", "/v1/evaluate", json=body).json())
+
+    def picture(
+        self, match_id: str, file: File, model: str = "ppcf", *, time: float, **query: Any
+    ) -> Path:
+        """Write the map nearest that moment as .png, .svg, .geojson or .json."""
+        return self.save(f"{_path('matches', match_id)}/maps/{model}", file, time=time, **query)
+
+    def clip(
+        self, match_id: str, file: File, on_progress: OnProgress | None = None, **fields: Any
+    ) -> Path:
+        """Run a `clip` job and write it as .gif or .webp."""
+        form = Path(file).suffix[1:].lower()
+        made = self.wait(self.run("clip", match_id=match_id, format=form, **fields), on_progress)
+        return self.save(made["url"], file, format=None)
+
+    def link(self, match_id: str, **moment: Any) -> str:
+        """The viewer's address for a match, at `period`, `time` and `model`. It holds no key."""
+        return f"{self.url}/#{urlencode({'match': match_id} | _given(moment))}"

@@ -6,33 +6,40 @@ from typing import Annotated, Any, Literal
 from fastapi import Depends, Query, Request, Response
 
 from api.access import READS_ONLY, Call, guarded_router
-from api.queries import JobId, Period, Seconds, WindowQuery
-from api.responses import NOT_MODIFIED, cached, json_response
+from api.queries import JobId, Period, Seconds, Width, WindowQuery
+from api.responses import NOT_MODIFIED, cached, file_content, file_response, json_response
 from models.geography import to_degrees
 from models.map_models import ModelName
+from models.sports import SPORTS
 from models.types import InputError
-from services import maps, series
+from services import maps, playback, series
 from services.jobs import records
 from services.maps import Evaluation, Map
 from services.matches import StoredMatch
+from services.rendering.formats import WIDTH, Picture
 from services.rendering.geojson import Shape, feature_collection
 from services.series import Series
+from services.storage.chunks import Window
 
 GEOJSON = "application/geo+json"
 
 router = guarded_router("maps")
 
+_FEATURES = {GEOJSON: {"schema": {"$ref": "#/components/schemas/FeatureCollection"}}}
 _FORMATS: dict[int | str, dict[str, Any]] = {
-    200: {"content": {GEOJSON: {"schema": {"$ref": "#/components/schemas/FeatureCollection"}}}}
+    200: {"content": _FEATURES | file_content("png", "svg")}
 }
+
+MapFormat = Literal["json", "geojson", "png", "svg"]
 
 
 @dataclass(frozen=True)
 class Rendering:
-    form: Literal["json", "geojson"]
+    form: MapFormat
     shape: Shape
     bands: int
     units: Literal["metres", "degrees"] | None
+    picture: Picture | None
 
     def respond(self, surface: Map, match: StoredMatch | None = None) -> Response:
         if self.form == "json":
@@ -46,15 +53,17 @@ class Rendering:
 
 
 async def _rendering(
-    form: Annotated[Literal["json", "geojson"], Query(alias="format")] = "json",
+    form: Annotated[MapFormat, Query(alias="format")] = "json",
     shape: Annotated[Shape, Query(description="of GeoJSON's features")] = "contours",
     bands: Annotated[int, Query(ge=1, le=100, description="of contours")] = 10,
     units: Annotated[
         Literal["metres", "degrees"] | None,
         Query(description="of GeoJSON; by default degrees, if the match has pitch_corners"),
     ] = None,
+    width: Width = WIDTH,
 ) -> Rendering:
-    return Rendering(form, shape, bands, units)
+    picture = Picture(form, width) if form == "png" or form == "svg" else None
+    return Rendering(form, shape, bands, units, picture)
 
 
 RenderingQuery = Annotated[Rendering, Depends(_rendering)]
@@ -78,7 +87,14 @@ def get_map(
     source = records.finished(call.backend, match.id, "maps", model, job)
 
     def build() -> Response:
-        return rendering.respond(maps.stored(call.backend, match, source, period, time), match)
+        surface = maps.stored(call.backend, match, source, period, time)
+        if not (picture := rendering.picture):
+            return rendering.respond(surface, match)
+        from services.rendering import pictures
+
+        at = surface.time or 0
+        tracks = playback.tracks(call.backend, match, Window(period, at, at), None)
+        return file_response(pictures.stored_map(match, surface, tracks, picture), picture.form)
 
     return cached(request, source.id, build)
 
@@ -108,4 +124,11 @@ def get_series(
 @router.post("/evaluate", response_model=Map, responses=_FORMATS, openapi_extra=READS_ONLY)
 def evaluate(call: Call, body: Evaluation, rendering: RenderingQuery) -> Response:
     """One scene's map, at once. Nothing is stored."""
-    return rendering.respond(maps.evaluate(body, call.backend.settings))
+    surface = maps.evaluate(body, call.backend.settings)
+    if not (picture := rendering.picture):
+        return rendering.respond(surface)
+    from services.rendering import pictures
+
+    pitch = body.pitch or SPORTS[body.sport].pitch
+    drawn = pictures.scene_map(body.sport, pitch, body.scene, surface, picture)
+    return file_response(drawn, picture.form)

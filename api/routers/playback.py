@@ -1,0 +1,87 @@
+"""What a front end draws: pitches, colours, windows of play, ball sequences and clips."""
+
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from api.access import Call, guarded_router
+from api.queries import JobId, PeriodWindow, PictureQuery
+from api.responses import cached, file_response, files_of
+from models.map_models import ModelName
+from models.pitch import Pitch
+from models.sports import SPORTS, SportName
+from models.types import InputError
+from services import matches, playback
+from services.jobs import records
+from services.kinds import clip
+from services.rendering.legend import LEGEND, Legend
+from services.rendering.markings import Markings, markings
+
+router = guarded_router("playback")
+
+
+@router.get("/legend")
+async def get_legend() -> Legend:
+    """The colours of the teams and of each model's maps, as pictures use them."""
+    return LEGEND
+
+
+@router.get("/pitches/{sport}")
+def get_markings(
+    sport: SportName,
+    length: Annotated[float | None, Query(ge=5, le=200)] = None,
+    width: Annotated[float | None, Query(ge=5, le=150)] = None,
+) -> Markings:
+    """The lines of a pitch, of the sport's own size unless one is given."""
+    own = SPORTS[sport].pitch
+    return markings(sport, Pitch(length=length or own.length, width=width or own.width))
+
+
+@router.get("/matches/{match_id}/playback", **files_of("safetensors"))
+def get_playback(
+    request: Request,
+    call: Call,
+    match_id: str,
+    window: PeriodWindow,
+    model: Annotated[ModelName | None, Query(description="positions alone, if left out")] = None,
+    job: JobId = None,
+) -> Response:
+    """A window of positions and stored maps, as safetensors."""
+    match = call.match(match_id)
+    if job and not model:
+        raise InputError("job: needs `model`")
+    source = model and records.finished(call.backend, match.id, "maps", model, job)
+
+    def build() -> Response:
+        data = playback.window_bytes(call.backend, match, window, source, None)
+        return file_response(data, "safetensors")
+
+    return cached(request, f"{match.ingest_job} {source and source.id}", build)
+
+
+@router.get("/matches/{match_id}/sequence", **files_of("png", "svg"))
+def get_sequence(
+    request: Request, call: Call, match_id: str, window: PeriodWindow, picture: PictureQuery
+) -> Response:
+    """A picture of the ball's path through a window, with its events numbered."""
+    match = call.match(match_id)
+
+    def build() -> Response:
+        from services.rendering import pictures
+
+        tracks = playback.tracks(call.backend, match, window, None)
+        if not len(tracks.frames):
+            raise InputError("period, start, end: there is no frame in this window")
+        events = matches.events(call.backend, match)
+        inside = window.holds(events["period"].to_numpy(), events["start_time"].to_numpy())
+        drawn = pictures.sequence(match, tracks, tracks, events.filter(inside), picture)
+        return file_response(drawn, picture.form)
+
+    return cached(request, match.ingest_job, build)
+
+
+@router.get("/matches/{match_id}/clips/{job_id}", **files_of("gif", "webp"))
+def get_clip(request: Request, call: Call, match_id: str, job_id: str) -> Response:
+    """The file that a `clip` job made."""
+    job = records.finished(call.backend, call.match(match_id).id, "clip", None, job_id)
+    return cached(request, job.id, lambda: file_response(*clip.stored(call.backend, job)))

@@ -1,0 +1,151 @@
+"""The commands that call a running service."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from offball.commands import sending
+from offball.commands.talking import (
+    AsJson,
+    Key,
+    Pairs,
+    Url,
+    connected,
+    fields,
+    print_json,
+    print_rows,
+    split_pairs,
+    watched,
+)
+
+if TYPE_CHECKING:
+    from offball.client import Client, Job
+
+PANEL = "Calling a service"
+
+app = typer.Typer()
+
+Wait = Annotated[bool, typer.Option(help="Stay until the job ends.")]
+Timeout = Annotated[float | None, typer.Option(min=0, help="Seconds to wait. The job goes on.")]
+
+
+def _follow(client: "Client", job: "Job", wait: bool, timeout: float | None, as_json: bool) -> None:
+    """Prints the id that the next command needs, or with --json the result."""
+    result = None
+    if wait:
+        limit = float("inf") if timeout is None else timeout
+        result = watched(client, job, f"Running the {job['kind']} job", as_json, limit)
+    if as_json:
+        print_json(job if result is None else {"job_id": job["id"]} | result)
+    elif result and job["kind"] == "ingest":
+        sending.describe(result)
+        typer.echo(result["match_id"])
+    else:
+        typer.echo(job["id"])
+
+
+@app.command(rich_help_panel=PANEL)
+def upload(
+    files: sending.Files,
+    sport: sending.Sport,
+    provider: sending.Provider = "common",
+    events: sending.Events = None,
+    meta: sending.Meta = None,
+    name: sending.Name = None,
+    external_id: Annotated[str | None, typer.Option(help="The match's id in your system.")] = None,
+    options: sending.Options = None,
+    wait: Wait = True,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+    url: Url = None,
+    key: Key = None,
+) -> None:
+    """Upload a match and print its id."""
+    roles, given = sending.by_role(files, events, meta), sending.read_options(options)
+    with connected(url, key) as client:
+        about = {"provider": provider, "name": name, "external_id": external_id, "options": given}
+        job = sending.send(client, sport, roles, as_json, **about)
+        _follow(client, job, wait, timeout, as_json)
+
+
+@app.command(rich_help_panel=PANEL)
+def submit(
+    kind: Annotated[str, typer.Argument(help="maps, timing, ball, clip, report, …")],
+    pairs: Pairs = None,
+    wait: Wait = True,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+    url: Url = None,
+    key: Key = None,
+) -> None:
+    """Run a job and print its id: offball submit maps match_id=ID model=ppcf"""
+    body = fields(pairs)
+    with connected(url, key) as client:
+        _follow(client, client.run(kind, **body), wait, timeout, as_json)
+
+
+@app.command(rich_help_panel=PANEL)
+def wait(
+    job: str, timeout: Timeout = None, as_json: AsJson = False, url: Url = None, key: Key = None
+) -> None:
+    """Stay until a job ends."""
+    with connected(url, key) as client:
+        _follow(client, client.job(job), True, timeout, as_json)
+
+
+@app.command(rich_help_panel=PANEL)
+def fetch(
+    path: Annotated[str, typer.Argument(help="A route below /v1.")],
+    pairs: Pairs = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="A file; its suffix chooses the format.")
+    ] = None,
+    url: Url = None,
+    key: Key = None,
+) -> None:
+    """Get any result: offball fetch matches/ID/maps/ppcf time=60 -o map.png"""
+    route, query = f"/v1/{path.lstrip('/').removeprefix('v1/')}", dict[str, list[str]]()
+    for name, text in split_pairs(pairs):
+        query.setdefault(name, []).append(text)
+    with connected(url, key) as client:
+        if out:
+            client.save(route, out, **query)
+        else:
+            typer.echo(client.get(route, **query).content, nl=False)
+
+
+@app.command(rich_help_panel=PANEL)
+def matches(
+    sport: str | None = None, as_json: AsJson = False, url: Url = None, key: Key = None
+) -> None:
+    """List the matches, newest first."""
+    with connected(url, key) as client:
+        found = client.matches(sport=sport)
+        print_json(found) if as_json else print_rows(found, ["id", "sport", "created_at", "name"])
+
+
+@app.command(rich_help_panel=PANEL)
+def jobs(
+    match: str | None = None,
+    kind: str | None = None,
+    status: str | None = None,
+    as_json: AsJson = False,
+    url: Url = None,
+    key: Key = None,
+) -> None:
+    """List the jobs, newest first."""
+    with connected(url, key) as client:
+        found = client.jobs(match_id=match, kind=kind, status=status)
+        columns = ["id", "kind", "match_id", "status", "error"]
+        print_json(found) if as_json else print_rows(found, columns)
+
+
+@app.command(rich_help_panel=PANEL)
+def cancel(job: str, as_json: AsJson = False, url: Url = None, key: Key = None) -> None:
+    """Cancel a job that has not ended, and print its status."""
+    with connected(url, key) as client:
+        if (state := client.job(job))["status"] in ("queued", "running"):
+            client.dismiss(job)
+            state = client.job(job)
+        print_json(state) if as_json else typer.echo(state["status"])

@@ -1,0 +1,120 @@
+"""From files to pictures in one command."""
+
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from offball.commands import sending
+from offball.commands.talking import AsJson, Key, Url, bar, exit_codes, print_json, watched
+
+if TYPE_CHECKING:
+    from offball.client import Client
+
+APART = 10.0  # s between the moments that are chosen
+BEFORE, AFTER = 6.0, 2.0  # s of a clip, around its moment
+
+app = typer.Typer()
+
+Moment = tuple[int, float]
+
+
+@contextmanager
+def _service(url: str | None, key: str | None) -> Iterator["Client"]:
+    from offball.client import Client
+    from offball.embedded import embedded
+
+    with ExitStack() as stack:
+        if not url:
+            service = stack.enter_context(embedded(Path(stack.enter_context(TemporaryDirectory()))))
+            url, key = service.url, service.key
+        yield stack.enter_context(Client(url, key))
+
+
+def _moment(text: str) -> Moment:
+    period, _, clock = text.rpartition("/")
+    minutes, _, seconds = clock.rpartition(":")
+    try:
+        if math.isfinite(time := 60 * int(minutes or 0) + float(seconds)):
+            return int(period or 1), time
+    except ValueError:
+        pass
+    raise typer.BadParameter(f"{text!r} is not like 95.5, 1:35.5 or 2/1:35.5", param_hint="--at")
+
+
+def peaks(client: "Client", match_id: str, model: str, count: int, job: str) -> list[Moment]:
+    """The moments of highest team value, no two of them close."""
+    series = client.get(f"/v1/matches/{match_id}/series/{model}", players=False, job=job).json()
+    chosen: list[Moment] = []
+    rows = zip(series["team_value"], series["period"], series["time"], strict=True)
+    for _, period, time in sorted(rows, reverse=True):
+        if len(chosen) == count:
+            break
+        if all(period != other or abs(time - then) >= APART for other, then in chosen):
+            chosen.append((period, time))
+    return chosen
+
+
+@app.command()
+def run(
+    files: sending.Files,
+    sport: sending.Sport,
+    model: Annotated[list[str] | None, typer.Option(help="Repeatable. ppcf, if left out.")] = None,
+    provider: sending.Provider = "common",
+    events: sending.Events = None,
+    meta: sending.Meta = None,
+    name: sending.Name = None,
+    options: sending.Options = None,
+    at: Annotated[
+        list[str] | None, typer.Option(help="A moment, as 1:35.5 or in period 2 as 2/1:35.5.")
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, help="Without --at, draw this many peaks.")] = 5,
+    svg: Annotated[bool, typer.Option("--svg", help="SVG instead of PNG.")] = False,
+    clip: Annotated[bool, typer.Option("--clip", help="Also animate the first moment.")] = False,
+    out: Annotated[Path, typer.Option(help="Where the files go.")] = Path("offball-out"),
+    as_json: AsJson = False,
+    url: Url = None,
+    key: Key = None,
+) -> None:
+    """Go from a match's files to pictures. With no --url, on a throwaway service."""
+    roles, given = sending.by_role(files, events, meta), sending.read_options(options)
+    asked, written = [_moment(text) for text in at or []], []
+    with exit_codes():
+        out.mkdir(parents=True, exist_ok=True)
+    with exit_codes(), _service(url, key) as client:
+        job = sending.send(
+            client, sport, roles, as_json, provider=provider, name=name, options=given
+        )
+        match = watched(client, job, "Reading", as_json)
+        match_id = match["match_id"]
+        if not as_json:
+            sending.describe(match)
+        for each in dict.fromkeys(model or ["ppcf"]):
+            job = client.run("maps", match_id=match_id, model=each)
+            watched(client, job, f"Computing {each}", as_json)
+            moments = asked or peaks(client, match_id, each, top, job["id"])
+            with bar(f"Drawing {each}", as_json) as advance:
+                for done, (period, time) in enumerate(moments, 1):
+                    file = out / f"{each}-period{period}-{time:07.2f}s.{'svg' if svg else 'png'}"
+                    where = {"period": period, "time": time, "job": job["id"]}
+                    written.append(client.picture(match_id, file, each, **where))
+                    advance(done / len(moments))
+            written.append(client.save(f"/v1/jobs/{job['id']}/result", out / f"{each}-totals.json"))
+            if clip:
+                period, time = moments[0]
+                window = {"period": period, "start": time - BEFORE, "end": time + AFTER}
+                with bar(f"Animating {each}", as_json) as advance:
+                    file = out / f"{each}.gif"
+                    written.append(client.clip(match_id, file, advance, model=each, **window))
+        link = client.link(match_id) if url else None
+    if as_json:
+        paths = [str(file) for file in written]
+        print_json(
+            {"match_id": match_id, "quality": match["quality"], "files": paths, "viewer": link}
+        )
+    else:
+        typer.echo("\n".join(map(str, [*written, *filter(None, [link])])))

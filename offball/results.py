@@ -1,0 +1,102 @@
+"""The types of the service's answers, and the decoding of its binary ones."""
+
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Json = dict[str, Any]
+Team = Literal["home", "away"]
+
+
+class Job(TypedDict):
+    id: str
+    kind: str
+    match_id: str | None
+    status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    error: str | None
+    attempt: int
+    created_at: str
+    started_at: str | None
+    finished_at: str | None
+
+
+class Grid(TypedDict):
+    """`x0, y0` is the centre of the first cell, at the lowest x and y."""
+
+    nx: int
+    ny: int
+    x0: float
+    y0: float
+    dx: float
+    dy: float
+
+
+def _extent(grid: Grid) -> tuple[float, float, float, float]:
+    left, bottom = grid["x0"] - grid["dx"] / 2, grid["y0"] - grid["dy"] / 2
+    return left, left + grid["nx"] * grid["dx"], bottom, bottom + grid["ny"] * grid["dy"]
+
+
+@dataclass(frozen=True)
+class Map:
+    values: "NDArray[np.float32]"  # rows × columns, with row 0 at the lowest y
+    grid: Grid
+    period: int | None
+    time: float | None
+    attacking_team: Team
+    team_value: float
+    shares: dict[str, float]  # by attacker
+
+    @classmethod
+    def of(cls, answer: Json) -> "Map":
+        import numpy as np
+
+        return cls(
+            values=np.array(answer["values"], np.float32),
+            shares={player["id"]: player["share"] for player in answer["players"]},
+            **{k: answer[k] for k in ("grid", "period", "time", "attacking_team", "team_value")},
+        )
+
+    @property
+    def extent(self) -> tuple[float, float, float, float]:
+        """For `imshow(values, origin="lower", extent=extent)`."""
+        return _extent(self.grid)
+
+
+@dataclass(frozen=True)
+class Maps:
+    """Every array has a row for each map."""
+
+    values: "NDArray[np.float32]"  # maps × rows × columns
+    grid: Grid
+    period: "NDArray[np.int64]"
+    time: "NDArray[np.float64]"
+    attacking_team: "NDArray[np.str_]"
+    team_value: "NDArray[np.float32]"
+
+    @property
+    def extent(self) -> tuple[float, float, float, float]:
+        return _extent(self.grid)
+
+
+@dataclass(frozen=True)
+class Playback:
+    arrays: "dict[str, NDArray[Any]]"
+    about: Json
+
+    @classmethod
+    def of(cls, data: bytes) -> "Playback":
+        import safetensors.numpy
+
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        about = {name: json.loads(text) for name, text in header["__metadata__"].items()}
+        return cls(safetensors.numpy.load(data), about)
+
+    @property
+    def maps(self) -> "NDArray[np.float32]":
+        values: NDArray[np.float32] = self.arrays["map_step"][:, None, None]
+        return values * self.arrays["map_levels"].astype("float32")

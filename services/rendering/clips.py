@@ -1,0 +1,79 @@
+"""A window of play as an animated picture."""
+
+import io
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.colors import to_rgb
+from PIL import Image
+
+from models.match import nearest
+from models.types import Times
+from services.matches import StoredMatch
+from services.playback import MapWindow, Tracks
+from services.rendering import pictures
+from services.rendering.board import MUTED, Board, colours, key_entries, page
+from services.rendering.formats import ClipFormat, Picture
+from services.rendering.legend import LEGEND, Scale
+from services.rendering.markings import markings
+
+MAP_LASTS = 0.5  # s: a frame further than this from any stored map is drawn without one
+
+
+def _palette(scale: Scale | None) -> Image.Image:
+    """One for the whole GIF, so that it does not flicker: the ramp, and each ink's soft edges."""
+    ramp = colours(scale)[::2, :3] if scale else np.zeros((0, 3))
+    inks = [*LEGEND.teams.values(), LEGEND.ink, LEGEND.lines, LEGEND.accent, MUTED]
+    grounds = ["white", *(scale.ramp[:: len(scale.ramp) - 1] if scale else []), LEGEND.ground]
+    blends = [
+        np.linspace(to_rgb(ink), to_rgb(ground), 6)[:5] * 255 for ink in inks for ground in grounds
+    ]
+    plain = np.array([to_rgb("white"), to_rgb(LEGEND.ground)]) * 255
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.vstack([plain, ramp, *blends]).round().astype(np.uint8).tobytes())
+    return palette
+
+
+def clip(
+    match: StoredMatch,
+    tracks: Tracks,
+    maps: MapWindow | None,
+    model: str | None,
+    times: Times,
+    form: ClipFormat,
+    width: int,
+    frame_ms: int,
+    report: Callable[[float], None],
+) -> bytes:
+    marks, frames = markings(match.sport, match.pitch), tracks.frames
+    scale, foot = LEGEND.models[model] if model else None, pictures.foot_of(marks)
+    top = pictures.ceiling(scale, maps.values) if scale and maps else 1
+    name = f"{scale.title} ({model})" if scale else "Tracking"
+    palette, drawn = _palette(scale), []
+    with page(foot + pictures.FOOT, Picture(width=width)) as sheet:
+        subtitle = sheet.heading(pictures.title(match), "")
+        board = Board(sheet, marks, pictures.roster(match), pictures.PLACE, scale, top)
+        sheet.key(foot + 0.42, key_entries(bool(tracks.reconstructed.any())))
+        if scale:
+            sheet.colour_bar(foot + 0.1, scale, top)
+        redraw = sheet.animate([*board.moving, subtitle])
+        for done, row in enumerate(nearest(frames.time, times).tolist()):
+            values, now = None, frames.time[row]
+            if maps and len(maps.values):
+                alike = maps.series["possession"] == frames.possession[row]
+                gaps = np.where(alike, np.abs(maps.series["time"] - now), np.inf)
+                values = maps.values[gaps.argmin()] if gaps.min() <= MAP_LASTS else None
+            board.show(pictures.moment_at(tracks, row, values))
+            when = f"Period {frames.period[row]}, {pictures.clock(now)}"
+            subtitle.set_text(pictures.caption(match, name, when))
+            image = redraw()
+            if form == "gif":
+                image = image.quantize(palette=palette, dither=Image.Dither.NONE)
+            drawn.append(image)
+            report(0.8 * done / len(times))
+    out = io.BytesIO()
+    options = {"optimize": False} if form == "gif" else {"quality": 85, "method": 0}
+    drawn[0].save(
+        out, form, save_all=True, append_images=drawn[1:], duration=frame_ms, loop=0, **options
+    )
+    return out.getvalue()

@@ -1,0 +1,66 @@
+"""What the colours mean. Blue against orange, and ramps of steady lightness, suit all readers."""
+
+import re
+
+from pydantic import BaseModel, Field
+
+from models.types import Team
+
+
+class Scale(BaseModel):
+    title: str
+    meaning: str
+    ramp: list[str] = Field(description="evenly spaced colours, from the lowest value")
+    two_sided: bool = Field(
+        default=False,
+        description="the ramp runs from the away team's control to the home team's, "
+        "so draw 1 − value while the away team attacks",
+    )
+    top: float | None = Field(default=1, description="null follows the map's largest value")
+
+
+class Legend(BaseModel):
+    teams: dict[Team, str]
+    ink: str
+    lines: str
+    ground: str
+    accent: str = Field(description="for what is computed: a forecast, a reconstructed ball, Ω")
+    models: dict[str, Scale]
+
+
+_SIDES = ["#ee9a4d", "#f9cfa2", "#f7f6f1", "#b0d0ea", "#5c9fd6"]
+_GREENS = ["#f7f6f1", "#dcedb4", "#9fd591", "#51b088", "#22817c", "#17505f"]
+
+
+def _rising(title: str, meaning: str, top: float | None = 1) -> Scale:
+    return Scale(title=title, meaning=meaning, ramp=_GREENS, top=top)
+
+
+LEGEND = Legend(
+    teams={"home": "#0b559f", "away": "#c24e00"},
+    ink="#16202b",
+    lines="#46525e",
+    ground="#f7f6f1",
+    accent="#7a1fa2",
+    models={
+        "ppcf": Scale(
+            title="Pitch control",
+            meaning="Chance of controlling a ball played there",
+            ramp=_SIDES,
+            two_sided=True,
+        ),
+        "wuppcf": _rising("Usable space", "Control, weighted by how hard the throw is"),
+        "obso": _rising("Scoring opportunity", "Chance that the next action scores there", None),
+        "pbcf": _rising("Ball delivery", "Chance of keeping a ball sent that way"),
+        "bimos": _rising(
+            "Delivery and score", "Chance of getting the ball there and scoring", None
+        ),
+        "pass": _rising("Pass success", "Chance that a pass is completed there"),
+    },
+)
+
+
+def shirt(player_id: str) -> str:
+    """What fits on a marker: `Home_11` is 11."""
+    name = re.sub(r"(?i)^(home|away)[_ ]?(?=.)", "", player_id)
+    return name[-2:] if name.isdigit() else name[:2]

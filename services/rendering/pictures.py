@@ -1,0 +1,180 @@
+"""Pictures of a map and of a ball sequence."""
+
+import numpy as np
+import polars as pl
+
+from models.match import nearest
+from models.pitch import Pitch
+from models.scene import Scene
+from models.sports import SportName
+from models.types import NOBODY, TEAMS, Floats, Team
+from services.maps import Map
+from services.matches import StoredMatch
+from services.playback import Tracks
+from services.rendering.board import (
+    EDGE,
+    PAGE,
+    Board,
+    Moment,
+    board_height,
+    key_entries,
+    page,
+    printable,
+)
+from services.rendering.formats import Picture
+from services.rendering.geojson import round_ceiling
+from services.rendering.legend import LEGEND, Scale, shirt
+from services.rendering.markings import Markings, markings
+
+HEAD, FOOT = 0.95, 0.85
+PLACE = (EDGE, HEAD, PAGE - 2 * EDGE)
+MOST_EVENTS = 40  # more labels than this would hide the path
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(abs(seconds) * 10), 600)
+    return f"{'−' if seconds < 0 else ''}{minutes}:{tenths / 10:04.1f}"
+
+
+def title(match: StoredMatch) -> str:
+    return match.name or f"{match.sport.title()} match"
+
+
+def caption(match: StoredMatch, *parts: str) -> str:
+    return "  ·  ".join([*parts, *["Simulated"] * match.simulated])
+
+
+def roster(match: StoredMatch) -> list[tuple[str, Team]]:
+    return [(player.id, player.team) for player in match.players]
+
+
+def moment_at(tracks: Tracks, row: int, values: Floats | None = None) -> Moment:
+    frames = tracks.frames
+    side = int(frames.possession[row])
+    return Moment(
+        frames.positions[row],
+        frames.velocities[row].astype(np.float32),
+        frames.ball[row],
+        None if side == NOBODY else TEAMS[side],
+        int(frames.home_direction[row]) * (1 - 2 * side),
+        values,
+        bool(tracks.reconstructed[row]),
+        float(tracks.uncertainty[row]),
+    )
+
+
+def ceiling(scale: Scale, values: Floats) -> float:
+    return scale.top or round_ceiling(float(values.max(initial=0)))
+
+
+def foot_of(marks: Markings) -> float:
+    """Where the key and the colour bar begin."""
+    return HEAD + board_height(marks, PLACE[2]) + 0.2
+
+
+def _map(
+    marks: Markings,
+    players: list[tuple[str, Team]],
+    moment: Moment,
+    surface: Map,
+    heading: tuple[str, str],
+    picture: Picture,
+) -> bytes:
+    scale, foot = LEGEND.models[surface.model], foot_of(marks)
+    top = ceiling(scale, surface.values)
+    with page(foot + FOOT, picture) as sheet:
+        sheet.heading(*heading)
+        Board(sheet, marks, players, PLACE, scale, top).show(moment)
+        sheet.key(foot + 0.42, key_entries(moment.reconstructed))
+        sheet.colour_bar(foot + 0.1, scale, top)
+        return sheet.encode()
+
+
+def _summary(surface: Map) -> str:
+    name = f"{LEGEND.models[surface.model].title} ({surface.model})"
+    return f"{name}: {surface.attacking_team} {100 * surface.team_value:.3g}%"
+
+
+def stored_map(match: StoredMatch, surface: Map, tracks: Tracks, picture: Picture) -> bytes:
+    """`tracks` has the map's one frame."""
+    when = f"Period {surface.period}, {clock(surface.time or 0)}"
+    heading = title(match), caption(match, _summary(surface), when)
+    moment = moment_at(tracks, 0, surface.values)
+    return _map(
+        markings(match.sport, match.pitch), roster(match), moment, surface, heading, picture
+    )
+
+
+def scene_map(
+    sport: SportName, pitch: Pitch, scene: Scene, surface: Map, picture: Picture
+) -> bytes:
+    one = scene.batch()
+    moment = Moment(
+        one.positions[0],
+        one.velocities[0],
+        one.ball[0],
+        scene.attacking_team,
+        int(one.direction[0]),
+        surface.values,
+    )
+    players = [(player.id, player.team) for player in scene.players]
+    heading = f"{sport.title()} scene", _summary(surface)
+    return _map(markings(sport, pitch), players, moment, surface, heading, picture)
+
+
+def _only(points: Floats, keep: np.ndarray) -> Floats:
+    """Transposed for `plot`, which leaves a gap at NaN."""
+    return np.where(keep[:, None], points, np.nan).T
+
+
+def _number_events(board: Board, tracks: Tracks, events: pl.DataFrame) -> None:
+    rows = nearest(tracks.frames.time, events["start_time"].to_numpy())
+    style = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.85, "linewidth": 0}
+    for number, (row, event) in enumerate(zip(rows, events.iter_rows(named=True), strict=True), 1):
+        if np.isnan(at := tracks.frames.ball[row]).any():
+            continue
+        colour = LEGEND.teams.get(event["team"], LEGEND.ink)
+        who = f" #{shirt(event['from'])}" if event["from"] else ""
+        board.axes.plot(*at, "D", color=colour, markeredgecolor="white", markersize=7, zorder=8)
+        board.axes.annotate(
+            f"{number}. {printable((event['type'] or 'event').replace('_', ' '), 18)}{who}",
+            at,
+            (0, 9 if number % 2 else -9),
+            textcoords="offset points",
+            ha="center",
+            va="bottom" if number % 2 else "top",
+            size=8.5,
+            color=colour,
+            bbox=style,
+            parse_math=False,
+            zorder=9,
+        )
+
+
+def sequence(
+    match: StoredMatch, tracks: Tracks, rebuilt: Tracks, events: pl.DataFrame, picture: Picture
+) -> bytes:
+    """The ball's path and the events on it, with the players where the window ends."""
+    marks, frames = markings(match.sport, match.pitch), tracks.frames
+    foot, when = foot_of(marks), f"{clock(frames.time[0])} to {clock(frames.time[-1])}"
+    # Each stretch takes in the frame after it, so that the two kinds of line meet.
+    guessed = rebuilt.reconstructed | np.roll(rebuilt.reconstructed, 1)
+    tracked = ~tracks.reconstructed & ~np.isnan(frames.ball[:, 0])
+    with page(foot + FOOT, picture) as sheet:
+        sheet.heading(
+            title(match), caption(match, "Ball sequence", f"Period {frames.period[0]}, {when}")
+        )
+        board = Board(sheet, marks, roster(match), PLACE)
+        board.show(moment_at(rebuilt, -1))
+        board.fade_players()
+        board.axes.plot(*_only(frames.ball, tracked), color=LEGEND.ink, linewidth=1.6, zorder=6.5)
+        dashes = {"color": LEGEND.accent, "linewidth": 2, "dashes": (2.5, 1.2), "zorder": 6.6}
+        board.axes.plot(*_only(rebuilt.frames.ball, guessed), **dashes)
+        if len(events) <= MOST_EVENTS:
+            _number_events(board, rebuilt, events)
+        entries = key_entries(False)[:2]
+        entries += [("━", LEGEND.ink, "Tracked ball")] * bool(tracked.any())
+        entries += [("╍╍", LEGEND.accent, "Reconstructed ball")] * bool(guessed.any())
+        entries += [("◆", LEGEND.ink, "Event")] * (0 < len(events) <= MOST_EVENTS)
+        sheet.key(foot + 0.42, [*entries, ("", LEGEND.ink, "Players are shown at the end")])
+        return sheet.encode()
