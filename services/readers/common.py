@@ -1,15 +1,10 @@
 """The common schema, as CSV, Parquet or JSON."""
 
-from dataclasses import replace
-
-import polars as pl
-
 from models.match import Recording
 from models.options import Origin, Unit
-from services.errors import LimitError
 from services.readers.clock import restart_clock
 from services.readers.coordinates import Axes, to_metres
-from services.readers.events import read_events
+from services.readers.events import with_events
 from services.readers.formats import Sheet, open_sheet
 from services.readers.merge import merge
 from services.readers.source import Provider, Source
@@ -31,17 +26,7 @@ def read_sheets(sheets: list[Sheet], unit: Unit, origin: Origin, source: Source)
     recording, starts = restart_clock(merge(tracks, source), source)
     to_metres(recording, axes, source)
 
-    tables = [recording.events]
-    for file in source.with_role("events"):
-        tables.append(read_events(open_sheet(file), recording, tracks[0], starts, axes, source))
-        if sum(map(len, tables)) > source.limits.max_events:
-            raise LimitError(
-                f"{file.name}: too many events", source.limits.max_events, "max_events"
-            )
-    events = pl.concat(tables).sort("period", "start_time", maintain_order=True)
-    distinct = events.unique(keep="first", maintain_order=True)
-    source.quality.note("event_repeats", "dropped", len(events) - len(distinct), "repeated events")
-    return replace(recording, events=distinct)
+    return with_events(recording, tracks[0], starts, axes, source)
 
 
 READS = {

@@ -3,11 +3,13 @@
 import io
 import json
 import re
+import shutil
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+from xml.parsers.expat import ExpatError
 
 import msgspec
 import webencodings
@@ -17,6 +19,8 @@ from models.types import InputError
 from services.readers.source import File
 
 HEAD_BYTES = 1 << 16
+ZIP = b"PK\x03\x04"
+_PLAIN = re.compile(rb"[<{\[\d]")
 _DECLARATION = re.compile(rb"\s*(<\?xml[^>]*>\s*)?")
 
 
@@ -47,15 +51,14 @@ def _refuse_doctype(file: File, path: Path) -> None:
 
 
 def _clean(file: File, path: Path) -> None:
-    if _start(file.path).startswith((b"<?x", b"<?X")):  # its declaration names its encoding
+    if _PLAIN.match(_start(file.path)):  # spares a large file the copy; XML names its own encoding
         path.hardlink_to(file.path)
         return
     text = as_utf8(file.path)
     skip = _DECLARATION.match(_start(text))
     with text.open("rb") as data, path.open("wb") as out:
         data.seek(skip.end() if skip else 0)
-        while out.write(data.read(1 << 20)):
-            pass
+        shutil.copyfileobj(data, out)
     text.unlink()
 
 
@@ -66,6 +69,8 @@ def document(file: File) -> Path:
     """
     path = file.path.with_suffix(".document")
     if not path.exists():
+        if _start(file.path).startswith(ZIP):
+            raise file.error("is a zip archive or a workbook; send the provider's own files")
         with parsing([file], "text"):
             _clean(file, path)
             if not (start := _start(path)):
@@ -91,8 +96,8 @@ def _cause(error: Exception, what: str) -> str:
     text = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
     if isinstance(error, UnicodeError):
         return "is not UTF-8 text"
-    if isinstance(error, etree.XMLSyntaxError):
-        return f"is not valid XML, or is cut short ({error.msg[:200]})"
+    if isinstance(error, etree.XMLSyntaxError | ExpatError):
+        return f"is not valid XML, or is cut short ({getattr(error, 'msg', text)[:200]})"
     if isinstance(error, json.JSONDecodeError | msgspec.DecodeError) and not isinstance(
         error, msgspec.ValidationError
     ):
@@ -113,3 +118,16 @@ def parsing(files: Sequence[File], what: str) -> Iterator[None]:
             raise
         names = " and ".join(file.name for file in files[:4])
         raise InputError(f"{names}: {_cause(error, what)}") from error
+
+
+def nan_to_null(text: bytes) -> bytes:
+    """Python writes NaN into JSON, which no strict parser takes."""
+    if b"NaN" not in text:
+        return text
+    return re.sub(rb'("[^"\\]*(?:\\.[^"\\]*)*")|NaN', lambda found: found[1] or b"null", text)
+
+
+def load_json(file: File) -> Any:
+    """For a small file, such as a match's metadata."""
+    with parsing([file], "JSON"):
+        return msgspec.json.decode(nan_to_null(document(file).read_bytes()))

@@ -1,14 +1,17 @@
 """Table 1 of the space paper: a row for each event."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from models.match import EVENT_SCHEMA, Player, Recording, period_slices
 from models.quality import some
 from models.types import NOBODY, Ints, Times
+from services.errors import LimitError
 from services.readers.clock import nominal_starts
 from services.readers.coordinates import Axes, check_plausible
-from services.readers.formats import Sheet, missing_column
+from services.readers.formats import Sheet, missing_column, open_sheet
 from services.readers.names import player_indices
 from services.readers.source import Source
 from services.readers.table import Table, find, key
@@ -132,3 +135,20 @@ def read_events(
         | dict(zip(places, points.T, strict=True))
     )
     return events.head(len(table)).fill_nan(None).cast(EVENT_SCHEMA)
+
+
+def with_events(
+    recording: Recording, rows: Tracks, starts: dict[int, float], axes: Axes, source: Source
+) -> Recording:
+    """The recording with the events of every table that was sent."""
+    tables = [recording.events]
+    for file in source.with_role("events"):
+        tables.append(read_events(open_sheet(file), recording, rows, starts, axes, source))
+        if sum(map(len, tables)) > source.limits.max_events:
+            raise LimitError(
+                f"{file.name}: too many events", source.limits.max_events, "max_events"
+            )
+    events = pl.concat(tables).sort("period", "start_time", maintain_order=True)
+    distinct = events.unique(keep="first", maintain_order=True)
+    source.quality.note("event_repeats", "dropped", len(events) - len(distinct), "repeated events")
+    return replace(recording, events=distinct)

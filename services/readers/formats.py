@@ -1,10 +1,10 @@
-"""CSV, Parquet and JSON, each opened so that its headers can be judged before its rows are read."""
+"""CSV, Excel, Parquet and JSON, opened so that headers can be judged before rows are read."""
 
 import csv
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -12,10 +12,13 @@ import msgspec
 import polars as pl
 
 from models.quality import some
+from models.types import InputError
 from services.errors import LimitError
-from services.readers.documents import as_utf8
+from services.readers.documents import ZIP, as_utf8
+from services.readers.documents import nan_to_null as nan_to_null
 from services.readers.source import File
 from services.readers.table import Table, key
+from services.readers.workbooks import worksheets
 
 Columns = Mapping[str, type[pl.DataType]]
 
@@ -27,6 +30,7 @@ _NULLS = ["NA", "N/A", "null", "NULL", "None"]
 class Sheet(ABC):
     file: File
     headers: list[str]
+    titles: Sequence[list[str]] = ()  # the rows above the header
 
     @abstractmethod
     def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
@@ -81,13 +85,6 @@ class ParquetSheet(Sheet):
         return self._scan.select(pl.selectors.by_name(*columns)).head(most).collect()
 
 
-def nan_to_null(text: bytes) -> bytes:
-    """Python writes NaN into JSON, which no strict parser takes."""
-    if b"NaN" not in text:
-        return text
-    return re.sub(rb'("[^"\\]*(?:\\.[^"\\]*)*")|NaN', lambda found: found[1] or b"null", text)
-
-
 class JsonSheet(Sheet):
     """A list of rows or an object of columns, parsed piece by piece to bound the memory."""
 
@@ -130,16 +127,16 @@ class JsonSheet(Sheet):
 
 
 class CsvSheet(Sheet):
-    """The header is the first line with a `Period` column, under whichever separator gives one."""
+    """The header is the first line with one of `marks`, under whichever separator gives one."""
 
-    def __init__(self, file: File, path: Path) -> None:
-        self.file, self._path = file, path
+    def __init__(self, file: File, path: Path, marks: Sequence[str]) -> None:
+        self.file, self._path, wanted = file, path, set(map(key, marks))
         with path.open(encoding="utf-8", newline="\n") as text:
             lines = text.read(_HEAD_BYTES).split("\n")[:_HEAD_LINES]
         for number, line in enumerate(lines):
             for separator in ",;\t|":
                 cells = _cells(line, separator)
-                if len(cells) > 1 and "period" in map(key, cells):
+                if len(cells) > 1 and not wanted.isdisjoint(map(key, cells)):
                     self._separator, self._skip, self.headers = separator, number, cells
                     self.titles = [_cells(title, separator) for title in lines[:number]]
                     self.first_row = number + 2
@@ -148,7 +145,7 @@ class CsvSheet(Sheet):
                     )
                     return
         raise file.error(
-            f"has no header row with a 'Period' column. It begins {lines[0].strip()[:60]!r}"
+            f"has no header row with a {marks[0]!r} column. It begins {lines[0].strip()[:60]!r}"
         )
 
     def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
@@ -207,16 +204,27 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(reader, [])]
 
 
-def open_sheet(file: File) -> Sheet:
-    """The format is told by content, since names and media types are often wrong."""
+def _worksheet(file: File, marks: Sequence[str]) -> Sheet:
+    """The first that has the header."""
+    for path in worksheets(file):
+        with suppress(InputError):
+            return CsvSheet(file, path, marks)
+    raise file.error(f"has no worksheet with a {marks[0]!r} column")
+
+
+def open_sheet(file: File, marks: Sequence[str] = ("Period",)) -> Sheet:
+    """The format is told by content, since names and media types are often wrong.
+
+    `marks` are headers, any of which tells the header row from the titles above it.
+    """
     with file.path.open("rb") as data:
         magic = data.read(4)
-    if magic == b"PK\x03\x04":
-        raise file.error("is a zip archive or an Excel workbook; send CSV, Parquet or JSON")
     sheet: Sheet
     with _unreadable(file):
         if magic == b"PAR1":
             sheet = ParquetSheet(file)
+        elif magic == ZIP:
+            sheet = _worksheet(file, marks)
         else:
             path = as_utf8(file.path)
             with path.open("rb") as data:
@@ -224,7 +232,7 @@ def open_sheet(file: File) -> Sheet:
             if not start:
                 raise file.error("is empty")
             is_json = re.match(rb'\{|\[\s*[\[{\]"\d-]|\[\s*$', start)
-            sheet = JsonSheet(file, path) if is_json else CsvSheet(file, path)
+            sheet = JsonSheet(file, path) if is_json else CsvSheet(file, path, marks)
     if len(sheet.headers) > MAX_COLUMNS:
         raise file.error(f"has {len(sheet.headers):,} columns; the limit is {MAX_COLUMNS:,}")
     return sheet

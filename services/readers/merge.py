@@ -14,7 +14,7 @@ SAME_TIME = 0.0015  # s: two files may round one moment differently
 TOLERATED_CONFLICTS = 0.02
 
 
-def _frames(period: Ints, time: Times) -> tuple[Ints, Ints]:
+def distinct_frames(period: Ints, time: Times) -> tuple[Ints, Ints]:
     """The first row of each distinct moment in order, and each row's frame."""
     order = np.lexsort((time, period))
     new = np.append(True, (np.diff(period[order]) != 0) | (np.diff(time[order]) > SAME_TIME))
@@ -77,7 +77,7 @@ def merge(files: list[Tracks], source: Source) -> Recording:
 
     period = np.concatenate([tracks.period for tracks in files])
     time = np.concatenate([tracks.time for tracks in files])
-    first, frame = _frames(period, time)
+    first, frame = distinct_frames(period, time)
     if len(first) > source.limits.max_frames:
         names = " and ".join(tracks.file.name for tracks in files)
         raise LimitError(f"{names}: {len(first):,} frames", source.limits.max_frames, "max_frames")

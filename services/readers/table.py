@@ -77,6 +77,13 @@ class Table:
         return values.cast(pl.Float64).to_numpy()
 
 
+def seconds(text: pl.Series) -> pl.Series:
+    """`12.5`, `45:12.5` or `01:45:12.5` as seconds. Anything else is null."""
+    pattern = r"^(?:(?:(\d+):)?(\d+):)?(\d+(?:\.\d*)?)$"
+    hours, minutes, rest = text.str.extract_groups(pattern).struct.unnest().cast(pl.Float64)
+    return hours.fill_null(0) * 3600 + minutes.fill_null(0) * 60 + rest
+
+
 def find(file: File, headers: list[str], *keys: str) -> str | None:
     """The header that has the first of these keys."""
     for wanted in keys:

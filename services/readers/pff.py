@@ -1,0 +1,99 @@
+"""PFF FC (Gradient Sports): a JSON line for each video frame. The smoothed positions are taken."""
+
+from typing import Any
+
+from models.match import Recording
+from models.types import TEAMS
+from services.readers import streams
+from services.readers.documents import load_json, parsing
+from services.readers.metadata import Metadata, club, day, find_meta, person
+from services.readers.sightings import Sightings, side_of
+from services.readers.source import Provider, Source
+
+WHAT = "PFF tracking"
+
+
+class _Object(streams.Record, rename="camel"):
+    jersey_num: int | None = None
+    x: float | None = None
+    y: float | None = None
+
+
+class _Event(streams.Record):
+    home_ball: bool | None = None
+
+
+class _Frame(streams.Record):
+    period: int | None
+    periodElapsedTime: float | None
+    homePlayersSmoothed: list[_Object] | None
+    awayPlayersSmoothed: list[_Object] | None
+    ballsSmoothed: _Object | list[_Object] | None = None
+    game_event: _Event | None = None
+
+
+def _match(match: Any) -> Metadata:
+    pitch = ((match.get("stadium") or {}).get("pitches") or [{}])[0]
+    metadata = Metadata(size=(pitch.get("length"), pitch.get("width")), date=day(match.get("date")))
+    for team in TEAMS:
+        metadata.teams[team] = club(match[f"{team}Team"]["name"], match[f"{team}Team"]["id"])
+    for period, flag in ((1, "homeTeamStartLeft"), (3, "homeTeamStartLeftExtraTime")):
+        if (left := match.get(flag)) is not None:
+            metadata.home_direction[period] = "+x" if left else "-x"
+            metadata.home_direction[period + 1] = "-x" if left else "+x"
+    return metadata
+
+
+def _metadata(source: Source) -> Metadata:
+    if not (file := find_meta(source, rb'"homeTeam"')):
+        return Metadata()
+    with parsing([file], "PFF metadata"):
+        content = load_json(file)
+        metadata = _match(content[0] if isinstance(content, list) else content)
+    if file := find_meta(source, rb'"positionGroupType"'):
+        sides = {own.provider_id: team for team, own in metadata.teams.items()}
+        with parsing([file], "this match's PFF roster"):
+            for entry in load_json(file):
+                team, player = sides[str(entry["team"]["id"])], entry["player"]
+                keeper = entry["positionGroupType"] == "GK"
+                metadata.players.append(
+                    person(team, entry["shirtNumber"], player["id"], player.get("nickname"), keeper)
+                )
+    return metadata
+
+
+def _ball(frame: _Frame) -> object:
+    ball = frame.ballsSmoothed or streams.NOWHERE
+    return ball[0] if isinstance(ball, list) else ball
+
+
+def _add(batch: list[_Frame], sightings: Sightings) -> None:
+    frames = [frame for frame in batch if frame.period and frame.periodElapsedTime is not None]
+    sightings.outside(len(batch) - len(frames))
+    sightings.add_frames(
+        streams.member(frames, "period"),
+        streams.member(frames, "periodElapsedTime"),
+        streams.points([_ball(frame) for frame in frames]),
+        side_of([frame.game_event and frame.game_event.home_ball for frame in frames], True, False),
+    )
+    rows, people = streams.flatten(
+        [team or [] for f in frames for team in (f.homePlayersSmoothed, f.awayPlayersSmoothed)]
+    )
+    who = sightings.wearing(rows % 2, streams.member(people, "jersey_num"))
+    sightings.add(rows // 2, who, streams.points(people), streams.places(rows))
+
+
+def read(source: Source) -> Recording:
+    sightings = Sightings(source, _metadata(source))
+    for file in source.with_role("tracking"):
+        with parsing([file], WHAT):
+            for batch in streams.json_records(file, _Frame, WHAT):
+                _add(batch, sightings)
+    return sightings.recording()
+
+
+READS = {
+    "pff": Provider(
+        read, {"tracking": "the JSONL frames", "meta": "optional: the metadata and the roster JSON"}
+    )
+}

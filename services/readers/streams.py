@@ -1,0 +1,181 @@
+"""A provider's tracking file in batches, so that memory does not grow with its size."""
+
+import copy
+import mmap
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from operator import attrgetter
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from models.types import Flags, Floats, Ints
+from services.readers.documents import document, head, nan_to_null, parsing
+from services.readers.source import File
+
+BLOCK = 4 << 20  # bytes; also the longest line
+BATCH = 2000  # records
+
+T = TypeVar("T")
+
+
+class Record(msgspec.Struct, gc=False):
+    """Part of a JSON frame. Members that are not declared are skipped unparsed."""
+
+
+class Point(Record, array_like=True):
+    x: float | None = None
+    y: float | None = None
+    z: float | None = None
+
+
+NOWHERE = Point()
+
+
+def blocks(file: File) -> Iterator[tuple[int, bytes]]:
+    """Whole lines, and the number of the first."""
+    number = 1
+    with document(file).open("rb") as data:
+        while block := data.read(BLOCK):
+            rest = data.readline(BLOCK)
+            if len(rest) == BLOCK:
+                raise file.error(f"has a line of over {BLOCK:,} bytes; one frame a line is needed")
+            block += rest
+            yield number, block
+            number += block.count(b"\n")
+
+
+def _first_bad(
+    file: File, what: str, decoder: msgspec.json.Decoder[Any], pieces: Iterable[tuple[str, Any]]
+) -> None:
+    for place, piece in pieces:
+        with parsing([File(file.role, f"{file.name}: {place}", file.path)], what):
+            decoder.decode(piece)
+
+
+def json_lines(file: File, kind: type[T], what: str) -> Iterator[list[T]]:
+    decoder = msgspec.json.Decoder(kind, strict=False)
+    for first, block in blocks(file):
+        try:
+            yield decoder.decode_lines(block)
+        except msgspec.DecodeError:
+            block = nan_to_null(block)
+            lines = enumerate(block.split(b"\n"), first)
+            _first_bad(file, what, decoder, ((f"line {n}", s) for n, s in lines if s.strip()))
+            yield decoder.decode_lines(block)
+
+
+def json_document(file: File, kind: Any) -> Any:
+    """Members typed `msgspec.Raw` stay in the file until they are decoded."""
+    with document(file).open("rb") as data:
+        text = mmap.mmap(data.fileno(), 0, access=mmap.ACCESS_READ)
+    try:
+        return msgspec.json.decode(text, type=kind, strict=False)
+    except msgspec.DecodeError:
+        if text.find(b"NaN") < 0:
+            raise
+        return msgspec.json.decode(nan_to_null(text[:]), type=kind, strict=False)
+
+
+def json_items(file: File, items: list[msgspec.Raw], kind: type[T], what: str) -> Iterator[list[T]]:
+    decoder = msgspec.json.Decoder(kind, strict=False)
+    for at in range(0, len(items), BATCH):
+        batch = items[at : at + BATCH]
+        try:
+            yield [decoder.decode(item) for item in batch]
+        except msgspec.DecodeError:
+            _first_bad(file, what, decoder, ((f"item {n}", s) for n, s in enumerate(batch, at + 1)))
+            raise
+
+
+def json_records(file: File, kind: type[T], what: str) -> Iterator[list[T]]:
+    """From JSON Lines or from one list."""
+    if head(file).startswith(b"["):
+        return json_items(file, json_document(file, list[msgspec.Raw]), kind, what)
+    return json_lines(file, kind, what)
+
+
+def flatten(lists: Sequence[Sequence[T]]) -> tuple[Ints, list[T]]:
+    """Every member, and the index of the list that it came from."""
+    lengths = np.fromiter(map(len, lists), np.intp, len(lists))
+    return np.repeat(np.arange(len(lists)), lengths), list(chain.from_iterable(lists))
+
+
+def places(rows: Ints) -> Ints:
+    """Each member's place in its list, which stands in for a track's id where there is none."""
+    counts = np.bincount(rows)
+    return np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+
+
+def member(items: Sequence[Any], name: str, dtype: Any = np.float64) -> Any:
+    """One member of each item, as an array. None becomes NaN."""
+    return np.fromiter(map(attrgetter(name), items), dtype, len(items))
+
+
+def points(items: Sequence[Any]) -> Floats:
+    return np.stack([member(items, "x", np.float32), member(items, "y", np.float32)], 1)
+
+
+class Lines:
+    """A block of a delimited text file, whose fields are checked as they are taken."""
+
+    def __init__(self, file: File, first: int, block: bytes, what: str) -> None:
+        self._file, self._what = file, what
+        text = pl.Series(block.decode().split("\n")).str.strip_chars()
+        self.numbers = first + (text != "").arg_true().cast(pl.Int64).to_numpy()
+        self.text = text.filter(text != "")
+
+    def where(self, keep: Flags) -> "Lines":
+        some = copy.copy(self)
+        some.numbers, some.text = self.numbers[keep], self.text.filter(keep)
+        return some
+
+    def refuse(self, bad: pl.Series, rows: Ints | None = None) -> None:
+        """`rows` gives the line of each of `bad`, where a line has many."""
+        if bad.any():
+            row = int(bad.arg_true()[0] if rows is None else rows[bad.arg_true()[0]])
+            raise self._file.error(
+                f"line {self.numbers[row]} is not a frame of {self._what}, or is cut short. "
+                f"It begins {self.text[row][:40]!r}"
+            )
+
+    def floats(self, text: pl.Series, needed: bool = False) -> Any:
+        """Empty is NaN. A field that the line lacks is refused."""
+        values = text.cast(pl.Float64, strict=False)
+        self.refuse(values.is_null() & (needed or (text != "").fill_null(True)))
+        return values.to_numpy()
+
+    def people(self, lists: pl.Series, schema: dict[str, Any]) -> tuple[Ints, pl.DataFrame]:
+        """`a,b;c,d;` on each line, as one table and each row's line. `schema` names the fields."""
+        lists = lists.str.strip_chars(";")
+        counts = (lists.str.count_matches(";", literal=True) + (lists != "")).to_numpy()
+        rows = np.repeat(np.arange(len(lists)), counts)
+        if not len(rows):
+            return rows, pl.DataFrame(schema=schema)
+        text = lists.filter(lists != "").str.join(";").cast(pl.Binary).item() + b";"
+        try:
+            table = pl.read_csv(
+                text, has_header=False, schema=schema, eol_char=";", quote_char=None
+            )
+        except pl.exceptions.PolarsError:
+            table = pl.DataFrame()
+        if len(table) != len(rows) or any(column.has_nulls() for column in table):
+            table = self._checked(pl.Series(text[:-1].decode().split(";")), rows, schema)
+        return rows, table
+
+    def _checked(self, people: pl.Series, rows: Ints, schema: dict[str, Any]) -> pl.DataFrame:
+        cells = people.str.split_exact(",", len(schema) - 1).struct.rename_fields(list(schema))
+        columns = []
+        for text in cells.struct.unnest():
+            columns.append(values := text.str.strip_chars().cast(schema[text.name], strict=False))
+            needed = text.ne_missing("") | (not values.dtype.is_float())
+            self.refuse(values.is_null() & needed, rows)
+        return pl.DataFrame(columns)
+
+
+def text_lines(file: File, what: str) -> Iterator[Lines]:
+    for first, block in blocks(file):
+        if len((lines := Lines(file, first, block, what)).text):
+            yield lines
