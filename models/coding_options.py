@@ -6,13 +6,14 @@ from pydantic import Field
 
 from models.types import MAX_PERIOD, Label, Schema, Team
 
-EventClass = Literal["give", "keep", "none", "stop"]
+# The rugby paper's three classes, each followed by the finer ones that count as it.
+EventClass = Literal["give", "shot", "restart", "keep", "score", "none", "near", "stop"]
 EventClasses = Annotated[
     dict[Label, EventClass],
     Field(
         max_length=1000,
-        description="by event type: its player `give`s the ball or `keep`s it, is no handler "
-        "(`none`), or play `stop`s",
+        description="by event type, over the sport's table: its player `give`s the ball "
+        "(`shot`, `restart`), `keep`s it (`score`) or is no handler (`none`, `near`, `stop`)",
     ),
 ]
 

@@ -1,0 +1,70 @@
+"""The rugby paper's rule: the ball is at a handler, and a Gaussian filter smooths its path."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from models.ball.play import BallTrack, Play, Touches, either, interpolated, known, length
+from models.types import Flags, Floats, Times
+
+SMOOTHING = 0.5  # s, the filter's standard deviation
+ERROR = 1.5  # m at an event
+LOOSE = 0.3  # of a pass's length: the ball is put at its receiver while it is still on its way
+UNSEEN = 15.0  # m, with a handler who is not tracked
+
+
+def dead_from(touches: Touches, quiet: float) -> Times:
+    """For each touch, when play stops before the next one; infinite if it goes on."""
+    wait = np.diff(touches.time, append=np.inf)
+    restarts = np.append(touches.kind[1:] == "restart", False) & ~(touches.kind == "restart")
+    restarts |= np.append(touches.kind[1:] == "restart", False) & (wait > 3)
+    assumed = np.where(restarts | (wait > quiet), touches.time + np.minimum(wait / 2, 3), np.inf)
+    return either(touches.stop, assumed)
+
+
+def _smoothed(ball: Floats, breaks: Flags, interval: float) -> Floats:
+    reach = int(4 * SMOOTHING / interval + 0.5)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) * interval / SMOOTHING) ** 2)
+    weights /= weights.sum()
+    for start, stop in pairwise([0, *np.flatnonzero(breaks), len(ball)]):
+        padded = ball[np.clip(np.arange(start - reach, stop + reach), start, stop - 1)]
+        for axis in range(2):
+            ball[start:stop, axis] = np.convolve(padded[:, axis], weights, "valid")
+    return ball
+
+
+def handler_track(play: Play, touches: Touches) -> BallTrack:
+    frames, at = np.arange(len(play.time)), play.frame(touches.time)
+    stops = dead_from(touches, play.habits.quiet)
+    # A stop that was noted after a tackle still ends its handler's move.
+    stops = (
+        np.minimum.reduceat(stops, np.flatnonzero(touches.handles))
+        if touches.handles.any()
+        else stops
+    )
+    touches, at = touches[touches.handles], at[touches.handles]
+    if not len(touches):
+        return BallTrack.unknown(len(frames))
+    last = np.maximum(np.searchsorted(at, frames, "right") - 1, 0)
+    after = frames > at[last]
+    dead = (play.time > stops[last]) & after
+    moved_on = after & (dead | (touches.gives & np.isinf(stops))[last])
+    touch = np.minimum(last + moved_on, len(touches) - 1)
+    holder = touches.actor[touch]
+    ball = either(play.place(frames, holder), touches.point[touch])
+    seen = known(ball)
+    if not seen.any():
+        return BallTrack.unknown(len(frames))
+    ball[~seen] = interpolated(play.time[~seen], play.time[seen], ball[seen])
+    spots = ball[at]
+    stride = length(np.diff(spots, axis=0, append=spots[-1:]))
+    uncertainty = np.where(seen, ERROR + LOOSE * stride[last] * after, UNSEEN)
+    breaks = np.diff(dead, prepend=dead[0]) | (np.diff(play.time, prepend=play.time[0]) > 2)
+    return BallTrack(
+        ball=_smoothed(ball, breaks, play.interval),
+        holder=holder,
+        possession=touches.team[touch],
+        uncertainty=uncertainty.astype(np.float32),
+        in_play=~dead & (frames >= at[0]),
+        reconstructed=np.ones(len(frames), np.bool_),
+    )

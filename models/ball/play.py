@@ -1,0 +1,224 @@
+"""One period as the reconstruction sees it: the players, and the touches of the ball."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from models.match import Player, nearest, team_indices
+from models.pitch import Pitch
+from models.sports import SportName
+from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
+
+GIVES = ("give", "shot", "restart")
+KEEPS = ("keep", "score")
+AFTER_SCORE = 1.0  # s until a grounded or caught ball is dead
+CROWD_EVERY = 0.5  # s between the frames at which the players' centre is measured
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How the ball moves in a sport. Only soccer's values were fitted to a tracked ball."""
+
+    launch: float  # s that even the shortest pass takes
+    speed: float  # m/s for each further metre
+    slowing: float  # 0 for a steady ball, 1 for one that arrives at rest
+    lead: float  # s of its holder's motion by which the ball is ahead
+    quiet: float  # s without an event that mean play has stopped
+    goal_inset: float = 0  # m from the end line to what a shot is aimed at
+    in_goal: float = 0  # m of playing area behind each end line
+
+    def flight_time(self, distance: Any) -> Any:
+        return self.launch + distance / self.speed
+
+
+HABITS: dict[SportName, Habits] = {
+    "soccer": Habits(launch=0.45, speed=19, slowing=0.3, lead=0.12, quiet=15),
+    "basketball": Habits(launch=0.2, speed=13, slowing=0, lead=0.05, quiet=24, goal_inset=1.6),
+    "ultimate": Habits(launch=0.3, speed=15.44, slowing=0.3, lead=0, quiet=20),
+    "rugby": Habits(launch=0.15, speed=13, slowing=0, lead=0, quiet=20, in_goal=22),
+}
+
+
+@dataclass(frozen=True)
+class BallTrack:
+    """Every array has a row for each frame."""
+
+    ball: Floats  # NaN in a period that has nothing to go on
+    holder: Ints  # an index of players, or NOBODY
+    possession: Ints  # an index of TEAMS, or NOBODY
+    uncertainty: Floats  # the error to expect, in metres; 0 where tracked
+    in_play: Flags
+    reconstructed: Flags
+
+    @classmethod
+    def unknown(cls, frames: int) -> "BallTrack":
+        return cls(
+            np.full((frames, 2), np.nan, np.float32),
+            np.full(frames, NOBODY, np.int16),
+            np.full(frames, NOBODY, np.int8),
+            np.full(frames, np.nan, np.float32),
+            np.zeros(frames, np.bool_),
+            np.zeros(frames, np.bool_),
+        )
+
+    def put(self, rows: slice | Flags, other: "BallTrack") -> None:
+        for name, array in vars(other).items():
+            getattr(self, name)[rows] = array
+
+    def __getitem__(self, rows: slice | Flags) -> "BallTrack":
+        return BallTrack(**{name: array[rows] for name, array in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class Touches:
+    """The events that place the ball, in order. Every array has a row for each."""
+
+    time: Times
+    kind: NDArray[np.str_]  # an EventClass
+    actor: Ints  # NOBODY if not tracked
+    team: Ints  # the team in possession
+    point: Floats  # the event's own coordinates, or NaN
+    end_point: Floats
+    receiver: Ints
+    end_time: Times
+    stop: Times  # when play stopped before the next touch; NaN if no event says so
+    exact: Flags  # time and point are those of a tracked ball
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice | Ints | Flags) -> "Touches":
+        return Touches(**{name: getattr(self, name)[rows] for name in self.__dataclass_fields__})
+
+    @cached_property
+    def gives(self) -> Flags:
+        return np.isin(self.kind, GIVES)
+
+    @cached_property
+    def handles(self) -> Flags:
+        return np.isin(self.kind, GIVES + KEEPS)
+
+    @classmethod
+    def plain(cls, time: Times, actor: Ints, team: Ints, point: Floats, exact: bool) -> "Touches":
+        """Moments at which a player has the ball or, with no actor, it is in the air."""
+        never, kind = np.full(len(time), np.nan), np.where(actor == NOBODY, "give", "keep")
+        nowhere, nobody = np.full_like(point, np.nan), np.full_like(actor, NOBODY)
+        exactly = np.full(len(time), exact)
+        return cls(time, kind, actor, team, point, nowhere, nobody, never, never, exactly)
+
+    def merged(self, other: "Touches") -> "Touches":
+        both = Touches(
+            **{
+                name: np.concatenate([getattr(self, name), getattr(other, name)])
+                for name in self.__dataclass_fields__
+            }
+        )
+        return both[np.argsort(both.time, kind="stable")]
+
+
+def find_touches(events: pl.DataFrame, players: list[Player]) -> Touches:
+    """One period's events, in order and with their `class`. A stop marks the touch before it."""
+    index = {player.id: at for at, player in enumerate(players)}
+    kind, time = pl.col("class"), pl.col("start_time")
+    tracked = pl.col("from", "to").replace_strict(index, default=NOBODY, return_dtype=pl.Int16)
+    stop_follows = pl.when(kind.shift(-1) == "stop").then(time.shift(-1))
+    # Play is dead before a scrum or a lineout, so only a stop that comes first counts.
+    events = (
+        events.with_columns(tracked)
+        .filter(
+            kind.is_in([*GIVES, *KEEPS, "stop"])
+            | ((kind == "near") & ((pl.col("from") != NOBODY) | pl.col("start_x").is_not_null()))
+        )
+        .with_columns(
+            stop=pl.when(kind == "score").then(time + AFTER_SCORE).otherwise(stop_follows)
+        )
+        .filter(kind != "stop")
+        .with_columns(
+            pl.when(kind != "near").then((pl.col("team") == TEAMS[1]).cast(pl.Int8)).alias("side")
+        )
+    )
+    actor, team = events["from"].to_numpy(), events["side"].fill_null(NOBODY).to_numpy()
+    own = np.append(team_indices(players), np.int8(NOBODY))[actor]
+    handling = (events["class"] != "near").to_numpy()
+    return Touches(
+        time=events["start_time"].to_numpy(),
+        kind=events["class"].to_numpy().astype(np.str_),
+        actor=actor,
+        team=np.where(handling & (own != NOBODY), own, team),
+        point=events.select("start_x", "start_y").to_numpy(),
+        end_point=events.select("end_x", "end_y").to_numpy(),
+        receiver=events["to"].to_numpy(),
+        end_time=events["end_time"].to_numpy(),
+        stop=events["stop"].to_numpy(),
+        exact=np.zeros(len(events), np.bool_),
+    )
+
+
+def length(vectors: Any) -> Any:
+    return np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)
+
+
+def known(points: Floats) -> Flags:
+    return ~np.isnan(points[..., 0])
+
+
+def either(points: Floats, fallback: Any) -> Floats:
+    return np.where(np.isnan(points), fallback, points)
+
+
+@dataclass(frozen=True)
+class Play:
+    time: Times
+    positions: Floats
+    teams: Ints
+    pitch: Pitch
+    habits: Habits
+
+    def frame(self, time: Times) -> Ints:
+        return nearest(self.time, time)
+
+    def place(self, frames: Ints, players: Ints) -> Floats:
+        """Where each player is in each frame; NaN for NOBODY."""
+        count = self.positions.shape[1]
+        if not count:
+            return np.full((*np.broadcast(frames, players).shape, 2), np.nan, np.float32)
+        found = self.positions.reshape(-1, 2).take(frames * count + np.maximum(players, 0), 0)
+        found[np.broadcast_to(players == NOBODY, found.shape[:-1])] = np.nan
+        return found
+
+    @cached_property
+    def interval(self) -> float:
+        return float(np.median(np.diff(self.time))) if len(self.time) > 1 else 1
+
+    def velocity(self, frames: Ints, players: Ints, before: float, after: float) -> Floats:
+        """Over the seconds before and after each frame; 0 where the player is not seen."""
+        first = np.maximum(frames - round(before / self.interval), 0)
+        last = np.minimum(frames + round(after / self.interval), len(self.time) - 1)
+        seconds = np.maximum(self.time[last] - self.time[first], 1e-3).astype(np.float32)
+        moved = self.place(last, players) - self.place(first, players)
+        return either(moved / seconds[..., None], 0)
+
+    def carried(self, frames: Ints, players: Ints) -> Floats:
+        """Where the ball is if that player has it."""
+        ahead = self.habits.lead * self.velocity(frames, players, 0.3, 0.3)
+        return self.place(frames, players) + ahead
+
+    @cached_property
+    def crowd(self) -> Floats:
+        """The players' centre in each frame, which follows the ball from afar."""
+        every = max(1, round(CROWD_EVERY / self.interval))
+        sample = self.positions[::every]
+        seen = known(sample).sum(1)
+        if not seen.any():
+            return np.zeros((len(self.time), 2), np.float32)
+        centre = np.nansum(sample, 1)[seen > 0] / seen[seen > 0, None]
+        return interpolated(self.time, self.time[::every][seen > 0], centre)
+
+
+def interpolated(time: Times, known_time: Times, points: Floats) -> Floats:
+    axes = [np.interp(time, known_time, points[:, axis]) for axis in range(2)]
+    return np.stack(axes, 1).astype(np.float32)

@@ -1,0 +1,132 @@
+"""The ball of a whole match, by any method."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from models.ball.causal import causal_track
+from models.ball.classes import class_table, classify, unknown_types
+from models.ball.flight import flight_track
+from models.ball.gaps import edge_touches, unflown
+from models.ball.handler import handler_track
+from models.ball.play import HABITS, BallTrack, Play, Touches, find_touches, known
+from models.coding_options import EventClass
+from models.match import Frames, Match, Player, Recording, period_slices, team_indices
+from models.pitch import Pitch
+from models.quality import Quality, some
+from models.sports import SPORTS, SportName
+from models.types import NOBODY
+
+Method = Literal["flight", "handler"]
+Classes = Mapping[str, EventClass]
+
+EVENT_REACH = 5.0  # s outside a period's frames within which an event still counts
+
+
+def _periods(
+    frames: Frames | Recording,
+    players: list[Player],
+    events: pl.DataFrame,
+    sport: SportName,
+    pitch: Pitch,
+    classes: Classes,
+) -> Iterator[tuple[slice, Play, Touches]]:
+    events = events.with_columns(classify(events, class_table(sport, classes)))
+    for period, rows in period_slices(frames.period):
+        time, positions = frames.time[rows], np.ascontiguousarray(frames.positions[rows])
+        near = pl.col("start_time").is_between(time[0] - EVENT_REACH, time[-1] + EVENT_REACH)
+        own = events.filter(near, period=period).sort("start_time", maintain_order=True)
+        play = Play(time, positions, team_indices(players), pitch, HABITS[sport])
+        yield rows, play, find_touches(own, players)
+
+
+def _estimate(play: Play, touches: Touches, method: Method, causal: bool) -> BallTrack:
+    if causal:
+        follows = method == "flight"
+        return causal_track(play, touches if follows else touches[touches.handles], follows)
+    return flight_track(play, touches) if method == "flight" else handler_track(play, touches)
+
+
+def as_sent(events: pl.DataFrame) -> pl.DataFrame:
+    """The events without what preparation learnt from a tracked ball."""
+    if "to_inferred" in events.columns:
+        events = events.with_columns(pl.when(~pl.col("to_inferred").fill_null(False)).then("to"))
+    return events.with_columns(start_time="original_start_time", end_time="original_end_time")
+
+
+def _match_periods(
+    match: Match, events: pl.DataFrame, classes: Classes
+) -> Iterator[tuple[slice, Play, Touches]]:
+    info, classes = match.info, {**match.info.event_classes, **classes}
+    return _periods(match.frames, info.players, events, info.sport, info.pitch, classes)
+
+
+def reconstruct(
+    match: Match, method: Method = "flight", causal: bool = False, classes: Classes = {}
+) -> BallTrack:
+    """From the players and the events alone. A tracked ball plays no part."""
+    track = BallTrack.unknown(len(match.frames))
+    for rows, play, touches in _match_periods(match, as_sent(match.events), classes):
+        track.put(rows, _estimate(play, touches, method, causal))
+    return track
+
+
+def causal(match: Match) -> BallTrack:
+    """Each frame's ball from that frame and what came before it, as a forecast's input must be."""
+    return reconstruct(match, causal=True)
+
+
+def as_stored(frames: Frames) -> BallTrack:
+    """A tracked ball, with its gaps."""
+    seen = known(frames.ball)
+    uncertainty = np.where(seen, 0, np.nan).astype(np.float32)
+    return BallTrack(frames.ball, frames.holder, frames.possession, uncertainty, seen, seen & False)
+
+
+def fill_gaps(
+    match: Match, method: Method = "flight", causal: bool = False, classes: Classes = {}
+) -> BallTrack:
+    """The tracked ball where there is one, and the reconstruction between."""
+    track, reach = BallTrack.unknown(len(match.frames)), SPORTS[match.info.sport].reach
+    events = as_sent(match.events) if causal else match.events
+    for rows, play, touches in _match_periods(match, events, classes):
+        own = match.frames[rows]
+        flies = method == "flight" and not causal
+        flying = unflown(play, own.ball) if flies else np.zeros(len(own), np.bool_)
+        ball = np.where(flying[:, None], np.nan, own.ball)
+        seen = known(ball)
+        if not seen.all():
+            if method == "flight":
+                at = np.minimum(np.searchsorted(play.time, touches.time - 1e-6), len(own) - 1)
+                unseen = touches[~seen[at] & ~flying[at]]
+                touches = edge_touches(play, ball, flying, reach, causal).merged(unseen)
+            track.put(rows, _estimate(play, touches, method, causal))
+        part = track[rows]
+        part.put(seen, as_stored(own[seen]))
+        unsaid = (part.possession == NOBODY) & (not causal)
+        part.possession[unsaid] = own.possession[unsaid]
+    return track
+
+
+def restore(
+    recording: Recording, sport: SportName, pitch: Pitch, classes: Classes, quality: Quality
+) -> Recording:
+    """A recording that has no ball, with one if its events allow."""
+    events, track = recording.events, BallTrack.unknown(len(recording.time))
+    unknown = unknown_types(events, class_table(sport, classes))
+    detail = f"events not used for the ball: {some(list(unknown))}; options.event_classes sets them"
+    quality.note("event_classes", "missing", sum(unknown.values()), detail)
+    for rows, play, touches in _periods(
+        recording, recording.players, events, sport, pitch, classes
+    ):
+        track.put(rows, flight_track(play, touches))
+    if not track.reconstructed.any():
+        return recording
+    detail = "frames with a ball, a holder and possession from the events, by the flight method"
+    quality.note("ball_reconstructed", "inferred", int(track.reconstructed.sum()), detail)
+    if recording.possession is not None:
+        return replace(recording, ball=track.ball)
+    return replace(recording, ball=track.ball, holder=track.holder, possession=track.possession)
