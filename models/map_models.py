@@ -1,14 +1,31 @@
 """The models that give a map for each scene."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal
 
-from models.params import Params
+from models.obso import obso
+from models.passing import pass_map
+from models.pbcf import bimos, pbcf
 from models.ppcf import ppcf
-from models.scenes import Maps, Scenes
-from models.sports import Sport
-from models.types import Floats
+from models.scenes import Maps
+from models.wuppcf import wuppcf
 
-ModelName = Literal["ppcf"]
+ModelName = Literal["ppcf", "wuppcf", "obso", "pbcf", "bimos", "pass"]
 
-MAP_MODELS: dict[ModelName, Callable[[Scenes, Floats, Sport, Params], Maps]] = {"ppcf": ppcf}
+
+@dataclass(frozen=True)
+class MapModel:
+    compute: Callable[..., Maps]  # of scenes, points, the sport and the parameters
+    needs_score: bool = False
+    has_components: bool = False  # `compute` also takes a component
+
+
+MAP_MODELS: dict[ModelName, MapModel] = {
+    "ppcf": MapModel(ppcf),
+    "wuppcf": MapModel(wuppcf),
+    "obso": MapModel(obso, needs_score=True),
+    "pbcf": MapModel(pbcf, has_components=True),
+    "bimos": MapModel(bimos, needs_score=True, has_components=True),
+    "pass": MapModel(pass_map),
+}

@@ -1,15 +1,19 @@
 """A request's model, grid and parameters, checked and completed with the sport's defaults."""
 
+from dataclasses import replace
+
 from pydantic import BaseModel, Field
 
+from models import score
 from models.map_models import MAP_MODELS, ModelName
 from models.params import Params
+from models.pbcf import Component
 from models.pitch import Grid, GridSize, Pitch, cell_centres
-from models.players import check_players
 from models.scenes import Maps, Scenes
-from models.sports import SPORTS, SportName
-from models.types import Schema
+from models.sports import SPORTS, Sport, SportName
+from models.types import InputError
 from services.errors import LimitError
+from services.parameter_sets import ParamsChoice
 from services.settings import Settings
 
 
@@ -18,30 +22,43 @@ class MapSetup(BaseModel):
 
     sport: SportName
     model: ModelName
+    component: Component | None = None
     pitch: Pitch
     grid: Grid
     params: Params
 
+    @property
+    def field(self) -> Sport:
+        return replace(SPORTS[self.sport], pitch=self.pitch)
+
     def compute(self, scenes: Scenes) -> Maps:
-        points = cell_centres(self.grid)
-        return MAP_MODELS[self.model](scenes, points, SPORTS[self.sport], self.params)
+        more = [self.component] if self.component else []
+        model = MAP_MODELS[self.model].compute
+        return model(scenes, cell_centres(self.grid), self.field, self.params, *more)
 
 
-class MapChoice(Schema):
+class MapChoice(ParamsChoice):
     model: ModelName
+    component: Component | None = Field(
+        default=None, description="of pbcf or bimos: one of the two terms that add up to the map"
+    )
     grid: GridSize | None = Field(default=None, description="the sport's own, if left out")
-    params: Params = Params()
 
-    def setup(
-        self, name: SportName, pitch: Pitch, player_ids: list[str], limits: Settings
-    ) -> MapSetup:
-        sport = SPORTS[name]
-        size = self.grid or sport.grid
+    def setup(self, name: SportName, pitch: Pitch, params: Params, limits: Settings) -> MapSetup:
+        size, model = self.grid or SPORTS[name].grid, MAP_MODELS[self.model]
         if max(size.nx, size.ny) > limits.max_grid_side:
             raise LimitError(
                 "grid: too many cells on a side", limits.max_grid_side, "max_grid_side"
             )
-        params = sport.params.overridden(self.params)
-        check_players(params, player_ids)
-        grid = Grid.over(pitch, size)
-        return MapSetup(sport=name, model=self.model, pitch=pitch, grid=grid, params=params)
+        if self.component and not model.has_components:
+            raise InputError(f"component: {self.model} has none; pbcf and bimos have")
+        if model.needs_score:
+            score.required(params)
+        return MapSetup(
+            sport=name,
+            model=self.model,
+            component=self.component,
+            pitch=pitch,
+            grid=Grid.over(pitch, size),
+            params=params,
+        )

@@ -9,12 +9,15 @@ import numpy as np
 from pydantic import Field, GetPydanticSchema
 
 from models.map_models import ModelName
-from models.match import Player, nearest
+from models.match import BallSource, Player, nearest
+from models.params import Params
+from models.pbcf import Component
 from models.pitch import Grid, Pitch
 from models.scene import Scene, ScenePlayer
 from models.scenes import Maps
 from models.sports import SPORTS, SportName
 from models.types import TEAMS, Floats, Team
+from services import parameter_sets
 from services.backend import Backend
 from services.errors import LimitError, NotFoundError
 from services.jobs.records import Finished
@@ -55,6 +58,8 @@ class Map:
     ]
     job_id: str | None = None
     simulated: bool = False
+    ball: Annotated[BallSource | None, Field(description="the match's; null for a scene")] = None
+    component: Component | None = None
 
 
 class Evaluation(MapChoice):
@@ -78,6 +83,7 @@ def _one(
             sides[player.team == team].append(PlayerValue(player.id, share, value))
     return Map(
         model=setup.model,
+        component=setup.component,
         attacking_team=team,
         grid=setup.grid,
         values=_rounded(maps.values[0]).reshape(setup.grid.ny, setup.grid.nx),
@@ -88,14 +94,23 @@ def _one(
     )
 
 
-def evaluate(request: Evaluation, limits: Settings) -> Map:
+def evaluate(request: Evaluation, limits: Settings, base: Params | None = None) -> Map:
+    """`base` stands in for the sport's default parameters."""
     scene = request.scene
     if len(scene.players) > limits.max_people:
         raise LimitError("scene.players: too many", limits.max_people, "max_people")
     pitch = request.pitch or SPORTS[request.sport].pitch
-    setup = request.setup(request.sport, pitch, [p.id for p in scene.players], limits)
+    params = request.over(base or SPORTS[request.sport].params, [p.id for p in scene.players])
+    setup = request.setup(request.sport, pitch, params, limits)
     maps = setup.compute(scene.batch())
     return _one(setup, maps, scene.players, scene.attacking_team, period=None, time=None)
+
+
+def evaluate_for(backend: Backend, tenant: str, request: Evaluation) -> Map:
+    """With the tenant's parameter set, if the request names one."""
+    name = request.parameter_set
+    base = parameter_sets.find(backend, tenant, name, request.sport).params if name else None
+    return evaluate(request, backend.settings, base)
 
 
 def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, time: float) -> Map:
@@ -120,4 +135,5 @@ def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, tim
         time=arrays["time"][at],
         job_id=job.id,
         simulated=match.simulated,
+        ball=match.ball,
     )

@@ -7,6 +7,8 @@ import numpy as np
 from pydantic import GetPydanticSchema
 
 from models.map_models import ModelName
+from models.match import BallSource
+from models.pbcf import Component
 from models.types import TEAMS, Floats, InputError, Ints, Team, Times
 from services.backend import Backend
 from services.errors import check_response_size
@@ -39,6 +41,8 @@ class Series:
     model: ModelName
     job_id: str
     simulated: bool
+    ball: BallSource
+    component: Component | None
     period: Annotated[Ints, GetPydanticSchema(lambda _, schema_of: schema_of(list[int]))]
     time: Column
     attacking_team: list[Team]
@@ -65,8 +69,11 @@ def stored(
         attack, defence = np.where(attacking, share, np.nan), np.where(attacking, np.nan, share)
         at_position = arrays["at_position"][:, at].copy()
         players.append(PlayerSeries(player.id, player.team, attack, defence, at_position))
+    spec = MapsSpec.model_validate_json(job.spec)
     return Series(
-        model=MapsSpec.model_validate_json(job.spec).model,
+        model=spec.model,
+        component=spec.component,
+        ball=match.ball,
         job_id=job.id,
         simulated=match.simulated,
         period=arrays["period"],

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from models.match import Frames, Player
+from models.match import BallSource, Frames, Player
 from models.sampling import Rate, Sampling, most_frames, sample
-from models.totals import PlayerTotals, TeamTotals, player_totals, team_totals
+from models.totals import Totals, totals
 from models.types import InputError, Label
 from services import matches
 from services.backend import Backend
@@ -34,23 +34,28 @@ class MapsSpec(MapSetup):
     sampling: Sampling = Field(description="the request's `frames`")
 
 
-class MapsResult(Result, MapsSpec):
+class MapsResult(Result, Totals, MapsSpec):
     kind: Literal["maps"] = "maps"
     simulated: bool
+    ball: BallSource
     frames: int = Field(description="how many maps were stored")
-    teams: list[TeamTotals]
-    players: list[PlayerTotals]
 
 
 def _why_no_maps(match: StoredMatch) -> str:
     if len({player.team for player in match.players}) < 2:
         return "maps need players of both teams, and this match has not got them"
+    if match.ball == "none":
+        return (
+            "maps need a ball, and this match has none. Upload it with ball_x and ball_y, or "
+            "with events that name their players, from which the ball is reconstructed"
+        )
     return "no frame has a ball, a team in possession and both teams; see the match's quality"
 
 
 def _plan(backend: Backend, tenant: str, request: MapsRequest) -> Plan:
     match, limits = matches.get(backend, tenant, request.match_id), backend.settings
-    setup = request.setup(match.sport, match.pitch, [p.id for p in match.players], limits)
+    params = request.for_match(backend, tenant, match)
+    setup = request.setup(match.sport, match.pitch, params, limits)
     if not match.playable_frames:
         raise InputError(f"match_id: {_why_no_maps(match)}")
     frames = most_frames(match, request.frames)
@@ -73,6 +78,7 @@ def _compute(
         "period": frames.period,
         "time": frames.time,
         "possession": frames.possession,
+        "holder": frames.holder,
         "team_value": maps.team_value,
         "share": maps.share,
         "at_position": maps.at_position,
@@ -112,11 +118,9 @@ def _run(run: Run, spec: MapsSpec) -> MapsResult:
     return MapsResult(
         **dict(spec),
         simulated=match.info.simulated,
+        ball=match.info.ball,
         frames=len(rows),
-        teams=team_totals(series["possession"], series["team_value"]),
-        players=player_totals(
-            players, series["possession"], series["share"], series["at_position"]
-        ),
+        **dict(totals(players, series)),
     )
 
 

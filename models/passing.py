@@ -1,0 +1,63 @@
+"""The `pass` model: a pass gets past the defenders, and a teammate controls it where it lands."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from models import players
+from models.flight import Flights
+from models.params import Params
+from models.ppcf import weighted_control
+from models.scenes import Maps, Scenes
+from models.score import Surfaces
+from models.sports import Sport
+from models.types import Floats
+
+
+def _without_passer(sport: Sport) -> Sport:
+    return replace(
+        sport, left_out=lambda scenes, params: sport.left_out(scenes, params) | scenes.holder
+    )
+
+
+def _kept(scenes: Scenes, places: Floats, params: Params) -> Floats:
+    """The chance of no unforced error on the way."""
+    dx, dy = (places[..., axis] - scenes.ball[:, axis, None] for axis in range(2))
+    return np.asarray(np.exp(np.sqrt(dx * dx + dy * dy) * np.float32(-params.pass_error)))
+
+
+def _arrives(
+    scenes: Scenes, points: Floats, sport: Sport, params: Params, standing: bool
+) -> Floats:
+    """Only defenders can stop the ball on its way, so a teammate there adds nothing."""
+    cells, defending = points.shape[1], ~scenes.attacking
+    unweighted = Surfaces.constant(0, len(scenes.ball), cells)
+    flights = Flights.to(scenes, points, unweighted, params, standing)
+    rates = players.control_rates(scenes, sport, params) * defending
+    flights.add(rates * np.float32(params.interception), defending, params.ball_speed, linger=0.0)
+    arrives = np.subtract(1, flights.values, out=flights.values)
+    if params.pass_error:
+        arrives[:, :cells] *= _kept(scenes, points, params)
+        if standing:
+            arrives[:, cells:] *= _kept(scenes, scenes.positions, params)
+    return arrives
+
+
+def pass_map(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
+    cells, arrives = len(points), _arrives(scenes, points[None], sport, params, standing=True)
+    mean = arrives[:, :cells] / np.float32(cells)
+    maps = weighted_control(scenes, points[None], mean, _without_passer(sport), params)
+    np.multiply(maps.values, arrives[:, :cells], out=maps.values)
+    return replace(maps, at_position=maps.at_position * arrives[:, cells:])
+
+
+def ppcf_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
+    """At each frame's own points (frames × n × 2)."""
+    unweighted = np.zeros((1, points.shape[1]), np.float32)
+    return weighted_control(scenes, points, unweighted, sport, params, standing=False).values
+
+
+def pass_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
+    """At each frame's own points (frames × n × 2)."""
+    control = ppcf_at(scenes, points, _without_passer(sport), params)
+    return control * _arrives(scenes, points, sport, params, standing=False)

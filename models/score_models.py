@@ -1,0 +1,70 @@
+"""The forms of a score model: the chance of scoring from a place."""
+
+from itertools import pairwise
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import AfterValidator, Field
+
+from models.types import Schema
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+Distance = Annotated[float, Field(ge=0, le=300, description="m")]
+Coefficient = Annotated[float, Field(ge=-100, le=100)]
+
+MAX_SCORE_SIDE = 256
+
+
+def _rising(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    if any(b[0] - a[0] < 0.01 for a, b in pairwise(points)):
+        raise ValueError("each distance must be at least 0.01 m more than the one before")
+    return points
+
+
+# For a list of (distance, value): a curve that is linear between its points and flat beyond.
+CURVE = (Field(min_length=1, max_length=32), AfterValidator(_rising))
+
+
+def _rectangular(rows: list[list[float]]) -> list[list[float]]:
+    if len({len(row) for row in rows}) > 1:
+        raise ValueError("the rows differ in length")
+    return rows
+
+
+class LogisticScore(Schema):
+    """σ of the intercept plus each coefficient times its feature."""
+
+    kind: Literal["logistic"] = "logistic"
+    intercept: Coefficient
+    distance: Coefficient = Field(default=0, description="m to the goal's centre")
+    angle: Coefficient = Field(default=0, description="radians that the goal subtends")
+    blockers: Coefficient = Field(default=0, description="defenders between the place and the goal")
+    pressure: Coefficient = Field(default=0, description="defenders close to the place")
+    keeper_cover: Coefficient = Field(default=0, description="1 with the keeper in the way")
+    keeper_depth: Coefficient = Field(default=0, description="how far out the keeper is, 0 to 1")
+    header: Coefficient = Field(default=0, description="1 for a headed shot; 0 in every map")
+
+    @property
+    def sees_players(self) -> bool:
+        return any((self.blockers, self.pressure, self.keeper_cover, self.keeper_depth))
+
+
+class CurveScore(Schema):
+    kind: Literal["curve"] = "curve"
+    points: Annotated[list[tuple[Distance, Probability]], *CURVE] = Field(
+        description="[distance to the goal, chance]"
+    )
+
+
+_Side = Field(min_length=1, max_length=MAX_SCORE_SIDE)
+
+
+class GridScore(Schema):
+    kind: Literal["grid"] = "grid"
+    values: Annotated[
+        list[Annotated[list[Probability], _Side]], _Side, AfterValidator(_rectangular)
+    ] = Field(description="[row][column] over the pitch for an attack towards +x, row 0 lowest y")
+
+
+ScoreModel: TypeAlias = Annotated[
+    LogisticScore | CurveScore | GridScore, Field(discriminator="kind")
+]

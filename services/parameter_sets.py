@@ -1,0 +1,79 @@
+"""Named parameter sets. A set is the result of the tenant's newest `calibrate` job of that name."""
+
+from pydantic import BaseModel, Field
+from sqlalchemy import or_, select
+
+from models.match import Club, Player
+from models.params import Params, PlayerParams
+from models.players import check_players
+from models.sports import SPORTS, SportName
+from models.types import InputError, Label, Schema
+from services.backend import Backend
+from services.errors import NotFoundError
+from services.matches import StoredMatch
+from services.storage.tables import jobs
+
+
+class TopSpeed(BaseModel):
+    squad: str = Field(description="the team's name or, where it has none, the match and side")
+    player: str = Field(description="the id, less any Home_ or Away_")
+    max_speed: float = Field(description="m/s, as the arrival model takes it")
+    measured: float = Field(description="m/s, from the player's tracking")
+
+
+class ParameterSet(BaseModel):
+    sport: SportName
+    params: Params = Field(description="the sport's defaults, with all that was fitted")
+    top_speeds: list[TopSpeed]
+
+    def for_match(self, match: StoredMatch) -> Params:
+        speeds = {(own.squad, own.player): own.max_speed for own in self.top_speeds}
+        players = {
+            player.id: PlayerParams(max_speed=speeds[who])
+            for player in match.players
+            if (who := identity(match, player)) in speeds
+        }
+        return self.params.model_copy(update={"players": players})
+
+
+def identity(match: StoredMatch, player: Player) -> tuple[str, str]:
+    """Home_7 is another person in another match, unless the team is known to be the same."""
+    squad = match.teams.get(player.team, Club()).name or f"{match.id} {player.team}"
+    return squad, player.id.removeprefix(f"{player.team.title()}_")
+
+
+def find(backend: Backend, tenant: str, name: str, sport: SportName) -> ParameterSet:
+    """By its name or its job's id."""
+    query = (
+        select(jobs.c.result)
+        .filter_by(tenant=tenant, kind="calibrate", status="succeeded")
+        .where(or_(jobs.c.subject == name, jobs.c.id == name))
+    )
+    with backend.read() as db:
+        result = db.scalar(query.order_by(jobs.c.finished_at.desc()).limit(1))
+    if result is None:
+        raise NotFoundError(f"parameter_set: no calibrate job named {name[:60]!r} has finished")
+    found = ParameterSet.model_validate_json(result)
+    if found.sport != sport:
+        raise InputError(f"parameter_set: {name[:60]!r} is for {found.sport}, not {sport}")
+    return found
+
+
+class ParamsChoice(Schema):
+    """The part of a request that chooses its parameters."""
+
+    params: Params = Params()
+    parameter_set: Label | None = Field(
+        default=None, description="a calibrate job's name or id; `params` overrides it"
+    )
+
+    def over(self, base: Params, player_ids: list[str]) -> Params:
+        params = base.overridden(self.params)
+        check_players(params, player_ids)
+        return params
+
+    def for_match(self, backend: Backend, tenant: str, match: StoredMatch) -> Params:
+        base = SPORTS[match.sport].params
+        if self.parameter_set:
+            base = find(backend, tenant, self.parameter_set, match.sport).for_match(match)
+        return self.over(base, [player.id for player in match.players])
