@@ -94,5 +94,5 @@ def guarded_router(tag: str) -> APIRouter:
         tags=[tag],
         route_class=GuardedRoute,
         dependencies=[Depends(_bearer)],
-        responses=documented(400, 401, 403, 404, 409, 413, 422, 503),
+        responses=documented(400, 401, 403, 404, 409, 413, 422, 429, 503, 507),
     )

@@ -1,5 +1,7 @@
 """The HTTP application, and the server that runs it."""
 
+import gc
+import math
 import socket
 from typing import Any
 
@@ -48,6 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = Backend(settings)
+    app.state.stopping = lambda: False
     problems.install(app)
     for router in ROUTERS:
         app.include_router(router)
@@ -66,7 +69,15 @@ def create_app(settings: Settings) -> FastAPI:
 def serve(settings: Settings, listener: socket.socket) -> None:
     """Answer requests until told to stop."""
     warm_models(settings)
+    app = create_app(settings)
     config = uvicorn.Config(
-        create_app(settings), log_level="warning", server_header=False, timeout_graceful_shutdown=5
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=math.ceil(settings.grace_seconds),
     )
-    uvicorn.Server(config).run([listener])
+    server = uvicorn.Server(config)
+    app.state.stopping = lambda: server.should_exit
+    gc.freeze()  # or else each full collection walks every module, and requests wait for it
+    server.run([listener])

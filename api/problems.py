@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -14,7 +15,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from models.types import InputError
-from services.errors import ConflictError, NotFoundError, describe
+from services.errors import BusyError, ConflictError, NotFoundError, StorageError, describe
+from services.storage.database import disk_is_full
 
 MEDIA_TYPE = "application/problem+json"
 MEANINGS = {
@@ -26,9 +28,17 @@ MEANINGS = {
     413: "The request is too large",
     415: "The body's media type is not taken here",
     422: "A value cannot be used",
+    429: "The tenant is at its limit of requests or queued jobs; see Retry-After",
     503: "The database or the broker is unavailable",
+    507: "The tenant is at its storage limit, or the disk is full",
 }
-_REFUSALS = {InputError: 422, NotFoundError: 404, ConflictError: 409, ClientDisconnect: 400}
+_REFUSALS = {
+    InputError: 422,
+    NotFoundError: 404,
+    ConflictError: 409,
+    ClientDisconnect: 400,
+    StorageError: 507,
+}
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +77,11 @@ async def _answer(_: Request, error: Exception) -> Response:
     for kind, status in _REFUSALS.items():
         if isinstance(error, kind):
             return problem(status, str(error))
+    if isinstance(error, BusyError):
+        return problem(429, str(error), {"Retry-After": str(math.ceil(error.seconds))})
+    if disk_is_full(error):
+        log.error("the disk is full: %s", getattr(error, "orig", error))
+        return problem(507, "the server's disk is full, and nothing of this request was stored")
     if isinstance(error, exc.OperationalError | exc.TimeoutError):
         log.warning("the database is unavailable: %s", error)
         return problem(503, "the database is unavailable", {"Retry-After": "5"})
@@ -75,5 +90,5 @@ async def _answer(_: Request, error: Exception) -> Response:
 
 def install(app: FastAPI) -> None:
     outages = (exc.OperationalError, exc.TimeoutError)
-    for kind in (RequestValidationError, HTTPException, *_REFUSALS, *outages, Exception):
+    for kind in (RequestValidationError, HTTPException, BusyError, *_REFUSALS, *outages, Exception):
         app.add_exception_handler(kind, _answer)

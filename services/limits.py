@@ -32,7 +32,8 @@ def _own(value: Any, table: Any, *where: Any) -> Any:
     return query.scalar_subquery()
 
 
-OPEN_ITEM = batch_items.c.status.in_(["waiting", "started"])
+OPEN_STATUSES = ("waiting", "started")
+OPEN_ITEM = batch_items.c.status.in_(OPEN_STATUSES)
 _USAGE = select(
     _own(func.count(), jobs, jobs.c.status == "queued", jobs.c.queue != "batch"),
     _own(func.count(), batch_items, OPEN_ITEM),
@@ -65,14 +66,18 @@ def check_storage(used: Usage, more: int = 0) -> None:
         )
 
 
+def check_queue(used: Usage) -> None:
+    if used.queued_jobs >= used.limits.queued_jobs:
+        cause = f"this tenant has {used.queued_jobs:,} jobs queued, which is its limit"
+        raise BusyError(cause, RETRY_SECONDS)
+
+
 def admit(backend: Backend, tenant: str, upload_bytes: int = 0) -> None:
     """Refuse one more job if the tenant has no room for it."""
     with backend.read() as db:
         used = usage(db, backend.settings, tenant)
     check_storage(used, upload_bytes)
-    if used.queued_jobs >= used.limits.queued_jobs:
-        cause = f"this tenant has {used.queued_jobs:,} jobs queued, which is its limit"
-        raise BusyError(cause, RETRY_SECONDS)
+    check_queue(used)
 
 
 def assign(backend: Backend, tenant: str, **limits: float | None) -> None:

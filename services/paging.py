@@ -25,5 +25,5 @@ class Paging(BaseModel, frozen=True):
 
     def fetch(self, db: Connection, query: Select[Any], item: Callable[[Any], T]) -> Page[T]:
         total = db.execute(select(func.count()).select_from(query.subquery())).scalar_one()
-        rows = db.execute(query.limit(self.limit).offset(self.offset))
+        rows = db.execute(query.limit(self.limit).offset(self.offset)).all()
         return self.page([item(row) for row in rows], total)

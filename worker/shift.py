@@ -6,11 +6,18 @@ from collections.abc import Callable
 from sqlalchemy.exc import DBAPIError
 
 from services.backend import Backend
+from services.batches import schedules
+from services.batches.advance import advance
 from services.jobs import ledger
 from services.jobs.queues import Queue
 from services.jobs.runner import run_claim
 
 log = logging.getLogger(__name__)
+
+
+def _tend_batches(backend: Backend) -> bool:
+    schedules.fire_due(backend)
+    return advance(backend)
 
 
 def drain(backend: Backend, queue: Queue, stopping_for: Callable[[], float] = lambda: 0) -> None:
@@ -21,9 +28,10 @@ def drain(backend: Backend, queue: Queue, stopping_for: Callable[[], float] = la
 
     try:
         while not stopping_for():
+            moved = queue == "batch" and _tend_batches(backend)
             if claim := ledger.claim_next(backend, queue):
                 run_claim(backend, claim, must_leave)
-            else:
+            elif not moved:
                 return
     except DBAPIError as error:
         log.warning("the worker could not reach the database: %s", error.orig)

@@ -2,13 +2,21 @@
 
 import logging
 
+from sqlalchemy import exists, select
 from sqlalchemy.exc import DBAPIError
 
 from services.backend import Backend
 from services.jobs import ledger
+from services.limits import OPEN_ITEM
 from services.logs import fields
+from services.storage.database import Now
+from services.storage.tables import schedules
 
 WAKE_UPS = 16
+
+_BATCHES_NEED_TENDING = select(
+    exists().where(OPEN_ITEM) | exists().where(schedules.c.next_at <= Now())
+)
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +25,11 @@ def sweep(backend: Backend) -> None:
     try:
         for job_id in ledger.requeue_lost(backend):
             log.warning("a job lost its worker, and is queued again", extra=fields(job_id=job_id))
-        for queue, count in ledger.overdue(backend).items():
+        waiting = ledger.overdue(backend)
+        with backend.read() as db:
+            if db.scalar(_BATCHES_NEED_TENDING):
+                waiting.setdefault("batch", 1)
+        for queue, count in waiting.items():
             # While wake-ups wait, every worker is busy and will come to these jobs by itself.
             if backend.broker.backlog(queue) == 0:
                 backend.broker.wake(queue, min(count, WAKE_UPS))

@@ -1,24 +1,20 @@
 """Starting, watching and dismissing jobs."""
 
-import asyncio
 import operator
-import time
 from functools import reduce
 from typing import Annotated, Any
 
-from fastapi import Body, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import Body, Request, Response
 
 from api.access import Call, guarded_router
 from api.queries import PagingQuery
 from api.responses import NOT_MODIFIED, accepted, cached
+from api.waiting import Wait, once_ended
 from services.jobs import records
 from services.jobs.kinds import KINDS
 from services.jobs.records import Job, Status
 from services.jobs.submit import submit
 from services.paging import Page
-
-MAX_WAIT = 300
 
 router = guarded_router("jobs")
 
@@ -47,22 +43,11 @@ def list_jobs(
 
 
 @router.get("/jobs/{job_id}")
-async def get_job(
-    request: Request,
-    call: Call,
-    job_id: str,
-    wait: Annotated[float, Query(ge=0, le=1e6, description=f"seconds; {MAX_WAIT} at most")] = 0,
-) -> Job:
+async def get_job(request: Request, call: Call, job_id: str, wait: Wait = 0) -> Job:
     """`wait` holds the answer until the job ends or the time is up."""
-    began = time.monotonic()
-    while True:
-        job = await run_in_threadpool(records.get, call.backend, call.tenant, job_id)
-        waited = time.monotonic() - began
-        left = min(wait, MAX_WAIT) - waited
-        if job.ended or left <= 0 or await request.is_disconnected():
-            return job
-        # The answer comes at most 3% late, and a long wait costs the database little.
-        await asyncio.sleep(min(0.01 + 0.03 * waited, 0.5, left))
+    return await once_ended(
+        request, lambda: records.get(call.backend, call.tenant, job_id), wait, pause=0.01
+    )
 
 
 @router.get("/jobs/{job_id}/result", response_model=JobResult, responses=NOT_MODIFIED)

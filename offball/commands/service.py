@@ -42,11 +42,13 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = DATA_
 def api(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = DATA_DIR) -> None:
     """Run the API alone."""
     from api.app import serve
+    from services import logs
 
     listener, address = _listen(host, port)
     with opened(data_dir) as backend:
         backend.engine.dispose()
     typer.echo(f"offball is at {address}")
+    logs.configure(backend.settings)
     serve(backend.settings, listener)
 
 

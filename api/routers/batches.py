@@ -1,0 +1,67 @@
+"""Starting, watching, retrying and dismissing batches."""
+
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from api.access import Call, guarded_router
+from api.queries import PagingQuery
+from api.waiting import Wait, once_ended
+from services.batches import records, store
+from services.batches.records import Batch, BatchItem, ItemStatus
+from services.batches.steps import MAX_STEPS
+from services.batches.store import NewBatch
+from services.paging import Page
+
+router = guarded_router("batches")
+
+
+@router.post("/batches", status_code=202)
+def start_batch(call: Call, body: NewBatch, response: Response) -> Batch:
+    """Each analysis on each match, then the reports. What is up to date is skipped."""
+    batch_id = store.accept(call.backend, call.tenant, body)
+    response.headers["Location"] = f"/v1/batches/{batch_id}"
+    return records.get(call.backend, call.tenant, batch_id)
+
+
+@router.get("/batches")
+def list_batches(call: Call, paging: PagingQuery, schedule_id: str | None = None) -> Page[Batch]:
+    """Newest first."""
+    return records.list_page(call.backend, call.tenant, paging, schedule_id)
+
+
+@router.get("/batches/{batch_id}")
+async def get_batch(request: Request, call: Call, batch_id: str, wait: Wait = 0) -> Batch:
+    """`wait` holds the answer until the batch ends or the time is up."""
+    return await once_ended(
+        request, lambda: records.get(call.backend, call.tenant, batch_id), wait, pause=0.05
+    )
+
+
+@router.get("/batches/{batch_id}/items")
+def list_batch_items(
+    call: Call,
+    batch_id: str,
+    paging: PagingQuery,
+    status: ItemStatus | None = None,
+    match_id: str | None = None,
+    step: Annotated[int | None, Query(ge=0, le=2 * MAX_STEPS)] = None,
+) -> Page[BatchItem]:
+    """One for each step of each match, with its job or its error."""
+    return records.item_page(
+        call.backend, call.tenant, batch_id, paging, status=status, match_id=match_id, step=step
+    )
+
+
+@router.post("/batches/{batch_id}/retry", status_code=202)
+def retry_batch(call: Call, batch_id: str) -> Batch:
+    """Runs what failed or was cancelled again, and then the reports."""
+    return records.retry(call.backend, call.tenant, batch_id)
+
+
+@router.delete(
+    "/batches/{batch_id}", response_model=Batch, responses={204: {"description": "Deleted"}}
+)
+def dismiss_batch(call: Call, batch_id: str) -> Batch | Response:
+    """Cancels a batch that is running. Deletes one that has ended, and keeps its results."""
+    return records.dismiss(call.backend, call.tenant, batch_id) or Response(status_code=204)

@@ -1,0 +1,42 @@
+"""Batches on a timetable."""
+
+from fastapi import Response
+
+from api.access import Call, guarded_router
+from api.queries import PagingQuery
+from services.batches import schedules
+from services.batches.schedules import NewSchedule, Schedule
+from services.paging import Page
+
+router = guarded_router("batches")
+
+
+@router.post("/schedules", status_code=201)
+def create_schedule(call: Call, body: NewSchedule, response: Response) -> Schedule:
+    """The matches are selected anew each time that it fires."""
+    schedule = schedules.create(call.backend, call.tenant, body)
+    response.headers["Location"] = f"/v1/schedules/{schedule.id}"
+    return schedule
+
+
+@router.get("/schedules")
+def list_schedules(call: Call, paging: PagingQuery) -> Page[Schedule]:
+    """Newest first."""
+    return schedules.list_page(call.backend, call.tenant, paging)
+
+
+@router.get("/schedules/{schedule_id}")
+def get_schedule(call: Call, schedule_id: str) -> Schedule:
+    return schedules.get(call.backend, call.tenant, schedule_id)
+
+
+@router.put("/schedules/{schedule_id}")
+def replace_schedule(call: Call, schedule_id: str, body: NewSchedule) -> Schedule:
+    """This is also how a schedule is paused and resumed."""
+    return schedules.replace(call.backend, call.tenant, schedule_id, body)
+
+
+@router.delete("/schedules/{schedule_id}", status_code=204)
+def delete_schedule(call: Call, schedule_id: str) -> None:
+    """The batches that it has started go on."""
+    schedules.remove(call.backend, call.tenant, schedule_id)

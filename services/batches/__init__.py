@@ -1,0 +1,1 @@
+"""Batches: many jobs from one request, now or on a schedule."""

@@ -1,0 +1,140 @@
+"""Batches as their owner sees them: progress, items, retrying, cancelling and deleting."""
+
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, Row, case, delete, func, select, update
+
+from services.backend import Backend
+from services.batches.steps import Step
+from services.batches.store import Accepted
+from services.errors import NotFoundError
+from services.jobs import ledger
+from services.limits import OPEN_ITEM, OPEN_STATUSES
+from services.paging import Page, Paging
+from services.storage.database import Now
+from services.storage.tables import batch_items as items
+from services.storage.tables import batches, jobs
+
+ItemStatus = Literal["waiting", "started", "succeeded", "skipped", "failed", "cancelled"]
+BatchStatus = Literal["running", "succeeded", "failed", "cancelled"]
+
+
+class BatchItem(BaseModel, from_attributes=True):
+    step: int = Field(description="its place in the batch's `steps`")
+    match_id: str | None = Field(description="null for a step on all the matches at once")
+    status: ItemStatus = Field(description="`skipped`: the result was already up to date")
+    job_id: str | None
+    error: str | None
+
+
+class Batch(BaseModel):
+    id: str
+    name: str | None
+    schedule_id: str | None
+    status: BatchStatus = Field(description="`failed`: it has ended, and some item has failed")
+    progress: float = Field(description="from 0 to 1")
+    matches: int
+    counts: dict[ItemStatus, int] = Field(description="of its items")
+    steps: list[Step] = Field(description="the analyses, then the reports")
+    reports: list[BatchItem] = Field(description="the items that are for all the matches at once")
+    created_at: datetime
+    finished_at: datetime | None
+
+    @property
+    def ended(self) -> bool:
+        return self.status != "running"
+
+
+_ITEMS = select(*(items.c[name] for name in BatchItem.model_fields)).order_by(items.c.position)
+_ITS_PROGRESS = select(jobs.c.progress).where(jobs.c.id == items.c.job_id).scalar_subquery()
+_SUMS = select(
+    items.c.status,
+    func.count().label("items"),
+    func.sum(case((items.c.status == "started", _ITS_PROGRESS), (OPEN_ITEM, 0), else_=1)),
+    func.max(items.c.finished_at),
+).group_by(items.c.status)
+
+
+def _own(db: Connection, tenant: str, batch_id: str) -> Row[Any]:
+    if row := db.execute(select(batches).filter_by(id=batch_id, tenant=tenant)).first():
+        return row
+    raise NotFoundError(f"there is no batch {batch_id[:60]!r}")
+
+
+def _batch(db: Connection, row: Row[Any]) -> Batch:
+    stored, mine = Accepted.model_validate_json(row.request), items.c.batch_id == row.id
+    counts, done, finished = dict.fromkeys(get_args(ItemStatus), 0), 0.0, 0.0
+    for item_status, count, progress, last in db.execute(_SUMS.where(mine)):
+        counts[item_status] = count
+        done, finished = done + (progress or 0), max(finished, last or 0)
+    running = any(counts[status] for status in OPEN_STATUSES)
+    outcome = next((status for status in ("cancelled", "failed") if counts[status]), "succeeded")
+    return Batch.model_validate(
+        row._asdict()
+        | {
+            "name": stored.name,
+            "status": "running" if running else outcome,
+            "progress": done / max(1, sum(counts.values())),
+            "matches": len(stored.match_ids),
+            "counts": counts,
+            "steps": stored.steps,
+            "reports": db.execute(_ITEMS.where(mine, items.c.match_id.is_(None))).all(),
+            "finished_at": None if running else finished,
+        }
+    )
+
+
+def get(backend: Backend, tenant: str, batch_id: str) -> Batch:
+    with backend.read() as db:
+        return _batch(db, _own(db, tenant, batch_id))
+
+
+def list_page(
+    backend: Backend, tenant: str, paging: Paging, schedule_id: str | None
+) -> Page[Batch]:
+    """Newest first."""
+    query = select(batches).filter_by(tenant=tenant).order_by(batches.c.created_at.desc(), "id")
+    query = query.filter_by(schedule_id=schedule_id) if schedule_id else query
+    with backend.read() as db:
+        return paging.fetch(db, query, lambda row: _batch(db, row))
+
+
+def item_page(
+    backend: Backend, tenant: str, batch_id: str, paging: Paging, **equal: str | int | None
+) -> Page[BatchItem]:
+    wanted = {name: value for name, value in equal.items() if value is not None}
+    with backend.read() as db:
+        query = _ITEMS.filter_by(batch_id=_own(db, tenant, batch_id).id, **wanted)
+        return paging.fetch(db, query, BatchItem.model_validate)
+
+
+def retry(backend: Backend, tenant: str, batch_id: str) -> Batch:
+    """Run what failed or was cancelled again, and the later steps that went without it."""
+    bad, mine = items.c.status.in_(["failed", "cancelled"]), items.c.batch_id == batch_id
+    with backend.write() as db:
+        _own(db, tenant, batch_id)
+        first = db.scalar(select(func.min(items.c.step)).where(mine, bad))
+        if first is not None:
+            later = (mine, items.c.match_id.is_(None), items.c.step > first)
+            joint = db.scalar(select(func.min(items.c.step)).where(*later))
+            again = update(items).where(
+                mine, bad if joint is None else bad | (items.c.step >= joint)
+            )
+            db.execute(again.values(status="waiting", job_id=None, error=None, finished_at=None))
+    batch = get(backend, tenant, batch_id)
+    backend.broker.wake("batch")
+    return batch
+
+
+def dismiss(backend: Backend, tenant: str, batch_id: str) -> Batch | None:
+    """Cancel a running batch and return it, or delete the record of one that has ended."""
+    with backend.write() as db:
+        _own(db, tenant, batch_id)
+        cancel = update(items).where(items.c.batch_id == batch_id, OPEN_ITEM)
+        if not db.execute(cancel.values(status="cancelled", finished_at=Now())).rowcount:
+            db.execute(delete(batches).filter_by(id=batch_id))
+            return None
+        ledger.end(db, jobs.c.batch_id == batch_id, "cancelled")
+    return get(backend, tenant, batch_id)
