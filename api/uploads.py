@@ -17,19 +17,20 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from api.access import MAX_JSON_BYTES, TAKES_FILES
 from models.types import InputError
 from services.errors import describe
-from services.kinds.ingest import Upload
+from services.intake import Upload
 from services.readers.formats import nan_to_null
 from services.readers.source import Role
 
 ROLES: tuple[Role, ...] = get_args(Role)
 _FORM, _JSON = "multipart/form-data", "application/json"
 _TAIL = 1000
+_JSON_FIELDS = ("options", "analyses")
 
 Fields = TypeVar("Fields", bound=BaseModel)
 Parts = tuple[dict[str, Any], list[Upload]]
 
 
-def documented_body(fields: type[BaseModel]) -> dict[str, Any]:
+def documented_body(fields: type[BaseModel], roles: tuple[Role, ...] = ROLES) -> dict[str, Any]:
     """A route's `openapi_extra`. FastAPI cannot describe a body that it does not parse."""
     schema = fields.model_json_schema(ref_template="#/components/schemas/{model}")
     schema.pop("$defs", None)
@@ -37,7 +38,7 @@ def documented_body(fields: type[BaseModel]) -> dict[str, Any]:
     table = {"type": ["array", "object"], "description": "a list of rows, or an object of columns"}
     content = {
         media: {
-            "schema": schema | {"properties": schema["properties"] | dict.fromkeys(ROLES, part)}
+            "schema": schema | {"properties": schema["properties"] | dict.fromkeys(roles, part)}
         }
         for media, part in ((_FORM, files), (_JSON, table))
     }
@@ -85,11 +86,15 @@ def _from_form(form: FormData) -> Parts:
             if isinstance(part, str):
                 raise InputError(f"{name}: must be a file; with curl, -F {name}=@FILE")
             files.append(Upload(name, _file_name(part.filename, name), part.file))
+            continue
+        data = part.encode() if isinstance(part, str) else part.file.read(MAX_JSON_BYTES + 1)
+        text = data.decode(errors="replace")
+        if name == "tags":  # a JSON list, or the field repeated
+            fields.setdefault(name, []).extend(_json(name, data) if text[:1] == "[" else [text])
         elif name in fields:
             raise InputError(f"{name}: is given twice")
         else:
-            text = part.encode() if isinstance(part, str) else part.file.read(MAX_JSON_BYTES + 1)
-            fields[name] = _json(name, text) if name == "options" else text.decode(errors="replace")
+            fields[name] = _json(name, data) if name in _JSON_FIELDS else text
     return fields, files
 
 

@@ -89,6 +89,7 @@ class Recording:
     events: pl.DataFrame  # EVENT_SCHEMA, in order of time; preparation fills in the frames
     possession: Ints | None = None  # the provider's, as an index of TEAMS
     holder: Ints | None = None  # the provider's, as an index of players
+    keepers: Ints | None = None  # the provider's, as in Frames
     simulated: bool = False
     pitch: Pitch | None = None  # the file's; options.pitch overrides it
     pitch_corners: tuple[Place, ...] | None = None  # options.pitch_corners, put in order
@@ -154,6 +155,7 @@ class MatchInfo(BaseModel):
     sport: SportName
     simulated: bool
     ball: BallSource
+    snapshots: bool = Field(default=False, description="a frame for each event; no velocities")
     pitch: Pitch
     pitch_corners: tuple[Place, ...] | None
     frame_rate: float | None = Field(description="frames a second; null for separate frames")

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from models.coding_options import CodingOptions
 from models.pitch import Pitch
-from models.types import MAX_PERIOD, Direction, Label, Schema
+from models.types import MAX_PERIOD, Direction, Label, Schema, Team
 
 Period = Annotated[int, Field(ge=1, le=MAX_PERIOD)]
 Origin = Literal["centre", "center", "corner", "bottom-left", "top-left"]
@@ -33,6 +33,11 @@ class Options(CodingOptions):
     )
     pitch_corners: tuple[Place, Place, Place, Place] | None = Field(
         default=None, description="the corners at (−x, −y), (+x, −y), (+x, +y) and (−x, +y)"
+    )
+    team_names: dict[Team, Label] = Field(default={}, description="in place of the files' own")
+    offence: dict[Period, Team] = Field(
+        default={},
+        description="by period, the team that a possession file calls the offence; home if absent",
     )
     synchronise: bool = Field(
         default=True, description="move each event to its touch of the tracked ball"

@@ -1,79 +1,132 @@
 """Stored matches: finding, listing, loading and deleting them."""
 
+import datetime
 from collections.abc import Iterator
-from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import polars as pl
 from pydantic import BaseModel, Field
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from models.match import Frames, Match, MatchInfo
 from models.sports import SportName
+from models.types import Label, Schema
 from services.backend import Backend
 from services.errors import ConflictError, NotFoundError
+from services.jobs import ledger
 from services.paging import Page, Paging
 from services.storage import chunks
 from services.storage.chunks import EVERYTHING, Chunk, Window
-from services.storage.tables import jobs, matches
+from services.storage.tables import jobs, match_tags, matches
 
 
-class MatchSummary(BaseModel, from_attributes=True):
+class Labels(Schema):
+    """What a match is called and found by. No result depends on it."""
+
+    name: Label | None = None
+    date: datetime.date | None = Field(default=None, description="by default, the files' own")
+    tags: list[Label] = Field(default=[], max_length=50)
+
+
+class MatchSummary(BaseModel):
     id: str
     sport: SportName
     provider: str
+    event_provider: str | None
     name: str | None
     external_id: str | None
-    created_at: datetime
-    ingest_job: str = Field(description="the job that read the match")
+    date: datetime.date | None = Field(default=None, description="when it was played")
+    tags: list[str]
+    created_at: datetime.datetime
+    ingest_job: str = Field(description="the job that last read the match")
 
 
 class StoredMatch(MatchInfo, MatchSummary):
     pass
 
 
-_SUMMARY = [matches.c[name] for name in MatchSummary.model_fields]
+_TAGS = select(func.aggregate_strings(match_tags.c.tag, "\n")).filter_by(match_id=matches.c.id)
+_SUMMARY = [
+    _TAGS.scalar_subquery().label(name) if name == "tags" else matches.c[name]
+    for name in MatchSummary.model_fields
+]
 _OWN = (matches.c.id == bindparam("id")) & (matches.c.tenant == bindparam("tenant"))
 _FIND = select(*_SUMMARY, matches.c.info).where(_OWN)
 
 
-def _missing(match_id: str) -> NotFoundError:
+def missing(match_id: str) -> NotFoundError:
     return NotFoundError(f"there is no match {match_id[:60]!r}")
+
+
+def _summary(row: Row[Any]) -> MatchSummary:
+    return MatchSummary(**row._asdict() | {"tags": sorted(row.tags.split("\n")) if row.tags else []})
+
+
+@lru_cache(maxsize=256)
+def _stored(row: Row[Any]) -> StoredMatch:
+    """Every request for a map passes through here, and parsing costs more than the query."""
+    return StoredMatch(**dict(MatchInfo.model_validate_json(row.info)) | dict(_summary(row)))
 
 
 def get(backend: Backend, tenant: str, match_id: str) -> StoredMatch:
     with backend.read() as db:
         row = db.execute(_FIND, {"id": match_id, "tenant": tenant}).first()
         if row is None:
-            raise _missing(match_id)
+            raise missing(match_id)
         if row.ingest_job is None:
-            reading = select(jobs.c.id).where(jobs.c.match_id == match_id, jobs.c.due_at > 0)
+            reading = select(jobs.c.id).where(jobs.c.match_id == match_id, ledger.LIVE)
             if job_id := db.scalar(reading):
                 raise ConflictError(f"match {match_id} is still being read; wait for job {job_id}")
-            raise _missing(match_id)
-    fields: dict[str, Any] = row._asdict()
-    return StoredMatch(**fields | dict(MatchInfo.model_validate_json(fields.pop("info"))))
+            raise missing(match_id)
+    return _stored(row)
 
 
 def list_page(
-    backend: Backend, tenant: str, paging: Paging, **equal: str | None
+    backend: Backend, tenant: str, paging: Paging, tag: str | None = None, **equal: str | None
 ) -> Page[MatchSummary]:
     """Newest first. `equal` filters by column."""
     query = (
         select(*_SUMMARY)
         .where(matches.c.tenant == tenant, matches.c.ingest_job.is_not(None))
-        .filter_by(**{name: value for name, value in equal.items() if value is not None})
+        .where(*(matches.c[name] == value for name, value in equal.items() if value is not None))
         .order_by(matches.c.created_at.desc(), matches.c.id)
     )
+    if tag is not None:
+        query = query.where(matches.c.id.in_(select(match_tags.c.match_id).filter_by(tag=tag)))
     with backend.read() as db:
-        return paging.fetch(db, query, MatchSummary.model_validate)
+        return paging.fetch(db, query, _summary)
+
+
+def write_labels(db: Connection, match_id: str, changes: dict[str, Any]) -> None:
+    """`changes` holds some of the fields of `Labels`."""
+    row = {name: value and str(value) for name, value in changes.items() if name != "tags"}
+    # With nothing else to change, this still locks the match against a second writer of tags.
+    found = db.execute(update(matches).filter_by(id=match_id).values({"name": matches.c.name} | row))
+    if not found.rowcount:
+        raise missing(match_id)
+    if "tags" in changes:
+        db.execute(delete(match_tags).filter_by(match_id=match_id))
+        if rows := [{"match_id": match_id, "tag": tag} for tag in set(changes["tags"])]:
+            db.execute(insert(match_tags), rows)
+
+
+def relabel(backend: Backend, tenant: str, match_id: str, labels: Labels) -> StoredMatch:
+    """Changes only the fields that were sent."""
+    get(backend, tenant, match_id)
+    with backend.write() as db:
+        write_labels(db, match_id, labels.model_dump(exclude_unset=True))
+    return get(backend, tenant, match_id)
 
 
 def remove(backend: Backend, tenant: str, match_id: str) -> None:
     """Its jobs, uploads and results go with it."""
+    own = {"id": match_id, "tenant": tenant}
     with backend.write() as db:
-        if not db.execute(delete(matches).where(_OWN), {"id": match_id, "tenant": tenant}).rowcount:
-            raise _missing(match_id)
+        if not db.scalar(select(matches.c.id).where(_OWN), own):
+            raise missing(match_id)
+        ledger.cancel_readers(db, match_id)
+        db.execute(delete(matches).where(_OWN), own)
 
 
 def to_chunks(match: Match) -> Iterator[Chunk]:

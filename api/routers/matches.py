@@ -12,12 +12,11 @@ from api.problems import documented
 from api.queries import PagingQuery, WindowQuery
 from api.responses import NOT_MODIFIED, accepted, cached
 from models.sports import SportName
-from services import exports, matches
+from services import exports, intake, matches
 from services.exports import MEDIA_TYPES, TableFormat
 from services.jobs.records import Job
-from services.kinds import ingest
-from services.kinds.ingest import NewMatch
-from services.matches import MatchSummary, StoredMatch
+from services.intake import NewEvents, NewMatch
+from services.matches import Labels, MatchSummary, StoredMatch
 from services.paging import Page
 
 router = guarded_router("matches")
@@ -39,23 +38,49 @@ _TABLE: dict[str, Any] = {
 async def upload_match(request: Request, call: Call) -> Response:
     """Answers with the job that reads the files. The match exists once that has succeeded."""
     async with uploads.received(request, NewMatch) as (new, files):
-        job = await run_in_threadpool(ingest.accept, call.backend, call.tenant, new, files)
+        job = await run_in_threadpool(intake.accept, call.backend, call.tenant, new, files)
+    return accepted(job)
+
+
+@router.put(
+    "/matches/{match_id}/events",
+    status_code=202,
+    response_model=Job,
+    responses=documented(415),
+    openapi_extra=uploads.documented_body(NewEvents, ("events", "meta")),
+)
+async def upload_events(request: Request, call: Call, match_id: str) -> Response:
+    """Adds or replaces the events. Once the job has succeeded, earlier results are outdated."""
+    async with uploads.received(request, NewEvents) as (new, files):
+        job = await run_in_threadpool(
+            intake.accept_events, call.backend, call.tenant, match_id, new, files
+        )
     return accepted(job)
 
 
 @router.get("/matches")
 def list_matches(
-    call: Call, paging: PagingQuery, sport: SportName | None = None, external_id: str | None = None
+    call: Call,
+    paging: PagingQuery,
+    sport: SportName | None = None,
+    external_id: str | None = None,
+    tag: str | None = None,
 ) -> Page[MatchSummary]:
     """Newest first."""
     return matches.list_page(
-        call.backend, call.tenant, paging, sport=sport, external_id=external_id
+        call.backend, call.tenant, paging, tag, sport=sport, external_id=external_id
     )
 
 
 @router.get("/matches/{match_id}")
 def get_match(call: Call, match_id: str) -> StoredMatch:
     return call.match(match_id)
+
+
+@router.patch("/matches/{match_id}")
+def relabel_match(call: Call, match_id: str, labels: Labels) -> StoredMatch:
+    """Changes the fields that are sent. No result becomes outdated."""
+    return matches.relabel(call.backend, call.tenant, match_id, labels)
 
 
 @router.delete("/matches/{match_id}", status_code=204)

@@ -49,11 +49,10 @@ def home_directions(
     direction = np.empty(len(recording.time), np.int8)
     for period, rows in period_slices(recording.period):
         flag = recording.home_direction.get(period)
-        if period in given:
-            direction[rows] = 1 if given[period] == "+x" else -1
-            continue
-        if flag and recording.snapshots:  # the reader has turned each frame to face that way
-            direction[rows] = 1 if flag == "+x" else -1
+        # Freeze frames are turned by their reader, which leaves nothing to set or to infer.
+        fixed = flag if recording.snapshots and flag else given.get(period)
+        if fixed := fixed or (None if sport.stays_goal_side else flag):
+            direction[rows] = 1 if fixed == "+x" else -1
             continue
         evidence = _goal_side(recording, rows) if sport.stays_goal_side else 0
         if evidence:

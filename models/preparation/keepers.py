@@ -58,6 +58,8 @@ def find_keepers(
     quality: Quality,
 ) -> Ints:
     """frames × 2 player indices, NOBODY while a team has no keeper in view."""
+    if recording.keepers is not None and not options.keepers:
+        return recording.keepers
     keepers = np.full((len(recording.time), 2), NOBODY, np.int16)
     named, teams = _named(options, recording.players), team_indices(recording.players)
     inferred: set[int] = set()

@@ -47,10 +47,13 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     quality.note("pitch", "inferred", not (options.pitch or recording.pitch), assumed)
 
     events = recording.events.with_columns(
-        start_frame=_frames_at(recording, recording.events, "start_time"),
-        end_frame=_frames_at(recording, recording.events, "end_time"),
-        **{kept: pl.col(time) for time, kept in ORIGINAL_TIMES.items()},
+        **{kept: pl.col(time) for time, kept in ORIGINAL_TIMES.items()}
     )
+    if not recording.snapshots:
+        events = events.with_columns(
+            start_frame=_frames_at(recording, events, "start_time"),
+            end_frame=_frames_at(recording, events, "end_time"),
+        )
     outside = events["start_frame"].null_count()
     quality.note("event_frames", "missing", outside, "events at a time with no tracking")
 
@@ -100,7 +103,12 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
             )
             for period, rows in period_slices(frames.period)
         ],
-        teams=recording.teams,
+        snapshots=recording.snapshots,
+        teams=recording.teams
+        | {
+            team: recording.teams.get(team, Club()).model_copy(update={"name": name})
+            for team, name in options.team_names.items()
+        },
         date=recording.date,
         players=[
             player.model_copy(update={"keeper": index in keepers})

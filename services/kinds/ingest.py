@@ -1,85 +1,60 @@
-"""The `ingest` job: from uploaded files to a stored match."""
+"""The `ingest` job: from uploaded files to a stored match, new or in place of an earlier one."""
 
-import io
-from dataclasses import dataclass
+import hashlib
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Literal
+from typing import Literal
 
+import orjson
 from pydantic import BaseModel, Field
-from sqlalchemy import insert, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from models.match import MatchInfo
 from models.options import Options
 from models.preparation.prepare import prepare
 from models.quality import Quality
 from models.sports import SPORTS, SportName
-from models.types import InputError, Label, Schema
 from services import matches
-from services.backend import Backend
-from services.jobs import ledger, records
+from services.jobs import ledger
 from services.jobs.kind import Kind, Result, Run
-from services.jobs.records import Job
-from services.readers.providers import PROVIDERS, ProviderName
+from services.matches import Labels
+from services.readers.event_providers import EventProviderName
+from services.readers.providers import ProviderName
+from services.readers.recordings import read_recording
 from services.readers.source import File, Role, Source
 from services.storage import tables, uploads
-from services.storage.database import Now, new_id
-
-
-class NewMatch(Schema):
-    sport: SportName
-    provider: ProviderName = "common"
-    name: Label | None = None
-    external_id: Label | None = Field(default=None, description="the match's id in your system")
-    options: Options = Options()
-
-
-@dataclass(frozen=True)
-class Upload:
-    role: Role
-    name: str
-    content: IO[bytes]
 
 
 class SentFile(BaseModel):
     role: Role
     name: str
+    digest: str | None = None  # taken only where it may be compared
+    kept_from: tuple[str, int] | None = None  # the job that holds it, and its number there
 
 
 class IngestSpec(BaseModel):
     sport: SportName
     provider: ProviderName
+    event_provider: EventProviderName | None = None
     options: Options
     files: list[SentFile]
+    labels: Labels = Labels()
+
+    @property
+    def digest(self) -> str:
+        """Of all that decides what the match holds. Only tracking files have an order."""
+        files = [(file.role, file.digest or "") for file in self.files]
+        files.sort(key=lambda file: (file[0], "" if file[0] == "tracking" else file[1]))
+        options = self.options.model_dump(mode="json", exclude_defaults=True)
+        content = [self.sport, self.provider, self.event_provider, options, files]
+        return hashlib.sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
 class IngestResult(Result, MatchInfo):
     kind: Literal["ingest"] = "ingest"
     match_id: str
-
-
-def accept(backend: Backend, tenant: str, new: NewMatch, files: list[Upload]) -> Job:
-    """Store the files and the job that will read them, in one transaction."""
-    needed = next(iter(PROVIDERS[new.provider].files))
-    if not any(file.role == needed for file in files):
-        raise InputError(f"{needed}: at least one file is needed")
-    for file in files:
-        if not file.content.seek(0, io.SEEK_END):
-            raise InputError(f"{file.name}: is empty")
-        file.content.seek(0)
-    sent = [SentFile(role=file.role, name=file.name) for file in files]
-    spec = IngestSpec(sport=new.sport, provider=new.provider, options=new.options, files=sent)
-    match_id, job_id = new_id(), new_id()
-    with backend.write() as db:
-        row = new.model_dump(exclude={"options"}) | {"id": match_id, "tenant": tenant}
-        db.execute(insert(tables.matches).values(**row, created_at=Now()))
-        job = {"id": job_id, "tenant": tenant, "match_id": match_id, "kind": "ingest"}
-        ledger.add(backend, db, **job, spec=spec.model_dump_json())
-        for number, file in enumerate(files):
-            uploads.store(db, job_id, number, file.content)
-    accepted = records.get(backend, tenant, job_id)
-    backend.broker.publish(job_id)
-    return accepted
+    batch_id: str | None = Field(default=None, description="of the upload's `analyses`")
 
 
 def _fetch(run: Run, spec: IngestSpec, folder: Path) -> list[File]:
@@ -87,11 +62,44 @@ def _fetch(run: Run, spec: IngestSpec, folder: Path) -> list[File]:
     for number, sent in enumerate(spec.files):
         file = File(sent.role, sent.name, folder / str(number))
         with run.backend.read() as db:
-            uploads.fetch(db, run.claim.job_id, number, file.path)
+            uploads.fetch(db, *sent.kept_from or (run.claim.job_id, number), file.path)
         used = uploads.unpack(file.path, file.name, used, run.backend.settings.max_unpacked_bytes)
         files.append(file)
         run.report(0.2 * len(files) / len(spec.files))
     return files
+
+
+def _supersede(db: Connection, earlier: str, job_id: str, spec: IngestSpec) -> None:
+    """The earlier job loses its frames. The files that were replaced stay with it, as sent."""
+    pieces, jobs = tables.uploads, tables.jobs
+
+    def held_by(job: str) -> int:
+        size = select(func.sum(func.length(pieces.c.data))).where(pieces.c.job_id == job)
+        return int(db.scalar(size) or 0)
+
+    before = held_by(earlier)
+    for number, file in enumerate(spec.files):
+        if file.kept_from:
+            kept = update(pieces).filter_by(job_id=earlier, file=file.kept_from[1])
+            db.execute(kept.values(job_id=job_id, file=number))
+    left = held_by(earlier)
+    db.execute(update(jobs).filter_by(id=earlier).values(bytes=left))
+    db.execute(update(jobs).filter_by(id=job_id).values(bytes=jobs.c.bytes + before - left))
+    db.execute(delete(tables.attempts).filter_by(job_id=earlier))
+
+
+def _reveal(match_id: str, job_id: str, spec: IngestSpec, info: MatchInfo, db: Connection) -> None:
+    table = tables.matches
+    if earlier := db.scalar(select(table.c.ingest_job).filter_by(id=match_id).with_for_update()):
+        ledger.cancel_readers(db, match_id)
+        _supersede(db, earlier, job_id, spec)
+    row = spec.model_dump(include={"sport", "provider", "event_provider"})
+    row |= {"ingest_job": job_id, "info": info.model_dump_json()}
+    row["date"] = func.coalesce(table.c.date, info.date and info.date.isoformat())
+    if not any(file.kept_from for file in spec.files):
+        row["digest"] = spec.digest
+    db.execute(update(table).filter_by(id=match_id).values(**row))
+    matches.write_labels(db, match_id, spec.labels.model_dump(exclude_defaults=True))
 
 
 def _run(run: Run, spec: IngestSpec) -> IngestResult:
@@ -99,17 +107,12 @@ def _run(run: Run, spec: IngestSpec) -> IngestResult:
     with TemporaryDirectory(prefix="offball-") as folder:
         files = _fetch(run, spec, Path(folder))
         source = Source(files, SPORTS[spec.sport], spec.options, run.backend.settings, quality)
-        recording = PROVIDERS[spec.provider].read(source)
+        recording = read_recording(source, spec.provider, spec.event_provider)
     run.report(0.6)
     match = prepare(recording, spec.sport, spec.options, quality)
     run.report(0.8)
     run.store(matches.to_chunks(match))
-    reveal = (
-        update(tables.matches)
-        .where(tables.matches.c.id == match_id)
-        .values(ingest_job=run.claim.job_id, info=match.info.model_dump_json())
-    )
-    run.effects.append(lambda db: db.execute(reveal))
+    run.effects.append(partial(_reveal, match_id, run.claim.job_id, spec, match.info))
     return IngestResult(match_id=match_id, **dict(match.info))
 
 

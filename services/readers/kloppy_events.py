@@ -1,0 +1,151 @@
+"""kloppy's event datasets as the common event table, still with the provider's own players."""
+
+import datetime
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from models.match import EVENT_SCHEMA, Club, Player
+from models.pitch import Pitch
+from models.sports import Sport
+from models.types import TEAMS, Team, Times
+from services.readers.clock import nominal_starts
+from services.readers.source import Source
+
+if TYPE_CHECKING:
+    from kloppy.domain import EventDataset
+
+CLOCKS_APART = 30.0  # s between an event's wall clock and its match clock before the first is wrong
+LONGEST_EVENT = 60.0  # s
+_IN_SUBTYPE = ("SetPieceQualifier", "GoalkeeperQualifier", "DuelQualifier", "CardQualifier")
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Events in metres, the home team attacking +x. `from` and `to` hold provider ids."""
+
+    events: pl.DataFrame
+    players: list[Player]
+    teams: dict[Team, Club]
+    date: datetime.date | None
+
+
+def _words(name: str) -> str:
+    """`TacklingGame` and `TACKLING_GAME` are both `tackling game`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def _kind(event: Any) -> tuple[str, str | None]:
+    qualifiers = event.qualifiers or []
+    crossed = any(getattr(q.value, "name", None) == "CROSS" for q in qualifiers)
+    parts = [q.value.name for q in qualifiers if type(q).__name__ in _IN_SUBTYPE and q.value]
+    parts += [event.result.name] if event.result else []
+    kind = "cross" if crossed and event.event_name == "pass" else _words(str(event.event_name))
+    return kind or "event", "-".join(map(_words, parts)) or None
+
+
+def _lateness(event: Any, sport: Sport) -> float:
+    """Opta stamps an event that was edited later with that day. Its minute and second hold."""
+    raw = event.raw_event
+    if not hasattr(raw, "time_min"):
+        return 0
+    clock = 60 * raw.time_min + raw.time_sec - nominal_starts(sport, event.period.id)[0]
+    apart = float(event.timestamp.total_seconds() - clock)
+    return apart if abs(apart) > CLOCKS_APART and clock >= 0 else 0
+
+
+def _first(event: Any, *names: str) -> Any:
+    return next((value for n in names if (value := getattr(event, n, None)) is not None), None)
+
+
+def _row(event: Any, sides: dict[str, Team], late: float) -> tuple[Any, ...]:
+    start = event.timestamp.total_seconds()
+    end = _first(event, "receive_timestamp", "end_timestamp")
+    lasts = end.total_seconds() - start if end is not None else 0
+    target = _first(event, "receiver_coordinates", "end_coordinates", "result_coordinates")
+    receiver = _first(event, "receiver_player", "replacement_player")
+    return (
+        sides[event.team.team_id] if event.team else None,
+        *_kind(event),
+        event.period.id,
+        None,
+        round(start - late, 6),
+        None,
+        round(start - late + lasts, 6) if 0 < lasts <= LONGEST_EVENT else None,
+        *(str(player.player_id) if player else None for player in (event.player, receiver)),
+        *(getattr(point, axis, None) for point in (event.coordinates, target) for axis in "xy"),
+    )
+
+
+def _to_metres(points: Times, system: Any, pitch: Pitch) -> Times:
+    """For any array whose last axis is x and y."""
+    from kloppy.domain import Point, VerticalOrientation
+
+    box, size = system.pitch_dimensions, np.array([pitch.length, pitch.width])
+    low = np.array([box.x_dim.min, box.y_dim.min])
+    fraction = (points - low) / (np.array([box.x_dim.max, box.y_dim.max]) - low)
+    metres = fraction * size
+    if box.standardized:  # the boxes are at fixed coordinates, so the scale changes along the pitch
+        knots = np.linspace(0, 1, 241)
+        corners = zip(
+            np.linspace(box.x_dim.min, box.x_dim.max, len(knots)).tolist(),
+            np.linspace(box.y_dim.min, box.y_dim.max, len(knots)).tolist(),
+            strict=True,
+        )
+        real = [box.to_metric_base(Point(x, y), pitch.length, pitch.width) for x, y in corners]
+        bends = np.array([(point.x, point.y) for point in real]) - knots[:, None] * size
+        for axis in range(2):
+            metres[..., axis] += np.interp(fraction[..., axis], knots, bends[:, axis])
+    downwards = system.vertical_orientation == VerticalOrientation.TOP_TO_BOTTOM
+    return np.asarray((metres - size / 2) * (1, -1 if downwards else 1))
+
+
+def _backwards(events: pl.DataFrame, orientation: str) -> pl.Series:
+    """Events given with the home team attacking −x."""
+    if orientation == "ACTION_EXECUTING_TEAM":
+        return events["team"].eq_missing("away")
+    return events["period"] % 2 == (orientation == "AWAY_HOME")
+
+
+def feed(dataset: "EventDataset", pitch: Pitch, source: Source) -> Feed:
+    meta = dataset.metadata
+    clubs = sorted(meta.teams, key=lambda team: team.ground.value != "home")
+    sides = dict(zip((club.team_id for club in clubs), TEAMS, strict=True))
+    timed = [event for event in dataset.events if event.period and event.timestamp is not None]
+    source.quality.note(
+        "event_times", "dropped", len(dataset.events) - len(timed), "events outside every period"
+    )
+    late = [_lateness(event, source.sport) for event in timed]
+    detail = "events whose wall clock is far from their match clock, which was used"
+    source.quality.note("event_wall_clock", "repaired", int(np.count_nonzero(late)), detail)
+    rows = [_row(event, sides, by) for event, by in zip(timed, late, strict=True)]
+    events = pl.DataFrame(rows, schema=EVENT_SCHEMA, orient="row")
+
+    places = ["start_x", "start_y", "end_x", "end_y"]
+    points = events[places].to_numpy().astype(np.float64).reshape(-1, 2, 2)
+    points = _to_metres(points, meta.coordinate_system, pitch)
+    points[_backwards(events, meta.orientation.name).to_numpy()] *= -1
+    columns = pl.DataFrame(points.reshape(-1, 4).round(2), places, orient="row").fill_nan(None)
+    return Feed(
+        events=events.with_columns(*columns.cast(pl.Float32)),
+        players=[
+            Player(
+                id=str(player.player_id),
+                team=sides[club.team_id],
+                shirt=int(shirt) if (shirt := str(player.jersey_no)).isdecimal() else None,
+                # Where it has no name, kloppy makes one up from the side and the shirt.
+                name=player.full_name if player.name or player.last_name else None,
+                provider_id=str(player.player_id),
+            )
+            for club in clubs
+            for player in club.players
+        ],
+        teams={
+            sides[club.team_id]: Club(name=club.name or None, provider_id=str(club.team_id))
+            for club in clubs
+        },
+        date=meta.date.date() if isinstance(meta.date, datetime.datetime) else None,
+    )

@@ -1,0 +1,37 @@
+"""An upload's recording: one provider's tracking, with its own events or another's."""
+
+from dataclasses import replace
+
+from models.match import Recording
+from models.types import InputError
+from services.readers.event_providers import (
+    EVENT_PROVIDERS,
+    events_alone,
+    sends_own_events,
+    with_events,
+)
+from services.readers.providers import PROVIDERS
+from services.readers.source import Role, Source
+
+
+def check_roles(provider: str, event_provider: str | None, roles: set[Role]) -> None:
+    """A provider of both tracking and events may send its events alone."""
+    needed = next(iter(PROVIDERS[provider].files))
+    if needed not in roles and not (provider in EVENT_PROVIDERS and "events" in roles):
+        raise InputError(f"{needed}: at least one file is needed")
+    if "tracking" not in roles and event_provider not in (None, provider):
+        raise InputError("event_provider: is for events beside tracking; set `provider` alone")
+
+
+def read_recording(source: Source, provider: str, event_provider: str | None) -> Recording:
+    reader = PROVIDERS[provider]
+    if next(iter(reader.files)) != "tracking":
+        return reader.read(source)
+    if not source.with_role("tracking"):
+        return events_alone(provider, source)
+    if event_provider is None and sends_own_events(provider, source):
+        event_provider = provider
+    if event_provider not in EVENT_PROVIDERS or not source.with_role("events"):
+        return reader.read(source)
+    tracking = replace(source, files=[file for file in source.files if file.role != "events"])
+    return with_events(event_provider, reader.read(tracking), source)
