@@ -1,14 +1,16 @@
 """Tracking and events as the tables of the common schema, which can be uploaded again."""
 
 import io
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
+from models.ball.play import BallTrack
 from models.match import ORIGINAL_TIMES, Frames, Player, Recording
 from models.types import NOBODY, TEAMS, Floats, Ints
-from services import matches
+from services import ball, matches
 from services.backend import Backend
 from services.errors import check_response_size
 from services.matches import StoredMatch
@@ -23,6 +25,7 @@ MEDIA_TYPES: dict[TableFormat, str] = {
     "parquet": "application/vnd.apache.parquet",
 }
 _ORIGINAL_HEADERS = {kept: f"Original {HEADERS[time]}" for time, kept in ORIGINAL_TIMES.items()}
+_ORIGINAL_HEADERS["to_inferred"] = "To Inferred"
 
 
 def _columns(points: Floats, names: list[str], prefix: str = "") -> pl.DataFrame:
@@ -60,13 +63,30 @@ def events_table(events: pl.DataFrame, simulated: bool) -> pl.DataFrame:
     return _labelled(table, simulated)
 
 
+def _with_track(table: pl.DataFrame, track: BallTrack) -> pl.DataFrame:
+    return table.with_columns(
+        pl.Series("Ball Uncertainty [m]", track.uncertainty.round(2), nan_to_null=True),
+        pl.Series("Ball Reconstructed", track.reconstructed),
+        pl.Series("In Play", track.in_play),
+    )
+
+
 def tracking(
-    backend: Backend, match: StoredMatch, window: Window, velocities: bool
+    backend: Backend, match: StoredMatch, window: Window, velocities: bool, ball_job: str | None
 ) -> pl.DataFrame:
+    """A reconstructed ball comes only when asked for, lest it be taken for a tracked one."""
     frames = matches.frames(backend, match, window)
-    width = 6 + len(match.players) * (4 if velocities else 2)
+    width = 9 + len(match.players) * (4 if velocities else 2)
     check_response_size(len(frames) * width, backend.settings)
-    table = tracking_table(frames, match.players, match.simulated)
+    if ball_job is None and match.ball != "reconstructed":
+        table = tracking_table(frames, match.players, match.simulated)
+    else:
+        track = BallTrack.unknown(len(frames))
+        if ball_job is not None:
+            track = ball.track(backend, match, window, ball_job)
+        frames = replace(frames, ball=track.ball, holder=track.holder, possession=track.possession)
+        table = tracking_table(frames, match.players, match.simulated)
+        table = table if ball_job is None else _with_track(table, track)
     if not velocities:
         return table
     rounded = frames.velocities.astype(np.float32).round(2)

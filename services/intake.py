@@ -20,8 +20,8 @@ from services.kinds.ingest import IngestSpec, SentFile
 from services.matches import Labels
 from services.readers.event_providers import EventProviderName
 from services.readers.providers import ProviderName
-from services.readers.recordings import check_roles
 from services.readers.source import Role
+from services.recordings import check_roles
 from services.storage import tables, uploads
 from services.storage.database import Now, new_id
 from services.storage.digests import file_digest

@@ -60,7 +60,9 @@ def missing(match_id: str) -> NotFoundError:
 
 
 def _summary(row: Row[Any]) -> MatchSummary:
-    return MatchSummary(**row._asdict() | {"tags": sorted(row.tags.split("\n")) if row.tags else []})
+    return MatchSummary(
+        **row._asdict() | {"tags": sorted(row.tags.split("\n")) if row.tags else []}
+    )
 
 
 @lru_cache(maxsize=256)
@@ -102,7 +104,9 @@ def write_labels(db: Connection, match_id: str, changes: dict[str, Any]) -> None
     """`changes` holds some of the fields of `Labels`."""
     row = {name: value and str(value) for name, value in changes.items() if name != "tags"}
     # With nothing else to change, this still locks the match against a second writer of tags.
-    found = db.execute(update(matches).filter_by(id=match_id).values({"name": matches.c.name} | row))
+    found = db.execute(
+        update(matches).filter_by(id=match_id).values({"name": matches.c.name} | row)
+    )
     if not found.rowcount:
         raise missing(match_id)
     if "tags" in changes:

@@ -14,8 +14,8 @@ from api.responses import NOT_MODIFIED, accepted, cached
 from models.sports import SportName
 from services import exports, intake, matches
 from services.exports import MEDIA_TYPES, TableFormat
-from services.jobs.records import Job
 from services.intake import NewEvents, NewMatch
+from services.jobs.records import Job
 from services.matches import Labels, MatchSummary, StoredMatch
 from services.paging import Page
 
@@ -104,12 +104,13 @@ def get_tracking(
     window: WindowQuery,
     form: Format = "json",
     velocities: bool = False,
+    ball: Annotated[str | None, Query(description="a `ball` job, whose ball to give")] = None,
 ) -> Response:
     """A row for each frame, in the common schema."""
     match = call.match(match_id)
 
     def build() -> Response:
-        table = exports.tracking(call.backend, match, window, velocities)
+        table = exports.tracking(call.backend, match, window, velocities, ball)
         return _download(table, form, f"{match.id}-tracking")
 
     return cached(request, match.ingest_job, build)

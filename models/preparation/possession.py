@@ -166,6 +166,9 @@ def _report(
 def find_restarts(recording: Recording, events: pl.DataFrame) -> Flags:
     """Frames of a throw-in, corner or goal kick, when nobody is offside."""
     restart = np.zeros(len(recording.time), np.bool_)
+    if recording.snapshots:
+        restart[events.filter("restart")["frame"].to_numpy()] = True
+        return restart
     periods = dict(period_slices(recording.period))
     restarts = events.with_columns(previous=pl.col("frame").shift(fill_value=-1)).filter("restart")
     for event in restarts.iter_rows(named=True):

@@ -3,9 +3,12 @@
 import numpy as np
 import polars as pl
 
+from models.ball.reconstruct import restore
 from models.geography import check_corners
 from models.match import (
     ORIGINAL_TIMES,
+    BallSource,
+    Club,
     Frames,
     Match,
     MatchInfo,
@@ -62,6 +65,10 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     else:
         interval = frame_interval(recording)
         velocities = mend_and_differentiate(recording, interval or 1, quality).astype(np.float16)
+    ball: BallSource = "none" if np.isnan(recording.ball).all() else "tracked"
+    if ball == "none" and len(events) and not recording.snapshots:
+        recording = restore(recording, name, pitch, options.event_classes, quality)
+        ball = "none" if np.isnan(recording.ball).all() else "reconstructed"
     on_ball = on_ball_events(recording, events, quality)
     possession, holder = find_possession(recording, on_ball, sport.reach, quality)
     direction = home_directions(recording, possession, sport, options.home_direction, quality)
@@ -86,7 +93,7 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     info = MatchInfo(
         sport=name,
         simulated=recording.simulated,
-        ball="none" if np.isnan(frames.ball).all() else "tracked",
+        ball=ball,
         pitch=pitch,
         pitch_corners=corners,
         frame_rate=round(1 / interval, 3) if interval else None,

@@ -21,8 +21,8 @@ from services.jobs.kind import Kind, Result, Run
 from services.matches import Labels
 from services.readers.event_providers import EventProviderName
 from services.readers.providers import ProviderName
-from services.readers.recordings import read_recording
 from services.readers.source import File, Role, Source
+from services.recordings import read_recording
 from services.storage import tables, uploads
 
 
@@ -117,3 +117,12 @@ def _run(run: Run, spec: IngestSpec) -> IngestResult:
 
 
 KIND = Kind(IngestSpec, IngestResult, _run)
+
+
+def __getattr__(name: str) -> object:
+    """Until every caller has moved to `services.intake`."""
+    if name not in ("accept", "NewMatch", "Upload"):
+        raise AttributeError(name)
+    import importlib
+
+    return getattr(importlib.import_module("services.intake"), name)
