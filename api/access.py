@@ -1,11 +1,11 @@
 """Who may call a route and how much they may send, settled before any of the body is read."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Hashable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from functools import lru_cache
+from typing import Annotated, Any, TypeVar, cast
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.types import Message
@@ -13,6 +13,9 @@ from starlette.types import Message
 from api.problems import documented
 from services import keys, matches
 from services.backend import Backend
+from services.errors import BusyError
+from services.jobs import records
+from services.jobs.records import Finished
 from services.matches import StoredMatch
 
 MAX_JSON_BYTES = 8_000_000
@@ -24,25 +27,45 @@ TAKES_FILES: dict[str, Any] = {"x-upload": True}  # its body may be as large as 
 _bearer = HTTPBearer(auto_error=False, description="A key from `offball keys create`")
 
 
+T = TypeVar("T")
+
+
+@lru_cache(512)
+def _as_of(version: Hashable, find: Callable[..., Any], *arguments: Any) -> Any:
+    return find(*arguments)
+
+
 @dataclass(frozen=True)
 class Context:
     backend: Backend
     tenant: str
+    match_version: Hashable = None  # of the match in the path, where the map cache has read it
+
+    def _look_up(self, find: Callable[..., T], *arguments: Any) -> T:
+        if self.match_version is None:
+            return find(self.backend, *arguments)
+        return cast(T, _as_of(self.match_version, find, self.backend, *arguments))
 
     def match(self, match_id: str) -> StoredMatch:
-        return matches.get(self.backend, self.tenant, match_id)
+        return self._look_up(matches.get, self.tenant, match_id)
+
+    def finished(
+        self, match: StoredMatch, kind: str, subject: str | None, job_id: str | None
+    ) -> Finished:
+        return self._look_up(records.finished, match.id, kind, subject, job_id)
 
 
 async def _context(request: Request) -> Context:
-    return Context(request.app.state.backend, request.state.caller.tenant)
+    state = request.scope["state"]
+    return Context(request.app.state.backend, state["caller"].tenant, state.get("match_version"))
 
 
 Call = Annotated[Context, Depends(_context)]
 
 
 async def _authenticate(request: Request) -> keys.Caller:
-    backend, sent = request.app.state.backend, await _bearer(request)
-    if sent and (caller := await run_in_threadpool(keys.authenticate, backend, sent.credentials)):
+    sent = await _bearer(request)
+    if sent and (caller := await keys.authenticate(request.app.state.quick, sent.credentials)):
         return caller
     cause = "the key is unknown or revoked" if sent else "send `Authorization: Bearer KEY`"
     raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})
@@ -75,8 +98,13 @@ class GuardedRoute(APIRoute):
         reads_only, takes_files = READS_ONLY.items() <= extra, TAKES_FILES.items() <= extra
 
         async def guarded(request: Request) -> Response:
-            request.state.caller = caller = await _authenticate(request)
-            if caller.role == "read" and request.method != "GET" and not reads_only:
+            state, rates = request.scope["state"], request.app.state.rates
+            state["caller"] = caller = state.get("caller") or await _authenticate(request)
+            state["writes"] = request.method != "GET" and not reads_only
+            if seconds := rates.wait(caller.tenant, caller.rate):
+                rate = caller.rate or rates.default
+                raise BusyError(f"this tenant may make {rate:g} requests a second", seconds)
+            if caller.role == "read" and state["writes"]:
                 raise HTTPException(403, "this key may only read")
             if b"%00" in request.scope["raw_path"] + request.scope["query_string"]:
                 raise HTTPException(400, "the address has a NUL character in it")

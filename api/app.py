@@ -13,12 +13,16 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from api import problems
+from api.map_cache import MapCache
+from api.observing import Observer
+from api.rates import Rates
 from services.backend import Backend
 from services.discovery import collect
 from services.jobs.kind import VERSION
 from services.kinds.ingest import NewMatch
 from services.rendering.geojson import FeatureCollection
 from services.settings import Settings
+from services.storage.quick import QuickReader
 from services.warm_up import warm_models
 
 ROUTERS = list(collect("api.routers", "router").values())
@@ -50,19 +54,28 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = Backend(settings)
+    app.state.quick, app.state.rates = QuickReader(app.state.backend), Rates(settings.tenant_rate)
     app.state.stopping = lambda: False
     problems.install(app)
     for router in ROUTERS:
         app.include_router(router)
     app.add_middleware(GZipMiddleware, minimum_size=1000, compresslevel=1)
+    app.add_middleware(MapCache, state=app.state)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=settings.cors_origins,
             allow_methods=["*"],
-            allow_headers=["Authorization", "Content-Type", "If-None-Match"],
-            expose_headers=["Content-Disposition", "ETag", "Location", "Retry-After"],
+            allow_headers=["Authorization", "Content-Type", "If-None-Match", "X-Request-ID"],
+            expose_headers=[
+                "Content-Disposition",
+                "ETag",
+                "Location",
+                "Retry-After",
+                "X-Request-ID",
+            ],
         )
+    app.add_middleware(Observer)
     return app
 
 

@@ -18,7 +18,7 @@ from services.backend import Backend
 from services.errors import ConflictError
 from services.jobs.queues import QUEUES
 from services.storage.database import new_id
-from worker.sweep import sweep
+from worker.sweep import sign_out, sweep
 
 SETTLED = 10  # s: a child that ends sooner than this will not do better on a restart
 LEAVING = 15  # s after the grace period, for jobs to be handed back and processes to end
@@ -89,3 +89,4 @@ def supervise(backend: Backend, listener: socket.socket | None = None) -> None:
             child.process.terminate()
         for child in children:
             child.join(backend.settings.grace_seconds + LEAVING)
+        sign_out(backend)

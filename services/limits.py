@@ -3,12 +3,12 @@
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, bindparam, delete, func, insert, select
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from services.backend import Backend
-from services.errors import BusyError, StorageError
+from services.errors import BusyError, NotFoundError, StorageError
 from services.settings import Settings
-from services.storage.tables import batch_items, jobs, tenant_limits
+from services.storage.tables import batch_items, jobs, keys, tenant_limits
 
 RETRY_SECONDS = 10
 
@@ -80,8 +80,11 @@ def admit(backend: Backend, tenant: str, upload_bytes: int = 0) -> None:
     check_queue(used)
 
 
-def assign(backend: Backend, tenant: str, **limits: float | None) -> None:
-    """Replace the tenant's own limits. One that is left out follows the settings."""
+def assign(backend: Backend, tenant: str, **limits: float) -> None:
+    """Give the tenant limits of its own. One of 0 follows the settings again."""
+    change = update(tenant_limits).filter_by(tenant=tenant).values(tenant=tenant, **limits)
     with backend.write() as db:
-        db.execute(delete(tenant_limits).filter_by(tenant=tenant))
-        db.execute(insert(tenant_limits).values(tenant=tenant, **limits))
+        if db.scalar(select(keys.c.id).filter_by(tenant=tenant).limit(1)) is None:
+            raise NotFoundError(f"there is no tenant {tenant!r}; `offball keys list` shows them")
+        if not db.execute(change).rowcount:
+            db.execute(insert(tenant_limits).values(tenant=tenant, **limits))

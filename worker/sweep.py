@@ -1,16 +1,17 @@
 """Making up for lost workers and lost messages. Any number of processes may sweep at once."""
 
 import logging
+from contextlib import suppress
 
-from sqlalchemy import exists, select
+from sqlalchemy import delete, exists, insert, select, update
 from sqlalchemy.exc import DBAPIError
 
 from services.backend import Backend
 from services.jobs import ledger
 from services.limits import OPEN_ITEM
 from services.logs import fields
-from services.storage.database import Now
-from services.storage.tables import schedules
+from services.storage.database import Now, shrink
+from services.storage.tables import schedules, workers
 
 WAKE_UPS = 16
 
@@ -19,6 +20,20 @@ _BATCHES_NEED_TENDING = select(
 )
 
 log = logging.getLogger(__name__)
+
+
+def _sign_in(backend: Backend) -> None:
+    settings = backend.settings
+    due = Now() + max(settings.lease_seconds, 3 * settings.sweep_seconds)
+    with backend.write() as db:
+        if not db.execute(update(workers).filter_by(id=backend.worker).values(due_at=due)).rowcount:
+            db.execute(delete(workers).where(workers.c.due_at < Now()))
+            db.execute(insert(workers).values(id=backend.worker, due_at=due))
+
+
+def sign_out(backend: Backend) -> None:
+    with suppress(DBAPIError), backend.write() as db:
+        db.execute(delete(workers).filter_by(id=backend.worker))
 
 
 def sweep(backend: Backend) -> None:
@@ -34,5 +49,7 @@ def sweep(backend: Backend) -> None:
             if backend.broker.backlog(queue) == 0:
                 backend.broker.wake(queue, min(count, WAKE_UPS))
         backend.broker.prune()
+        shrink(backend.engine)
+        _sign_in(backend)
     except DBAPIError as error:
         log.warning("the sweep could not reach the database: %s", error.orig)

@@ -1,13 +1,17 @@
-"""Probes for a load balancer. They need no key."""
+"""Probes for a load balancer, and metrics for Prometheus. They need no key."""
 
 from typing import Literal
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
+from api.observing import REGISTRY
 from api.problems import documented
 from services.backend import Backend
 from services.jobs.kind import VERSION
+from services.metrics import LedgerCollector
 
 router = APIRouter(tags=["health"])
 
@@ -31,3 +35,10 @@ def ready(request: Request) -> Health:
     if not backend.broker.reachable():
         raise HTTPException(503, "the broker is unavailable")
     return Health()
+
+
+@router.get("/metrics", response_class=PlainTextResponse, responses=documented(503))
+def metrics(request: Request) -> Response:
+    """This process's requests, and the whole service's jobs."""
+    text = generate_latest(REGISTRY) + generate_latest(LedgerCollector(request.app.state.backend))
+    return Response(text, media_type=CONTENT_TYPE_LATEST)

@@ -69,7 +69,9 @@ def _jobs() -> None:
         "parts",
         sa.Column("job_id", sa.Text, primary_key=True),
         sa.Column("attempt", sa.Integer, primary_key=True),
-        sa.Column("number", sa.Integer, primary_key=True),
+        sa.Column("start", sa.Integer, primary_key=True),
+        sa.Column("stop", sa.Integer, nullable=False),
+        sa.Column("worker", sa.Text, nullable=False),
         sa.Column("holder", sa.Text),
         sa.Column("data", sa.LargeBinary),
         sa.ForeignKeyConstraint(

@@ -9,6 +9,7 @@ import typer
 
 if TYPE_CHECKING:
     from services.backend import Backend
+    from services.settings import Settings
 
 DataDir = Annotated[
     Path,
@@ -25,13 +26,11 @@ def fail(message: str) -> NoReturn:
 
 
 @contextmanager
-def opened(data_dir: Path, migrate: bool = False) -> Iterator["Backend"]:
+def configured(data_dir: Path) -> Iterator["Settings"]:
     from pydantic import ValidationError
     from sqlalchemy.exc import ArgumentError, OperationalError
 
-    from migrations import schema
     from models.types import InputError
-    from services.backend import Backend
     from services.errors import ConflictError, NotFoundError
     from services.settings import Settings
 
@@ -40,6 +39,21 @@ def opened(data_dir: Path, migrate: bool = False) -> Iterator["Backend"]:
     except ValidationError as error:
         fail("; ".join(f"OFFBALL_{e['loc'][0]}".upper() + f": {e['msg']}" for e in error.errors()))
     try:
+        yield settings
+    except ArgumentError:
+        fail("OFFBALL_DATABASE_URL: must look like postgresql://user:password@host/database")
+    except OperationalError as error:
+        fail(f"cannot use the database: {error.orig}")
+    except (ConflictError, InputError, NotFoundError, OSError) as error:
+        fail(str(error))
+
+
+@contextmanager
+def opened(data_dir: Path, migrate: bool = False) -> Iterator["Backend"]:
+    from migrations import schema
+    from services.backend import Backend
+
+    with configured(data_dir) as settings:
         if not (settings.database_url and settings.broker_url):
             data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         backend = Backend(settings)
@@ -48,9 +62,3 @@ def opened(data_dir: Path, migrate: bool = False) -> Iterator["Backend"]:
         else:
             schema.ensure_current(backend)
         yield backend
-    except ArgumentError:
-        fail("OFFBALL_DATABASE_URL: must look like postgresql://user:password@host/database")
-    except OperationalError as error:
-        fail(f"cannot use the database: {error.orig}")
-    except (ConflictError, InputError, NotFoundError, OSError) as error:
-        fail(str(error))

@@ -1,15 +1,18 @@
 """Running the service."""
 
 import socket
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from offball.commands.backend import DATA_DIR, DataDir, fail, opened
+from offball.commands import limits
+from offball.commands.backend import DATA_DIR, DataDir, configured, fail, opened
 
 FIRST_TENANT = "default"
 
 app = typer.Typer()
+app.add_typer(limits.app)
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
@@ -66,3 +69,21 @@ def migrate(data_dir: DataDir = DATA_DIR) -> None:
     """Bring the database to this version's schema."""
     with opened(data_dir, migrate=True):
         typer.echo("The database is up to date.")
+
+
+@app.command()
+def backup(file: Path, data_dir: DataDir = DATA_DIR) -> None:
+    """Copy the SQLite database to a new file. The service may go on running."""
+    from services.backup import back_up
+
+    with configured(data_dir) as settings:
+        back_up(settings, file)
+
+
+@app.command()
+def restore(file: Path, data_dir: DataDir = DATA_DIR) -> None:
+    """Make a new data directory from a backup."""
+    from services import backup
+
+    with configured(data_dir) as settings:
+        backup.restore(settings, file)

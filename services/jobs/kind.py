@@ -17,7 +17,7 @@ from services.backend import Backend
 from services.jobs.ledger import Claim
 from services.jobs.queues import Queue
 from services.matches import StoredMatch
-from services.storage.chunks import FORMAT, Chunk
+from services.storage.chunks import FORMAT, Arrays, Chunk
 from services.storage.tables import checkpoints, chunks, jobs
 
 VERSION = version("offball")
@@ -123,6 +123,15 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Pieces:
+    """A job's work as numbered pieces that any worker computes alike. See `parts.compute`."""
+
+    count: int
+    compute: Callable[[int], tuple[Arrays, list[Chunk]]]  # arrays with a row for each frame
+    cells: int  # the size of the whole job
+
+
+@dataclass(frozen=True)
 class Kind(Generic[Spec]):
     spec: type[Spec]
     result: type[Result]
@@ -131,3 +140,4 @@ class Kind(Generic[Spec]):
     request: Any = None
     plan: Callable[[Backend, str, Any], Plan] | None = None
     queue: Queue | None = None  # by default `single`, or `batch` for a batch's job
+    pieces: Callable[[Run, Spec], Pieces] | None = None  # for other workers to help with

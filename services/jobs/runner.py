@@ -5,16 +5,16 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
 
 from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, OperationalError
 
 from models.types import InputError
-from services import logs
+from services import limits, logs
 from services.backend import Backend
 from services.errors import ConflictError, NotFoundError, StorageError
-from services.jobs import ledger
+from services.jobs import ledger, parts
 from services.jobs.kind import AbandonedError, Run
 from services.jobs.kinds import KINDS
 from services.jobs.ledger import Claim
@@ -100,6 +100,9 @@ def cause_of(error: BaseException) -> str:
 def _attempt(run: Run, must_leave: Callable[[], bool]) -> None:
     began = time.monotonic()
     with _lease(run, must_leave):
+        if run.claim.kind != "ingest":  # room may have run out while it waited
+            with run.backend.read() as db:
+                limits.check_storage(limits.usage(db, run.backend.settings, run.claim.tenant))
         kind = KINDS[run.claim.kind]
         result = kind.run(run, kind.spec.model_validate_json(run.claim.spec))
     if not ledger.commit(run.backend, run.claim, result.model_dump_json(), run.effects):
@@ -109,10 +112,14 @@ def _attempt(run: Run, must_leave: Callable[[], bool]) -> None:
         run.backend.broker.wake(queue)
 
 
+def _about(claim: Claim) -> AbstractContextManager[None]:
+    ids = {"job_id": claim.job_id, "attempt": claim.attempt, "request_id": claim.request_id}
+    return logs.about(**ids, kind=claim.kind, tenant=claim.tenant)
+
+
 def run_claim(backend: Backend, claim: Claim, must_leave: Callable[[], bool] = _never) -> None:
     """A worker passes `must_leave`, and so agrees to be ended if the job hangs."""
-    ids = {"job_id": claim.job_id, "attempt": claim.attempt, "request_id": claim.request_id}
-    with logs.about(**ids, kind=claim.kind, tenant=claim.tenant):
+    with _about(claim):
         log.info("job started")
         try:
             _attempt(Run(backend, claim), must_leave)
@@ -126,6 +133,20 @@ def run_claim(backend: Backend, claim: Claim, must_leave: Callable[[], bool] = _
                 log.warning("job lost the database: %s", error.orig)
             else:
                 _fail(backend, claim, cause_of(error))
+
+
+def help_claim(backend: Backend, claim: Claim, is_free: Callable[[], bool]) -> bool:
+    """False if that went wrong. The job's own worker does what is left, and meets any fault."""
+    run, kind = Run(backend, claim), KINDS[claim.kind]
+    assert kind.pieces is not None
+    with _about(claim):
+        try:
+            pieces = kind.pieces(run, kind.spec.model_validate_json(claim.spec))
+            parts.help_with(run, pieces, is_free)
+        except Exception as error:
+            log.warning("could not help with a job: %s", type(error).__name__)
+            return False
+    return True
 
 
 def run_job(backend: Backend, job_id: str) -> None:

@@ -2,6 +2,8 @@
 
 import errno
 import secrets
+import sqlite3
+from contextlib import closing, suppress
 from typing import Any
 
 from sqlalchemy import Double, Engine, create_engine, event, make_url
@@ -11,6 +13,7 @@ from sqlalchemy.sql.functions import FunctionElement
 from services.settings import Settings
 
 _BUSY_SECONDS = 60
+_SPARE_PAGES, _PAGES_AT_ONCE = 64, 4096  # of 16 kB
 
 
 class Now(FunctionElement[float]):
@@ -51,10 +54,26 @@ def _sqlite(url: str) -> Engine:
 
     @event.listens_for(engine, "connect")
     def _configure(connection: Any, _: Any) -> None:
-        for pragma in ("page_size=16384", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=1"):
+        is_new = not connection.execute("PRAGMA page_count").fetchone()[0]
+        layout = ("page_size=16384", "auto_vacuum=INCREMENTAL") if is_new else ()
+        for pragma in (*layout, "journal_mode=WAL", "synchronous=FULL", "foreign_keys=1"):
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
+
+
+def shrink(engine: Engine) -> None:
+    """Give some of SQLite's free pages back to the file system. Postgres vacuums by itself."""
+    if engine.dialect.name == "sqlite":
+        with closing(engine.raw_connection()) as pooled, suppress(sqlite3.OperationalError):
+            db: Any = pooled.driver_connection
+            if db.execute("PRAGMA freelist_count").fetchone()[0] > _SPARE_PAGES:
+                # `execute` would stop at the first page.
+                db.executescript(
+                    f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE}); PRAGMA busy_timeout=200;"
+                    "PRAGMA wal_checkpoint(TRUNCATE);"
+                    f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}"
+                )
 
 
 def _postgres(url: str, lease_seconds: float) -> Engine:

@@ -147,14 +147,16 @@ uploads = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
-# The pieces of a running attempt that other workers may take.
+# The runs of a running attempt's pieces that other workers may take.
 parts = Table(
     "parts",
     metadata,
     Column("job_id", Text, primary_key=True),
     Column("attempt", Integer, primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("holder", Text),  # the worker that has taken it
+    Column("start", Integer, primary_key=True),
+    Column("stop", Integer, nullable=False),
+    Column("worker", Text, nullable=False),  # the one whose job it is
+    Column("holder", Text),
     Column("data", LargeBinary),  # what a helper hands back
     ForeignKeyConstraint(
         ["job_id", "attempt"], ["attempts.job_id", "attempts.attempt"], ondelete="CASCADE"
@@ -168,7 +170,7 @@ workers = Table(
     Column("due_at", Double, nullable=False),  # it counts as gone after this
 )
 
-# A null takes the value in the settings.
+# A null or 0 takes the value in the settings.
 tenant_limits = Table(
     "tenant_limits",
     metadata,

@@ -1,0 +1,22 @@
+"""Each tenant's requests a second, counted in this process."""
+
+import time
+
+BURST_SECONDS = 2
+
+
+class Rates:
+    def __init__(self, default: float) -> None:
+        self.default = default
+        self._buckets: dict[str, tuple[float, float]] = {}  # tokens, and when they were counted
+
+    def wait(self, tenant: str, rate: float | None) -> float:
+        """Take one request from the tenant's allowance, or else give the seconds until it can."""
+        rate, now = rate or self.default, time.monotonic()
+        most = max(1, rate * BURST_SECONDS)
+        tokens, then = self._buckets.get(tenant, (most, now))
+        tokens = min(most, tokens + (now - then) * rate)
+        if tokens < 1:
+            return (1 - tokens) / rate
+        self._buckets[tenant] = tokens - 1, now
+        return 0
