@@ -6,13 +6,14 @@ from services.readers.clock import restart_clock
 from services.readers.coordinates import Axes, to_metres
 from services.readers.events import with_events
 from services.readers.formats import Sheet, open_sheet
+from services.readers.long_table import is_long, read_long
 from services.readers.merge import merge
 from services.readers.source import Provider, Source
 from services.readers.tracking import read_tracks
 
 
 def read(source: Source) -> Recording:
-    sheets = [open_sheet(file) for file in source.with_role("tracking")]
+    sheets = [open_sheet(file, ("Period", "period_id")) for file in source.with_role("tracking")]
     origin: Origin = "corner" if source.options.unit == "normalized" else "centre"
     return read_sheets(sheets, "m", origin, source)
 
@@ -22,7 +23,7 @@ def read_sheets(sheets: list[Sheet], unit: Unit, origin: Origin, source: Source)
     unused = len(source.with_role("meta"))
     source.quality.note("meta", "dropped", unused, "meta files, which this provider does not use")
     axes = Axes.of(source.options.unit or unit, source.options.origin or origin, source.pitch)
-    tracks = [read_tracks(sheet, source) for sheet in sheets]
+    tracks = [(read_long if is_long(sheet) else read_tracks)(sheet, source) for sheet in sheets]
     recording, starts = restart_clock(merge(tracks, source), source)
     to_metres(recording, axes, source)
 
@@ -31,6 +32,10 @@ def read_sheets(sheets: list[Sheet], unit: Unit, origin: Origin, source: Source)
 
 READS = {
     "common": Provider(
-        read, {"tracking": "CSV, Parquet or JSON: one file, or home and away", "events": "optional"}
+        read,
+        {
+            "tracking": "CSV, Excel, Parquet or JSON, wide or long: one file, or home and away",
+            "events": "optional",
+        },
     )
 }

@@ -40,6 +40,10 @@ def _floats(table: Table, column: str | None) -> Times:
     return table.numbers(column).cast(pl.Float64).to_numpy(writable=True)
 
 
+def _seconds(table: Table, column: str | None) -> Times:
+    return table.numbers(column, clock=True).cast(pl.Float64).to_numpy(writable=True)
+
+
 def _clock_starts(
     period: Ints, time: Times, recording: Recording, starts: dict[int, float], source: Source
 ) -> Times:
@@ -57,7 +61,7 @@ def _times(
     table: Table, found: Found, edge: str, period: Ints, rows: Tracks, subtract: Times, own: Times
 ) -> Times:
     """An event's time, or else the time of the tracking's row that its frame counts to."""
-    time, frame = _floats(table, found[f"{edge}_time"]), _floats(table, found[f"{edge}_frame"])
+    time, frame = _seconds(table, found[f"{edge}_time"]), _floats(table, found[f"{edge}_frame"])
     by_frame = np.isnan(time) & ~np.isnan(frame)
     time -= subtract
     if column := found[f"{edge}_frame"]:
@@ -101,10 +105,15 @@ def read_events(
     columns = {header: pl.String for header in found.values() if header}
     table = sheet.read(columns, source.limits.max_events, "max_events")
 
-    period, team = periods(table, str(found["period"])), teams(table, found["team"])
+    period, team = (
+        periods(table, str(found["period"])),
+        teams(table, found["team"], recording.teams),
+    )
     kind = table.text(found["type"]).str.to_lowercase()
     table.refuse(kind.is_null(), str(found["type"]), "stands where a type is needed")
-    subtract = _clock_starts(period, _floats(table, found["start_time"]), recording, starts, source)
+    subtract = _clock_starts(
+        period, _seconds(table, found["start_time"]), recording, starts, source
+    )
     own = np.array([starts.get(number, 0.0) for number in period.tolist()])
     start = _times(table, found, "start", period, rows, subtract, own)
     column = str(found["start_time"] or found["start_frame"])

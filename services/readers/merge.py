@@ -109,6 +109,7 @@ def merge(files: list[Tracks], source: Source) -> Recording:
         events=pl.DataFrame(schema=EVENT_SCHEMA),
         possession=possession if (possession != NOBODY).any() else None,
         holder=holder if (holder != NOBODY).any() else None,
+        teams={team: club for tracks in files for team, club in tracks.teams.items()},
         simulated=any(tracks.simulated for tracks in files),
     )
 

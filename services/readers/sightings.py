@@ -222,9 +222,16 @@ class Sightings:
             simulated=False,
         )
 
-    def recording(self, unit: Unit = "m", origin: Origin = "centre") -> Recording:
-        """For a provider whose times count from each period's start."""
+    def recording(
+        self, unit: Unit = "m", origin: Origin = "centre", events: list[File] | None = None
+    ) -> Recording:
+        """For a provider whose times count from each period's start.
+
+        `events` stand in for the source's own.
+        """
         source, metadata = self._source, self._metadata
+        if events:
+            source = replace(source, files=source.with_role("tracking") + events)
         stated = stated_pitch(metadata.size, source)
         options = source.options.model_copy(update={"pitch": source.options.pitch or stated})
         source = replace(source, options=options)

@@ -12,6 +12,7 @@ from services.readers.source import File
 MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "<na>"]
 # What a spreadsheet would run as a formula. Our CSV exports put an apostrophe before it.
 FORMULA_START = r"[=+\-@\t\r]"
+_FEW = 1000  # distinct values: cleaning each once is quicker than cleaning every row
 
 
 def key(header: str) -> str:
@@ -50,10 +51,13 @@ class Table:
             cell = cell.str.strip_suffix(".0")
         present = pl.when(~cell.str.to_lowercase().is_in(MISSING))
         unescaped = cell.str.replace(f"^'({FORMULA_START})", "$1")
+        if len(values) > _FEW and len(distinct := values.unique()) < _FEW:
+            clean = distinct.to_frame().select(present.then(unescaped)).to_series()
+            return values.replace_strict(distinct, clean, return_dtype=pl.String)
         return values.to_frame().select(present.then(unescaped)).to_series()
 
-    def numbers(self, column: str | None, limit: float = 1e15) -> pl.Series:
-        """Floats, null or NaN where missing."""
+    def numbers(self, column: str | None, limit: float = 1e15, clock: bool = False) -> pl.Series:
+        """Floats, null or NaN where missing. With `clock`, `12:30.5` is 750.5."""
         if column is None:
             return pl.repeat(None, len(self), dtype=pl.Float64, eager=True)
         values = self.data[column]
@@ -65,14 +69,19 @@ class Table:
             if not text.str.contains(".", literal=True).any():
                 text = text.str.replace(",", ".", literal=True)
             values = text.cast(pl.Float64, strict=False)
+            if clock and values.null_count() > text.null_count():
+                values = values.fill_null(seconds(text))
             self.refuse(values.is_null() & text.is_not_null(), column, "is not a plain number")
         if not values.dtype.is_float():
             values = values.cast(pl.Float64)
         self.refuse((values.abs() > limit) & values.is_not_nan(), column, "is out of range")
         return values
 
-    def required(self, column: str) -> np.ndarray:
-        values = self.numbers(column).fill_nan(None)
+    def times(self, column: str) -> np.ndarray:
+        return self.required(column, clock=True)
+
+    def required(self, column: str, clock: bool = False) -> np.ndarray:
+        values = self.numbers(column, clock=clock).fill_nan(None)
         self.refuse(values.is_null(), column, "stands where a number is needed")
         return values.cast(pl.Float64).to_numpy()
 

@@ -1,20 +1,21 @@
 """Table 2 of the space paper: a row for each frame, with an x and a y column for each player."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
-from models.match import Player
+from models.match import Club, Player
 from models.quality import some
 from models.types import MAX_PERIOD, NOBODY, TEAMS, Floats, Ints, Team, Times
 from services.errors import LimitError
 from services.readers.formats import Sheet, missing_column
 from services.readers.source import File, Source
-from services.readers.table import Table, find
+from services.readers.table import Table, find, key
 
-_COORDINATE = re.compile(r"(home|away)[\s_-]*([^\x00-\x1f]{1,150}?)[\s_-]+([xy])", re.IGNORECASE)
+PERIOD, TIME = ("period", "periodid"), ("times", "time", "timestamp")
+COORDINATE = re.compile(r"(home|away)[\s_-]*([^\x00-\x1f]{1,150}?)[\s_-]+([xy])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,14 @@ class Tracks:
     possession: Ints | None
     holder: pl.Series | None
     simulated: bool
+    teams: dict[Team, Club] = field(default_factory=dict)
 
 
 def _player_columns(sheet: Sheet, source: Source) -> dict[Player, tuple[str, str]]:
     axes: dict[str, dict[str, str]] = {}
     players: dict[str, Player] = {}
     for header in sheet.headers:
-        if match := _COORDINATE.fullmatch(header.strip()):
+        if match := COORDINATE.fullmatch(header.strip()):
             team: Team = "home" if match[1].lower() == "home" else "away"
             player = Player(id=f"{team.title()}_{match[2]}", team=team)
             name, axis = player.id.casefold(), match[3].lower()
@@ -64,26 +66,45 @@ def periods(table: Table, column: str) -> Ints:
     return period.astype(np.int16)
 
 
-def teams(table: Table, column: str | None) -> pl.Series:
-    names = table.text(column).str.to_lowercase()
+def teams(table: Table, column: str | None, clubs: dict[Team, Club] | None = None) -> pl.Series:
+    """`home` or `away`, from those words or from a club's name or id."""
+    sides: dict[str, str] = {
+        key(label): team
+        for team, club in (clubs or {}).items()
+        for label in (club.name, club.provider_id)
+        if label
+    }
+    sides |= {team: team for team in TEAMS}
+    names = table.text(column)
+    known = {name: sides.get(key(name)) for name in names.drop_nulls().unique()}
+    found = names.replace_strict(known, default=None, return_dtype=pl.String)
     if column:
-        table.refuse(names.is_not_null() & ~names.is_in(TEAMS), column, "is not Home or Away")
-    return names
+        table.refuse(names.is_not_null() & found.is_null(), column, "is not Home or Away")
+    return found
 
 
-def _points(table: Table, pairs: list[tuple[str, str]]) -> Floats:
+def possession_of(
+    table: Table, column: str | None, clubs: dict[Team, Club] | None = None
+) -> Ints | None:
+    if not column:
+        return None
+    names = teams(table, column, clubs)
+    return names.replace_strict(TEAMS, (0, 1), default=NOBODY).cast(pl.Int8).to_numpy()
+
+
+def points(table: Table, pairs: list[tuple[str, str]]) -> Floats:
     if not pairs:
         return np.empty((len(table), 0, 2), np.float32)
     columns = {name: table.numbers(name).cast(pl.Float32) for pair in pairs for name in pair}
-    points = pl.DataFrame(columns).to_numpy(order="c", writable=True)
-    return points.reshape(len(table), len(pairs), 2)
+    values = pl.DataFrame(columns).to_numpy(order="c", writable=True)
+    return values.reshape(len(table), len(pairs), 2)
 
 
 def read_tracks(sheet: Sheet, source: Source) -> Tracks:
     def column(*keys: str) -> str | None:
         return find(sheet.file, sheet.headers, *keys)
 
-    period, time = column("period"), column("times", "time")
+    period, time = column(*PERIOD), column(*TIME)
     if not period or not time:
         raise missing_column(sheet, "Time [s]" if period else "Period")
     players = _player_columns(sheet, source)
@@ -102,16 +123,15 @@ def read_tracks(sheet: Sheet, source: Source) -> Tracks:
     table = sheet.read(columns, source.limits.max_frames, "max_frames")
     if not len(table):
         raise sheet.file.error("has no rows")
-    in_possession = teams(table, possession).replace_strict(TEAMS, (0, 1), default=NOBODY)
     holders = table.text(holder)
     return Tracks(
         file=sheet.file,
         players=list(players),
         period=periods(table, period),
-        time=table.required(time),
-        positions=_points(table, list(players.values())),
-        ball=_points(table, ball)[:, 0] if ball else np.full((len(table), 2), np.nan, np.float32),
-        possession=in_possession.cast(pl.Int8).to_numpy() if possession else None,
+        time=table.times(time),
+        positions=points(table, list(players.values())),
+        ball=points(table, ball)[:, 0] if ball else np.full((len(table), 2), np.nan, np.float32),
+        possession=possession_of(table, possession),
         holder=holders if holders.null_count() < len(table) else None,
         simulated=table.text(simulated).str.to_lowercase().is_in(["true", "1"]).any(),
     )
