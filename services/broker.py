@@ -63,9 +63,6 @@ class Broker:
         except Exception as error:
             log.warning("could not wake the %s queue: %s", queue, error)
 
-    def publish(self, job_id: str) -> None:
-        self.wake()
-
     def backlog(self, queue: Queue) -> int | None:
         """How many wake-ups no worker has taken yet. None if the broker does not answer."""
         try:

@@ -10,7 +10,15 @@ from services import logs
 from services.backend import Backend
 from services.jobs.queues import Queue
 from services.storage.database import Now
-from services.storage.tables import attempts, checkpoints, chunks, job_inputs, jobs, uploads
+from services.storage.tables import (
+    attempts,
+    checkpoints,
+    chunks,
+    job_inputs,
+    jobs,
+    matches,
+    uploads,
+)
 
 MAX_ATTEMPTS = 3
 
@@ -161,6 +169,14 @@ def cancel_readers(db: Connection, match_id: str) -> None:
     """For when a match has changed: the live jobs that were planned on it as it was."""
     readers = select(job_inputs.c.job_id).where(job_inputs.c.match_id == match_id)
     end(db, jobs.c.id.in_(readers), "cancelled", f"match {match_id} was changed or deleted")
+
+
+def drop_reports(db: Connection, match_id: str) -> None:
+    """For when a match has been deleted: the reports on it that have no other match left."""
+    on_it = select(job_inputs.c.job_id).where(job_inputs.c.match_id == match_id)
+    left = select(job_inputs.c.job_id).join(matches, matches.c.id == job_inputs.c.match_id)
+    orphaned = ~left.where(job_inputs.c.job_id == jobs.c.id).exists()
+    db.execute(delete(jobs).where(jobs.c.kind == "report", jobs.c.id.in_(on_it), orphaned))
 
 
 def _requeue(db: Connection, which: ColumnElement[bool], losses: int) -> list[str]:

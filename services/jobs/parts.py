@@ -23,7 +23,7 @@ from services.jobs.queues import Queue
 from services.storage import chunks
 from services.storage.chunks import Arrays, Chunk
 from services.storage.database import Now, new_id
-from services.storage.tables import jobs, parts, workers
+from services.storage.tables import attempts, jobs, parts, workers
 
 PATIENCE = 1.5  # for a helper, in times what a part took the job's own worker
 MAX_WAKE_UPS = 64
@@ -146,11 +146,14 @@ def wanting_help(backend: Backend, queue: Queue) -> Claim | None:
 def help_with(run: Run, pieces: Pieces, is_free: Callable[[], bool]) -> None:
     """Do parts of another worker's job, for as long as there is nothing better to do."""
     me = new_id()
+    attempt = select(attempts).filter_by(job_id=run.claim.job_id, attempt=run.claim.attempt)
+    attempt = attempt.with_for_update(read=True, key_share=True)
     while is_free() and (part := _take(run, me, _FREE, parts.c.start.desc())):
         values, stored = zip(*run.in_threads(pieces.compute, part), strict=True)
         mine = update(parts).where(_of(run.claim)).filter_by(start=part.start, holder=me)
         hand_in = mine.values(data=chunks.pack(_joined(values)))
         with run.backend.write() as db:
-            if db.execute(hand_in).rowcount:
+            # Locks are taken in the order in which deleting the job takes them.
+            if db.execute(attempt).first() and db.execute(hand_in).rowcount:
                 run.store_in(db, [chunk for some in stored for chunk in some])
                 log.info("part of a job computed", extra=logs.fields(pieces=len(part)))

@@ -25,7 +25,7 @@ class Job(BaseModel, from_attributes=True):
     status: Status
     progress: float = Field(description="from 0 to 1")
     error: str | None
-    outdated: bool = Field(description="a match that it read has been changed since")
+    outdated: bool = Field(description="a match that it read has since been changed or deleted")
     attempt: int = Field(description="how many times a worker has started it")
     created_at: datetime
     started_at: datetime | None
@@ -44,10 +44,12 @@ class Finished:
     spec: str
 
 
+_UNCHANGED = exists().where(
+    matches.c.id == job_inputs.c.match_id, matches.c.ingest_job == job_inputs.c.input_id
+)
 OUTDATED = (
     exists()
-    .where(job_inputs.c.job_id == jobs.c.id, job_inputs.c.match_id == matches.c.id)
-    .where(matches.c.ingest_job != job_inputs.c.input_id)
+    .where(job_inputs.c.job_id == jobs.c.id, job_inputs.c.match_id.is_not(None), ~_UNCHANGED)
     .correlate(jobs)
     .label("outdated")
 )

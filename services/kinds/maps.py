@@ -1,9 +1,7 @@
 """The `maps` job: a model's map for a sample of a match's frames."""
 
-from collections.abc import Iterator
 from typing import Literal
 
-import numpy as np
 from pydantic import Field
 
 from models.match import BallSource, Frames, Player
@@ -13,7 +11,8 @@ from models.types import InputError, Label
 from services import matches
 from services.backend import Backend
 from services.errors import LimitError
-from services.jobs.kind import Kind, Plan, Result, Run
+from services.jobs import parts
+from services.jobs.kind import Kind, Pieces, Plan, Result, Run
 from services.map_setup import MapChoice, MapSetup
 from services.matches import StoredMatch
 from services.storage import chunks, map_codec
@@ -69,9 +68,9 @@ def _plan(backend: Backend, tenant: str, request: MapsRequest) -> Plan:
 
 
 def _compute(
-    spec: MapsSpec, frames: Frames, players: list[Player], parts: list[tuple[slice, Span]]
+    spec: MapsSpec, frames: Frames, players: list[Player], runs: list[tuple[slice, Span]]
 ) -> tuple[Arrays, list[Chunk]]:
-    """The frames' values less their maps, and a chunk for each part."""
+    """The frames' values less their maps, and a chunk for each run of them."""
     maps = spec.compute(frames.scenes(players))
     planes, peaks = map_codec.encode(maps.values, spec.grid.nx)
     series: Arrays = {
@@ -83,8 +82,8 @@ def _compute(
         "share": maps.share,
         "at_position": maps.at_position,
     }
-    stored, offset = [], parts[0][0].start
-    for part, span in parts:
+    stored, offset = [], runs[0][0].start
+    for part, span in runs:
         rows = slice(part.start - offset, part.stop - offset)
         arrays = {name: array[rows] for name, array in series.items()}
         arrays |= {"planes": planes[:, rows], "peaks": peaks[rows]}
@@ -92,36 +91,34 @@ def _compute(
     return series, stored
 
 
-def _run(run: Run, spec: MapsSpec) -> MapsResult:
+def _pieces(run: Run, spec: MapsSpec) -> Pieces:
     match = matches.load(run.backend, run.match(spec.match_id))
     players, rows = match.info.players, sample(match, spec.sampling)
     if not len(rows):
         raise InputError("frames: no event falls on a frame with a ball and both teams")
     size = max(1, min(64, CHUNK_CELLS // spec.grid.cells))
-    parts = list(chunks.split(match.frames.period[rows], match.frames.time[rows], size))
-    batches = [parts[at : at + CHUNKS_AT_ONCE] for at in range(0, len(parts), CHUNKS_AT_ONCE)]
-    done: list[Arrays] = []
+    runs = list(chunks.split(match.frames.period[rows], match.frames.time[rows], size))
+    batches = [runs[at : at + CHUNKS_AT_ONCE] for at in range(0, len(runs), CHUNKS_AT_ONCE)]
 
-    def compute(batch: list[tuple[slice, Span]]) -> tuple[Arrays, list[Chunk]]:
+    def compute(number: int) -> tuple[Arrays, list[Chunk]]:
+        batch = batches[number]
         frames = match.frames[rows[batch[0][0].start : batch[-1][0].stop]]
         return _compute(spec, frames, players, batch)
 
-    def computed() -> Iterator[Chunk]:
-        for values, stored in run.in_threads(compute, batches):
-            done.append(values)
-            run.report(0.98 * len(done) / len(batches))
-            yield from stored
+    return Pieces(len(batches), compute, len(rows) * spec.grid.cells)
 
-    run.store(computed())
-    series = {name: np.concatenate([values[name] for values in done]) for name in done[0]}
+
+def _run(run: Run, spec: MapsSpec) -> MapsResult:
+    match = run.match(spec.match_id)
+    series = parts.compute(run, _pieces(run, spec))
     run.store(chunks.array_chunks("series", series))
     return MapsResult(
         **dict(spec),
-        simulated=match.info.simulated,
-        ball=match.info.ball,
-        frames=len(rows),
-        **dict(totals(players, series)),
+        simulated=match.simulated,
+        ball=match.ball,
+        frames=len(series["time"]),
+        **dict(totals(match.players, series)),
     )
 
 
-KIND = Kind(MapsSpec, MapsResult, _run, MapsRequest, _plan)
+KIND = Kind(MapsSpec, MapsResult, _run, MapsRequest, _plan, pieces=_pieces)

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import func, select
 
+from services import intake
 from services.jobs import ledger, records
 from services.jobs.kind import AbandonedError, Run
 from services.jobs.runner import run_job
-from services.kinds import ingest
 from services.storage import tables
 from services.storage.chunks import Chunk, Span
 from tests.support import simulated_files
@@ -21,9 +21,9 @@ CHUNK = [Chunk("test", Span(), b"data")]
 @pytest.fixture
 def job_id(backend):
     files = [
-        ingest.Upload(role, name, io.BytesIO(data)) for role, (name, data) in simulated_files()
+        intake.Upload(role, name, io.BytesIO(data)) for role, (name, data) in simulated_files()
     ]
-    return ingest.accept(backend, "club", ingest.NewMatch(sport="soccer"), files).id
+    return intake.accept(backend, "club", intake.NewMatch(sport="soccer"), files).id
 
 
 def rows(backend, table):
