@@ -37,7 +37,7 @@ class CodingOptions(Schema):
         "seconds after the first fix; by period if the video is cut. Estimated if absent",
     )
     clip_lead: _Lead | dict[Label, _Lead] = Field(
-        default=0, description="seconds from a coded clip's start to its event; one, or by type"
+        default=0.0, description="seconds from a coded clip's start to its event; one, or by type"
     )
     teams: dict[Team, Label | list[Label]] = Field(
         default={},

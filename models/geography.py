@@ -1,4 +1,4 @@
-"""Pitch metres to longitude and latitude."""
+"""Between pitch metres and longitude and latitude."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from models.pitch import Pitch
 from models.types import InputError, Times
 
 METRES_PER_DEGREE = 111_320
+ECCENTRICITY_SQUARED = 0.00669438
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
@@ -27,3 +28,42 @@ def check_corners(corners: tuple[Place, ...], pitch: Pitch) -> None:
             f"{pitch.length:g} × {pitch.width:g} m. Go round the pitch from (−x, −y), along its "
             "length first, or set options.pitch"
         )
+
+
+def to_pitch(degrees: Times, corners: tuple[Place, ...], pitch: Pitch) -> Times:
+    """points × (longitude, latitude), as metres from the centre."""
+    matrix = to_degrees(corners, pitch)
+    return np.asarray((degrees - matrix[2]) @ np.linalg.inv(matrix[:2]))
+
+
+def _east_and_north(corners: tuple[Place, ...]) -> Times:
+    """Metres from the corners' centre, on the WGS 84 ellipsoid."""
+    degrees = np.array([(corner.lon, corner.lat) for corner in corners])
+    latitude = np.radians(degrees[:, 1].mean())
+    bulge = 1 - ECCENTRICITY_SQUARED * np.sin(latitude) ** 2
+    scale = np.array([np.cos(latitude), (1 - ECCENTRICITY_SQUARED) / bulge]) / np.sqrt(bulge)
+    return np.asarray((degrees - degrees.mean(0)) * scale * METRES_PER_DEGREE)
+
+
+def survey(corners: tuple[Place, ...]) -> tuple[tuple[Place, ...], Pitch]:
+    """Corners in any order, put anticlockwise with a long side first, and the pitch they span.
+
+    The first corner given stays at the −x end.
+    """
+    metres = _east_and_north(corners)
+    order = np.argsort(np.arctan2(metres[:, 1], metres[:, 0]))
+    order = np.roll(order, -order.tolist().index(0))
+    sides = np.linalg.norm(metres[np.roll(order, -1)] - metres[order], axis=1)
+    if sides[::2].sum() < sides[1::2].sum():
+        order, sides = np.roll(order, -1), np.roll(sides, -1)
+    length, width = sides[::2].mean(), sides[1::2].mean()
+    diagonals = np.linalg.norm(metres[order[:2]] - metres[order[2:]], axis=1)
+    uneven = np.abs([*(sides[:2] - sides[2:]), diagonals[0] - diagonals[1]]).max()
+    if not (5 <= width <= 150 and length <= 200) or uneven > 0.1 * length:
+        shown = ", ".join(f"{side:.0f}" for side in sides)
+        raise InputError(
+            f"options.pitch_corners: with sides of {shown} m, these are no pitch's corners. "
+            "Check that lat and lon are not swapped"
+        )
+    pitch = Pitch(length=round(length, 2), width=round(width, 2))
+    return tuple(corners[at] for at in order), pitch

@@ -1,14 +1,32 @@
 """A match's ball with its uncertainty: a `ball` job's, or the one stored with the match."""
 
+from dataclasses import replace
+
 from models.ball.play import BallTrack
 from models.ball.reconstruct import as_stored, reconstruct
-from models.match import Match
+from models.types import Ints, Times
 from services import matches
 from services.backend import Backend
 from services.jobs import records
 from services.matches import StoredMatch
 from services.storage import chunks
 from services.storage.chunks import EVERYTHING, Window
+
+KEPT = 4  # matches; playback asks for one window after another
+_recent: dict[str, tuple[Ints, Times, BallTrack]] = {}
+
+
+def _worked_out(backend: Backend, match: StoredMatch) -> tuple[Ints, Times, BallTrack]:
+    """A match stores its reconstructed ball, but not how sure that is."""
+    if (found := _recent.get(match.ingest_job)) is None:
+        loaded = matches.load(backend, match)
+        frames = loaded.frames
+        stored = {"ball": frames.ball, "holder": frames.holder, "possession": frames.possession}
+        whole = replace(reconstruct(loaded), **stored)
+        found = _recent[match.ingest_job] = frames.period, frames.time, whole
+        for job in list(_recent)[:-KEPT]:
+            _recent.pop(job, None)
+    return found
 
 
 def track(
@@ -22,7 +40,5 @@ def track(
         return BallTrack(**{name: arrays[name] for name in BallTrack.__dataclass_fields__})
     if match.ball != "reconstructed":
         return as_stored(matches.frames(backend, match, window))
-    # The uncertainty is not stored with the match, and is quick to work out again.
-    frames = matches.frames(backend, match, Window(window.period))
-    whole = reconstruct(Match(match, frames, matches.events(backend, match)))
-    return whole[window.holds(frames.period, frames.time)]
+    period, time, whole = _worked_out(backend, match)
+    return whole[window.holds(period, time)]

@@ -37,15 +37,17 @@ _BY_SPORT: dict[SportName, _Table] = {
     },
     "soccer": {
         "give": "cross, clearance, bad touch, miscontrol, ball lost, header, keeper punch, "
-        "offside pass, deflection",
+        "offside pass, deflection, clearances",
         "shot": "shot, goal, shot freekick, shot penalty, penalty, own goal",
         "restart": "throw in, goal kick, corner, corner kick, corner short, corner crossed, "
         "free kick, freekick short, freekick crossed, kick off, set piece",
         "keep": "dribble, take on, touch, ball receipt, ball recovery, tackle, keeper pick up, "
-        "keeper claim, keeper save, save, goalkeeper",
-        "near": "duel, challenge, block, dispossessed, aerial",
-        "none": "pressure, non action",
-        "stop": "foul, foul committed, foul won, fault received, offside",
+        "keeper claim, keeper save, save, goalkeeper, other ball action",
+        "near": "duel, challenge, block, dispossessed, aerial, tackling game, dribbled past, "
+        "nutmeg",
+        "none": "pressure, non action, shot faced, starting xi, half start, camera on, camera off",
+        "stop": "foul, foul committed, foul won, fault received, offside, offsides, "
+        "game interruption, final whistle, half end, injury stoppage",
     },
     "basketball": {
         "give": "hand off, turnover, bad pass, tip, jump ball",
@@ -91,6 +93,8 @@ def classify(events: pl.DataFrame, table: Mapping[str, EventClass]) -> pl.Series
     def looked_up(column: str) -> pl.Series:
         names = events[column].drop_nulls().unique()
         found = {name: table.get(type_key(name)) for name in names}
+        if column == "subtype":  # providers join several with a hyphen
+            found = {name: found[name] or table.get(type_key(name.split("-")[0])) for name in names}
         return events[column].replace_strict(found, default=None, return_dtype=pl.String)
 
     kinds = looked_up("type")

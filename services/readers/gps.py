@@ -1,0 +1,229 @@
+"""Catapult, STATSports and Kinexon exports, with events coded from video."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from models.ball.classes import classify
+from models.ball.play import HABITS, Play, known, length
+from models.ball.video_clock import video_offsets
+from models.geography import survey, to_pitch
+from models.match import EVENT_SCHEMA, Player, Recording, team_indices
+from models.options import Place
+from models.quality import some
+from models.sports import SPORTS
+from models.types import Floats, InputError, Times
+from services.errors import LimitError
+from services.readers import gps_files
+from services.readers.coded_events import Coding
+from services.readers.coordinates import SURROUND, Axes, check_plausible
+from services.readers.gps_clock import (
+    RATE,
+    Clock,
+    Periods,
+    common_clock,
+    given_periods,
+    inferred_periods,
+    joined,
+    resample,
+)
+from services.readers.gps_files import Fixes
+from services.readers.source import File, Provider, Role, Source
+from services.readers.squads import is_ball, wearers
+from services.readers.tracking import check_people
+
+Vendor = Callable[[File, Source], Iterator[Fixes]]
+
+FILES_EACH = 6  # the most that a full squad may have for each player
+SIZE_TOLERANCE = 0.03  # between the corners' pitch and options.pitch
+ON_PITCH = 0.05  # the least share of fixes that the right corners enclose
+
+
+def _surveyed(source: Source) -> tuple[Source, tuple[Place, ...]]:
+    """The source with the pitch that its corners span, and those corners in order."""
+    options = source.options
+    if not options.pitch_corners:
+        raise InputError(
+            "options.pitch_corners: GPS files need the pitch's four corners, each as {lat, lon}"
+        )
+    corners, pitch = survey(options.pitch_corners)
+    detail = "corners put in order, anticlockwise with a long side first"
+    source.quality.note("pitch_corners", "repaired", corners != options.pitch_corners, detail)
+    size = f"{pitch.length:g} × {pitch.width:g} m"
+    if options.pitch is None:
+        source.quality.note("pitch", "inferred", 1, f"{size}, measured from its corners")
+        return replace(source, options=options.model_copy(update={"pitch": pitch})), corners
+    ratios = np.array([options.pitch.length / pitch.length, options.pitch.width / pitch.width])
+    if np.abs(ratios - 1).max() > SIZE_TOLERANCE:
+        raise InputError(f"options.pitch: its corners span {size}. Leave it out, or correct either")
+    return source, corners
+
+
+def _ball(sensors: list[Fixes], clock: Clock, bounds: Times) -> Floats:
+    """Where there are spares, the match ball is the one on the pitch that moves most."""
+    ball, best = np.full((len(clock.time), 2), np.nan, np.float32), np.full(len(clock.time), -2.0)
+    for fixes in sensors:
+        track = resample(fixes, clock)
+        travelled = np.nancumsum(length(np.diff(track, axis=0, prepend=track[:1])), dtype=float)
+        reach, frames = 2 * RATE, np.arange(len(track))
+        lately = travelled.take(frames + reach, mode="clip") - travelled.take(
+            frames - reach, mode="clip"
+        )
+        claim = np.where((np.abs(track) <= bounds).all(1), lately, np.where(known(track), -1, -2))
+        ball[claim > best] = track[claim > best]
+        best = np.maximum(best, claim)
+    return ball
+
+
+def _drop_off_pitch(positions: Floats, bounds: Times, source: Source) -> None:
+    """The bench, the tunnel and the dressing room are no part of play."""
+    outside = (np.abs(positions[..., 0]) > bounds[0]) | (np.abs(positions[..., 1]) > bounds[1])
+    seen, off = known(positions).sum(), int(outside.sum())
+    if seen - off <= ON_PITCH * seen:
+        metres = np.nanmedian(length(positions))
+        raise InputError(
+            f"options.pitch_corners: the players are hardly ever on this pitch, and typically "
+            f"{metres:,.0f} m from its centre. Check the ground, and that lat and lon are not swapped"
+        )
+    positions[outside] = np.nan
+    detail = f"positions more than {SURROUND:g} m outside the playing area"
+    source.quality.note("off_pitch", "dropped", off, detail)
+
+
+def _given_offsets(events: pl.DataFrame, file: File, clock: Clock, source: Source) -> Times:
+    given = source.options.video_offset
+    if not isinstance(given, dict):
+        return np.full(len(events), clock.moment(given or 0))
+    if lacking := set(events["period"].unique()) - set(given):
+        what = "names no periods" if None in lacking else f"has period {min(lacking)} too"
+        raise InputError(f"options.video_offset: is given by period, but {file.name} {what}")
+    return np.array([clock.moment(given[period]) for period in events["period"]])
+
+
+def _events_on_clock(
+    coding: Coding, file: File, play: Play, players: list[Player], clock: Clock, source: Source
+) -> pl.DataFrame:
+    events = coding.read(file, _axes(source))
+    if source.options.video_offset is not None or not len(events):
+        offsets = _given_offsets(events, file, clock, source)
+    else:
+        offsets = video_offsets(
+            play, events.with_columns(classify(events, coding.classes)), players
+        )
+        if np.isnan(offsets).any():
+            raise file.error(
+                "too few of its events name tracked players and fit their movement to place the "
+                "video on the GPS clock. Set options.video_offset, and check options.player_names"
+            )
+        found = [f"{offset:.1f} s ({clock.show(offset)})" for offset in dict.fromkeys(offsets)]
+        detail = (
+            f"the video's clock reads 0 at {', then '.join(found[:8])} after the first fix, "
+            "from the players' movement; options.video_offset sets it"
+        )
+        source.quality.note("video_offset", "inferred", len(found), detail)
+    events = events.with_columns(pl.col("start_time", "end_time") + pl.Series(offsets))
+    if len(events) and not events["start_time"].is_between(0, clock.time[-1]).any():
+        raise InputError(
+            f"options.video_offset: puts every event of {file.name} outside the fixes, which run "
+            f"from {clock.show(0)} to {clock.show(clock.time[-1])}"
+        )
+    return events
+
+
+def _into_periods(events: pl.DataFrame, periods: Periods) -> pl.DataFrame:
+    """An event outside every period goes with the nearest."""
+    numbers, (starts, ends) = np.array(list(periods)), np.array(list(periods.values())).T
+    at = np.searchsorted((ends[:-1] + starts[1:]) / 2, events["start_time"].to_numpy())
+    times = (pl.col("start_time", "end_time") - pl.Series(starts[at])).round(3)
+    events = events.with_columns(times, period=numbers[at]).cast(EVENT_SCHEMA)
+    return events.sort("period", "start_time", maintain_order=True)
+
+
+def _axes(source: Source) -> Axes:
+    return Axes.of(source.options.unit or "m", source.options.origin or "centre", source.pitch)
+
+
+def _in_metres(sensors: list[Fixes], corners: tuple[Place, ...] | None, source: Source) -> None:
+    for fixes in sensors:
+        if corners:
+            fixes.points[:] = to_pitch(fixes.points, corners, source.pitch)
+        else:
+            Axes.of("m", source.options.origin or "centre", source.pitch).convert(fixes.points)
+    if not corners:
+        sample = np.concatenate([fixes.points[::RATE] for fixes in sensors]).astype(np.float32)
+        names = some(list(dict.fromkeys(fixes.file.name for fixes in sensors)), 2)
+        check_plausible(sample, names, source.pitch, len(sensors) > 2)
+
+
+def _read(vendor: Vendor, in_degrees: bool, source: Source) -> Recording:
+    source, corners = _surveyed(source) if in_degrees else (source, None)
+    unused = len(source.with_role("meta"))
+    source.quality.note("meta", "dropped", unused, "meta files, which this provider does not use")
+    sensors: list[Fixes] = []
+    for file in source.with_role("tracking"):
+        for fixes in vendor(file, source):
+            sensors.append(fixes)
+            check_people(len(sensors) // FILES_EACH, file, source)
+    clock, sensors = common_clock(sensors, source)
+    _in_metres(sensors, corners, source)
+    squad, clubs = wearers([fixes for fixes in sensors if not is_ball(fixes)], source)
+    habits = HABITS[next(name for name, sport in SPORTS.items() if sport is source.sport)]
+    players, pitch = [wearer.player for wearer in squad], source.pitch
+    positions = np.stack([joined(wearer.fixes, clock) for wearer in squad], 1)
+    bounds = np.array([pitch.length / 2 + habits.in_goal, pitch.width / 2]) + SURROUND
+    _drop_off_pitch(positions, bounds, source)
+    ball = _ball([fixes for fixes in sensors if is_ball(fixes)], clock, bounds)
+
+    periods = given_periods(clock, source)
+    play = Play(clock.time, positions, team_indices(players), pitch, habits)
+    coding, events = Coding(players, clubs, source), pl.DataFrame(schema=EVENT_SCHEMA)
+    for file in source.with_role("events"):
+        events = pl.concat([events, _events_on_clock(coding, file, play, players, clock, source)])
+        if len(events) > source.limits.max_events:
+            raise LimitError(
+                f"{file.name}: too many events", source.limits.max_events, "max_events"
+            )
+    periods = periods or inferred_periods(clock, known(positions), events, source)
+
+    period, time = np.zeros(len(clock.time), np.int16), clock.time.copy()
+    for number, (start, end) in periods.items():
+        rows = (clock.time >= start - 1e-6) & (clock.time <= end + 1e-6)
+        period[rows], time[rows] = number, (clock.time[rows] - start).round(3)
+    occupied = known(positions).any(1) | known(ball)
+    kept, detail = occupied & (period > 0), "frames outside every period"
+    source.quality.note("outside_periods", "dropped", int((occupied & ~kept).sum()), detail)
+    if not kept.any():
+        raise InputError("options.periods: nobody is on the pitch at those times")
+    return Recording(
+        players=players,
+        period=period[kept],
+        time=time[kept],
+        positions=positions[kept],
+        ball=ball[kept],
+        events=_into_periods(events, periods),
+        simulated=any(fixes.simulated for fixes in sensors),
+        pitch=source.options.pitch,
+        pitch_corners=corners,
+        teams=clubs,
+        date=clock.date,
+    )
+
+
+def _files(tracking: str) -> dict[Role, str]:
+    return {"tracking": tracking, "events": "optional: Sportscode XML, CSV or xlsx"}
+
+
+READS = {
+    "catapult": Provider(
+        partial(_read, gps_files.catapult, True), _files("OpenField CSV, a file for each player")
+    ),
+    "statsports": Provider(
+        partial(_read, gps_files.statsports, True), _files("raw CSV, a file for each player")
+    ),
+    "kinexon": Provider(
+        partial(_read, gps_files.kinexon, False), _files("positions CSV: one file, or several")
+    ),
+}
