@@ -107,7 +107,7 @@ def read_events(
 
     period, team = (
         periods(table, str(found["period"])),
-        teams(table, found["team"], recording.teams),
+        teams(table, found["team"], recording.teams, source.clubs),
     )
     kind = table.text(found["type"]).str.to_lowercase()
     table.refuse(kind.is_null(), str(found["type"]), "stands where a type is needed")

@@ -24,6 +24,7 @@ Columns = Mapping[str, type[pl.DataType]]
 
 MAX_COLUMNS = 5000
 _HEAD_BYTES, _HEAD_LINES, _JSON_BATCH = 1 << 20, 50, 2000
+_UNITS = re.compile(r"""(?:[\s,;|"()\[\]#-]|\b(?:s|sec|seconds|m|metres|meters)\b)+""")
 _NULLS = ["NA", "N/A", "null", "NULL", "None"]
 
 
@@ -86,13 +87,18 @@ class ParquetSheet(Sheet):
 
 
 class JsonSheet(Sheet):
-    """A list of rows or an object of columns, parsed piece by piece to bound the memory."""
+    """Rows, as a list or as lines, or an object of columns; parsed in pieces to bound memory."""
 
     def __init__(self, file: File, path: Path) -> None:
         self.file = file
-        self._pieces: list[msgspec.Raw] | dict[str, msgspec.Raw] = msgspec.json.decode(
-            nan_to_null(path.read_bytes()), type=list[msgspec.Raw] | dict[str, msgspec.Raw]
-        )
+        text = nan_to_null(path.read_bytes())
+        self._pieces: list[msgspec.Raw] | dict[str, msgspec.Raw]
+        if re.match(rb"\s*\{[^\n]*\}\s*\n\s*\{", text):
+            self._pieces = msgspec.json.Decoder(msgspec.Raw).decode_lines(text)
+        else:
+            self._pieces = msgspec.json.decode(
+                text, type=list[msgspec.Raw] | dict[str, msgspec.Raw]
+            )
         if isinstance(self._pieces, dict):
             self.headers = list(self._pieces)
         else:
@@ -139,7 +145,10 @@ class CsvSheet(Sheet):
                 if len(cells) > 1 and not wanted.isdisjoint(map(key, cells)):
                     self._separator, self._skip, self.headers = separator, number, cells
                     self.titles = [_cells(title, separator) for title in lines[:number]]
-                    self.first_row = number + 2
+                    # A row of units may stand under the header.
+                    under = lines[number + 1 : number + 3]
+                    self._skip += len(under) == 2 and bool(_UNITS.fullmatch(under[0]))
+                    self.first_row = self._skip + 2
                     self._decimal_comma = separator != "," and any(
                         re.search(r"\d,\d", row) for row in lines[number + 1 :]
                     )

@@ -25,6 +25,7 @@ from services.readers.tracking import (
     periods,
     points,
     possession_of,
+    timed_rows,
 )
 
 _KEYS = {
@@ -60,8 +61,11 @@ def _no_player(team: str | None, player: str | None) -> int | None:
 
 def _clubs(names: set[str], sheet: Sheet, source: Source) -> dict[Team, Club]:
     """For a table that calls its teams by their own names."""
-    own = sorted({key(name): name for name in sorted(names) if key(name) not in TEAMS}.values())
-    free = [team for team in TEAMS if team not in map(key, names)]
+    given = {key(name): team for team, name in source.options.team_names.items()}
+    known = {given[key(name)]: club(name) for name in names if key(name) in given}
+    spelt = {key(name): name for name in sorted(names)}
+    own = [spelt[name] for name in sorted(spelt.keys() - {*TEAMS, *given})]
+    free = [team for team in TEAMS if team not in spelt and team not in known]
     if own and len(own) != len(free):
         raise sheet.file.error(
             f"its teams are {some(sorted(names))}. Send both teams in one file, "
@@ -69,8 +73,8 @@ def _clubs(names: set[str], sheet: Sheet, source: Source) -> dict[Team, Club]:
         )
     clubs = {team: club(name) for team, name in zip(free, own, strict=False)}
     detail = ", ".join(f"{own.name!r} is taken as {team}" for team, own in clubs.items())
-    source.quality.note("teams", "inferred", len(clubs), detail)
-    return clubs
+    source.quality.note("teams", "inferred", len(clubs), f"{detail}; options.team_names sets this")
+    return known | clubs
 
 
 def _who(
@@ -121,8 +125,7 @@ def read_long(sheet: Sheet, source: Source) -> Tracks:
     unused = [header for header in sheet.headers if header and header not in columns]
     source.quality.note("columns", "dropped", len(unused), f"unused columns: {some(unused)}")
     table = sheet.read(columns, source.limits.max_frames * source.limits.max_people, "max_frames")
-    if not len(table):
-        raise sheet.file.error("has no rows")
+    table = timed_rows(table, str(found["period"]), str(found["time"]), source)
 
     metadata, who = _who(table, found, sheet, source)
     period, time = periods(table, str(found["period"])), table.times(str(found["time"]))

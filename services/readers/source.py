@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from models.match import Recording
+from models.match import Club, Recording
 from models.options import Options
 from models.pitch import Pitch
 from models.quality import Quality
 from models.sports import Sport
-from models.types import InputError
+from models.types import InputError, Team
 from services.settings import Settings
 
 Role = Literal["tracking", "events", "meta"]
@@ -37,6 +37,10 @@ class Source:
     @property
     def pitch(self) -> Pitch:
         return self.options.pitch or self.sport.pitch
+
+    @property
+    def clubs(self) -> dict[Team, Club]:
+        return {team: Club(name=name) for team, name in self.options.team_names.items()}
 
     def with_role(self, role: Role) -> list[File]:
         return [file for file in self.files if file.role == role]

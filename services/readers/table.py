@@ -1,6 +1,7 @@
 """A table from a user's file, whose columns are checked as they are taken."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,21 @@ _FEW = 1000  # distinct values: cleaning each once is quicker than cleaning ever
 
 def key(header: str) -> str:
     """A header without its case, spacing and punctuation: `Time [s]` is `times`."""
-    return re.sub(r"[\W_]+", "", header.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
+
+
+def _plain_digits(text: pl.Series) -> pl.Series:
+    """A decimal point and no grouping, wherever the column shows which mark is which."""
+    text = text.str.normalize("NFKC").str.replace("−", "-", literal=True)
+    decimal_comma = not text.str.contains(".", literal=True).any()
+    group = "[ ']"
+    if text.str.contains(r"\.\d{3},").any():
+        group, decimal_comma = "[ '.]", True
+    elif text.str.contains(r",\d{3}\.").any():
+        group = "[ ',]"
+    grouped = text.str.contains(rf"^-?\d{{1,3}}({group}\d{{3}})+([.,]\d*)?$").fill_null(False)
+    text = text.str.replace_all(group, "").zip_with(grouped, text)
+    return text.str.replace(",", ".", literal=True) if decimal_comma else text
 
 
 @dataclass(frozen=True)
@@ -40,13 +55,16 @@ class Table:
             shown = "an empty cell" if value is None else repr(str(value)[:40])
             raise self.error(row, column, f"{shown} {cause}")
 
+    def where(self, keep: pl.Series) -> "Table":
+        return Table(self.file, self.data.filter(keep), self.rows.filter(keep))
+
     def text(self, column: str | None) -> pl.Series:
         if column is None:
             return pl.repeat(None, len(self), dtype=pl.String, eager=True)
         values = self.data[column]
         if values.dtype.is_nested() or values.dtype == pl.Binary:
             raise self.file.error(f"column {column!r} must hold plain values, not {values.dtype}")
-        cell = pl.first().cast(pl.String).str.strip_chars()
+        cell = pl.first().cast(pl.String).str.replace_all("\0", "").str.strip_chars()
         if values.dtype.is_float():  # a column of shirt numbers with gaps
             cell = cell.str.strip_suffix(".0")
         present = pl.when(~cell.str.to_lowercase().is_in(MISSING))
@@ -64,10 +82,7 @@ class Table:
         if values.dtype == pl.Duration:
             values = values.dt.total_seconds(fractional=True)
         elif not values.dtype.is_numeric():
-            text = self.text(column).str.replace("−", "-", literal=True)
-            # Beside a decimal point, a comma would be a thousands separator: never guess.
-            if not text.str.contains(".", literal=True).any():
-                text = text.str.replace(",", ".", literal=True)
+            text = _plain_digits(self.text(column))
             values = text.cast(pl.Float64, strict=False)
             if clock and values.null_count() > text.null_count():
                 values = values.fill_null(seconds(text))
@@ -78,7 +93,18 @@ class Table:
         return values
 
     def times(self, column: str) -> np.ndarray:
-        return self.required(column, clock=True)
+        """Seconds."""
+        times = self.required(column, clock=True)
+        if key(column).endswith("ms"):
+            return times / 1000
+        if key(column) != "times" and (times % 1 == 0).all():
+            steps = np.diff(np.unique(times))
+            if len(steps) > 1 and 8 <= (step := np.median(steps)) <= 200:
+                raise self.file.error(
+                    f"column {column!r} rises by {step:g} a frame, which looks like milliseconds. "
+                    "Name it 'Time [ms]' or 'Time [s]'"
+                )
+        return times
 
     def required(self, column: str, clock: bool = False) -> np.ndarray:
         values = self.numbers(column, clock=clock).fill_nan(None)
@@ -88,7 +114,7 @@ class Table:
 
 def seconds(text: pl.Series) -> pl.Series:
     """`12.5`, `45:12.5` or `01:45:12.5` as seconds. Anything else is null."""
-    pattern = r"^(?:(?:(\d+):)?(\d+):)?(\d+(?:\.\d*)?)$"
+    pattern = r"^(?:(?:([0-9]+):)?([0-9]+):)?([0-9]+(?:\.[0-9]*)?)$"
     hours, minutes, rest = text.str.extract_groups(pattern).struct.unnest().cast(pl.Float64)
     return hours.fill_null(0) * 3600 + minutes.fill_null(0) * 60 + rest
 

@@ -14,7 +14,7 @@ from services.readers.formats import Sheet, missing_column
 from services.readers.source import File, Source
 from services.readers.table import Table, find, key
 
-PERIOD, TIME = ("period", "periodid"), ("times", "time", "timestamp")
+PERIOD, TIME = ("period", "periodid"), ("times", "timems", "time", "timestamp")
 COORDINATE = re.compile(r"(home|away)[\s_-]*([^\x00-\x1f]{1,150}?)[\s_-]+([xy])", re.IGNORECASE)
 
 
@@ -66,11 +66,23 @@ def periods(table: Table, column: str) -> Ints:
     return period.astype(np.int16)
 
 
-def teams(table: Table, column: str | None, clubs: dict[Team, Club] | None = None) -> pl.Series:
+def timed_rows(table: Table, period: str, time: str, source: Source) -> Table:
+    """Rows with neither a period nor a time are from before the match, or the break."""
+    if table.data[period].has_nulls() or table.data[period].dtype == pl.String:
+        untimed = table.text(period).is_null() & table.text(time).is_null()
+        source.quality.note("outside", "dropped", int(untimed.sum()), "rows outside every period")
+        table = table.where(~untimed)
+    if not len(table):
+        raise table.file.error("has no rows")
+    return table
+
+
+def teams(table: Table, column: str | None, *clubs: dict[Team, Club]) -> pl.Series:
     """`home` or `away`, from those words or from a club's name or id."""
     sides: dict[str, str] = {
         key(label): team
-        for team, club in (clubs or {}).items()
+        for named in clubs
+        for team, club in named.items()
         for label in (club.name, club.provider_id)
         if label
     }
@@ -79,16 +91,18 @@ def teams(table: Table, column: str | None, clubs: dict[Team, Club] | None = Non
     known = {name: sides.get(key(name)) for name in names.drop_nulls().unique()}
     found = names.replace_strict(known, default=None, return_dtype=pl.String)
     if column:
-        table.refuse(names.is_not_null() & found.is_null(), column, "is not Home or Away")
+        table.refuse(
+            names.is_not_null() & found.is_null(),
+            column,
+            "is not Home or Away; options.team_names can say which it is",
+        )
     return found
 
 
-def possession_of(
-    table: Table, column: str | None, clubs: dict[Team, Club] | None = None
-) -> Ints | None:
+def possession_of(table: Table, column: str | None, *clubs: dict[Team, Club]) -> Ints | None:
     if not column:
         return None
-    names = teams(table, column, clubs)
+    names = teams(table, column, *clubs)
     return names.replace_strict(TEAMS, (0, 1), default=NOBODY).cast(pl.Int8).to_numpy()
 
 
@@ -121,8 +135,7 @@ def read_tracks(sheet: Sheet, source: Source) -> Tracks:
     source.quality.note("columns", "dropped", len(unused), f"unused columns: {some(unused)}")
 
     table = sheet.read(columns, source.limits.max_frames, "max_frames")
-    if not len(table):
-        raise sheet.file.error("has no rows")
+    table = timed_rows(table, period, time, source)
     holders = table.text(holder)
     return Tracks(
         file=sheet.file,
@@ -131,7 +144,7 @@ def read_tracks(sheet: Sheet, source: Source) -> Tracks:
         time=table.times(time),
         positions=points(table, list(players.values())),
         ball=points(table, ball)[:, 0] if ball else np.full((len(table), 2), np.nan, np.float32),
-        possession=possession_of(table, possession),
+        possession=possession_of(table, possession, source.clubs),
         holder=holders if holders.null_count() < len(table) else None,
         simulated=table.text(simulated).str.to_lowercase().is_in(["true", "1"]).any(),
     )
