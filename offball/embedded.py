@@ -25,7 +25,7 @@ def embedded(data_dir: Path, settings: Mapping[str, str] | None = None) -> Itera
     own = {"OFFBALL_DATABASE_URL": "", "OFFBALL_BROKER_URL": ""}
     with subprocess.Popen(
         [*COMMAND, "serve", "--port", "0", "--data-dir", str(data_dir)],
-        env={**os.environ, **own, **(settings or {})},
+        env={"OFFBALL_LOG_LEVEL": "warning", **os.environ, **own, **(settings or {})},
         stdout=subprocess.PIPE,
         text=True,
     ) as process:

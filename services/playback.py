@@ -1,6 +1,6 @@
 """A window of positions and maps, as arrays for a front end or a picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import safetensors.numpy
 from models.match import Frames
 from models.pitch import Grid
 from models.types import Flags, Floats
-from services import matches
+from services import ball, matches
 from services.backend import Backend
 from services.errors import check_response_size
 from services.jobs.records import Finished
@@ -19,12 +19,22 @@ from services.matches import StoredMatch
 from services.storage import chunks, map_codec
 from services.storage.chunks import Arrays, Window
 
+SERIES = ("time", "possession", "team_value", "share", "at_position")
+
 
 @dataclass(frozen=True)
 class Tracks:
     frames: Frames
     reconstructed: Flags  # the frame's ball
     uncertainty: Floats  # of the ball, in metres
+    in_play: Flags
+
+    @classmethod
+    def plain(cls, match: StoredMatch, frames: Frames) -> "Tracks":
+        """With the match's own ball, and no uncertainty."""
+        seen = ~np.isnan(frames.ball[:, 0])
+        guessed = seen & (match.ball == "reconstructed")
+        return cls(frames, guessed, np.zeros(len(frames), np.float32), seen)
 
     def arrays(self) -> Arrays:
         arrays = {name: array for name, array in vars(self.frames).items() if name != "period"}
@@ -36,18 +46,34 @@ class Tracks:
 @dataclass(frozen=True)
 class MapWindow:
     grid: Grid
-    series: Arrays  # time, possession, team_value, share and at_position, for each map
+    series: Arrays  # SERIES, for each map
     values: Floats  # maps × rows × columns
+    component: str | None = None
+
+    def arrays(self) -> Arrays:
+        """values = levels × step, which loses nothing of a stored map."""
+        step = self.values.max((1, 2)) / np.float32(map_codec.LEVELS)
+        levels = self.values / np.maximum(step, 1e-30)[:, None, None] + np.float32(0.5)
+        arrays = {name: self.series[name] for name in SERIES}
+        arrays |= {"levels": levels.astype(np.uint16), "step": step}
+        return {f"map_{name}": array for name, array in arrays.items()}
 
 
-def tracks(backend: Backend, match: StoredMatch, window: Window, ball: Finished | None) -> Tracks:
+def tracks(
+    backend: Backend, match: StoredMatch, window: Window, ball_job: str | None = None
+) -> Tracks:
     frames = matches.frames(backend, match, window)
-    flags = np.full(len(frames), match.ball == "reconstructed")
-    return Tracks(frames, flags, np.zeros(len(frames), np.float32))
+    check_response_size(4 * frames.positions[..., 0].size, backend.settings)
+    if ball_job is None and match.ball != "reconstructed":
+        return Tracks.plain(match, frames)
+    found = ball.track(backend, match, window, ball_job)
+    frames = replace(frames, ball=found.ball)
+    return Tracks(frames, found.reconstructed, found.uncertainty, found.in_play)
 
 
 def stored_maps(backend: Backend, job: Finished, window: Window) -> MapWindow:
-    grid = MapsSpec.model_validate_json(job.spec).grid
+    spec = MapsSpec.model_validate_json(job.spec)
+    grid = spec.grid
     with backend.read() as db:
         series = chunks.read_arrays(db, job.id, "series", window)
         check_response_size(len(series["time"]) * grid.cells, backend.settings)
@@ -58,44 +84,24 @@ def stored_maps(backend: Backend, job: Finished, window: Window) -> MapWindow:
             parts.append(
                 map_codec.decode(part["planes"][:, inside], part["peaks"][inside], grid.nx)
             )
-    return MapWindow(grid, series, np.concatenate(parts).reshape(-1, grid.ny, grid.nx))
+    return MapWindow(
+        grid, series, np.concatenate(parts).reshape(-1, grid.ny, grid.nx), spec.component
+    )
 
 
-def quantised(values: Floats) -> Arrays:
-    """values = levels × step, which loses nothing of a stored map."""
-    step = values.max((1, 2)) / np.float32(map_codec.LEVELS)
-    levels = values / np.maximum(step, 1e-30)[:, None, None] + np.float32(0.5)
-    return {"levels": levels.astype(np.uint16), "step": step}
-
-
-def encode(arrays: Arrays, **about: Any) -> bytes:
+def encode(match: StoredMatch, arrays: Arrays, **about: Any) -> bytes:
     """Safetensors, with each of `about` as JSON in its metadata."""
+    about |= {"players": [player.id for player in match.players], "simulated": match.simulated}
     metadata = {name: orjson.dumps(value, default=dict).decode() for name, value in about.items()}
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     return safetensors.numpy.save(contiguous, metadata)
 
 
 def window_bytes(
-    backend: Backend,
-    match: StoredMatch,
-    window: Window,
-    job: Finished | None,
-    ball: Finished | None,
+    backend: Backend, match: StoredMatch, window: Window, job: Finished | None, ball_job: str | None
 ) -> bytes:
-    moves = tracks(backend, match, window, ball)
-    check_response_size(4 * moves.frames.positions[..., 0].size, backend.settings)
-    arrays, grid = moves.arrays(), None
-    if job:
-        maps = stored_maps(backend, job, window)
-        named = ("time", "possession", "team_value", "share", "at_position")
-        arrays |= {f"map_{name}": maps.series[name] for name in named}
-        arrays |= {f"map_{name}": array for name, array in quantised(maps.values).items()}
-        grid = maps.grid
+    maps = job and stored_maps(backend, job, window)
+    arrays = tracks(backend, match, window, ball_job).arrays() | (maps.arrays() if maps else {})
     return encode(
-        arrays,
-        period=window.period,
-        players=[player.id for player in match.players],
-        grid=grid,
-        job_id=job and job.id,
-        simulated=match.simulated,
+        match, arrays, period=window.period, grid=maps and maps.grid, job_id=job and job.id
     )

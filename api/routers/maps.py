@@ -93,7 +93,7 @@ def get_map(
         from services.rendering import pictures
 
         at = surface.time or 0
-        tracks = playback.tracks(call.backend, match, Window(period, at, at), None)
+        tracks = playback.tracks(call.backend, match, Window(period, at, at))
         return file_response(pictures.stored_map(match, surface, tracks, picture), picture.form)
 
     return cached(request, source.id, build)
@@ -124,7 +124,7 @@ def get_series(
 @router.post("/evaluate", response_model=Map, responses=_FORMATS, openapi_extra=READS_ONLY)
 def evaluate(call: Call, body: Evaluation, rendering: RenderingQuery) -> Response:
     """One scene's map, at once. Nothing is stored."""
-    surface = maps.evaluate(body, call.backend.settings)
+    surface = maps.evaluate_for(call.backend, call.tenant, body)
     if not (picture := rendering.picture):
         return rendering.respond(surface)
     from services.rendering import pictures

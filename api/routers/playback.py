@@ -19,6 +19,8 @@ from services.rendering.markings import Markings, markings
 
 router = guarded_router("playback")
 
+BallJob = Annotated[str | None, Query(description="a `ball` job, whose ball is shown")]
+
 
 @router.get("/legend")
 async def get_legend() -> Legend:
@@ -45,6 +47,7 @@ def get_playback(
     window: PeriodWindow,
     model: Annotated[ModelName | None, Query(description="positions alone, if left out")] = None,
     job: JobId = None,
+    ball: BallJob = None,
 ) -> Response:
     """A window of positions and stored maps, as safetensors."""
     match = call.match(match_id)
@@ -53,7 +56,7 @@ def get_playback(
     source = model and records.finished(call.backend, match.id, "maps", model, job)
 
     def build() -> Response:
-        data = playback.window_bytes(call.backend, match, window, source, None)
+        data = playback.window_bytes(call.backend, match, window, source, ball)
         return file_response(data, "safetensors")
 
     return cached(request, f"{match.ingest_job} {source and source.id}", build)
@@ -61,7 +64,12 @@ def get_playback(
 
 @router.get("/matches/{match_id}/sequence", **files_of("png", "svg"))
 def get_sequence(
-    request: Request, call: Call, match_id: str, window: PeriodWindow, picture: PictureQuery
+    request: Request,
+    call: Call,
+    match_id: str,
+    window: PeriodWindow,
+    picture: PictureQuery,
+    ball: BallJob = None,
 ) -> Response:
     """A picture of the ball's path through a window, with its events numbered."""
     match = call.match(match_id)
@@ -69,12 +77,13 @@ def get_sequence(
     def build() -> Response:
         from services.rendering import pictures
 
-        tracks = playback.tracks(call.backend, match, window, None)
+        tracks = playback.tracks(call.backend, match, window)
         if not len(tracks.frames):
             raise InputError("period, start, end: there is no frame in this window")
         events = matches.events(call.backend, match)
         inside = window.holds(events["period"].to_numpy(), events["start_time"].to_numpy())
-        drawn = pictures.sequence(match, tracks, tracks, events.filter(inside), picture)
+        rebuilt = playback.tracks(call.backend, match, window, ball) if ball else tracks
+        drawn = pictures.sequence(match, tracks, rebuilt, events.filter(inside), picture)
         return file_response(drawn, picture.form)
 
     return cached(request, match.ingest_job, build)

@@ -80,7 +80,7 @@ def _run(run: Run, spec: ClipSpec) -> ClipResult:
 
     backend, match = run.backend, run.match(spec.match_id)
     window = Window(spec.period, spec.start - SLACK, spec.end + SLACK)
-    tracks, maps = playback.tracks(backend, match, window, None), None
+    tracks, maps = playback.tracks(backend, match, window), None
     if not len(tracks.frames):
         raise InputError("start, end: there is no frame in this window")
     if spec.model:

@@ -25,9 +25,9 @@ from matplotlib.text import Text
 from matplotlib.textpath import TextPath
 from PIL import Image
 
-from models.types import TEAMS, Floats, Team
+from models.types import Floats, Team
 from services.rendering.formats import Picture
-from services.rendering.legend import LEGEND, Scale, shirt
+from services.rendering.legend import LEGEND, Cast, Scale, printable, shirt
 from services.rendering.markings import Markings
 
 PAGE, EDGE = 12.0, 0.3
@@ -69,7 +69,7 @@ class Page:
         self.text(EDGE, 0.36, printable(title, 70), 17, weight="bold")
         return self.text(EDGE, 0.7, printable(subtitle, 125), color=MUTED)
 
-    def colour_bar(self, top: float, scale: Scale, ceiling: float) -> None:
+    def colour_bar(self, top: float, scale: Scale, ceiling: float, cast: Cast) -> None:
         width = 3.8
         left = PAGE - EDGE - width
         bar = self.axes(left, top + 0.14, width, 0.14)
@@ -78,7 +78,7 @@ class Page:
         self.text(PAGE - EDGE, top, scale.meaning, 9.5, ha="right", color=MUTED)
         ticks = ["0", *(f"{100 * ceiling * part:.3g}%" for part in (0.5, 1))]
         if scale.two_sided:
-            ticks = ["Away 100%", "50%", "Home 100%"]
+            ticks = [cast.name("away"), "Even", cast.name("home")]
         for at, (tick, align) in enumerate(zip(ticks, ("left", "center", "right"), strict=True)):
             self.text(left + at * width / 2, top + 0.42, tick, 9.5, ha=align)
 
@@ -125,12 +125,6 @@ def page(height: float, picture: Picture) -> Iterator[Page]:
         yield Page(height, picture)
 
 
-def printable(text: str, most: int) -> str:
-    # SVG is XML, which cannot hold every character.
-    text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
 def colours(scale: Scale) -> np.ndarray:
     """256 × RGBA bytes."""
     ramp = LinearSegmentedColormap.from_list("", scale.ramp, 256)
@@ -140,7 +134,9 @@ def colours(scale: Scale) -> np.ndarray:
 @lru_cache(maxsize=512)
 def _lettering(text: str, radius: float) -> Path:
     """Outlines, centred on the origin. They draw much faster than text does."""
-    text = printable(text, 2).strip().replace("$", r"\$") or "?"
+    text = printable(text, 2).strip().replace("$", r"\$")
+    if not text:
+        return Path(np.zeros((1, 2)), [Path.MOVETO])
     letters = TextPath((0, 0), text, 1.05 * radius, FontProperties(weight="bold"))
     points = np.asarray(letters.vertices)
     inked = points[np.asarray(letters.codes) != Path.CLOSEPOLY]
@@ -164,7 +160,7 @@ class Board:
         self,
         sheet: Page,
         marks: Markings,
-        players: Sequence[tuple[str, Team]],
+        cast: Cast,
         place: tuple[float, float, float],  # left, top and width
         scale: Scale | None = None,
         ceiling: float = 1,
@@ -189,9 +185,10 @@ class Board:
             np.zeros((1, 1, 4), np.uint8), extent=self._extent, interpolation="none", zorder=1
         )
         weight = (width / PAGE) ** 0.5
-        self._tints = np.array([LEGEND.teams[team] for _, team in players])
+        self._tints = np.array([LEGEND.teams[player.team] for player in cast.players])
+        self._cast = cast
         self.moving: list[Artist] = [self._map, *self._lines(marks, weight)]
-        self._pieces(players, weight)
+        self._pieces(weight)
         self._heading = sheet.text(left + width / 2, top + height + 0.17, "", ha="center")
         self._heading.set_fontweight("bold")
         self.moving.append(self._heading)
@@ -208,10 +205,10 @@ class Board:
         spots = self.axes.scatter(x, y, 14 * weight**2, LEGEND.lines, linewidths=0, zorder=2)
         return [self.axes.add_collection(lines, autolim=False), spots]
 
-    def _pieces(self, players: Sequence[tuple[str, Team]], weight: float) -> None:
+    def _pieces(self, weight: float) -> None:
         axes, disc = self.axes, Path.circle(radius=self._radius)
         # Each number follows its own disc, so that a marker on top hides the one below whole.
-        self._shapes = [(disc, _lettering(shirt(name), self._radius)) for name, _ in players]
+        self._shapes = [(disc, _lettering(worn, self._radius)) for worn in self._cast.shirts.values()]
         self._arrows = PolyCollection([], linewidths=0, zorder=4)
         self._markers = PathCollection(
             [], edgecolor="white", linewidths=[1.2 * weight, 0], zorder=5
@@ -253,6 +250,14 @@ class Board:
         for artist in (self._arrows, self._markers):
             artist.set_alpha(0.5)
 
+    def highlight(self, at: Floats) -> None:
+        halo = Circle((at[0], at[1]), 1.5 * self._radius, facecolor="#ffe14d", edgecolor=LEGEND.ink)
+        self.axes.add_patch(halo).set_zorder(4.5)
+
+    def ring(self, centre: tuple[float, float], radius: float) -> None:
+        style = {"facecolor": (LEGEND.accent, 0.15), "edgecolor": LEGEND.accent, "linewidth": 1.6}
+        self.axes.add_patch(Circle(centre, radius)).set(zorder=3, **style)
+
     def show(self, moment: Moment) -> None:
         self._paint(moment)
         present = ~np.isnan(moment.positions[:, 0])
@@ -272,14 +277,6 @@ class Board:
         team = moment.attacking_team
         self._heading.set_visible(team is not None)
         if team:
-            words = f"{team.title()} attack"
+            words = f"{self._cast.name(team)} attack"
             text = f"{words}  ⟶" if moment.direction > 0 else f"⟵  {words}"
             self._heading.set(text=text, color=LEGEND.teams[team])
-
-
-def key_entries(reconstructed: bool) -> list[tuple[str, str, str]]:
-    ball = (
-        ("●", LEGEND.accent, "Reconstructed ball") if reconstructed else ("○", LEGEND.ink, "Ball")
-    )
-    teams = [("●", LEGEND.teams[team], team.title()) for team in TEAMS]
-    return [*teams, ball, ("→", LEGEND.ink, f"{ARROW_SECONDS:g} s of movement")]

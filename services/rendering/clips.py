@@ -12,9 +12,9 @@ from models.types import Times
 from services.matches import StoredMatch
 from services.playback import MapWindow, Tracks
 from services.rendering import pictures
-from services.rendering.board import MUTED, Board, colours, key_entries, page
+from services.rendering.board import MUTED, Board, colours, page
 from services.rendering.formats import ClipFormat, Picture
-from services.rendering.legend import LEGEND, Scale
+from services.rendering.legend import LEGEND, Cast, Scale
 from services.rendering.markings import markings
 
 MAP_LASTS = 0.5  # s: a frame further than this from any stored map is drawn without one
@@ -48,14 +48,14 @@ def clip(
     marks, frames = markings(match.sport, match.pitch), tracks.frames
     scale, foot = LEGEND.models[model] if model else None, pictures.foot_of(marks)
     top = pictures.ceiling(scale, maps.values) if scale and maps else 1
-    name = f"{scale.title} ({model})" if scale else "Tracking"
-    palette, drawn = _palette(scale), []
+    name = pictures.model_name(model, maps.component) if model and maps else "Tracking"
+    cast, palette, drawn = Cast.of(match), _palette(scale), []
     with page(foot + pictures.FOOT, Picture(width=width)) as sheet:
         subtitle = sheet.heading(pictures.title(match), "")
-        board = Board(sheet, marks, pictures.roster(match), pictures.PLACE, scale, top)
-        sheet.key(foot + 0.42, key_entries(bool(tracks.reconstructed.any())))
+        board = Board(sheet, marks, cast, pictures.PLACE, scale, top)
+        sheet.key(foot + 0.42, pictures.keys(cast, bool(tracks.reconstructed.any())))
         if scale:
-            sheet.colour_bar(foot + 0.1, scale, top)
+            sheet.colour_bar(foot + 0.1, scale, top, cast)
         redraw = sheet.animate([*board.moving, subtitle])
         for done, row in enumerate(nearest(frames.time, times).tolist()):
             values, now = None, frames.time[row]

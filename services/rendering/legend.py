@@ -1,9 +1,12 @@
 """What the colours mean. Blue against orange, and ramps of steady lightness, suit all readers."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
+from models.match import Club, MatchInfo, Player
 from models.types import Team
 
 
@@ -60,7 +63,39 @@ LEGEND = Legend(
 )
 
 
-def shirt(player_id: str) -> str:
+def shirt(player: Player) -> str:
     """What fits on a marker: `Home_11` is 11."""
-    name = re.sub(r"(?i)^(home|away)[_ ]?(?=.)", "", player_id)
+    unprefixed = re.sub(r"(?i)^(home|away)[_ ]?(?=.)", "", player.id)
+    name = unprefixed if player.shirt is None else str(player.shirt)
     return name[-2:] if name.isdigit() else name[:2]
+
+
+def full_name(player: Player) -> str:
+    return player.name or player.id.replace("_", " ")
+
+
+def printable(text: str, most: int) -> str:
+    """SVG is XML, which cannot hold every character."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Who is in a picture."""
+
+    players: list[Player]
+    clubs: Mapping[Team, Club]
+    snapshots: bool = False
+
+    @classmethod
+    def of(cls, match: MatchInfo) -> "Cast":
+        return cls(match.players, match.teams, match.snapshots)
+
+    @property
+    def shirts(self) -> dict[str, str]:
+        """In freeze frames a stranger's number is only a place in a list, and would mislead."""
+        return {p.id: "" if p.anonymous and self.snapshots else shirt(p) for p in self.players}
+
+    def name(self, team: Team) -> str:
+        return printable(self.clubs.get(team, Club()).name or team.title(), 16)

@@ -3,32 +3,33 @@
 import numpy as np
 import polars as pl
 
-from models.match import nearest
+from models.match import Player, nearest
 from models.pitch import Pitch
 from models.scene import Scene
 from models.sports import SportName
-from models.types import NOBODY, TEAMS, Floats, Team
+from models.types import NOBODY, TEAMS, Floats
 from services.maps import Map
 from services.matches import StoredMatch
 from services.playback import Tracks
 from services.rendering.board import (
+    ARROW_SECONDS,
     EDGE,
     PAGE,
     Board,
     Moment,
     board_height,
-    key_entries,
     page,
-    printable,
 )
 from services.rendering.formats import Picture
 from services.rendering.geojson import round_ceiling
-from services.rendering.legend import LEGEND, Scale, shirt
+from services.rendering.legend import LEGEND, Cast, Scale, printable, shirt
 from services.rendering.markings import Markings, markings
 
 HEAD, FOOT = 0.95, 0.85
 PLACE = (EDGE, HEAD, PAGE - 2 * EDGE)
 MOST_EVENTS = 40  # more labels than this would hide the path
+
+Key = tuple[str, str, str]
 
 
 def clock(seconds: float) -> str:
@@ -37,15 +38,27 @@ def clock(seconds: float) -> str:
 
 
 def title(match: StoredMatch) -> str:
-    return match.name or f"{match.sport.title()} match"
+    clubs = [club.name for team in TEAMS if (club := match.teams.get(team)) and club.name]
+    return match.name or " v ".join(clubs) or f"{match.sport.title()} match"
 
 
 def caption(match: StoredMatch, *parts: str) -> str:
     return "  ·  ".join([*parts, *["Simulated"] * match.simulated])
 
 
-def roster(match: StoredMatch) -> list[tuple[str, Team]]:
-    return [(player.id, player.team) for player in match.players]
+def team_keys(cast: Cast) -> list[Key]:
+    return [("●", LEGEND.teams[team], cast.name(team)) for team in TEAMS]
+
+
+def keys(cast: Cast, reconstructed: bool) -> list[Key]:
+    ball = (
+        ("●", LEGEND.accent, "Reconstructed ball") if reconstructed else ("○", LEGEND.ink, "Ball")
+    )
+    return [*team_keys(cast), ball, ("→", LEGEND.ink, f"{ARROW_SECONDS:g} s ahead")]
+
+
+def model_name(model: str, component: str | None) -> str:
+    return f"{LEGEND.models[model].title} ({model}{f', {component} part' if component else ''})"
 
 
 def moment_at(tracks: Tracks, row: int, values: Floats | None = None) -> Moment:
@@ -74,7 +87,7 @@ def foot_of(marks: Markings) -> float:
 
 def _map(
     marks: Markings,
-    players: list[tuple[str, Team]],
+    cast: Cast,
     moment: Moment,
     surface: Map,
     heading: tuple[str, str],
@@ -84,24 +97,24 @@ def _map(
     top = ceiling(scale, surface.values)
     with page(foot + FOOT, picture) as sheet:
         sheet.heading(*heading)
-        Board(sheet, marks, players, PLACE, scale, top).show(moment)
-        sheet.key(foot + 0.42, key_entries(moment.reconstructed))
-        sheet.colour_bar(foot + 0.1, scale, top)
+        Board(sheet, marks, cast, PLACE, scale, top).show(moment)
+        sheet.key(foot + 0.42, keys(cast, moment.reconstructed))
+        sheet.colour_bar(foot + 0.1, scale, top, cast)
         return sheet.encode()
 
 
-def _summary(surface: Map) -> str:
-    name = f"{LEGEND.models[surface.model].title} ({surface.model})"
-    return f"{name}: {surface.attacking_team} {100 * surface.team_value:.3g}%"
+def _summary(surface: Map, cast: Cast) -> str:
+    name, team = model_name(surface.model, surface.component), cast.name(surface.attacking_team)
+    return f"{name}: {team} {100 * surface.team_value:.3g}%"
 
 
 def stored_map(match: StoredMatch, surface: Map, tracks: Tracks, picture: Picture) -> bytes:
     """`tracks` has the map's one frame."""
     when = f"Period {surface.period}, {clock(surface.time or 0)}"
-    heading = title(match), caption(match, _summary(surface), when)
+    heading = title(match), caption(match, _summary(surface, Cast.of(match)), when)
     moment = moment_at(tracks, 0, surface.values)
     return _map(
-        markings(match.sport, match.pitch), roster(match), moment, surface, heading, picture
+        markings(match.sport, match.pitch), Cast.of(match), moment, surface, heading, picture
     )
 
 
@@ -117,9 +130,9 @@ def scene_map(
         int(one.direction[0]),
         surface.values,
     )
-    players = [(player.id, player.team) for player in scene.players]
-    heading = f"{sport.title()} scene", _summary(surface)
-    return _map(markings(sport, pitch), players, moment, surface, heading, picture)
+    cast = Cast([Player(id=player.id, team=player.team) for player in scene.players], {})
+    heading = f"{sport.title()} scene", _summary(surface, cast)
+    return _map(markings(sport, pitch), cast, moment, surface, heading, picture)
 
 
 def _only(points: Floats, keep: np.ndarray) -> Floats:
@@ -127,14 +140,15 @@ def _only(points: Floats, keep: np.ndarray) -> Floats:
     return np.where(keep[:, None], points, np.nan).T
 
 
-def _number_events(board: Board, tracks: Tracks, events: pl.DataFrame) -> None:
+def _number_events(board: Board, cast: Cast, tracks: Tracks, events: pl.DataFrame) -> None:
+    shirts = cast.shirts
     rows = nearest(tracks.frames.time, events["start_time"].to_numpy())
     style = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.85, "linewidth": 0}
     for number, (row, event) in enumerate(zip(rows, events.iter_rows(named=True), strict=True), 1):
         if np.isnan(at := tracks.frames.ball[row]).any():
             continue
         colour = LEGEND.teams.get(event["team"], LEGEND.ink)
-        who = f" #{shirt(event['from'])}" if event["from"] else ""
+        who = f" #{printable(worn, 2)}" if (worn := shirts.get(event["from"])) else ""
         board.axes.plot(*at, "D", color=colour, markeredgecolor="white", markersize=7, zorder=8)
         board.axes.annotate(
             f"{number}. {printable((event['type'] or 'event').replace('_', ' '), 18)}{who}",
@@ -157,24 +171,27 @@ def sequence(
     """The ball's path and the events on it, with the players where the window ends."""
     marks, frames = markings(match.sport, match.pitch), tracks.frames
     foot, when = foot_of(marks), f"{clock(frames.time[0])} to {clock(frames.time[-1])}"
-    # Each stretch takes in the frame after it, so that the two kinds of line meet.
-    guessed = rebuilt.reconstructed | np.roll(rebuilt.reconstructed, 1)
+    # Each stretch takes in a frame at each end, so that the two kinds of line meet.
+    guessed = np.convolve(rebuilt.reconstructed, [True] * 3)[1:-1]
     tracked = ~tracks.reconstructed & ~np.isnan(frames.ball[:, 0])
     with page(foot + FOOT, picture) as sheet:
         sheet.heading(
             title(match), caption(match, "Ball sequence", f"Period {frames.period[0]}, {when}")
         )
-        board = Board(sheet, marks, roster(match), PLACE)
+        board = Board(sheet, marks, Cast.of(match), PLACE)
         board.show(moment_at(rebuilt, -1))
         board.fade_players()
         board.axes.plot(*_only(frames.ball, tracked), color=LEGEND.ink, linewidth=1.6, zorder=6.5)
         dashes = {"color": LEGEND.accent, "linewidth": 2, "dashes": (2.5, 1.2), "zorder": 6.6}
-        board.axes.plot(*_only(rebuilt.frames.ball, guessed), **dashes)
+        board.axes.plot(*_only(rebuilt.frames.ball, guessed), **dashes, alpha=0.25)
+        board.axes.plot(*_only(rebuilt.frames.ball, guessed & rebuilt.in_play), **dashes)
+        start = rebuilt.frames.ball[~np.isnan(rebuilt.frames.ball[:, 0])][:1]
+        board.axes.plot(*start.T, "*", color=LEGEND.ink, markersize=13, zorder=7)
         if len(events) <= MOST_EVENTS:
-            _number_events(board, rebuilt, events)
-        entries = key_entries(False)[:2]
+            _number_events(board, Cast.of(match), rebuilt, events)
+        entries = team_keys(Cast.of(match))
         entries += [("━", LEGEND.ink, "Tracked ball")] * bool(tracked.any())
         entries += [("╍╍", LEGEND.accent, "Reconstructed ball")] * bool(guessed.any())
         entries += [("◆", LEGEND.ink, "Event")] * (0 < len(events) <= MOST_EVENTS)
-        sheet.key(foot + 0.42, [*entries, ("", LEGEND.ink, "Players are shown at the end")])
+        sheet.key(foot + 0.42, [*entries, ("★", LEGEND.ink, "Start; players are shown at the end")])
         return sheet.encode()

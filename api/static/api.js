@@ -1,0 +1,129 @@
+// The public API. The key travels only in the Authorization header, and lasts as long as the tab.
+
+const KEY = "offball.key";
+const ARRAYS = {
+  BOOL: Uint8Array,
+  U8: Uint8Array,
+  I8: Int8Array,
+  U16: Uint16Array,
+  I16: Int16Array,
+  I32: Int32Array,
+  F32: Float32Array,
+  F64: Float64Array,
+};
+
+export const session = {
+  get key() {
+    return sessionStorage.getItem(KEY);
+  },
+  set key(value) {
+    value ? sessionStorage.setItem(KEY, value) : sessionStorage.removeItem(KEY);
+  },
+};
+
+export class ApiError extends Error {
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+  }
+}
+
+const unreachable = () => new ApiError(0, "The service cannot be reached.");
+
+async function refusal(response) {
+  const ours = response.headers.get("content-type") === "application/problem+json";
+  const detail = ours ? (await response.json()).detail : `The service answered ${response.status}.`;
+  return new ApiError(response.status, detail);
+}
+
+/** Calls that end when `signal` does, which is when their page is left. */
+export class Api {
+  constructor(signal) {
+    this.signal = signal;
+  }
+
+  async request(method, path, query = {}, body = undefined) {
+    const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null));
+    const headers = { Authorization: `Bearer ${session.key}` };
+    if (body) headers["Content-Type"] = "application/json";
+    const options = { method, headers, body: JSON.stringify(body), signal: this.signal };
+    const response = await fetch(`v1/${path}?${search}`, options).catch((error) => {
+      throw this.signal.aborted ? error : unreachable();
+    });
+    if (!response.ok) throw await refusal(response);
+    return response;
+  }
+
+  async get(path, query) {
+    return (await this.request("GET", path, query)).json();
+  }
+
+  async post(path, body) {
+    return (await this.request("POST", path, {}, body)).json();
+  }
+
+  async blob(path, query) {
+    return (await this.request("GET", path, query)).blob();
+  }
+
+  /** Every item of a paged list. */
+  async items(path, query) {
+    const items = [];
+    for (let offset = 0; offset !== null; ) {
+      const page = await this.get(path, { ...query, limit: 1000, offset });
+      items.push(...page.items);
+      offset = page.next_offset;
+    }
+    return items;
+  }
+
+  /** A safetensors answer: the header's length in 8 bytes, the header as JSON, then the arrays. */
+  async tensors(path, query) {
+    const buffer = await (await this.request("GET", path, query)).arrayBuffer();
+    const length = Number(new DataView(buffer).getBigUint64(0, true));
+    const header = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, length)));
+    const { __metadata__: about, ...arrays } = header;
+    const found = {};
+    for (const [name, text] of Object.entries(about)) found[name] = JSON.parse(text);
+    for (const [name, { dtype, data_offsets: [from, to] }] of Object.entries(arrays)) {
+      found[name] = new ARRAYS[dtype](buffer.slice(8 + length + from, 8 + length + to));
+    }
+    return found;
+  }
+
+  /** The job, once it has succeeded. */
+  async wait(job, onProgress) {
+    while (job.status === "queued" || job.status === "running") {
+      onProgress(job.progress);
+      job = await this.get(`jobs/${job.id}`, { wait: 0.4 });
+    }
+    if (job.status !== "succeeded") throw new ApiError(409, job.error ?? "The job was cancelled.");
+    return job;
+  }
+
+  async run(request, onProgress) {
+    return this.wait(await this.post("jobs", request), onProgress);
+  }
+
+  /** The match's newest job of that kind whose result can be used. */
+  async finished(match, kind, subject) {
+    const jobs = await this.items("jobs", { match_id: match.id, kind, status: "succeeded" });
+    return jobs.find((job) => !job.outdated && (!subject || job.subject === subject));
+  }
+
+  /** The ingest job. `fetch` cannot report an upload's progress. */
+  async upload(form, onProgress) {
+    const sending = new XMLHttpRequest();
+    sending.open("POST", "v1/matches");
+    sending.setRequestHeader("Authorization", `Bearer ${session.key}`);
+    sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    await new Promise((resolve, reject) => {
+      [sending.onload, sending.onerror] = [resolve, () => reject(unreachable())];
+      sending.send(form);
+    });
+    const headers = { "content-type": sending.getResponseHeader("content-type") };
+    const response = new Response(sending.response, { status: sending.status, headers });
+    if (!response.ok) throw await refusal(response);
+    return response.json();
+  }
+}

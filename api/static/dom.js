@@ -1,0 +1,117 @@
+// Building the page. Strings only ever become text nodes, so names from uploads stay text.
+
+/** `h("button.primary", {onclick}, "Play")`. Children that are null or false are left out. */
+export function h(selector, properties = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const node = document.createElement(tag);
+  node.classList.add(...classes);
+  return fill(Object.assign(node, properties), ...children);
+}
+
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat().filter((child) => child != null && child !== false));
+  return node;
+}
+
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** `options` are [value, label] pairs. */
+export function select(options, value, properties = {}) {
+  const node = h("select", properties, options.map(([value, label]) => h("option", { value }, label)));
+  if (options.some(([option]) => String(option) === String(value))) node.value = value;
+  return node;
+}
+
+export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);
+
+export function table(headers, rows, empty) {
+  if (!rows.length) return h("p.muted", {}, empty);
+  const head = h("tr", {}, headers.map((name) => h("th", { scope: "col" }, name)));
+  const body = rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))));
+  return h("table", {}, h("thead", {}, head), h("tbody", {}, body));
+}
+
+export const card = (title, ...children) => h("section.card", {}, h("h2", {}, title), ...children);
+
+export function notify(message, { error = false, action } = {}) {
+  const notices = document.getElementById("notices");
+  if ([...notices.children].some((old) => old.firstChild.textContent === message)) return;
+  const close = () => note.remove();
+  const note = h(
+    error ? "div.notice.error" : "div.notice",
+    {},
+    h("span", {}, message),
+    action && h("button", { onclick: () => (close(), action.run()) }, action.label),
+    h("button", { onclick: close, ariaLabel: "Dismiss" }, "×"),
+  );
+  notices.append(note);
+  if (!error && !action) setTimeout(close, 3000);
+}
+
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 10_000);
+}
+
+export function clock(seconds, decimals = 1) {
+  const whole = Math.abs(seconds).toFixed(decimals);
+  const rest = (whole % 60).toFixed(decimals).padStart(decimals ? decimals + 3 : 2, "0");
+  return `${seconds < 0 ? "−" : ""}${Math.floor(whole / 60)}:${rest}`;
+}
+
+export function percent(value, decimals = value >= 0.1 ? 1 : value >= 0.001 ? 2 : 4) {
+  return `${value === 1 ? 100 : (100 * value).toFixed(decimals)}%`;
+}
+
+export const signed = (value, text) => (value < 0 ? "−" : "+") + text;
+export const words = (text) => text.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+export const teamName = (match, team) => match.teams[team]?.name ?? words(team);
+export const playerName = (player) => player.name ?? words(player.id);
+
+/** What fits on a marker: `Home_11` is 11. */
+export function shirt(player, match) {
+  // In freeze frames a stranger's number is only a place in a list, and would mislead.
+  if (player.anonymous && match.snapshots) return "";
+  const name = String(player.shirt ?? player.id.replace(/^(home|away)[_ ]?(?=.)/i, ""));
+  return /^\d+$/.test(name) ? name.slice(-2) : [...name].slice(0, 2).join("");
+}
+
+export const badge = (player) => h(`span.shirt.${player.team}`, { ariaHidden: "true" }, player.label);
+
+/** The address of a place in the viewer. It is all after the #, which no server sees. */
+export function link(place) {
+  return `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value != null))}`;
+}
+
+/** The index of the last of the sorted values that is at most `value`, or −1. */
+export function floorIndex(sorted, value) {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle] <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+/** Calls `draw` with a context in CSS pixels, having fitted the canvas's pixels to its size. */
+export function paint(canvas, draw) {
+  const [width, height, ratio] = [canvas.clientWidth, canvas.clientHeight, devicePixelRatio];
+  if (!width || !height) return;
+  const [across, down] = [Math.round(width * ratio), Math.round(height * ratio)];
+  if (canvas.width !== across || canvas.height !== down) [canvas.width, canvas.height] = [across, down];
+  const context = canvas.getContext("2d");
+  context.setTransform(ratio, 0, 0, ratio, 0, 0);
+  context.clearRect(0, 0, width, height);
+  draw(context, width, height);
+}
+
+export function onResize(node, handle, signal) {
+  const observer = new ResizeObserver(handle);
+  observer.observe(node);
+  signal.addEventListener("abort", () => observer.disconnect());
+}

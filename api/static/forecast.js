@@ -1,0 +1,53 @@
+// The forecast path of the ball, with its interval.
+
+import { ApiError } from "./api.js";
+import { floorIndex, notify } from "./dom.js";
+
+const HORIZON = 32; // frames at 10 Hz, for a forecaster trained from here
+const LASTS = 0.25; // s: an older forecast is not drawn
+const BAND = 2.2; // marker radii to each side of the path
+
+/** The match's forecast job. If there is no forecaster yet, offers to train one and calls `retry`. */
+export async function forecastJob({ api, match }, progress, retry) {
+  const run = (label, request) => progress.during(label, (advance) => api.run(request, advance));
+  const forecast = (forecaster_id) => run("Forecasting", { kind: "forecast", match_id: match.id, forecaster_id });
+  const found = await api.finished(match, "forecast");
+  if (found) return found;
+  try {
+    return await forecast();
+  } catch (error) {
+    if (!(error instanceof ApiError && [404, 409, 422].includes(error.status))) throw error;
+    const train = async () => {
+      await forecast((await run("Training", { kind: "train", match_ids: [match.id], horizon: HORIZON })).id);
+      retry();
+    };
+    notify(error.message, { action: { label: "Train on this match", run: train } });
+    return null;
+  }
+}
+
+export function drawForecast(pitch, answer, time) {
+  answer.times ??= answer.forecasts.map((forecast) => forecast.time);
+  const forecast = answer.forecasts[floorIndex(answer.times, time + 0.01)];
+  if (!forecast || time - forecast.time > LASTS) return;
+  const { origin, progress, low, high } = forecast;
+  const [sign, { accent }] = [forecast.direction === "+x" ? 1 : -1, pitch.legend];
+  const path = forecast.path ?? progress.map((metres) => [origin[0] + sign * metres, origin[1]]);
+  const [x, y] = path.at(-1);
+  if (low) {
+    // The interval is of progress along the pitch, so the band's height means nothing.
+    const [from, to] = [low, high].map((bound) => origin[0] + sign * bound.at(-1));
+    const side = BAND * pitch.radius;
+    const edge = (at) => [[at, y - side], [at, y + side]];
+    pitch.path([...edge(from), ...edge(to).reverse()], { fill: accent, alpha: 0.2 });
+    for (const at of [from, to]) pitch.path(edge(at), { stroke: accent, width: 2 });
+  }
+  pitch.path([origin, ...path], { stroke: "white", width: 6, alpha: 0.8 });
+  pitch.path([origin, ...path], { stroke: accent, width: 3 });
+  pitch.circle([x, y], 0.5 * pitch.radius, { fill: "white", stroke: accent, width: 3 });
+}
+
+export function forecastKey(answer) {
+  const ahead = `Forecast, ${+(answer.horizon * answer.step).toFixed(1)} s ahead`;
+  return answer.architecture === "default" ? `${ahead}, with 80% interval` : ahead;
+}

@@ -1,0 +1,111 @@
+// Any moment of a match, from windows of the playback route that are fetched ahead of need.
+
+import { floorIndex } from "./dom.js";
+
+export const TEAMS = ["home", "away"];
+export const WINDOW = 10; // s; windows begin at multiples of this, so that the browser can cache them
+const REACH = 1; // s: how far a frame or a map may be from the moment that it stands for
+const FASTEST = 45; // m/s: whatever moves faster between two frames has jumped
+const KEPT = 24; // windows
+const RETRY = 3000; // ms
+
+const mix = (a, b, part) => a + (b - a) * part;
+
+/** The rows on each side of `time` and how far it is between them, or the nearest row twice. */
+function around(times, time, usable = () => true) {
+  const before = floorIndex(times, time);
+  const rows = [before, before + 1].filter((row) => Math.abs(times[row] - time) <= REACH && usable(row));
+  if (!rows.length) return null;
+  const [a, b] = [rows[0], rows.at(-1)];
+  const part = a === b ? 0 : (time - times[a]) / (times[b] - times[a]);
+  const near = part < 0.5 ? a : b;
+  return times[b] - times[a] > REACH ? { a: near, b: near, part: 0, near } : { a, b, part, near };
+}
+
+/** Point `index` of an array with `count` points a frame, or null where it is absent. */
+function pointAt(data, name, { a, b, part, near }, index, count) {
+  const [from, to, nearest] = [a, b, near].map((row) => {
+    const at = 2 * (row * count + index);
+    return [data[name][at], data[name][at + 1]];
+  });
+  if (Number.isNaN(nearest[0])) return null;
+  const smooth = Math.hypot(to[0] - from[0], to[1] - from[1]) <= FASTEST * (data.time[b] - data.time[a]);
+  return smooth ? [mix(from[0], to[0], part), mix(from[1], to[1], part)] : nearest;
+}
+
+function mapAt(data, time, side) {
+  const rows = data.grid && around(data.map_time, time, (row) => data.map_possession[row] === side);
+  if (!rows) return null;
+  const { a, b, part, near } = rows;
+  const [cells, count, levels] = [data.grid.nx * data.grid.ny, data.players.length, data.map_levels];
+  const [first, second] = [data.map_step[a] * (1 - part), data.map_step[b] * part];
+  const values = new Float32Array(cells);
+  for (let cell = 0; cell < cells; cell++) {
+    values[cell] = first * levels[a * cells + cell] + second * levels[b * cells + cell];
+  }
+  return {
+    values,
+    total: data.map_team_value?.[near],
+    shares: data.map_share?.subarray(near * count, (near + 1) * count),
+  };
+}
+
+/** One moment of a playback answer, or null if it has no frame near that time. */
+export function frameAt(data, time) {
+  const rows = around(data.time, time);
+  if (!rows) return null;
+  const [row, count, players] = [rows.near, data.players.length, []];
+  for (let index = 0; index < count; index++) {
+    const at = pointAt(data, "positions", rows, index, count);
+    const [vx, vy] = pointAt(data, "velocities", rows, index, count) ?? [0, 0];
+    const keeper = data.keepers[2 * row] === index || data.keepers[2 * row + 1] === index;
+    if (at) players.push({ index, x: at[0], y: at[1], vx, vy, keeper });
+  }
+  const side = data.possession[row];
+  return {
+    players,
+    ball: pointAt(data, "ball", rows, 0, 1),
+    reconstructed: Boolean(data.reconstructed[row]),
+    uncertainty: data.uncertainty[row],
+    team: TEAMS[side],
+    direction: data.home_direction[row] * (1 - 2 * side),
+    holder: data.holder[row],
+    restart: Boolean(data.restart[row]),
+    map: mapAt(data, time, side),
+  };
+}
+
+export class Windows {
+  #held = new Map();
+
+  /** `load` takes `{period, start, end}`. `onLoad` is told whenever more is known. */
+  constructor(load, onLoad) {
+    Object.assign(this, { load, onLoad });
+  }
+
+  /** What `load` gave for the window around that moment; undefined until it has come. */
+  at(period, time) {
+    const start = Math.floor(time / WINDOW) * WINDOW;
+    const key = `${period} ${start}`;
+    const entry = this.#held.get(key) ?? this.#fetch(key, { period, start: start - REACH, end: start + WINDOW + REACH });
+    this.#held.delete(key);
+    this.#held.set(key, entry);
+    if (this.#held.size > KEPT) this.#held.delete(this.#held.keys().next().value);
+    return entry.data;
+  }
+
+  #fetch(key, window) {
+    const entry = {};
+    this.load(window).then(
+      (data) => {
+        entry.data = data;
+        this.onLoad();
+      },
+      (error) => {
+        setTimeout(() => this.#held.delete(key), RETRY);
+        throw error;
+      },
+    );
+    return entry;
+  }
+}

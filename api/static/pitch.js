@@ -1,0 +1,131 @@
+// A pitch on a canvas. Everything here is in pitch metres, with y pointing up.
+
+import { h, paint, teamName } from "./dom.js";
+
+const FOOT = 24; // pixels under the pitch, for the direction of attack
+const SMALLEST_MARKER = 8; // pixels
+const FONT = "system-ui, sans-serif";
+
+export class Pitch {
+  constructor({ markings, legend, match }, label) {
+    Object.assign(this, { markings, legend, match, players: match.players });
+    this.canvas = h("canvas.pitch", { role: "img", ariaLabel: label });
+    const { pitch, margin } = markings;
+    this.reach = [pitch.length / 2 + margin[0], pitch.width / 2 + margin[1]];
+    this.node = h("div.pitch-box", {}, this.canvas);
+    this.node.style.aspectRatio = this.reach[0] / (1.05 * this.reach[1]);
+  }
+
+  toPixels([x, y]) {
+    return [this.centre[0] + x * this.zoom, this.centre[1] - y * this.zoom];
+  }
+
+  toMetres(event) {
+    const box = this.canvas.getBoundingClientRect();
+    const [x, y] = [event.clientX - box.left, event.clientY - box.top];
+    return [(x - this.centre[0]) / this.zoom, (this.centre[1] - y) / this.zoom];
+  }
+
+  /** Where a player's arrow ends: one second's movement beyond the marker's edge. */
+  tip({ x, y, vx, vy }) {
+    const [turn, length] = [Math.atan2(vy, vx), this.radius + Math.hypot(vx, vy)];
+    return [x + length * Math.cos(turn), y + length * Math.sin(turn)];
+  }
+
+  /** `width` and `dash` are in pixels. */
+  #finish({ fill, stroke, width = 1, dash = [], alpha = 1 }) {
+    const { context } = this;
+    context.globalAlpha = alpha;
+    if (fill) Object.assign(context, { fillStyle: fill }).fill();
+    if (stroke) {
+      context.setLineDash(dash);
+      Object.assign(context, { strokeStyle: stroke, lineWidth: width, lineJoin: "round" }).stroke();
+    }
+    context.globalAlpha = 1;
+  }
+
+  path(points, style) {
+    this.context.beginPath();
+    for (const point of points) this.context.lineTo(...this.toPixels(point));
+    this.#finish(style);
+  }
+
+  circle(centre, radius, style) {
+    this.context.beginPath();
+    this.context.arc(...this.toPixels(centre), radius * this.zoom, 0, 2 * Math.PI);
+    this.#finish(style);
+  }
+
+  text(at, text, colour, size) {
+    const style = { font: `bold ${size}px ${FONT}`, textAlign: "center", textBaseline: "middle" };
+    Object.assign(this.context, style, { fillStyle: colour }).fillText(text, at[0], at[1] + 0.06 * size);
+  }
+
+  #ground(image) {
+    const { context, legend, zoom } = this;
+    const { pitch, lines, spots } = this.markings;
+    const [x, y] = this.reach;
+    context.beginPath();
+    context.roundRect(...this.toPixels([-x, y]), 2 * x * zoom, 2 * y * zoom, 8);
+    this.#finish({ fill: legend.ground });
+    const corner = this.toPixels([-pitch.length / 2, pitch.width / 2]);
+    if (image) context.drawImage(image, ...corner, pitch.length * zoom, pitch.width * zoom);
+    for (const { points, heavy, dashed } of lines) {
+      this.path(points, { stroke: legend.lines, width: heavy ? 2.2 : 1.1, dash: dashed ? [6, 6] : [] });
+    }
+    for (const spot of spots) this.circle(spot, 2 / zoom, { fill: legend.lines });
+  }
+
+  #arrow(player, colour) {
+    const head = Math.min(0.75 * this.radius, Math.hypot(player.vx, player.vy));
+    const [[x, y], turn] = [this.tip(player), Math.atan2(player.vy, player.vx)];
+    const back = (by) => [x - head * Math.cos(turn + by), y - head * Math.sin(turn + by)];
+    this.path([[player.x, player.y], back(0.001)], { stroke: colour, width: 2 });
+    this.path([[x, y], back(0.45), back(0), back(-0.45)], { fill: colour });
+  }
+
+  #players(players, { selected, handles }) {
+    const colour = (player) => this.legend.teams[this.players[player.index].team];
+    for (const player of players) this.#arrow(player, colour(player));
+    for (const player of players) {
+      const at = [player.x, player.y];
+      if (player.index === selected) {
+        this.circle(at, this.radius + 4 / this.zoom, { fill: "#ffe14d", stroke: this.legend.ink, width: 1.5 });
+      }
+      this.circle(at, this.radius, { fill: colour(player), stroke: "white", width: 1.5 });
+      this.text(this.toPixels(at), this.players[player.index].label, "white", 1.1 * this.radius * this.zoom);
+    }
+    for (const player of handles ? players : []) {
+      this.circle(this.tip(player), 3 / this.zoom, { fill: "white", stroke: colour(player), width: 1.5 });
+    }
+  }
+
+  #ball({ ball, reconstructed, uncertainty }) {
+    const { accent, ink } = this.legend;
+    if (reconstructed && uncertainty > 0) {
+      this.circle(ball, uncertainty, { fill: accent, alpha: 0.16 });
+      this.circle(ball, uncertainty, { stroke: accent, dash: [4, 3] });
+    }
+    const [fill, stroke] = reconstructed ? [accent, "white"] : ["white", ink];
+    this.circle(ball, 0.5 * this.radius, { fill, stroke, width: 2 });
+  }
+
+  /** `under` draws between the map and the players. A missing `frame` leaves the pitch empty. */
+  draw(frame, { image, under, note, ...marks } = {}) {
+    paint(this.canvas, (context, width, height) => {
+      this.context = context;
+      this.zoom = Math.min(width / this.reach[0], Math.max(1, height - FOOT) / this.reach[1]) / 2;
+      this.centre = [width / 2, (height - FOOT) / 2];
+      this.radius = Math.max(this.markings.player_radius, SMALLEST_MARKER / this.zoom);
+      this.#ground(image);
+      under?.(this);
+      if (frame) this.#players(frame.players, marks);
+      if (frame?.ball) this.#ball(frame);
+      const foot = [width / 2, this.toPixels([0, -this.reach[1]])[1] + FOOT / 2 + 1];
+      const attack = frame?.team && `${teamName(this.match, frame.team)} attack`;
+      const heading = attack && (frame.direction > 0 ? `${attack}  →` : `←  ${attack}`);
+      if (note) this.text(foot, note, this.legend.lines, 13);
+      else if (heading) this.text(foot, heading, this.legend.teams[frame.team], 14);
+    });
+  }
+}

@@ -1,0 +1,172 @@
+// A match's off-ball runs, and one run's real timing beside another.
+
+import { curveChart, shiftChart } from "./charts.js";
+import { badge, card, clock, download, fill, floorIndex, h, link, onResize, playerName, select, setText } from "./dom.js";
+import { frameAt } from "./frames.js";
+import { Heat, colourBar, teamKeys } from "./heat.js";
+import { progressBar } from "./jobs.js";
+import { Pitch } from "./pitch.js";
+import { Transport } from "./transport.js";
+
+const LISTED = 200;
+const STEP = 0.1; // s between a scenario's frames
+const ORDERS = [["lost", "Most lost first"], ["v_real", "Best runs first"], ["start", "In order of time"]];
+
+const timing = (shift) => (shift ? `${Math.abs(shift)} s ${shift > 0 ? "later" : "earlier"}` : "Real run");
+const rowsOf = (data) => [...data.time.keys()].filter((row) => data.time[row] >= data.start && data.time[row] <= data.end);
+
+/** The best timing; or, where that is the real one, the next best. */
+function rival(run) {
+  const others = run.v_scenario.filter(({ shift }) => shift).sort((a, b) => b.value - a.value);
+  return run.best_shift || (others[0]?.shift ?? 0);
+}
+
+class Side {
+  constructor(context, colour) {
+    Object.assign(this, { colour, legend: context.legend, pitch: new Pitch(context, "The run, on the pitch") });
+    [this.title, this.value] = [h("h2"), h("span")];
+    this.title.style.color = colour;
+    this.node = h("div.side", {}, h("div.row.spread", {}, this.title, this.value), this.pitch.node);
+  }
+
+  show(data, run) {
+    const runner = data.players.indexOf(run.player);
+    const at = (row) => 2 * (row * data.players.length + runner);
+    const trail = rowsOf(data).map((row) => data.positions.subarray(at(row), at(row) + 2));
+    Object.assign(this, { data, runner, trail, heat: new Heat(this.legend.models[data.model], data.grid) });
+    setText(this.title, timing(data.shift) + (data.shift === run.best_shift ? " (best)" : ""));
+    fill(this.value, h("span.muted", {}, "V_scenario "), h("b", {}, data.v_scenario.toFixed(3)));
+  }
+
+  draw(time) {
+    const { data, legend } = this;
+    const [frame, row] = [frameAt(data, time), Math.max(0, floorIndex(data.time, time + STEP / 2))];
+    const under = (pitch) => {
+      const [x, y, radius] = data.omega.subarray(3 * row, 3 * row + 3);
+      pitch.path(this.trail, { stroke: this.colour, width: 2.5 });
+      if (!(radius > 0)) return;
+      pitch.circle([x, y], radius, { fill: legend.accent, alpha: 0.15 });
+      pitch.circle([x, y], radius, { stroke: legend.accent, width: 2 });
+    };
+    const image = frame?.map && this.heat.render(frame.map.values, frame.team, 1);
+    this.pitch.draw(frame, { image, under, selected: this.runner });
+  }
+}
+
+class RunsView {
+  constructor(context, job) {
+    Object.assign(this, context, { job });
+    const { api, match, legend } = context;
+    this.players = new Map(match.players.map((player) => [player.id, player]));
+    this.transport = new Transport(this, api.signal);
+    this.sides = [legend.ink, legend.accent].map((colour) => new Side(context, colour));
+    this.curves = curveChart(legend, (time) => this.transport.seek(time));
+    this.shifts = shiftChart((shift) => this.open(this.run, shift));
+    this.bar = colourBar(match);
+    const named = match.players.map((player) => [player.id, playerName(player)]);
+    this.player = select([["", "All players"], ...named], "", { ariaLabel: "Player", onchange: () => this.list() });
+    this.order = select(ORDERS, "lost", { ariaLabel: "Order", onchange: () => this.list() });
+    [this.rows, this.count, this.verdict, this.inMatch] = [h("ol.runs"), h("span.muted"), h("p.verdict"), h("a", {}, "See it in the match")];
+    onResize(this.sides[0].pitch.canvas, () => this.transport.redraw(), api.signal);
+  }
+
+  layOut() {
+    const { transport, match } = this;
+    const omega = h("span.key.omega", {}, "Ω, where a pass meets the run");
+    const guessed = match.ball === "reconstructed" && h("span.key.reconstructed", {}, "Reconstructed ball");
+    this.stage = h(
+      "section.card.stage.comparison",
+      { hidden: true },
+      h("div.row", {}, this.verdict, this.inMatch, h("button", { onclick: () => this.#save() }, "Save picture")),
+      h("div.pair", {}, this.sides.map((side) => side.node)),
+      h("div.row.keys", {}, teamKeys(match), guessed, omega, h("span.fills"), this.bar),
+      h("div.row", {}, transport.button, transport.speed, transport.clock),
+      h("div.charts", {}, this.curves.node, this.shifts),
+    );
+    const head = h("div.row.spread", {}, h("h2", {}, "Runs"), this.count);
+    const list = h("section.card.grows", {}, head, h("div.pair", {}, this.player, this.order), this.rows);
+    return h("div.studio", {}, this.stage, h("aside", {}, list));
+  }
+
+  async list() {
+    const query = { job: this.job.id, player: this.player.value || null, sort: this.order.value, limit: LISTED };
+    const { items, total } = await this.api.get(`${this.path}/runs`, query);
+    setText(this.count, total > items.length ? `${items.length} of ${total}` : `${total} found`);
+    const row = (run) => {
+      const player = this.players.get(run.player);
+      const when = `${this.match.periods.length > 1 ? `P${run.period} ` : ""}${clock(run.start, 0)}`;
+      const parts = [
+        badge(player),
+        h("span.name", {}, playerName(player), h("span.muted", {}, ` ${when}`)),
+        h("span", {}, run.best_shift ? timing(run.best_shift) : "On time"),
+        h("b", {}, `+${run.lost.toFixed(2)}`),
+      ];
+      const properties = { value: run.id, ariaCurrent: run.id === this.run?.id, onclick: () => this.open(run) };
+      return h("li", {}, h("button", properties, parts));
+    };
+    fill(this.rows, items.map(row));
+    return items;
+  }
+
+  async open(run, shift = rival(run)) {
+    const asked = (this.asked = Symbol());
+    const load = (by) => this.api.tensors(`${this.path}/runs/${run.id}/playback`, { job: this.job.id, shift: by });
+    const same = run === this.run;
+    const both = await Promise.all([same ? this.sides[0].data : load(0), load(shift)]);
+    if (asked !== this.asked) return;
+    Object.assign(this, { run, shift });
+    this.stage.hidden = false;
+    this.sides.forEach((side, place) => side.show(both[place], run));
+    this.shifts.show(run.v_scenario, shift, timing);
+    this.bar.show(this.sides[0].heat.scale);
+    for (const button of this.rows.querySelectorAll("button")) button.ariaCurrent = +button.value === run.id;
+    const change = `${timing(run.best_shift)} would have raised its value from ${run.v_real.toFixed(2)} to ${run.v_best.toFixed(2)}.`;
+    const who = h("b", {}, `${playerName(this.players.get(run.player))}, ${clock(run.start)}. `);
+    fill(this.verdict, who, run.best_shift ? `Starting ${change}` : "No other start would have been better.");
+    this.inMatch.href = link({ match: this.match.id, period: run.period, time: run.start });
+    const { time, v_frame: values } = both[1];
+    const peak = rowsOf(both[1]).reduce((best, row) => (values[row] > values[best] ? row : best));
+    this.transport.span(time[0], time.at(-1), same ? this.transport.time : time[peak]);
+    history.replaceState(null, "", link({ match: this.match.id, view: "runs", job: this.job.id, run: run.id, shift }));
+  }
+
+  async #save() {
+    const query = { job: this.job.id, shift: this.shift, format: "png", width: 1800 };
+    download(await this.api.blob(`${this.path}/runs/${this.run.id}`, query), `run-${this.run.id}.png`);
+  }
+
+  // What the transport asks of its host.
+
+  ready() {
+    return true;
+  }
+
+  onEnd() {
+    this.transport.seek(this.transport.start);
+  }
+
+  step(sign) {
+    this.transport.seek(this.transport.time + sign * STEP);
+  }
+
+  draw() {
+    for (const side of this.sides) side.draw(this.transport.time);
+    this.curves.draw(this.sides, this.transport.time);
+  }
+}
+
+export async function runsPage(page, context) {
+  const { api, match, path, place } = context;
+  const [progress, request] = [progressBar(), { kind: "timing", match_id: match.id }];
+  fill(page, h("div.narrow", {}, progress));
+  const job =
+    (place.job ? { id: place.job } : await api.finished(match, "timing")) ??
+    (await progress.during("Finding and valuing runs", (advance) => api.run(request, advance)));
+  const view = new RunsView(context, job);
+  const [first] = await view.list();
+  if (!first) return fill(page, h("div.narrow", {}, card("Runs", "No off-ball run was found in this match.")));
+  fill(page, view.layOut());
+  const query = { job: job.id };
+  const run = place.run ? (await api.get(`${path}/runs/${encodeURIComponent(place.run)}`, query)).run : first;
+  await view.open(run, place.shift && Number(place.shift));
+}
