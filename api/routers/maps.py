@@ -84,7 +84,7 @@ def get_map(
 ) -> Response:
     """The stored map nearest that moment, within the period."""
     match = call.match(match_id)
-    source = records.finished(call.backend, match.id, "maps", model, job)
+    source = call.finished(match, "maps", model, job)
 
     def build() -> Response:
         surface = maps.stored(call.backend, match, source, period, time)

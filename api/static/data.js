@@ -11,7 +11,7 @@ export function dataPage(page, { api, match, path }) {
     Provider: words(match.provider),
     Pitch: `${+match.pitch.length.toFixed(2)} × ${+match.pitch.width.toFixed(2)} m`,
     Frames: count(match.frames) + (match.frame_rate ? ` at ${+match.frame_rate.toFixed(2)} Hz` : ""),
-    "Frames that can have a map": count(match.playable_frames),
+    "With a map": count(match.playable_frames),
     Players: `${size("home")} home, ${size("away")} away`,
     Events: count(match.events),
     Ball: words(match.ball),

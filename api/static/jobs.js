@@ -1,6 +1,6 @@
 // Watching jobs.
 
-import { fill, h, table, words } from "./dom.js";
+import { fill, h, link, table, words } from "./dom.js";
 
 const live = (job) => job.status === "queued" || job.status === "running";
 
@@ -27,8 +27,9 @@ export function jobList(api, query, onChange = () => {}) {
   function row(job) {
     bars.set(job.id, h("progress", { max: 1, ariaLabel: "Progress" }));
     const cancel = () => api.request("DELETE", `jobs/${job.id}`).then(node.refresh);
+    const name = words(job.kind) + (job.subject ? ` (${job.subject})` : "");
     return [
-      words(job.kind) + (job.subject ? ` (${job.subject})` : ""),
+      job.match_id && !query.match_id && job.status === "succeeded" ? h("a", { href: link({ match: job.match_id }) }, name) : name,
       new Date(job.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
       h(`span.status.${job.status}`, {}, job.outdated ? "out of date" : job.status),
       live(job) ? h("span.row", {}, bars.get(job.id), h("button", { onclick: cancel }, "Cancel")) : job.error,

@@ -9,13 +9,14 @@ const EVENTS_SHOWN = 5;
 export class Ranking {
   constructor(match, onSelect, onChange) {
     this.match = match;
-    const spans = [["now", "At this moment"], ["match", "Match average, in attack"]];
+    const spans = [["now", "Now"], ["match", "Mean in attack"]];
     this.span = select(spans, "now", { ariaLabel: "Rank players by", onchange: onChange });
     this.rows = match.players.map((player, index) => {
       const [bar, value] = [h(`span.bar.${player.team}`), h("span.value")];
-      const parts = [badge(player), h("span.name", {}, playerName(player)), h("span.track", {}, bar), value];
+      const name = h("span.name", {}, playerName(player), player.keeper && h("span.muted", {}, " keeper"));
+      const parts = [badge(player), name, h("span.track", {}, bar), value];
       const button = h("button", { onclick: () => onSelect(index) }, parts);
-      return { index, team: player.team, bar, value, button, node: h("li", {}, button) };
+      return { index, team: player.team, keeper: player.keeper, bar, value, button, node: h("li", {}, button) };
     });
     this.list = h("ol.ranking");
     this.node = h("section.card.grows", {}, h("div.row.spread", {}, h("h2", {}, "Space created"), this.span), this.list);
@@ -30,11 +31,12 @@ export class Ranking {
     const behind = (row) => now && row.team !== (frame?.team ?? TEAMS[0]);
     const ranked = this.rows
       .filter((row) => !Number.isNaN(share(row.index)) && (scale.two_sided || !behind(row)))
-      .sort((a, b) => behind(a) - behind(b) || share(b.index) - share(a.index));
-    const most = Math.max(...ranked.map((row) => share(row.index))) || 1;
+      .sort((a, b) => behind(a) - behind(b) || a.keeper - b.keeper || share(b.index) - share(a.index));
+    // A keeper has all the empty space behind the team, which nobody created.
+    const most = Math.max(0, ...ranked.map((row) => (row.keeper ? 0 : share(row.index)))) || 1;
     const area = this.match.pitch.length * this.match.pitch.width;
     for (const { index, bar, value, button } of ranked) {
-      bar.style.width = `${(100 * share(index)) / most}%`;
+      bar.style.width = `${100 * Math.min(share(index) / most, 1)}%`;
       setText(value, scale.top ? `${Math.round(share(index) * area).toLocaleString("en")} m²` : percent(share(index), most < 0.001 ? 4 : 2));
       button.ariaPressed = index === selected;
     }

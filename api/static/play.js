@@ -15,7 +15,7 @@ import { WhatIf } from "./whatif.js";
 const PANEL_EVERY = 250; // ms, while playing
 const CLIP = 8; // s
 const SEQUENCE = 15; // s
-const HINT = "Drag a player, an arrow’s tip or the ball to see the map change.";
+const HINT = "Drag a player, an arrow’s tip or the ball";
 const KEYS = {
   Space: "Play or pause",
   "← →": "One frame; with Shift, 5 s",
@@ -54,7 +54,8 @@ class PlayView {
     this.forecasting = toggle(place.forecast === "1", () => this.loadForecast());
     this.rebuilding = toggle(place.ball === "1", () => this.loadBall());
     [this.summary, this.ballKey, this.forecastKey] = [h("span.summary"), h("span.key"), h("span.key.forecast")];
-    this.undo = button("Back to the real play", () => this.whatIf.reset());
+    this.hint = h("span.muted");
+    this.undo = button("Reset", () => this.whatIf.reset(), "Back to the real play");
     const menu = (label, ...items) => h("details.menu", { name: "menu" }, h("summary", {}, label), h("div", {}, ...items));
     const tools = h(
       "div.row",
@@ -74,7 +75,7 @@ class PlayView {
       menu("Keys", h("dl", {}, Object.entries(KEYS).flatMap(([key, does]) => [h("dt", {}, key), h("dd", {}, does)]))),
     );
     const controls = h(
-      "div.row",
+      "div.row.controls",
       {},
       transport.button,
       button("‹", () => this.#toEvent(-1), "Previous event"),
@@ -82,8 +83,7 @@ class PlayView {
       transport.speed,
       this.periods,
       transport.clock,
-      h("span.fills"),
-      this.summary,
+      h("div.readout", {}, this.summary, this.hint),
       this.undo,
     );
     const keys = h("div.row.keys", {}, teamKeys(match), this.ballKey, this.forecastKey, h("span.fills"), this.bar);
@@ -236,15 +236,13 @@ class PlayView {
     const { before, frame: changed } = this.whatIf;
     const [now, title] = [frame?.map?.total, this.maps?.heat.scale.title.toLowerCase()];
     const whose = frame?.map && `${teamName(this.match, frame.team)} ${title}`;
-    let text = whose ? `${whose}: ${percent(now)}` : frame && this.maps ? "No map at this moment" : "";
-    if (changed && before) {
-      const points = Number(Math.abs(100 * (now - before.total)).toPrecision(2));
-      text = `What if: ${whose} ${percent(before.total)} → ${percent(now)} (${signed(now - before.total, points)})`;
-    }
+    const text = whose ? `${whose}: ${percent(now)}` : frame && this.maps ? "No map at this moment" : "";
+    const points = before && Number(Math.abs(100 * (now - before.total)).toPrecision(2));
+    const change = before ? `What if: ${signed(now - before.total, points)} points, from ${percent(before.total)}` : "";
     setText(this.summary, text);
-    this.summary.classList.toggle("changed", Boolean(changed));
+    this.hint.classList.toggle("changed", Boolean(changed));
     this.undo.hidden = !changed;
-    this.pitch.canvas.title = frame?.map && !changed ? HINT : "";
+    setText(this.hint, changed ? change : frame?.map ? HINT : "");
     setText(this.ballKey, frame?.reconstructed ? "Reconstructed ball" : "Ball");
     this.ballKey.classList.toggle("reconstructed", Boolean(frame?.reconstructed));
     this.forecastKey.hidden = !forecasts;

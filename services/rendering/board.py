@@ -27,7 +27,7 @@ from PIL import Image
 
 from models.types import Floats, Team
 from services.rendering.formats import Picture
-from services.rendering.legend import LEGEND, Cast, Scale, printable, shirt
+from services.rendering.legend import LEGEND, Cast, Scale, printable
 from services.rendering.markings import Markings
 
 PAGE, EDGE = 12.0, 0.3
@@ -208,7 +208,9 @@ class Board:
     def _pieces(self, weight: float) -> None:
         axes, disc = self.axes, Path.circle(radius=self._radius)
         # Each number follows its own disc, so that a marker on top hides the one below whole.
-        self._shapes = [(disc, _lettering(worn, self._radius)) for worn in self._cast.shirts.values()]
+        self._shapes = [
+            (disc, _lettering(worn, self._radius)) for worn in self._cast.shirts.values()
+        ]
         self._arrows = PolyCollection([], linewidths=0, zorder=4)
         self._markers = PathCollection(
             [], edgecolor="white", linewidths=[1.2 * weight, 0], zorder=5

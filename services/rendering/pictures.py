@@ -22,7 +22,7 @@ from services.rendering.board import (
 )
 from services.rendering.formats import Picture
 from services.rendering.geojson import round_ceiling
-from services.rendering.legend import LEGEND, Cast, Scale, printable, shirt
+from services.rendering.legend import LEGEND, Cast, Scale, printable
 from services.rendering.markings import Markings, markings
 
 HEAD, FOOT = 0.95, 0.85
