@@ -96,7 +96,7 @@ def get_map(
         tracks = playback.tracks(call.backend, match, Window(period, at, at))
         return file_response(pictures.stored_map(match, surface, tracks, picture), picture.form)
 
-    return cached(request, source.id, build)
+    return cached(request, f"{source.id} {match.name}", build)  # a picture has the name on it
 
 
 @router.get("/matches/{match_id}/series/{model}", response_model=Series, responses=NOT_MODIFIED)

@@ -86,7 +86,7 @@ def get_sequence(
         drawn = pictures.sequence(match, tracks, rebuilt, events.filter(inside), picture)
         return file_response(drawn, picture.form)
 
-    return cached(request, match.ingest_job, build)
+    return cached(request, f"{match.ingest_job} {match.name}", build)
 
 
 @router.get("/matches/{match_id}/clips/{job_id}", **files_of("gif", "webp"))

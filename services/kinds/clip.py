@@ -27,6 +27,7 @@ class ClipSpec(Schema):
     end: float = Field(ge=-1e9, le=1e9)
     model: ModelName | None = Field(default=None, description="of the maps under the players")
     job: Label | None = Field(default=None, description="the model's newest, if left out")
+    title: Label | None = Field(default=None, description="the match's name, if left out")
     format: ClipFormat = "gif"
     rate: Literal[5, 10, 20, 25] = Field(default=10, description="frames a second")
     width: int = Field(default=960, ge=MIN_WIDTH, le=1920, description="pixels")
@@ -66,6 +67,7 @@ def _plan(backend: Backend, tenant: str, request: ClipRequest) -> Plan:
         raise InputError(f"start, end: the period runs from {period.start:g} to {period.end:g} s")
     job = request.model and records.finished(backend, match.id, "maps", request.model, request.job)
     filled = {"start": start, "end": end, "job": job.id if job else None}
+    filled["title"] = request.title or match.name
     spec = ClipSpec(**request.model_dump(exclude={"kind"}) | filled)
     if spec.count > (most := int(MAX_FRAMES_AT_960 * (960 / spec.width) ** 2) + 1):
         raise InputError(
@@ -86,6 +88,7 @@ def _run(run: Run, spec: ClipSpec) -> ClipResult:
     if spec.model:
         job = records.finished(backend, match.id, "maps", spec.model, spec.job)
         maps = playback.stored_maps(backend, job, window)
+    match = match.model_copy(update={"name": spec.title})
     times = spec.start + np.arange(spec.count) / spec.rate
     data = clip(
         match,
