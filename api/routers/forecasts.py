@@ -1,0 +1,99 @@
+"""Forecasters, a match's stored forecasts, live forecasts, and the plots of their report."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query, Request, Response
+
+from api.access import READS_ONLY, Call, guarded_router
+from api.queries import JobId, PagingQuery, PictureQuery, WindowQuery
+from api.responses import NOT_MODIFIED, cached, file_response, files_of, json_response
+from models.sports import SportName
+from services import forecasters, forecasts
+from services.errors import NotFoundError
+from services.forecasters import Registered
+from services.forecasts import LiveForecast, LiveRequest, StoredForecasts
+from services.jobs import records
+from services.paging import Page
+from services.reports.forecast import ForecastReport
+
+router = guarded_router("forecasts")
+
+
+@router.get("/forecasters")
+def list_forecasters(
+    call: Call, paging: PagingQuery, sport: SportName | None = None
+) -> Page[Registered]:
+    """Newest first."""
+    return forecasters.list_page(call.backend, call.tenant, paging, sport)
+
+
+@router.get("/forecasters/{forecaster_id}")
+def get_forecaster(call: Call, forecaster_id: str) -> Registered:
+    return forecasters.entry(call.backend, call.tenant, forecaster_id)
+
+
+@router.get("/forecasters/{forecaster_id}/weights", **files_of("safetensors"))
+def get_weights(request: Request, call: Call, forecaster_id: str) -> Response:
+    """As safetensors, with the forecaster's description in the metadata."""
+    info = forecasters.get(call.backend, call.tenant, forecaster_id)
+
+    def build() -> Response:
+        return file_response(forecasters.weights_file(call.backend, info), "safetensors")
+
+    return cached(request, info.forecaster_id, build)
+
+
+@router.delete("/forecasters/{forecaster_id}", status_code=204)
+def delete_forecaster(call: Call, forecaster_id: str) -> None:
+    """With its train job. The forecasts that it has made are kept."""
+    info = forecasters.get(call.backend, call.tenant, forecaster_id)
+    records.dismiss(call.backend, call.tenant, info.forecaster_id)
+
+
+@router.get("/matches/{match_id}/forecasts", response_model=StoredForecasts, responses=NOT_MODIFIED)
+def get_forecasts(
+    request: Request,
+    call: Call,
+    match_id: str,
+    window: WindowQuery,
+    job: JobId = None,
+    stride: Annotated[int, Query(ge=1, le=600, description="tenths of a second between them")] = 1,
+) -> Response:
+    """A forecast job's forecasts, each with its path and interval where the model gives them."""
+    source = records.finished(call.backend, call.match(match_id).id, "forecast", None, job)
+
+    def build() -> Response:
+        return json_response(forecasts.stored(call.backend, source, window, stride))
+
+    return cached(request, source.id, build)
+
+
+@router.post("/forecast", response_model=LiveForecast, openapi_extra=READS_ONLY)
+def forecast_now(call: Call, body: LiveRequest) -> Response:
+    """One window's forecast, at once. Nothing is stored."""
+    return json_response(forecasts.live(call.backend, call.tenant, body))
+
+
+@router.get("/jobs/{job_id}/forecast-plots/{plot}", **files_of("png", "svg"))
+def get_forecast_plot(
+    request: Request,
+    call: Call,
+    job_id: str,
+    plot: Literal["errors", "gains", "importance"],
+    picture: PictureQuery,
+    horizon: Annotated[
+        int | None, Query(description="of importance; the longest by default")
+    ] = None,
+) -> Response:
+    """A plot of a forecast report."""
+    job = records.get(call.backend, call.tenant, job_id)
+    if (job.kind, job.subject) != ("report", "forecast"):
+        raise NotFoundError(f"job {job.id} is not a forecast report")
+    report = ForecastReport.model_validate_json(records.result(call.backend, call.tenant, job.id))
+
+    def build() -> Response:
+        from services.rendering import forecast_plots
+
+        return file_response(forecast_plots.draw(report, plot, horizon, picture), picture.form)
+
+    return cached(request, job.id, build)

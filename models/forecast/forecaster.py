@@ -1,0 +1,63 @@
+"""A trained model, and what it forecasts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from models.forecast import baselines, default
+from models.forecast.settings import BASELINES, NETWORKS, Candidate
+from models.forecast.weights import Arrays
+from models.forecast.windows import Windows
+from models.types import Floats, InputError
+
+if TYPE_CHECKING:
+    from models.forecast.lessons import Scaled
+
+
+def require_torch(task: str) -> None:
+    if find_spec("torch") is None:
+        raise InputError(
+            f"{task} needs torch, which this process has not got: run "
+            "`pip install 'offball[forecast]'` where it runs, or use an architecture that "
+            "needs none: pooled_ridge or linear_regression"
+        )
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """windows × steps, in metres from the ball, with the attack going +x."""
+
+    progress: Floats
+    # The default model alone gives these.
+    sideways: Floats | None = None
+    low: Floats | None = None  # the 80% interval of progress
+    high: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    candidate: Candidate
+    horizon: int
+    weights: Arrays
+
+    @property
+    def is_network(self) -> bool:
+        return self.candidate.architecture in NETWORKS
+
+    @cached_property
+    def network(self) -> "Scaled":
+        require_torch(f"forecasting with {self.candidate.architecture}")
+        from models.forecast.lessons import trained
+
+        return trained(self.candidate, self.horizon, self.weights)
+
+    def predict(self, windows: Windows) -> Forecasts:
+        if self.candidate.architecture in BASELINES:
+            return Forecasts(baselines.apply(self.weights["linear"], windows.past()[..., 0]))
+        if self.is_network:
+            parts = (part.series(self.candidate.inputs) for part in windows.batches(256))
+            return Forecasts(np.concatenate([self.network.predict(part) for part in parts]))
+        return Forecasts(*default.predict(self.weights, windows))

@@ -1,0 +1,76 @@
+"""One window as a user posts it."""
+
+import math
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from models.forecast.play import RATE, Play, resample, squads
+from models.forecast.windows import Windows
+from models.match import Player
+from models.pitch import Pitch
+from models.scene import Coordinate
+from models.sports import SportName
+from models.types import TEAMS, Direction, InputError, Label, Schema, Team
+
+Position = tuple[Coordinate, Coordinate]
+MOST_FRAMES = 12_000
+_ABSENT = (math.nan, math.nan)
+
+
+class PlayerTrack(Schema):
+    id: Label
+    team: Team
+    shirt: int | None = Field(default=None, ge=0, le=9999, description="orders the players")
+    positions: Annotated[
+        list[Position | None],
+        Field(
+            max_length=MOST_FRAMES, description="ending with the ball's last frame; null is absent"
+        ),
+    ]
+
+
+class Lookback(Schema):
+    """The latest frames, oldest first. The last is the moment of the forecast."""
+
+    attacking_team: Team
+    direction: Direction = Field(description="where the attacking team is going")
+    rate: float = Field(default=RATE, ge=1, le=120, description="frames a second")
+    ball: list[Position] = Field(min_length=2, max_length=MOST_FRAMES)
+    players: list[PlayerTrack] = Field(default=[])
+
+    @model_validator(mode="after")
+    def _is_aligned(self) -> Self:
+        if len({player.id for player in self.players}) < len(self.players):
+            raise ValueError("players: two have the same id")
+        for player in self.players:
+            if len(player.positions) > len(self.ball):
+                raise ValueError(f"players: {player.id!r} has more positions than the ball")
+        return self
+
+    def windows(self, sport: SportName, pitch: Pitch, horizon: int) -> Windows:
+        needed = math.ceil((horizon - 1) * self.rate / RATE - 1e-6) + 1
+        if len(self.ball) < needed:
+            sent = f"{len(self.ball)} frames are too few at {self.rate:g} a second"
+            raise InputError(f"window.ball: {sent}; this forecaster needs the last {needed}")
+        frames = min(len(self.ball), needed + 3)  # a tick reads a player up to two frames back
+        flat: list[float] = []
+        for player in self.players:
+            recent = player.positions[-frames:]
+            flat += _ABSENT * (frames - len(recent))
+            for position in recent:
+                flat += position or _ABSENT
+        forward = np.float32(1 if self.direction == "+x" else -1)
+        tracks = np.array(flat, np.float32).reshape(-1, frames, 2) * forward
+        order = squads([Player(id=p.id, team=p.team, shirt=p.shirt) for p in self.players])
+        ball, positions, _ = resample(
+            np.arange(1 - frames, 1) / self.rate,
+            np.array(self.ball[-frames:], np.float32) * forward,
+            np.ascontiguousarray(tracks.swapaxes(0, 1)),
+            order if self.attacking_team == TEAMS[0] else order[::-1].copy(),
+            np.arange(1 - horizon, 1) / RATE,
+        )
+        half = np.full((horizon, 2), (pitch.length / 2, pitch.width / 2), np.float32)
+        play = Play.of_attack(sport, ball, positions, half, horizon)
+        return Windows(play, horizon, np.array([horizon - 1]))

@@ -1,0 +1,282 @@
+"""Tracking at 10 Hz in which no tick depends on a later frame.
+
+A prepared match will not do: its velocities, mended spikes and inferred possession all look ahead.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from models.ball.classes import class_table, classify
+from models.ball.reconstruct import as_sent, causal
+from models.kernels.jit import kernel
+from models.match import Frames, Match, Player, period_slices
+from models.preparation.motion import TOP_SPEED
+from models.sports import SPORTS, SportName
+from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
+
+RATE = 10  # ticks a second
+TOP_BALL_SPEED = 60.0  # m/s; a faster step is the ball being put somewhere else
+OUT_BY = 1.0  # m beyond a line at which the ball is surely out
+FROZEN = 10  # ticks after which a ball that lies exactly still, with nobody at it, is dead
+DWELL = 3  # ticks within reach before a player has the ball
+_EARLY = 1e-6  # s; times are often rounded
+_PLAYS = pl.col("class").is_in(["give", "keep", "shot", "restart"])
+_STOPS = pl.col("class").is_in(["stop", "score"])
+
+
+@dataclass(frozen=True)
+class Play:
+    """One or more matches. Every array has a row for each tick."""
+
+    sport: SportName
+    match: Ints
+    period: Ints
+    time: Times
+    ball: Floats  # ticks × 2
+    positions: Floats  # ticks × teams × squad × 2, in shirt order, NaN where absent
+    half: Floats  # ticks × 2: half the pitch's length and width
+    possession: Ints  # an index of TEAMS, or NOBODY
+    home_direction: Ints
+    age: Ints  # ticks since the last stoppage, this one included, as known at the time
+    settled_age: Ints  # the same in hindsight, which may choose examples but is never an input
+
+    @classmethod
+    def of_attack(
+        cls, sport: SportName, ball: Floats, positions: Floats, half: Floats, spell: int
+    ) -> "Play":
+        """Spells of that many ticks, in which the first team has the ball and attacks +x."""
+        ticks, ones = np.arange(len(ball)), np.ones(len(ball), np.int8)
+        age = ticks % spell + 1
+        return cls(sport, ones, ones, ticks / RATE, ball, positions, half, 0 * ones, ones, age, age)
+
+    @cached_property
+    def direction(self) -> Floats:
+        """The sign of x towards which the team in possession attacks."""
+        return np.asarray(self.home_direction * (1 - 2 * self.possession), np.float32)
+
+    @cached_property
+    def has_players(self) -> bool:
+        return not np.isnan(self.positions).all()
+
+    @cached_property
+    def line_ups(self) -> Floats:
+        """ticks × teams × places × (x, y, speed, heading), each team attacking +x."""
+        places = _fill_places(self.positions, SPORTS[self.sport].team_size)
+        forward = self.home_direction[:, None].astype(np.float32) * np.array([1, -1], np.float32)
+        places *= forward[..., None, None]
+        step = np.diff(places, axis=0, prepend=np.float32(np.nan)) * RATE
+        speed = np.hypot(step[..., 0], step[..., 1])
+        speed[(speed > 2 * TOP_SPEED) | (self.age <= 1)[:, None, None]] = np.nan
+        # Adding 0 turns -0 into 0, so that standing still has one heading at either end.
+        heading = np.arctan2(step[..., 1] + 0, step[..., 0] + 0) + 0 * speed
+        return np.concatenate([places, speed[..., None], heading[..., None]], -1)
+
+
+@kernel
+def _fill_places(positions: Floats, size: int) -> Floats:
+    """The first `size` of a squad keep their own places; the others take those left empty."""
+    places = np.full((len(positions), 2, size, 2), np.nan, np.float32)
+    for tick in range(len(positions)):
+        for team in range(2):
+            empty = 0
+            for player in range(positions.shape[2]):
+                while empty < size and not np.isnan(places[tick, team, empty, 0]):
+                    empty += 1
+                place = player if player < size else empty
+                if place < size:
+                    for axis in range(2):
+                        places[tick, team, place, axis] = positions[tick, team, player, axis]
+    return places
+
+
+@kernel
+def _extrapolate(
+    time: Times, tracks: Floats, rows: Ints, ticks: Times, columns: Ints, top_speed: float
+) -> Floats:
+    """Each tick from its row and the one before. Interpolating would read the one after."""
+    values = np.full((len(ticks), len(columns), 2), np.nan, np.float32)
+    for tick in range(len(ticks)):
+        row = rows[tick]
+        if row < 0:
+            continue
+        before = max(row - 1, 0)
+        seconds = time[row] - time[before]
+        ahead = min((ticks[tick] - time[row]) / seconds, 2 + 0.1 / seconds) if seconds else 0.0
+        for place, column in enumerate(columns):
+            if column != NOBODY:
+                x, y = tracks[row, column, 0], tracks[row, column, 1]
+                dx, dy = x - tracks[before, column, 0], y - tracks[before, column, 1]
+                if dx * dx + dy * dy <= (top_speed * seconds) ** 2:
+                    x, y = x + ahead * dx, y + ahead * dy
+                values[tick, place, 0], values[tick, place, 1] = x, y
+    return values
+
+
+def squads(players: Sequence[Player]) -> Ints:
+    """teams × squad: indices of the players in shirt order, padded with NOBODY."""
+
+    def shirt(index: int) -> tuple[float, list[int | str]]:
+        number, parts = players[index].shirt, re.split(r"([0-9]+)", players[index].id)
+        natural = [int(part) if at % 2 else part for at, part in enumerate(parts)]
+        return math.inf if number is None else number, natural
+
+    teams = [sorted((i for i, p in enumerate(players) if p.team == t), key=shirt) for t in TEAMS]
+    size = max(map(len, teams))
+    return np.array([team + [NOBODY] * (size - len(team)) for team in teams], np.intp)
+
+
+def resample(
+    time: Times, ball: Floats, positions: Floats, order: Ints, ticks: Times
+) -> tuple[Floats, Floats, Ints]:
+    """The ball, the squads and the latest frame at each tick of one period."""
+    rows = np.searchsorted(time, ticks + _EARLY) - 1
+    one = np.zeros(1, np.intp)
+    balls = _extrapolate(time, ball.reshape(-1, 1, 2), rows, ticks, one, TOP_BALL_SPEED)[:, 0]
+    # Whether a player's position is a spike to mend is known only a frame later.
+    players = _extrapolate(time, positions, rows - 1, ticks, order.ravel(), 2 * TOP_SPEED)
+    return balls, players.reshape(len(ticks), *order.shape, 2), rows
+
+
+@kernel
+def _nearest_team(ball: Floats, positions: Floats, reach: float) -> Ints:
+    teams = np.full(len(ball), NOBODY, np.int8)
+    for tick in range(len(ball)):
+        least = reach * reach
+        for team in range(2):
+            for player in range(positions.shape[2]):
+                dx = positions[tick, team, player, 0] - ball[tick, 0]
+                dy = positions[tick, team, player, 1] - ball[tick, 1]
+                if dx * dx + dy * dy < least:
+                    teams[tick], least = team, dx * dx + dy * dy
+    return teams
+
+
+def run_lengths(holds: Flags) -> Ints:
+    """For how many rows in a row it has held, this one included."""
+    count = np.arange(1, len(holds) + 1)
+    return count - np.maximum.accumulate(np.where(holds, 0, count))
+
+
+def _latest(marks: Ints) -> Ints:
+    return marks[np.maximum(np.arange(len(marks)) - run_lengths(marks == NOBODY), 0)]
+
+
+def _marked(ticks: Times, events: pl.DataFrame, value: pl.Expr) -> Ints:
+    """At each tick, `value` of the latest event for which it is not null."""
+    known = events.select("start_time", value=value.cast(pl.Int8)).drop_nulls()
+    latest = np.searchsorted(known["start_time"].to_numpy(), ticks + _EARLY)
+    return np.append(np.int8(NOBODY), known["value"].to_numpy())[latest]
+
+
+def _possession(ticks: Times, near: Ints, events: pl.DataFrame) -> Ints:
+    """The team of the last player to have had the ball, or else of the last event."""
+    touch = np.full(len(ticks), NOBODY, np.int8)
+    for team in range(2):
+        touch[run_lengths(near == team) >= DWELL] = team
+    touch = _latest(touch)
+    logged = pl.when(_PLAYS).then(pl.col("team") == TEAMS[1])
+    return np.where(touch != NOBODY, touch, _marked(ticks, events, logged))
+
+
+def _ages(
+    ticks: Times, ball: Floats, near: Ints, half: Floats, events: pl.DataFrame
+) -> tuple[Ints, Ints]:
+    """Ticks since the last stoppage: as known at the time, and in hindsight."""
+    step = np.hypot(*np.diff(ball, axis=0, prepend=ball[:1]).T)
+    still = run_lengths(step == 0)
+    abandoned = run_lengths(~((still >= FROZEN) & (near == NOBODY))) < still
+    stopped = _marked(ticks, events, pl.when(_STOPS | _PLAYS).then(_STOPS)) == 1
+    # Some providers move the ball from one holder to the next in a single frame.
+    gone = (np.abs(ball) > half + OUT_BY).any(1) | (step > TOP_BALL_SPEED / RATE)
+    live = ~(np.isnan(ball[:, 0]) | (gone & (near == NOBODY)) | abandoned | stopped)
+
+    lay_from = np.flatnonzero(abandoned & (np.append(still[1:], 0) == 0))
+    settled = live.copy()
+    for tick in lay_from:
+        settled[tick + 1 - still[tick] : tick] = False
+    restart_is_next = (pl.col("class") == "restart").shift(-1).fill_null(False)
+    settled &= _marked(ticks, events, restart_is_next) != 1
+    return run_lengths(live), run_lengths(settled)
+
+
+def _ticks(time: Times, longest_step: float) -> Times:
+    """Every tenth of a second, but for those in a gap, which leave one tick to mark it."""
+    gaps = np.flatnonzero(np.diff(time) > longest_step)
+    starts, ends = time[np.append(0, gaps + 1)], time[np.append(gaps, -1)]
+    stretches = [
+        np.arange(math.ceil((start - _EARLY) * RATE), math.floor((end + _EARLY) * RATE) + 1) / RATE
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
+    ]
+    return np.concatenate([np.append(ticks, np.nan) for ticks in stretches])
+
+
+def _known_at_the_time(match: Match) -> tuple[Frames, bool]:
+    """The frames with a ball that does not look ahead, and whether their possession does not."""
+    frames, inferred = match.frames, match.info.quality.root
+    if match.info.ball != "reconstructed":
+        from_holder = "holder" not in inferred and bool((frames.holder != NOBODY).any())
+        return frames, "possession" not in inferred or from_holder
+    track = causal(match)
+    # It is at a player, so it is read a frame late as they are.
+    ball = np.roll(np.where(track.in_play[:, None], track.ball, np.nan), 1, axis=0)
+    ball[np.diff(frames.period, prepend=0) != 0] = np.nan
+    return replace(frames, ball=ball, possession=track.possession), True
+
+
+def from_match(match: Match) -> Play:
+    info, order = match.info, squads(match.info.players)
+    frames, given = _known_at_the_time(match)
+    classes = classify(match.events, class_table(info.sport, info.event_classes))
+    logged = as_sent(match.events).with_columns(classes).sort("start_time", maintain_order=True)
+    half = np.array([info.pitch.length, info.pitch.width], np.float32) / 2
+    longest_step = min(max(0.35, 1.5 / (info.frame_rate or RATE)), 1.5)
+    periods = []
+    for period, rows in period_slices(frames.period):
+        own, events = frames[rows], logged.filter(period=period)
+        marked = _ticks(own.time, longest_step)
+        gap = np.isnan(marked)
+        ticks = np.fmax.accumulate(np.append(own.time[0], marked))[1:]
+        ball, positions, latest = resample(own.time, own.ball, own.positions, order, ticks)
+        ball[gap] = np.nan
+        near = _nearest_team(ball, positions, SPORTS[info.sport].reach)
+        team = own.possession[latest] if given else _possession(ticks, near, events)
+        periods.append(
+            Play(
+                info.sport,
+                np.zeros(len(ticks), np.int16),
+                own.period[latest],
+                ticks,
+                ball,
+                positions,
+                np.tile(half, (len(ticks), 1)),
+                team.astype(np.int8),
+                own.home_direction[latest].astype(np.int8),
+                *_ages(ticks, ball, near, half, events),
+            )
+        )
+    return _joined(periods, numbered=False)
+
+
+def _joined(plays: Sequence[Play], numbered: bool) -> Play:
+    squad = max(play.positions.shape[2] for play in plays)
+    lengths = [len(play.time) for play in plays]
+    positions = np.full((sum(lengths), 2, squad, 2), np.nan, np.float32)
+    for play, end in zip(plays, np.cumsum(lengths), strict=True):
+        positions[end - len(play.time) : end, :, : play.positions.shape[2]] = play.positions
+    rest = Play.__dataclass_fields__.keys() - {"sport", "match", "positions"}
+    return Play(
+        sport=plays[0].sport,
+        match=np.repeat(np.arange(len(plays), dtype=np.int16) * numbered, lengths),
+        positions=positions,
+        **{name: np.concatenate([getattr(play, name) for play in plays]) for name in rest},
+    )
+
+
+def join(matches: Sequence[Play]) -> Play:
+    return _joined(matches, numbered=True)

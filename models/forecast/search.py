@@ -1,0 +1,160 @@
+"""The paper's protocol: a race among settings, of which the worse half leave every cycle."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from models.forecast.settings import Ending, Schedule, Settings
+from models.forecast.weights import Arrays, prefixed, within
+from models.types import Ints
+
+CYCLE = 4  # epochs from one restart of the learning rate to the next, and between halvings
+WARM_UP = 0.25  # of a cycle
+PATIENCE = 8  # epochs without a better validation loss
+BATCH = 64
+
+
+class Lesson(Protocol):
+    """What one architecture learns from."""
+
+    def __len__(self) -> int: ...
+
+    def build(self, settings: Settings) -> nn.Module: ...
+
+    def loss(self, network: nn.Module, rows: Ints) -> Tensor: ...
+
+    def validate(self, network: nn.Module) -> float: ...
+
+
+def rate_factor(epochs: float) -> float:
+    """A warm-up and then a cosine in each cycle, whose peak is half the last one's."""
+    cycle, along = divmod(epochs / CYCLE, 1)
+    falling = (1 + math.cos(math.pi * (along - WARM_UP) / (1 - WARM_UP))) / 2
+    return float(0.5**cycle * (along / WARM_UP if along < WARM_UP else falling))
+
+
+def _arrays(tensors: dict[str, Tensor], prefix: str = "") -> Arrays:
+    return {prefix + name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
+
+
+def load(network: nn.Module, weights: Arrays) -> None:
+    shapes = network.state_dict().items()
+    network.load_state_dict({name: torch.tensor(weights[name]).view_as(t) for name, t in shapes})
+
+
+@dataclass
+class Trial:
+    settings: Settings
+    seed: int
+    network: nn.Module
+    optimiser: torch.optim.Optimizer
+    losses: list[float]  # on validation, after each epoch
+    best: Arrays  # the weights at the lowest of them
+    pruned: bool = False
+
+    @classmethod
+    def start(cls, lesson: Lesson, settings: Settings, seed: int) -> "Trial":
+        torch.manual_seed(seed)
+        network = lesson.build(settings)
+        optimiser = torch.optim.AdamW(
+            network.parameters(), weight_decay=settings.weight_decay, fused=True
+        )
+        return cls(settings, seed, network, optimiser, [], {})
+
+    def ending(self, schedule: Schedule) -> Ending | None:
+        if self.pruned:
+            return "pruned"
+        if self.losses and len(self.losses) - 1 - np.argmin(self.losses) >= PATIENCE:
+            return "early_stop"
+        return "budget" if len(self.losses) >= schedule.max_epochs else None
+
+    def epoch(self, lesson: Lesson, schedule: Schedule, pulse: Callable[[], None]) -> None:
+        # Seeded afresh, so that a resumed run is the same as an unbroken one.
+        rng = np.random.default_rng([self.seed, len(self.losses)])
+        torch.manual_seed(int(rng.integers(2**31)))
+        rows = rng.permutation(len(lesson))[: schedule.epoch_windows]
+        batches = np.array_split(rows, math.ceil(len(rows) / BATCH))
+        self.network.train()
+        for step, batch in enumerate(batches):
+            factor = rate_factor(len(self.losses) + (step + 0.5) / len(batches))
+            self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * factor
+            self.optimiser.zero_grad()
+            torch.autograd.backward(lesson.loss(self.network, batch))
+            self.optimiser.step()
+            pulse()
+        loss = lesson.validate(self.network.eval())
+        loss = loss if math.isfinite(loss) else math.inf
+        if not self.losses or loss < min(self.losses):
+            self.best = _arrays(self.network.state_dict())
+        self.losses.append(loss)
+
+    def save(self) -> Arrays:
+        arrays: Arrays = {"losses": np.array(self.losses), "pruned": np.array([self.pruned])}
+        arrays |= prefixed(self.best, "best/")
+        arrays |= _arrays(self.network.state_dict(), "network/")
+        for index, state in self.optimiser.state_dict()["state"].items():
+            arrays |= _arrays(state, f"optimiser/{index}/")
+        return arrays
+
+    def restore(self, arrays: Arrays) -> None:
+        self.losses, self.pruned = arrays["losses"].tolist(), bool(arrays["pruned"][0])
+        self.best = within(arrays, "best/")
+        load(self.network, within(arrays, "network/"))
+        saved = self.optimiser.state_dict()
+        for path, array in within(arrays, "optimiser/").items():
+            index, name = path.split("/")
+            value = torch.tensor(array)
+            saved["state"].setdefault(int(index), {})[name] = (
+                value.view(()) if name == "step" else value
+            )
+        self.optimiser.load_state_dict(saved)
+
+
+class Race:
+    def __init__(
+        self, lesson: Lesson, candidates: Sequence[Settings], schedule: Schedule, threads: int = 1
+    ) -> None:
+        # Threads cost a narrow network more than they save.
+        widest = max(settings.width for settings in candidates)
+        torch.set_num_threads(max(1, min(threads, widest // 64)))
+        self.lesson, self.schedule = lesson, schedule
+        self.trials = [
+            Trial.start(lesson, settings, schedule.seed * 1000 + at)
+            for at, settings in enumerate(candidates)
+        ]
+
+    def run(self, pulse: Callable[[], None]) -> Iterator[float]:
+        """Yields its rough progress after each epoch, when it can be saved."""
+        while alive := [trial for trial in self.trials if not trial.ending(self.schedule)]:
+            for trial in alive:
+                trial.epoch(self.lesson, self.schedule, pulse)
+            epochs = len(alive[0].losses)
+            if epochs % CYCLE == 0:
+                alive = [trial for trial in alive if not trial.ending(self.schedule)]
+                alive.sort(key=lambda trial: trial.losses[-1])
+                for trial in alive[math.ceil(len(alive) / 2) :]:
+                    trial.pruned = True
+            yield max(epochs / self.schedule.max_epochs, epochs / (epochs + PATIENCE))
+
+    def endings(self) -> list[Ending]:
+        """A pruned trial is reintegrated if at its best it beat one that ran to its end."""
+        worst = max(min(trial.losses) for trial in self.trials if not trial.pruned)
+        return [
+            "reintegrated"
+            if trial.pruned and min(trial.losses) < worst
+            else trial.ending(self.schedule) or "budget"
+            for trial in self.trials
+        ]
+
+    def save(self) -> Arrays:
+        saved = (trial.save() for trial in self.trials)
+        return {f"{at}/{name}": a for at, arrays in enumerate(saved) for name, a in arrays.items()}
+
+    def restore(self, arrays: Arrays) -> None:
+        for at, trial in enumerate(self.trials):
+            trial.restore(within(arrays, f"{at}/"))

@@ -1,0 +1,113 @@
+"""What can be trained, and the settings that a search chooses among."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Annotated, Literal, get_args
+
+import numpy as np
+from pydantic import Field
+
+from models.forecast.windows import Inputs
+from models.types import Schema
+
+Baseline = Literal["stand_still", "constant_velocity", "linear_regression"]
+Network = Literal[
+    "lstm",
+    "transformer",
+    "dlinear",
+    "patchtst",
+    "itransformer",
+    "nonstationary_transformer",
+    "crossformer",
+    "pyraformer",
+]
+Architecture = Literal["default", "pooled_ridge", Baseline, Network]
+BASELINES: tuple[Baseline, ...] = get_args(Baseline)
+NETWORKS: tuple[Network, ...] = get_args(Network)
+
+Horizon = Annotated[
+    int,
+    Field(ge=16, le=1024, multiple_of=8, description="frames at 10 Hz, both seen and forecast"),
+]
+Width = Annotated[int, Field(ge=8, le=256, multiple_of=8)]
+Layers = Annotated[int, Field(ge=1, le=4)]
+Dropout = Annotated[float, Field(ge=0, le=0.8)]
+LearningRate = Annotated[float, Field(ge=1e-6, le=0.1)]
+
+
+class Settings(Schema, title="NetworkSettings"):
+    width: Width = 32
+    layers: Layers = 1
+    dropout: Dropout = 0.1
+    learning_rate: LearningRate = Field(default=5e-4, description="the first cycle's peak")
+    weight_decay: float = Field(default=0.01, ge=0, le=10)
+
+
+DEFAULT_SETTINGS = Settings(width=64, dropout=0.3, learning_rate=1e-2, weight_decay=0.05)
+
+
+class Schedule(Schema):
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    max_epochs: int = Field(default=100, ge=1, le=100)
+    epoch_windows: int | None = Field(
+        default=8192, ge=64, description="drawn afresh for each epoch; null is all of them"
+    )
+
+
+Ending = Literal["fitted", "early_stop", "budget", "pruned", "reintegrated"]
+
+
+class Candidate(Schema):
+    architecture: Architecture
+    inputs: Inputs
+    settings: Settings | None = Field(
+        default=None, description="null for what is fitted in one step"
+    )
+
+
+class Search(Schema):
+    """Each architecture, with each kind of input, is a race among `candidates` settings."""
+
+    architectures: list[Architecture] = Field(default=["default", *NETWORKS], min_length=1)
+    inputs: list[Inputs] | None = Field(
+        default=None, min_length=1, description="both if players are tracked, if left out"
+    )
+    candidates: int = Field(default=4, ge=1, le=64)
+    widths: list[Width] = Field(default=[16, 32, 64], min_length=1, max_length=16)
+    layers: list[Layers] = Field(default=[1, 2], min_length=1, max_length=4)
+    dropouts: list[Dropout] = Field(default=[0, 0.1, 0.2], min_length=1, max_length=16)
+    learning_rates: list[LearningRate] = Field(default=[5e-4, 3e-3], min_length=1, max_length=16)
+
+    def draw(self, seed: int) -> list[Settings]:
+        """Without repeats, from every combination."""
+        lists = (self.widths, self.layers, self.dropouts, self.learning_rates)
+        grid = sorted(set(itertools.product(*lists)))
+        drawn = np.random.default_rng(seed).permutation(len(grid))[: self.candidates]
+        return [
+            Settings(width=width, layers=layers, dropout=dropout, learning_rate=rate)
+            for width, layers, dropout, rate in (grid[at] for at in drawn)
+        ]
+
+
+def races(
+    architectures: Iterable[Architecture],
+    inputs: Iterable[Inputs],
+    settings: list[Settings] | Settings | None,
+) -> list[list[Candidate]]:
+    """One for each architecture and kind of input. A lone `settings` overrides what it sets."""
+    found: dict[tuple[Architecture, Inputs], list[Settings | None]] = {}
+    for name, kind in itertools.product(architectures, inputs):
+        usual = DEFAULT_SETTINGS if name == "default" else Settings()
+        if name != "default" and name not in NETWORKS:
+            found[name, "univariate" if name in BASELINES else kind] = [None]
+        elif isinstance(settings, list):
+            # The default model's own settings are always among its candidates.
+            own = [usual] if name == "default" else []
+            found[name, kind] = [*own, *settings][: len(settings)]
+        else:
+            given = settings.model_dump(exclude_unset=True) if settings else {}
+            found[name, kind] = [usual.model_copy(update=given)]
+    return [
+        [Candidate(architecture=name, inputs=kind, settings=each) for each in drawn]
+        for (name, kind), drawn in found.items()
+    ]

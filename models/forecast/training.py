@@ -1,0 +1,180 @@
+"""Training any set of architectures on one split, and keeping the best on validation."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel, Field, TypeAdapter
+
+from models.forecast import baselines
+from models.forecast.default import Fit
+from models.forecast.forecaster import Forecaster, require_torch
+from models.forecast.scores import Score, blocks, score
+from models.forecast.settings import BASELINES, Candidate, Ending, Schedule
+from models.forecast.weights import Arrays, prefixed, within
+from models.forecast.windows import Split
+from models.types import InputError
+
+MOST_TESTED = 4096  # windows; more would overlap too much to say anything new
+
+
+class Outcome(BaseModel):
+    candidate: Candidate
+    ending: Ending
+    epochs: int = 0
+    best_epoch: int = 0
+    validation_mse: float | None = Field(description="m², over every step; null if it diverged")
+    test: Score | None = Field(description="null for one that was pruned")
+
+
+_OUTCOMES = TypeAdapter(list[Outcome])
+
+
+@dataclass(frozen=True)
+class Trained:
+    forecaster: Forecaster
+    best: Outcome
+    baselines: list[Outcome]
+    trials: list[Outcome]
+
+    @property
+    def beats_linear(self) -> bool:
+        """On validation."""
+        return _loss(self.best) < _loss(self.baselines[-1])
+
+
+def _loss(outcome: Outcome) -> float:
+    return math.inf if outcome.validation_mse is None else outcome.validation_mse
+
+
+class Training:
+    """`races` holds the candidates of one architecture and one kind of input in each of its lists.
+
+    It can be saved whenever `run` yields, and then goes on as if it had never stopped.
+    """
+
+    def __init__(
+        self,
+        split: Split,
+        races: Sequence[Sequence[Candidate]],
+        schedule: Schedule,
+        threads: int = 1,
+    ) -> None:
+        self.threads = threads
+        self.train, self.races, self.schedule = split.train, races, schedule
+        self.validation = split.validation.thinned((schedule.epoch_windows or 2**20) // 2)
+        self.test = split.test.thinned(MOST_TESTED)
+        horizon = self.train.horizon
+        self._linear = {
+            "stand_still": baselines.stand_still(horizon),
+            "constant_velocity": baselines.constant_velocity(horizon),
+            "linear_regression": baselines.linear_regression(self.train, self.validation),
+        }
+        self._truth, self.blocks = self.test.future()[:, -1], blocks(self.test)
+        linear = baselines.apply(self._linear["linear_regression"], self.test.past()[..., 0])
+        self._linear_errors = linear[:, -1] - self._truth[:, 0]
+        self._trials: list[Outcome] = []
+        self._best: Arrays = {}
+        self._race: Callable[[], Arrays] = dict
+
+    def _score(self, forecaster: Forecaster) -> Score:
+        forecasts, (ahead, aside) = forecaster.predict(self.test), self._truth.T
+        errors = forecasts.progress[:, -1] - ahead
+        result = score(errors, self._linear_errors, self.blocks)
+        if forecasts.low is not None and forecasts.high is not None:
+            inside = (forecasts.low[:, -1] <= ahead) & (ahead <= forecasts.high[:, -1])
+            result.coverage = float(inside.mean())
+        if forecasts.sideways is not None:
+            result.distance = float(np.hypot(errors, forecasts.sideways[:, -1] - aside).mean())
+        return result
+
+    def _fit(self, candidate: Candidate) -> Fit:
+        players, tokens = candidate.inputs == "multivariate", candidate.architecture == "default"
+        return Fit(self.train, self.validation, players, tokens, self.schedule.seed)
+
+    def _fitted(self, candidate: Candidate) -> tuple[Outcome, Arrays]:
+        if candidate.architecture in BASELINES:
+            weights = {"linear": self._linear[candidate.architecture]}
+        else:
+            weights = self._fit(candidate).finish({})
+        forecaster = Forecaster(candidate, self.train.horizon, weights)
+        errors = forecaster.predict(self.validation).progress - self.validation.future()[..., 0]
+        loss, test = float(np.square(errors).mean()), self._score(forecaster)
+        return Outcome(
+            candidate=candidate, ending="fitted", validation_mse=loss, test=test
+        ), weights
+
+    def _keep(self, outcome: Outcome, weights: Arrays) -> None:
+        if _loss(outcome) < min(map(_loss, self._trials), default=math.inf):
+            self._best = weights
+        self._trials.append(outcome)
+
+    def _learn(self, candidates: Sequence[Candidate], pulse: Callable[[], None]) -> Iterator[float]:
+        from models.forecast.default_lesson import DefaultLesson
+        from models.forecast.lessons import PaperLesson
+        from models.forecast.search import Race
+
+        lesson: DefaultLesson | PaperLesson
+        if candidates[0].architecture == "default":
+            lesson = DefaultLesson(self._fit(candidates[0]))
+        else:
+            lesson = PaperLesson(candidates[0], self.train, self.validation)
+        race = Race(
+            lesson, [c.settings for c in candidates if c.settings], self.schedule, self.threads
+        )
+        if saved := self._race():
+            race.restore(saved)
+        self._race = race.save
+        yield from race.run(pulse)
+        for candidate, trial, ending in zip(candidates, race.trials, race.endings(), strict=True):
+            loss, weights, test = min(trial.losses), {}, None
+            if ending != "pruned" and loss < math.inf:
+                weights = lesson.finish(trial.best)
+                test = self._score(Forecaster(candidate, self.train.horizon, weights))
+                pulse()
+            outcome = Outcome(
+                candidate=candidate,
+                ending=ending,
+                epochs=len(trial.losses),
+                best_epoch=trial.losses.index(loss) + 1,
+                validation_mse=loss if loss < math.inf else None,
+                test=test,
+            )
+            self._keep(outcome, weights)
+        self._race = dict
+
+    def run(self, pulse: Callable[[], None] = lambda: None) -> Iterator[float]:
+        """Yields its progress after each epoch. `pulse` is called after each batch."""
+        if learned := [race[0].architecture for race in self.races if race[0].settings]:
+            require_torch(f"training {learned[0]}")
+        started = 0
+        for at, race in enumerate(self.races):
+            started += len(race)
+            if started <= len(self._trials):
+                continue
+            if race[0].settings is None:
+                self._keep(*self._fitted(race[0]))
+            else:
+                yield from ((at + along) / len(self.races) for along in self._learn(race, pulse))
+            yield (at + 1) / len(self.races)
+
+    def save(self) -> Arrays:
+        trials = np.frombuffer(_OUTCOMES.dump_json(self._trials), np.uint8)
+        return {"trials": trials} | prefixed(self._best, "best/") | prefixed(self._race(), "race/")
+
+    def restore(self, saved: Arrays) -> None:
+        self._trials = _OUTCOMES.validate_json(saved["trials"].tobytes())
+        self._best, self._race = within(saved, "best/"), lambda: within(saved, "race/")
+
+    def result(self) -> Trained:
+        best = min(self._trials, key=lambda outcome: (_loss(outcome), outcome.test is None))
+        if not self._best:
+            raise InputError("settings.learning_rate: training diverged; choose a lower one")
+        plain = (Candidate(architecture=name, inputs="univariate") for name in BASELINES)
+        return Trained(
+            Forecaster(best.candidate, self.train.horizon, self._best),
+            best,
+            [self._fitted(candidate)[0] for candidate in plain],
+            self._trials,
+        )

@@ -1,0 +1,134 @@
+"""Windows of play, their features, and their division into training, validation and test."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from models.forecast.play import RATE, Play, run_lengths
+from models.types import NOBODY, Flags, Floats, InputError, Ints
+
+Inputs = Literal["univariate", "multivariate"]
+KINDS = ("x", "y", "speed", "heading")  # of each player's features
+FOLDS = 5  # three to train on, one to validate on and one to test on
+GAP = RATE  # ticks between the frames of two splits
+FEWEST = 8  # windows in a split
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Each sees the `horizon` ticks up to its moment, and is judged on the `horizon` after."""
+
+    play: Play
+    horizon: int
+    moments: Ints
+
+    def __len__(self) -> int:
+        return len(self.moments)
+
+    def __getitem__(self, rows: slice | Ints | Flags) -> "Windows":
+        return replace(self, moments=self.moments[rows])
+
+    def batches(self, size: int) -> Iterator["Windows"]:
+        return (self[at : at + size] for at in range(0, len(self), size))
+
+    def thinned(self, most: int) -> "Windows":
+        """Evenly. Neighbouring windows say nearly the same."""
+        return self[:: -(-len(self) // most)]
+
+    def _ball(self, first: int) -> Floats:
+        ball = self.play.ball
+        path = ball.take(self.moments[:, None] + np.arange(first, first + self.horizon), axis=0)
+        path -= ball[self.moments, None]
+        path *= self.play.direction[self.moments, None, None]
+        return path
+
+    def past(self) -> Floats:
+        """windows × horizon × 2: the ball from where it is now, with the attack going +x."""
+        return self._ball(1 - self.horizon)
+
+    def future(self) -> Floats:
+        """As `past`. Its x is the target, progress."""
+        return self._ball(1)
+
+    def series(self, inputs: Inputs) -> Floats:
+        """The paper's input, windows × horizon × features: progress, then each player's KINDS."""
+        progress = self.past()[..., :1]
+        if inputs == "univariate":
+            return progress
+        team = self.play.line_ups[self.seen, self.play.possession[self.moments, None]]
+        team[:, 0, :, 2:] = team[:, 1, :, 2:]  # the first step began before the window
+        return np.concatenate([progress, team.reshape(len(self), self.horizon, -1)], -1)
+
+    @property
+    def seen(self) -> Ints:
+        """windows × horizon: the ticks of each."""
+        return self.moments[:, None] + np.arange(1 - self.horizon, 1)
+
+
+def every_window(play: Play, horizon: int) -> Windows:
+    """Each moment at which a forecast can be made, whatever happens next."""
+    return Windows(play, horizon, np.flatnonzero((play.age >= horizon) & (play.possession >= 0)))
+
+
+def examples(play: Play, horizon: int, same_possession: bool = False) -> Windows:
+    """Each window whose future is known, and has no stoppage in it."""
+    kept = np.append(False, np.diff(play.possession) == 0) & (play.settled_age > 1)
+    held = (run_lengths(kept) + 1) * (play.possession != NOBODY)
+    asked = f"horizon: {horizon} frames ({horizon / RATE:g} s)"
+    advice = "choose a shorter horizon, or add matches"
+    if not held.any():
+        raise InputError("match_ids: no team has the ball in any frame; see each match's quality")
+    if held.max() < horizon:
+        longest = f"the longest is {held.max() / RATE:g} s"
+        raise InputError(f"{asked} is longer than any possession; {longest}: {advice}")
+    age = np.minimum(held, play.settled_age) if same_possession else play.settled_age
+    moments = np.flatnonzero(age >= 2 * horizon) - horizon
+    moments = moments[play.possession[moments] != NOBODY]
+    if not len(moments):
+        what = "possession" if same_possession else "spell of play without a stoppage"
+        longest = f"the longest {what} is {age.max() / RATE:g} s"
+        raise InputError(f"{asked} needs as much again to look back on, and {longest}: {advice}")
+    return Windows(play, horizon, moments)
+
+
+@dataclass(frozen=True)
+class Split:
+    by: Literal["match", "block"]
+    train: Windows
+    validation: Windows
+    test: Windows
+
+
+def _apart(windows: Windows, block: Ints) -> Ints:
+    """The windows that share no frame, nor a gap's worth beside it, with an earlier block's."""
+    kept, free = [], 0
+    for number in np.unique(block):
+        rows = np.flatnonzero((block == number) & (windows.moments >= free))
+        if len(rows):
+            kept.append(rows)
+            free = int(windows.moments[rows[-1]]) + 2 * windows.horizon + GAP
+    return np.concatenate(kept)
+
+
+def split(windows: Windows, fold: int = 0) -> Split:
+    """By match where there are enough, or else by contiguous blocks. Folds rotate the roles."""
+    matches, group = np.unique(windows.play.match[windows.moments], return_inverse=True)
+    by_match, rows = len(matches) >= FOLDS, np.arange(len(windows))
+    if not by_match:
+        # Two rounds of blocks spread each role over the match, where the gaps cost little.
+        blocks = FOLDS * (2 if len(windows) >= 40 * (2 * windows.horizon + GAP) else 1)
+        group = rows * blocks // len(windows)
+    role = np.array([0, 0, 0, 1, 2])[(group + fold) % FOLDS]
+    if not by_match:
+        rows = _apart(windows, np.cumsum(np.diff(role, prepend=role[0]) != 0))
+    parts = [windows[rows[role[rows] == number]] for number in range(3)]
+    if min(map(len, parts)) < FEWEST:
+        enough = (FOLDS * (2 * windows.horizon + GAP + FEWEST) + 2 * windows.horizon) / RATE
+        raise InputError(
+            f"match_ids: too little play to train, validate and test at a horizon of "
+            f"{windows.horizon} frames, which takes at least {enough:.0f} s without a stoppage: "
+            "add matches, or choose a shorter horizon"
+        )
+    return Split("match" if by_match else "block", *parts)

@@ -1,0 +1,156 @@
+"""The `train` job: one architecture or a search, whose best on validation becomes a forecaster."""
+
+import time
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from models.forecast import play, windows
+from models.forecast.settings import (
+    Architecture,
+    Candidate,
+    Horizon,
+    Schedule,
+    Search,
+    Settings,
+    races,
+)
+from models.forecast.training import Training
+from models.forecast.windows import Inputs
+from models.types import InputError, Label
+from services import matches
+from services.backend import Backend
+from services.forecasters import WEIGHTS, TrainingData, TrainResult
+from services.forecasts import check_forecastable
+from services.jobs.kind import Kind, Plan, Run
+from services.matches import StoredMatch
+from services.storage import chunks
+from services.storage.chunks import Chunk, Span
+
+MOST_MATCHES = 200
+CHECKPOINT = "training"
+CHECKPOINT_SHARE = 0.02  # of the time, at most, goes on saving them
+READING = 0.05  # of the progress
+
+
+class TrainRequest(Schedule):
+    kind: Literal["train"]
+    match_ids: list[Label] = Field(min_length=1, max_length=MOST_MATCHES)
+    horizon: Horizon = 32
+    architecture: Architecture | None = Field(default=None, description="`default`, if left out")
+    inputs: Inputs | None = Field(
+        default=None, description="multivariate if players are tracked, if left out"
+    )
+    settings: Settings | None = None
+    search: Search | None = Field(
+        default=None, description="of settings, and of the architectures and inputs not given above"
+    )
+    same_possession: bool = Field(default=False, description="leave out windows with a turnover")
+    name: Label | None = None
+
+    @model_validator(mode="after")
+    def _one_or_a_search(self) -> Self:
+        if self.search and self.settings:
+            raise ValueError("settings: a search draws its own; give one or the other")
+        return self
+
+
+class TrainSpec(BaseModel):
+    match_ids: list[str]
+    horizon: int
+    same_possession: bool
+    races: list[list[Candidate]]
+    schedule: Schedule
+    name: str | None
+
+
+def training_matches(backend: Backend, tenant: str, match_ids: Iterable[str]) -> list[StoredMatch]:
+    """In the order of their upload, so that the same matches always give the same split."""
+    found = [matches.get(backend, tenant, match_id) for match_id in dict.fromkeys(match_ids)]
+    if len(sports := sorted({match.sport for match in found})) > 1:
+        raise InputError(f"match_ids: a forecaster learns one sport, not {' and '.join(sports)}")
+    for match in found:
+        check_forecastable(match, "match_ids")
+    return sorted(found, key=lambda match: (match.created_at, match.id))
+
+
+def read_play(run: Run, match_ids: list[str], share: float) -> play.Play:
+    plays = []
+    for match_id in match_ids:
+        plays.append(play.from_match(matches.load(run.backend, run.match(match_id))))
+        run.report(share * len(plays) / len(match_ids))
+    return play.join(plays)
+
+
+def _plan(backend: Backend, tenant: str, request: TrainRequest) -> Plan:
+    found = training_matches(backend, tenant, request.match_ids)
+    players = any(match.players for match in found)
+    search, inputs = request.search, [request.inputs] if request.inputs else None
+    architectures = [request.architecture or "default"]
+    if search:
+        inputs = search.inputs or inputs or ["univariate", "multivariate"][: 1 + players]
+        if "architectures" in search.model_fields_set or not request.architecture:
+            architectures = search.architectures
+    inputs = inputs or ["multivariate" if players else "univariate"]
+    if "multivariate" in inputs and not players:
+        raise InputError('inputs: no match has players; choose "univariate"')
+    spec = TrainSpec(
+        match_ids=[match.id for match in found],
+        horizon=request.horizon,
+        same_possession=request.same_possession,
+        races=races(
+            architectures, inputs, search.draw(request.seed) if search else request.settings
+        ),
+        schedule=Schedule(**request.model_dump(include=set(Schedule.model_fields))),
+        name=request.name,
+    )
+    return Plan(spec, [match.ingest_job for match in found], subject=found[0].sport)
+
+
+def _train(run: Run, training: Training) -> None:
+    if saved := run.restore(CHECKPOINT):
+        training.restore(chunks.unpack(saved))
+    due = 0.0
+    for progress in training.run(lambda: run.report(run.progress)):
+        run.report(READING + (0.99 - READING) * progress)
+        if (began := time.monotonic()) >= due:
+            run.checkpoint(CHECKPOINT, chunks.pack(training.save()))
+            due = began + (time.monotonic() - began) / CHECKPOINT_SHARE
+
+
+def _run(run: Run, spec: TrainSpec) -> TrainResult:
+    found = [run.match(match_id) for match_id in spec.match_ids]
+    tracking = read_play(run, spec.match_ids, READING)
+    split = windows.split(windows.examples(tracking, spec.horizon, spec.same_possession))
+    training = Training(split, spec.races, spec.schedule, run.backend.settings.threads)
+    _train(run, training)
+    trained = training.result()
+    run.store([Chunk(WEIGHTS, Span(), chunks.pack(trained.forecaster.weights))])
+    return TrainResult(
+        forecaster_id=run.claim.job_id,
+        name=spec.name,
+        sport=found[0].sport,
+        horizon=spec.horizon,
+        **dict(trained.best.candidate),
+        schedule=spec.schedule,
+        simulated=any(match.simulated for match in found),
+        ball="tracked" if all(match.ball == "tracked" for match in found) else "reconstructed",
+        data=TrainingData(
+            match_ids=spec.match_ids,
+            same_possession=spec.same_possession,
+            split=split.by,
+            train=len(training.train),
+            validation=len(training.validation),
+            test=len(training.test),
+            test_blocks=int(training.blocks.max()) + 1,
+        ),
+        beats_linear=trained.beats_linear,
+        validation_mse=trained.best.validation_mse,
+        test=trained.best.test,
+        baselines=trained.baselines,
+        trials=trained.trials,
+    )
+
+
+KIND = Kind(TrainSpec, TrainResult, _run, TrainRequest, _plan, queue="training")
