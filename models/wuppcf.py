@@ -64,9 +64,23 @@ def marker_offsets(scenes: Scenes, sport: Sport, params: Params) -> Floats:
     return np.where(marking.any(1)[:, None], offset, np.float32(0))
 
 
-def wuppcf(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
+def weighted_throws(
+    scenes: Scenes,
+    points: Floats,
+    weights: Floats,
+    sport: Sport,
+    params: Params,
+    standing: bool = True,
+) -> Maps:
+    """As `weighted_control`, for wUPPCF."""
     marker = marker_offsets(scenes, sport, params)
-    weights = _weights(points[None], scenes.ball, marker)
-    maps = weighted_control(scenes, points[None], weights / len(points), sport, params)
-    standing = _weights(np.nan_to_num(scenes.positions), scenes.ball, marker)
-    return replace(maps, values=maps.values * weights, at_position=maps.at_position * standing)
+    throws = _weights(points, scenes.ball, marker)
+    maps = weighted_control(scenes, points, throws * weights, sport, params, standing)
+    spots = np.nan_to_num(scenes.positions[:, : maps.at_position.shape[1]])
+    at_position = maps.at_position * _weights(spots, scenes.ball, marker)
+    return replace(maps, values=maps.values * throws, at_position=at_position)
+
+
+def wuppcf(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
+    mean = np.full((1, len(points)), 1 / len(points), np.float32)
+    return weighted_throws(scenes, points[None], mean, sport, params)

@@ -1,0 +1,202 @@
+"""Finding the runs that attackers make off the ball."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from models.kernels.jit import inlined, kernel
+from models.match import team_indices
+from models.params import Params
+from models.sports import SportName
+from models.timing.ticks import RATE, Ticks, count, steps_on
+from models.types import Flags, Floats, InputError, Ints, Schema
+
+LONGEST_RUN = 10.0  # s
+_RISING = 0.02  # m/s in one tick; less is a steady pace
+
+
+class Detection(Schema):
+    """What counts as a run. A field that a request leaves out takes the sport's default."""
+
+    model_config = Params.model_config  # which keeps one sport's defaults out of OpenAPI
+
+    acceleration: float = Field(default=4, ge=0.5, le=20, description="m/s² that start a run")
+    speed: float = Field(default=3, ge=0.5, le=10, description="m/s that keep it going")
+    peak_speed: float = Field(default=4, ge=0, le=12, description="m/s that it must reach")
+    turn_rate: float = Field(default=300, ge=10, le=1800, description="°/s that end it")
+    rest: float = Field(default=2, ge=0, le=10, description="s without the ball before it")
+    min_duration: float = Field(default=1, ge=0.2, le=LONGEST_RUN, description="s")
+    max_duration: float = Field(default=5, ge=0.2, le=LONGEST_RUN, description="s")
+    crowd_radius: float = Field(
+        default=5, ge=0, le=30, description="m: two teammates this near its end rule it out"
+    )
+    cone_length: float = Field(
+        default=200, ge=0, le=200, description="m: so do two in a 45° cone this long ahead"
+    )
+
+    def overridden(self, overrides: "Detection") -> "Detection":
+        merged = self.model_copy(update=overrides.model_dump(exclude_unset=True))
+        if merged.max_duration < merged.min_duration:
+            raise InputError("detection: max_duration is less than min_duration")
+        return merged
+
+
+DETECTION: dict[SportName, Detection] = {
+    "ultimate": Detection(speed=4, peak_speed=6),
+    "soccer": Detection(acceleration=2.5, cone_length=15),
+    "basketball": Detection(acceleration=2.5, speed=2, peak_speed=3, crowd_radius=2, cone_length=5),
+    "rugby": Detection(acceleration=2.5, crowd_radius=3, cone_length=10),
+}
+
+
+class Spans(NamedTuple):
+    """Runs, as columns: a player's index, and the first and the last row."""
+
+    player: Ints
+    start: Ints
+    end: Ints
+
+
+@inlined
+def _speed(velocities: Floats, row: int, player: int) -> float:
+    return math.sqrt(velocities[row, player, 0] ** 2 + velocities[row, player, 1] ** 2)
+
+
+@kernel
+def _last_row(
+    positions: Floats,
+    velocities: Floats,
+    joined: Flags,
+    free: Flags,
+    player: int,
+    row: int,
+    pace: float,
+    turn_cosine: float,
+) -> int:
+    """Where the run that is under way at `row` ends."""
+    heading_x = heading_y = 0.0
+    while steps_on(positions, joined, row + 1, player) and free[row + 1, player]:
+        x, y = velocities[row, player, 0], velocities[row, player, 1]
+        next_x, next_y = velocities[row + 1, player, 0], velocities[row + 1, player, 1]
+        speed, next_speed = _speed(velocities, row, player), _speed(velocities, row + 1, player)
+        heading_x, heading_y = heading_x + x / max(speed, 1e-6), heading_y + y / max(speed, 1e-6)
+        if (
+            (next_speed <= speed and next_speed <= pace)
+            or x * next_x + y * next_y < turn_cosine * speed * next_speed
+            or heading_x * next_x + heading_y * next_y < 0
+        ):
+            break
+        row += 1
+    return row
+
+
+@kernel
+def _first_row(
+    positions: Floats, velocities: Floats, joined: Flags, free: Flags, player: int, row: int
+) -> int:
+    """Where the speed began to rise."""
+    while (
+        steps_on(positions, joined, row, player)
+        and free[row - 1, player]
+        and _speed(velocities, row - 1, player) < _speed(velocities, row, player) - _RISING
+    ):
+        row -= 1
+    return row
+
+
+@kernel
+def _peak(velocities: Floats, player: int, start: int, end: int) -> float:
+    return max([_speed(velocities, row, player) for row in range(start, end + 1)])
+
+
+def _free(ticks: Ticks) -> tuple[Flags, Flags]:
+    """Rows × players: attacking without the ball; and holding it."""
+    frames = ticks.frames
+    holding = frames.holder[:, None] == np.arange(len(ticks.players))
+    attacking = frames.possession[:, None] == team_indices(ticks.players)
+    return attacking & ~holding & ~np.isnan(frames.ball[:, :1]), holding
+
+
+@kernel
+def _bursts(
+    positions: Floats,
+    velocities: Floats,
+    joined: Flags,
+    free: Flags,
+    holding: Flags,
+    acceleration: float,
+    rest: int,
+) -> Flags:
+    """Rows × players: a free attacker speeds up hard, not having held the ball lately."""
+    bursts = np.zeros(free.shape, np.bool_)
+    rested_from = np.zeros(free.shape[1], np.intp)
+    for row in range(len(free) - 1):
+        if not joined[row]:
+            rested_from[:] = 0
+        for p in range(free.shape[1]):
+            if holding[row, p]:
+                rested_from[p] = row + rest
+            if free[row, p] and row >= rested_from[p] and row:
+                ax = (velocities[row + 1, p, 0] - velocities[row - 1, p, 0]) * (RATE / 2)
+                ay = (velocities[row + 1, p, 1] - velocities[row - 1, p, 1]) * (RATE / 2)
+                bursts[row, p] = (
+                    ax * ax + ay * ay > acceleration**2
+                    and ax * velocities[row, p, 0] + ay * velocities[row, p, 1] > 0
+                    and steps_on(positions, joined, row, p)
+                    and steps_on(positions, joined, row + 1, p)
+                )
+    return bursts
+
+
+def _turn_cosine(rules: Detection) -> float:
+    return math.cos(math.radians(rules.turn_rate / RATE))
+
+
+def _crowded(ticks: Ticks, runs: Spans, rules: Detection) -> Flags:
+    frames, teams = ticks.frames, team_indices(ticks.players)
+    offset = frames.positions[runs.end] - frames.positions[runs.end, runs.player][:, None]
+    distance = np.linalg.norm(offset, axis=2)
+    mate = (teams == teams[runs.player, None]) & (np.arange(len(teams)) != runs.player[:, None])
+    velocity = frames.velocities[runs.end, runs.player][:, None]
+    along = math.cos(math.radians(45 / 2)) * distance * np.linalg.norm(velocity, axis=2)
+    ahead = ((offset * velocity).sum(2) > along) & (distance < rules.cone_length)
+    near = distance < rules.crowd_radius
+    return np.asarray(((mate & near).sum(1) >= 2) | ((mate & ahead).sum(1) >= 2))
+
+
+def detect(ticks: Ticks, rules: Detection) -> Spans:
+    """In order of their starts."""
+    free, holding = _free(ticks)
+    track = ticks.frames.positions, ticks.frames.velocities, ticks.joined, free
+    bursts = _bursts(*track, holding, float(rules.acceleration), count(rules.rest))
+    pace, cosine = float(rules.speed), _turn_cosine(rules)
+    shortest, longest = count(rules.min_duration), count(rules.max_duration)
+    found, done = [], [-1] * len(ticks.players)
+    rows, players = np.divmod(np.flatnonzero(bursts), len(ticks.players))
+    for row, player in zip(rows.tolist(), players.tolist(), strict=True):
+        if row <= done[player]:
+            continue
+        end = _last_row(*track, player, row, pace, cosine)
+        if end - row > longest:
+            continue  # a later burst may yet begin a run that is short enough
+        if end - row >= shortest and _peak(track[1], player, row, end) >= rules.peak_speed:
+            start = _first_row(*track, player, row)
+            found.append((max(start, done[player] + 1, end - count(LONGEST_RUN)), player, end))
+        done[player] = end
+    start, player, end = np.array(sorted(found), np.intp).reshape(-1, 3).T
+    runs = Spans(player, start, end)
+    clear = ~_crowded(ticks, runs, rules)
+    return Spans(*(column[clear] for column in runs))
+
+
+def ends_of(ticks: Ticks, players: Ints, starts: Ints, rules: Detection) -> Ints:
+    """For runs that a user names. The first `min_duration` counts whatever the player does."""
+    track = ticks.frames.positions, ticks.frames.velocities, ticks.joined, _free(ticks)[0]
+    rows = np.minimum(starts + count(rules.min_duration), len(ticks.joined) - 1)
+    ends = [
+        _last_row(*track, player, row, float(rules.speed), _turn_cosine(rules))
+        for player, row in zip(players.tolist(), rows.tolist(), strict=True)
+    ]
+    return np.asarray(np.minimum(np.array(ends, np.intp), starts + count(rules.max_duration)))

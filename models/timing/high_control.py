@@ -1,0 +1,90 @@
+"""How much of the pitch the attack safely holds through each possession (section 3.3.1)."""
+
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, Field
+
+from models.timing.ticks import RATE, Ticks, count
+from models.types import NOBODY, TEAMS, Floats, Team
+
+Outcome = Literal["goal", "turnover", "unknown"]
+
+LATE_EVENT = 2.0  # s after a possession in which its last event may be logged
+
+_type, _subtype = (pl.col(name).fill_null("").str.to_lowercase() for name in ("type", "subtype"))
+_SCORED = r"\b(?:goal|success|successful|made|scored)\b"
+_scores = _type.is_in(["goal", "try", "score", "made shot"]) | (
+    _type.str.contains(r"\bshot\b")
+    & _subtype.str.contains(_SCORED)
+    & ~_subtype.str.contains(r"own.?goal|goal.?kick")
+)
+
+
+class Possession(BaseModel):
+    period: int
+    start: float
+    end: float
+    team: Team
+    outcome: Outcome
+    ratios: list[float | None] = Field(
+        description="each bin's mean share of cells above the threshold; the last may be short"
+    )
+    peak: float = Field(description="the largest bin")
+    seconds_above: float = Field(description="in bins whose ratio is above `ratio_threshold`")
+
+
+def spells(ticks: Ticks, shortest: float) -> list[slice]:
+    """The rows of each unbroken possession of at least `shortest` seconds."""
+    team = ticks.frames.possession
+    starts = np.flatnonzero(~ticks.joined | (np.diff(team, prepend=NOBODY) != 0))
+    stops = np.append(starts[1:], len(team))[: len(starts)]
+    keep = (team[starts] != NOBODY) & (stops - starts >= count(shortest))
+    return [slice(a, b) for a, b in zip(starts[keep].tolist(), stops[keep].tolist(), strict=True)]
+
+
+def _outcome(ticks: Ticks, rows: slice, goals: list[tuple[int, str, float]]) -> Outcome:
+    frames, first = ticks.frames, rows.start
+    period, team = frames.period[first], frames.possession[first]
+    start, end = frames.time[first], frames.time[rows.stop - 1] + LATE_EVENT
+    for goal in goals:
+        if goal[:2] == (period, TEAMS[team]) and start <= goal[2] <= end:
+            return "goal"
+    after = frames.possession[rows.stop :][frames.period[rows.stop :] == period]
+    following = after[(after != NOBODY).argmax()] if len(after) else NOBODY
+    return "turnover" if following == 1 - team else "unknown"
+
+
+def possessions(
+    ticks: Ticks,
+    events: pl.DataFrame,
+    found: list[slice],
+    ratio: Floats,
+    bin_seconds: float,
+    ratio_threshold: float,
+) -> list[Possession]:
+    """`ratio` has a value for each tick, NaN where there is no map."""
+    goals = events.filter(_scores).select("period", "team", "start_time").drop_nulls().rows()
+    frames, result = ticks.frames, []
+    for rows in found:
+        seen = ~np.isnan(ratio[rows])
+        if not seen.any():
+            continue
+        bins = np.arange(len(seen)) // count(bin_seconds)
+        sizes = np.bincount(bins, seen)
+        with np.errstate(invalid="ignore"):
+            means = (np.bincount(bins, np.nan_to_num(ratio[rows])) / sizes).round(4)
+        result.append(
+            Possession(
+                period=frames.period[rows.start],
+                start=frames.time[rows.start],
+                end=frames.time[rows.stop - 1],
+                team=TEAMS[frames.possession[rows.start]],
+                outcome=_outcome(ticks, rows, goals),
+                ratios=[None if np.isnan(mean) else mean for mean in means],
+                peak=np.nanmax(means),
+                seconds_above=sizes[means > ratio_threshold].sum() / RATE,
+            )
+        )
+    return result

@@ -1,0 +1,93 @@
+"""Ω, where a runner and a ball sent now can meet, and points for the mean over it."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from models.kernels.jit import kernel
+from models.params import Params
+from models.pitch import Pitch
+from models.types import Floats, Ints
+
+SMALLEST_RADIUS = 1.0  # m
+
+# Points along x and y. Each product just fits a whole number of the control kernel's blocks.
+_RULES = ((6, 5), (8, 8), (12, 10), (16, 16), (24, 24), (40, 40))
+_SIDE_FOR_EDGES = 16
+
+
+@kernel
+def meeting(position: Floats, velocity: Floats, ball: Floats, ball_speed: float) -> Floats:
+    """Rows of Ω's x, y and radius; NaN where the ball cannot catch the runner."""
+    omega = np.full((len(ball), 3), np.nan, np.float32)
+    for row in range(len(ball)):
+        dx, dy = position[row, 0] - ball[row, 0], position[row, 1] - ball[row, 1]
+        ux, uy = velocity[row, 0], velocity[row, 1]
+        gap, away, speed = dx * dx + dy * dy, dx * ux + dy * uy, ux * ux + uy * uy
+        # The first root of |d + u·t| = ball_speed·t, in the form that is stable as u nears it.
+        closing = np.sqrt(away * away + gap * (ball_speed**2 - speed)) - away
+        if closing > 0 or gap == 0:
+            t = gap / closing if gap else 0.0
+            omega[row, 0], omega[row, 1] = position[row, 0] + ux * t, position[row, 1] + uy * t
+            omega[row, 2] = max(math.sqrt(speed) * t / 2, SMALLEST_RADIUS)
+    return omega
+
+
+def on_pitch(omega: Floats, pitch: Pitch) -> np.ndarray:
+    beyond_x = np.maximum(np.abs(omega[:, 0]) - pitch.length / 2, 0)
+    beyond_y = np.maximum(np.abs(omega[:, 1]) - pitch.width / 2, 0)
+    return np.asarray(np.hypot(beyond_x, beyond_y) < omega[:, 2] - 1e-3)
+
+
+@cache
+def _nodes(columns: int, rows: int) -> tuple[Floats, ...]:
+    """On −1 to 1. Along x, equal steps in angle tame the square root at each end of a disc."""
+    angle = np.pi * ((np.arange(columns) + 0.5) / columns - 0.5)
+    nodes = (np.sin(angle), np.cos(angle), *np.polynomial.legendre.leggauss(rows))
+    return tuple(part.astype(np.float32) for part in nodes)
+
+
+@kernel
+def _spread(
+    omega: Floats, half_x: float, half_y: float, xs: Floats, wx: Floats, ys: Floats, wy: Floats
+) -> tuple[Floats, Floats]:
+    points = np.empty((len(omega), len(xs) * len(ys), 2), np.float32)
+    weights = np.empty(points.shape[:2], np.float32)
+    for row in range(len(omega)):
+        x0, y0, radius = omega[row, 0], omega[row, 1], omega[row, 2]
+        reach = math.sqrt(radius**2 - max(abs(y0) - half_y, 0) ** 2)
+        left, right = max(x0 - reach, -half_x), min(x0 + reach, half_x)
+        area = 0.0
+        for i in range(len(xs)):
+            x = (left + right + (right - left) * xs[i]) / 2
+            chord = math.sqrt(max(radius**2 - (x - x0) ** 2, 0))
+            low, high = max(y0 - chord, -half_y), min(y0 + chord, half_y)
+            strip = wx[i] * max(high - low, 1e-9)
+            area += 2 * strip
+            for j in range(len(ys)):
+                at = i * len(ys) + j
+                points[row, at, 0] = x
+                points[row, at, 1] = (low + high + (high - low) * ys[j]) / 2
+                weights[row, at] = strip * wy[j]
+        for at in range(weights.shape[1]):
+            weights[row, at] *= np.float32(1 / area)
+    return points, weights
+
+
+def sampled(
+    omega: Floats, pitch: Pitch, params: Params, has_edges: bool
+) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """Groups of rows, each with points in Ω on the pitch and weights that give the area mean.
+
+    Control changes over the distance run in one arrival spread, so a wider Ω takes more points.
+    So does a surface with edges. A finite acceleration makes one where each player's drift ends,
+    since the way back from there begins with braking.
+    """
+    span = omega[:, 2] / (params.max_speed * params.arrival_spread)
+    side = np.maximum(3 + 0.8 * span, _SIDE_FOR_EDGES if has_edges or params.acceleration else 0)
+    rule = np.searchsorted([rows for _, rows in _RULES[:-1]], side)
+    for index in np.flatnonzero(np.bincount(rule)):
+        rows, nodes = np.flatnonzero(rule == index), _nodes(*_RULES[index])
+        yield rows, *_spread(omega[rows], pitch.length / 2, pitch.width / 2, *nodes)

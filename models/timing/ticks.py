@@ -1,0 +1,94 @@
+"""Tracking at 10 Hz, so that no figure of a run depends on the provider's frame rate."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from models.kernels.jit import inlined, kernel
+from models.match import Frames, Player, period_slices
+from models.types import Flags, Floats, Ints, Times
+
+RATE = 10  # ticks a second
+LONGEST_STEP = 0.5  # s between frames; nothing is interpolated across more
+LONGEST_STRIDE = 2.0  # m in one tick; more is a track that has jumped to someone else
+_ON_TICK = 1e-3  # s
+
+
+def count(seconds: float) -> int:
+    return round(seconds * RATE)
+
+
+@dataclass(frozen=True)
+class Ticks:
+    """Frames at each multiple of 0.1 s that the tracking covers."""
+
+    frames: Frames
+    players: list[Player]
+    joined: Flags  # the row before is the tick before
+
+    def row(self, period: int, time: float) -> int | None:
+        near = np.abs(self.frames.time - count(time) / RATE) < _ON_TICK
+        found = np.flatnonzero(near & (self.frames.period == period))
+        return int(found[0]) if len(found) else None
+
+
+@inlined
+def steps_on(positions: Floats, joined: Flags, row: int, player: int) -> bool:
+    """Whether the player's track runs unbroken from the row before to this one."""
+    if row < 1 or row >= len(joined) or not joined[row]:
+        return False
+    dx = positions[row, player, 0] - positions[row - 1, player, 0]
+    dy = positions[row, player, 1] - positions[row - 1, player, 1]
+    return bool(dx * dx + dy * dy <= LONGEST_STRIDE**2)
+
+
+@kernel
+def _between(values: Floats, before: Ints, share: Floats) -> Floats:
+    """Rows × columns, each row `share` of the way from row `before` to the next."""
+    result = np.empty((len(before), values.shape[1]), np.float32)
+    for row in range(len(before)):
+        a, b = values[before[row]], values[before[row] + (share[row] > 0)]
+        for column in range(len(a)):
+            result[row, column] = a[column] + share[row] * (b[column] - a[column])
+    return result
+
+
+def _place(time: Times) -> tuple[Ints, Ints, Times]:
+    """One period's ticks, the frame at or before each, and how far it is towards the next."""
+    first = np.ceil((time - _ON_TICK) * RATE).astype(np.int64)
+    on_frame = np.abs(first / RATE - time) <= _ON_TICK
+    step = np.diff(time, append=np.inf)
+    counts = np.where(step <= LONGEST_STEP, np.diff(first, append=0), on_frame)
+    before = np.repeat(np.arange(len(time)), counts)
+    tick = first[before] + np.arange(len(before)) - (np.cumsum(counts) - counts)[before]
+    past = tick / RATE - time[before]
+    return tick, before, np.where(past <= _ON_TICK, 0, past / step[before])
+
+
+def resample(frames: Frames, players: list[Player]) -> Ticks:
+    placed = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
+    for _, rows in period_slices(frames.period):
+        own, at, towards = _place(frames.time[rows])
+        placed.append((own, at + rows.start, towards))
+    tick, before, share = (np.concatenate(column) for column in zip(*placed, strict=True))
+    nearest = frames[before + (share > 0.5)]
+
+    def between(values: Floats) -> Floats:
+        flat = values.reshape(len(values), -1)
+        return _between(flat, before, share.astype(np.float32)).reshape(-1, *values.shape[1:])
+
+    # A ball that jumps from one holder to the next is never half way between them.
+    ball = between(frames.ball)
+    jumped = ~(np.linalg.norm(ball - nearest.ball, axis=1) <= LONGEST_STRIDE)
+    ball[jumped] = nearest.ball[jumped]
+    velocities: Any = between(frames.velocities.astype(np.float32))
+    ticks = replace(
+        nearest,
+        time=tick / RATE,
+        positions=between(frames.positions),
+        velocities=velocities,
+        ball=ball,
+    )
+    joined = (np.diff(tick, prepend=tick[:1]) == 1) & (np.diff(ticks.period, prepend=0) == 0)
+    return Ticks(ticks, players, joined)

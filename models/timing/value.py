@@ -1,0 +1,103 @@
+"""V_frame, V_scenario and V_timing: equations 6 to 8 of the space paper."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from models.kernels.jit import kernel
+from models.match import Frames, Player, team_indices
+from models.params import Params
+from models.ppcf import weighted_control
+from models.scenes import Maps, Scenes
+from models.sports import Sport, SportName
+from models.timing import omega, scenarios
+from models.timing.scenarios import Runs
+from models.timing.ticks import Ticks
+from models.types import Floats, Ints
+from models.wuppcf import weighted_throws
+
+ControlName = Literal["ppcf", "wuppcf"]
+USUAL_CONTROL: dict[SportName, ControlName] = {"ultimate": "wuppcf"}  # and PPCF elsewhere
+
+TIE = 1e-4  # scenarios this close are as good as each other
+
+
+@dataclass(frozen=True)
+class Control:
+    """Each player's control, summed with weights over points that differ from frame to frame."""
+
+    weighted: Callable[[Scenes, Floats, Floats, Sport, Params, bool], Maps]
+    has_edges: bool = False  # such as the marker's shadow
+
+
+CONTROLS: dict[ControlName, Control] = {
+    "ppcf": Control(weighted_control),
+    "wuppcf": Control(weighted_throws, has_edges=True),
+}
+
+
+@dataclass(frozen=True)
+class Valuer:
+    control: Control
+    sport: Sport  # with the match's pitch
+    params: Params
+
+    def frames(self, frames: Frames, players: list[Player], runner: Ints) -> tuple[Floats, Floats]:
+        """Ω and V_frame for each frame's runner. V_frame is NaN with no runner or no ball."""
+        each = np.arange(len(frames))
+        position, velocity = frames.positions[each, runner], frames.velocities[each, runner]
+        region = omega.meeting(position, velocity, frames.ball, float(self.params.ball_speed))
+        served = (frames.possession == team_indices(players)[runner]) & (frames.holder != runner)
+        region[~(served & omega.on_pitch(region, self.sport.pitch))] = np.nan
+        values = np.where(np.isnan(position + frames.ball)[:, 0], np.nan, 0).astype(np.float32)
+
+        met = np.flatnonzero(~np.isnan(region[:, 0]))
+        groups = omega.sampled(region[met], self.sport.pitch, self.params, self.control.has_edges)
+        for group, points, weights in groups:
+            rows = met[group]
+            scenes = frames[rows].scenes(players)
+            maps = self.control.weighted(scenes, points, weights, self.sport, self.params, False)
+            values[rows] = maps.share[np.arange(len(rows)), runner[rows]]
+        return region, values
+
+    def scenarios(
+        self, ticks: Ticks, runs: Runs, shifts: Ints, window: int
+    ) -> tuple[Floats, Floats]:
+        """Runs × shifts: V_scenario and the peak V_frame, NaN for a shift that leaves the data."""
+        possible = scenarios.possible(runs, shifts)
+        run, column = np.nonzero(possible)
+        lengths = (runs.end - runs.start + 1)[run]
+        stops = np.cumsum(lengths)
+        first = runs.start[run] + shifts[column]
+        row = np.arange(lengths.sum()) + np.repeat(first - (stops - lengths), lengths)
+        run, shift = np.repeat(run, lengths), np.repeat(shifts[column], lengths)
+        frames = scenarios.play(ticks, runs, run, shift, row)
+        _, values = self.frames(frames, ticks.players, runs.player[run])
+        best, peak = np.full((2, *possible.shape), np.nan, np.float32)
+        best[possible] = largest_means(values, stops, window)
+        peak[possible] = largest_means(values, stops, 1)
+        return best, peak
+
+
+@kernel
+def largest_means(values: Floats, stops: Ints, window: int) -> Floats:
+    """The largest moving average of each stretch of values; NaN if any of them is."""
+    largest, start = np.zeros(len(stops), np.float32), 0
+    for index, stop in enumerate(stops):
+        width, total = min(window, stop - start), 0.0
+        for at in range(start, stop):
+            total += values[at] - (values[at - width] if at - width >= start else 0)
+            if at - start >= width - 1 and not total / width <= largest[index]:
+                largest[index] = total / width
+        start = stop
+    return largest
+
+
+def verdicts(values: Floats, shifts: Ints) -> tuple[Floats, Ints]:
+    """V_timing, NaN with no other scenario; and the column of the best, nearest 0 in a tie."""
+    real = shifts == 0
+    other = np.fmax.reduce(values[:, ~real], axis=1, initial=np.nan)
+    good = values >= np.fmax.reduce(values, axis=1, initial=0)[:, None] - TIE
+    return values[:, real][:, 0] - other, np.where(good, np.abs(shifts), np.inf).argmin(1)

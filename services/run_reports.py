@@ -1,0 +1,67 @@
+"""What the reports on runs and possessions share: their matches, and the runs in them."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from models.match import BallSource
+from models.types import InputError, Label, Schema, Team
+from services import matches
+from services.backend import Backend
+from services.jobs.kind import Result, Run
+from services.kinds.timing import ValuedRun, in_parallel, value_runs
+from services.matches import StoredMatch
+from services.parameter_sets import identity
+from services.timing_setup import TimingChoice, TimingSetup, check_continuous
+
+MAX_MATCHES = 500
+
+
+class OverMatches(Schema):
+    kind: Literal["report"]
+    match_ids: Annotated[list[Label], Field(min_length=1, max_length=MAX_MATCHES)]
+
+    def find(self, backend: Backend, tenant: str) -> list[StoredMatch]:
+        found = [matches.get(backend, tenant, one) for one in dict.fromkeys(self.match_ids)]
+        if len(sports := sorted({match.sport for match in found})) > 1:
+            raise InputError(f"match_ids: they are of {' and '.join(sports)}; give one sport")
+        for match in found:
+            check_continuous(match, "match_ids")
+        return found
+
+
+class RunsRequest(OverMatches, TimingChoice):
+    def setups(self, backend: Backend, tenant: str) -> tuple[dict[str, TimingSetup], list[str]]:
+        """By match, and the jobs that read those matches."""
+        found = self.find(backend, tenant)
+        setups = {match.id: self.setup(backend, tenant, match) for match in found}
+        return setups, [match.ingest_job for match in found]
+
+
+class RunsSpec(BaseModel):
+    matches: dict[str, TimingSetup] = Field(description="by id, how each match's runs are valued")
+
+    def valued(self, run: Run) -> Iterator[tuple[StoredMatch, list[ValuedRun]]]:
+        for at, (match_id, setup) in enumerate(self.matches.items()):
+            match, share = run.match(match_id), 1 / len(self.matches)
+            each = in_parallel(run, at * share, share)
+            frames = matches.frames(run.backend, match)
+            yield match, value_runs(frames, match.players, setup, each=each)
+
+
+class ReportResult(Result):
+    kind: Literal["report"] = "report"
+    simulated: bool = Field(description="any match is")
+    ball: BallSource = Field(description="`reconstructed` if any match's is")
+
+
+def provenance(found: list[StoredMatch]) -> dict[str, bool | str]:
+    rebuilt = any(match.ball == "reconstructed" for match in found)
+    simulated = any(match.simulated for match in found)
+    return {"simulated": simulated, "ball": "reconstructed" if rebuilt else "tracked"}
+
+
+def squads(match: StoredMatch) -> dict[Team, str]:
+    """Each side's name or, where it has none, the match and the side."""
+    return {player.team: identity(match, player)[0] for player in match.players}

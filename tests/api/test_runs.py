@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+
+from offball.client import JobError, OffballError
+from tests.plays import PARAMS, gap_play
+from tests.services.readers.test_ufatrack import possession
+from tests.support import simulated_files, upload
+
+
+def play(client, **options):
+    return upload(client, [("tracking", ("play.csv", gap_play(**options)))])
+
+
+def timing(client, match, **fields):
+    return client.wait(client.run("timing", match_id=match, **fields))
+
+
+def report(client, name, matches, **fields):
+    return client.wait(client.run("report", report=name, match_ids=matches, **fields))
+
+
+def test_the_real_and_the_best_timing_play_side_by_side(client):
+    match = play(client, rate=25)
+    [run] = timing(client, match, params=PARAMS)["runs"]
+    assert (run["player"], run["best_shift"]) == ("Home_2", 0.5)
+    assert [one["shift"] for one in run["v_scenario"]] == [at / 10 for at in range(-10, 11)]
+
+    path = f"/v1/matches/{match}/runs/0"
+    real, best = client.get(path).json(), client.get(path, shift="best").json()
+    assert real["time"] == best["time"]
+    assert (best["shift"], best["start"]) == (0.5, pytest.approx(run["start"] + 0.5))
+    assert (real["v_scenario"], best["v_scenario"]) == (run["v_real"], run["v_best"])
+    pairs = zip(real["players"], best["players"], strict=True)
+    assert [one["id"] for one, other in pairs if one != other] == ["Home_2"]
+
+    at = best["time"].index(6.5)
+    defenders = [one["y"][at] for one in best["players"] if one["id"] in ("Away_1", "Away_2")]
+    assert best["omega"]["y"][at] == pytest.approx(np.mean(defenders), abs=0.05)
+    maps = [client.get(f"{path}/map", shift=shift, time=6.52).json() for shift in (0, 0.5)]
+    assert [one["time"] for one in maps] == [6.5, 6.5]
+    standing = [{p["id"]: p["at_position"] for p in one["players"]}["Home_2"] for one in maps]
+    assert standing[1] > standing[0] + 0.05
+    assert client.get(f"{path}/map", time=6, format="geojson").json()["features"]
+
+    with pytest.raises(OffballError, match=r"from -1 to 1 s, in steps of 0\.1 s, and none at 1\.5"):
+        client.get(path, shift=1.5)
+    with pytest.raises(OffballError, match="has no run 1"):
+        client.get(f"/v1/matches/{match}/runs/1")
+
+
+@pytest.mark.parametrize("sport", ["soccer", "basketball", "ultimate", "rugby"])
+def test_runs_are_listed_filtered_and_replayed_in_every_sport(sqlite_client, sport):
+    client = sqlite_client
+    match = upload(client, simulated_files(sport, 40, seed=3), sport)
+    result = timing(client, match, move_defender=sport == "ultimate")
+    runs, path = result["runs"], f"/v1/matches/{match}/runs"
+    assert result["model"] == ("wuppcf" if sport == "ultimate" else "ppcf")
+    assert result["simulated"]
+    assert list(client.items(path)) == runs
+
+    worst = client.get(path, sort="lost", limit=3).json()
+    assert [run["lost"] for run in worst["items"]] == sorted(r["lost"] for r in runs)[::-1][:3]
+    assert worst["total"] == len(runs)
+    player = runs[0]["player"]
+    assert list(client.items(path, player=player)) == [r for r in runs if r["player"] == player]
+
+    for run in runs[:: len(runs) // 5 + 1]:
+        for valued in (run["v_scenario"][0], run["v_scenario"][-1]):
+            scenario = client.get(f"{path}/{run['id']}", shift=valued["shift"]).json()
+            assert scenario["v_scenario"] == pytest.approx(valued["value"], abs=1e-4)
+
+
+def test_a_user_names_the_runs(sqlite_client):
+    match = play(sqlite_client)
+    named = [{"player": "Home_2", "start": 4.03}, {"player": "Home_3", "start": 0.3, "end": 2}]
+    cut, standing = timing(sqlite_client, match, runs=named, params=PARAMS)["runs"]
+    assert (cut["start"], cut["best_shift"]) == (4, 0.5)
+    assert cut["end"] == pytest.approx(7.5, abs=0.11)
+    assert (standing["end"], standing["v_scenario"][0]["shift"]) == (2, -0.3)
+
+    for run, error, message in [
+        ({"player": "Home_9", "start": 4}, OffballError, "no player 'Home_9'"),
+        ({"player": "Home_2", "start": 40}, OffballError, "tracked from 0 to 12 s"),
+        ({"player": "Home_2", "start": 4, "end": 3}, OffballError, "after the start"),
+        ({"player": "Home_2", "start": 11, "end": 14}, JobError, "breaks off"),
+        ({"player": "Home_1", "start": 4}, JobError, "has the ball"),
+        ({"player": "Away_1", "start": 4}, JobError, "does not have the ball"),
+    ]:
+        with pytest.raises(error, match=message):
+            timing(sqlite_client, match, runs=[run])
+
+
+def test_a_match_with_no_runs_has_an_empty_list(sqlite_client):
+    match = play(sqlite_client, seconds=3)
+    assert timing(sqlite_client, match)["runs"] == []
+    assert sqlite_client.get(f"/v1/matches/{match}/runs", sort="lost").json()["items"] == []
+    assert report(sqlite_client, "run_values", [match])["teams"][0]["v_timing"]["mean"] is None
+    assert report(sqlite_client, "run_habits", [match])["players"] == []
+
+
+def test_reports_pool_a_named_team_over_matches(sqlite_client):
+    options = '{"team_names": {"home": "Cutters", "away": "Markers"}}'
+    matches = [
+        upload(sqlite_client, [("tracking", ("play.csv", gap_play(delay)))], options=options)
+        for delay in (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+    ]
+    [player] = report(sqlite_client, "run_habits", matches, params=PARAMS)["players"]
+    assert (player["team"], player["player"], player["tendency"]) == ("Cutters", "Home_2", "early")
+    assert player["mean_best_shift"] == 0.55
+    assert player["mean_best_shift_interval"] == pytest.approx([0.354, 0.746], abs=1e-3)
+
+    cutters, markers = report(sqlite_client, "run_values", matches, params=PARAMS)["teams"]
+    assert (cutters["runs"], markers["runs"]) == (6, 0)
+    assert sum(cutters["peak_v_frame"]["histogram"]["counts"]) == 6
+    assert cutters["v_timing"]["quantiles"][-1] < 0
+
+
+def test_high_control_is_the_share_of_the_map_above_the_threshold(sqlite_client):
+    client = sqlite_client
+    files = [
+        possession([1] * 50 + [2] * 50 + [3] * 20),
+        possession([1] * 60 + [5] * 10, {1: 60, 2: 45, 3: 30}),
+        possession([1] * 55),
+    ]
+    sent = [("tracking", (f"{at}.csv", file)) for at, file in enumerate(files)]
+    match = upload(client, sent, "ultimate", provider="ufatrack")
+    client.wait(client.run("maps", match_id=match, model="wuppcf", frames={"rate": 1}))
+    ratios = [
+        np.mean(np.array(surface.json()["values"]) > 0.6)
+        for surface in (client.get(f"/v1/matches/{match}/maps/wuppcf", time=t) for t in (2, 7, 11))
+    ]
+    middle = np.median(ratios) + 0.005
+    result = report(client, "high_control", [match], threshold=0.6, ratio_threshold=middle)
+    goal, *others = result["possessions"]
+    assert [one["outcome"] for one in (goal, *others)] == ["goal", "turnover", "unknown"]
+    assert goal["ratios"] == pytest.approx(ratios, abs=0.003)
+    assert goal["peak"] == max(goal["ratios"])
+    assert goal["seconds_above"] == (5, 5, 2)[np.argmax(ratios)]
+    assert [one["possessions"] for one in result["outcomes"]] == [1, 1, 1]
