@@ -175,7 +175,7 @@ def _row(event: _Event, clock: _Clock, metadata: Metadata) -> tuple[object, ...]
         v and str(v) for v in (event.team_id, event.player_id, event.receiver_id)
     )
     return (
-        *(sides.get(str(team), team), kind, full_name(*words), actor, receiver),
+        *(sides.get(str(team), team), kind, "-".join(filter(None, words)), actor, receiver),
         *(period, _unix(event.time) - start, _unix(event.receiver_time) - start),
         *(event.x, event.y, event.x_end, event.y_end),
     )

@@ -18,6 +18,7 @@ from lxml import etree
 from models.types import InputError
 from services.readers.source import File
 
+MAX_META_BYTES = 20_000_000
 HEAD_BYTES = 1 << 16
 ZIP = b"PK\x03\x04"
 _PLAIN = re.compile(rb"[<{\[\d]")
@@ -125,6 +126,13 @@ def nan_to_null(text: bytes) -> bytes:
     if b"NaN" not in text:
         return text
     return re.sub(rb'("[^"\\]*(?:\\.[^"\\]*)*")|NaN', lambda found: found[1] or b"null", text)
+
+
+def check_size(file: File, limit: int = MAX_META_BYTES) -> File:
+    """For a file that is parsed whole, at many times its size in memory."""
+    if (size := file.path.stat().st_size) > limit:
+        raise file.error(f"is {size:,} bytes; the limit for such a file is {limit:,}")
+    return file
 
 
 def load_json(file: File) -> Any:

@@ -14,7 +14,8 @@ import polars as pl
 from models.quality import some
 from models.types import InputError
 from services.errors import LimitError
-from services.readers.documents import ZIP, as_utf8
+from services.readers import streams
+from services.readers.documents import ZIP, as_utf8, head
 from services.readers.documents import nan_to_null as nan_to_null
 from services.readers.source import File
 from services.readers.table import Table, key
@@ -23,7 +24,8 @@ from services.readers.workbooks import worksheets
 Columns = Mapping[str, type[pl.DataType]]
 
 MAX_COLUMNS = 5000
-_HEAD_BYTES, _HEAD_LINES, _JSON_BATCH = 1 << 20, 50, 2000
+MAX_CELLS = 250_000_000
+_HEAD_BYTES, _HEAD_LINES = 1 << 20, 50
 _UNITS = re.compile(r"""(?:[\s,;|"()\[\]#-]|\b(?:s|sec|seconds|m|metres|meters)\b)+""")
 _NULLS = ["NA", "N/A", "null", "NULL", "None"]
 
@@ -40,10 +42,13 @@ class Sheet(ABC):
     first_row = 1
 
     def read(self, columns: Columns, limit: int, setting: str) -> Table:
+        most = min(limit, MAX_CELLS // max(1, len(self.headers)))
         with _unreadable(self.file):
-            data = self._rows(columns, limit + 1)
+            data = self._rows(columns, most + 1)
         if len(data) > limit:
             raise LimitError(f"{self.file.name}: too many rows", limit, setting)
+        if len(data) > most:
+            raise self.file.error(f"has over {MAX_CELLS:,} cells. Leave out the unused columns")
         rows = pl.int_range(self.first_row, self.first_row + len(data), eager=True)
         if all(column.has_nulls() for column in data) or pl.String in data.dtypes:
             text = pl.selectors.string()
@@ -83,43 +88,51 @@ class ParquetSheet(Sheet):
         self.headers = self._scan.collect_schema().names()
 
     def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
-        return self._scan.select(pl.selectors.by_name(*columns)).head(most).collect()
+        if self._scan.select(pl.len()).collect().item() >= most:
+            return pl.DataFrame(height=most)
+        return self._scan.select(pl.selectors.by_name(*columns)).collect()
 
 
 class JsonSheet(Sheet):
     """Rows, as a list or as lines, or an object of columns; parsed in pieces to bound memory."""
 
-    def __init__(self, file: File, path: Path) -> None:
-        self.file = file
-        text = nan_to_null(path.read_bytes())
-        self._pieces: list[msgspec.Raw] | dict[str, msgspec.Raw]
-        if re.match(rb"\s*\{[^\n]*\}\s*\n\s*\{", text):
-            self._pieces = msgspec.json.Decoder(msgspec.Raw).decode_lines(text)
+    def __init__(self, file: File) -> None:
+        self.file, self._columns = file, None
+        start = head(file)
+        if start.startswith(b"["):
+            items = streams.json_list(file)
+            self._batches = lambda: (batch for _, batch in streams.batches(items))
+        elif re.match(rb"\{[^\n]*\}\s*\n\s*\{", start):
+            self._batches = lambda: streams.json_lines(file, msgspec.Raw, "a row")
         else:
-            self._pieces = msgspec.json.decode(
-                text, type=list[msgspec.Raw] | dict[str, msgspec.Raw]
-            )
-        if isinstance(self._pieces, dict):
-            self.headers = list(self._pieces)
-        else:
-            decode, seen = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode, {}
-            for row in self._pieces:
+            self._columns = streams.json_document(file, dict[str, msgspec.Raw])
+            self.headers = list(self._columns)
+            return
+        decode, seen = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode, {}
+        for batch in self._batches():
+            for row in batch:
                 seen.update(decode(row))
-            self.headers = list(seen)
+            if len(seen) > MAX_COLUMNS:
+                break
+        self.headers = list(seen)
 
     def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
-        if isinstance(self._pieces, dict):
-            series = [self._column(name, self._pieces[name]).head(most) for name in columns]
+        if self._columns is not None:
+            series = []
+            for name in columns:
+                if bytes(self._columns[name]).count(b",") >= most:
+                    return pl.DataFrame(height=most)
+                series.append(self._column(name, self._columns[name]))
             if len({len(column) for column in series}) > 1:
                 raise self.file.error("its columns differ in length")
             return pl.DataFrame(series)
-        rows = self._pieces[:most]
-        batches = (
-            pl.read_json(msgspec.json.encode(rows[at : at + _JSON_BATCH]), infer_schema_length=None)
-            for at in range(0, len(rows), _JSON_BATCH)
-        )
-        wanted = pl.selectors.by_name(*columns, require_all=False)
-        data = pl.concat((batch.select(wanted) for batch in batches), how="diagonal_relaxed")
+        wanted, parts = pl.selectors.by_name(*columns, require_all=False), []
+        for batch in filter(None, self._batches()):
+            part = pl.read_json(msgspec.json.encode(batch), infer_schema_length=None)
+            parts.append(part.select(wanted))
+            if sum(map(len, parts)) >= most:
+                break
+        data = pl.concat(parts, how="diagonal_relaxed")
         return data.with_columns(pl.lit(None).alias(name) for name in columns if name not in data)
 
     @staticmethod
@@ -162,6 +175,8 @@ class CsvSheet(Sheet):
             if self.headers.count(name) > 1:
                 raise self.file.error(f"has two columns named {name!r}")
         self._check_last_line()
+        if self._lines(most + self.first_row) >= most + self.first_row:
+            return pl.DataFrame(height=most)
         try:
             return self._parse(columns, most)
         except pl.exceptions.ComputeError:
@@ -187,6 +202,13 @@ class CsvSheet(Sheet):
             glob=False,
         )
         return pl.DataFrame([data[f"{self.headers.index(name)}"].alias(name) for name in columns])
+
+    def _lines(self, most: int) -> int:
+        lines = 0
+        with self._path.open("rb") as data:
+            while lines < most and (piece := data.read(_HEAD_BYTES)):
+                lines += piece.count(b"\n")
+        return lines
 
     def _check_last_line(self) -> None:
         with self._path.open("rb") as data:
@@ -241,7 +263,7 @@ def open_sheet(file: File, marks: Sequence[str] = ("Period",)) -> Sheet:
             if not start:
                 raise file.error("is empty")
             is_json = re.match(rb'\{|\[\s*[\[{\]"\d-]|\[\s*$', start)
-            sheet = JsonSheet(file, path) if is_json else CsvSheet(file, path, marks)
+            sheet = JsonSheet(file) if is_json else CsvSheet(file, path, marks)
     if len(sheet.headers) > MAX_COLUMNS:
         raise file.error(f"has {len(sheet.headers):,} columns; the limit is {MAX_COLUMNS:,}")
     return sheet

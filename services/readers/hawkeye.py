@@ -8,11 +8,12 @@ from lxml import etree
 from models.match import Recording
 from models.types import NOBODY, TEAMS, Team
 from services.readers import streams
-from services.readers.documents import document, load_json, parsing
+from services.readers.documents import check_size, document, load_json, parsing
 from services.readers.metadata import Metadata, club, find_meta, person
 from services.readers.sightings import BALL, BYSTANDER, Sightings, side_of
 from services.readers.source import File, Provider, Source
 
+MAX_MINUTE_BYTES = 250_000_000
 _PLAYERS = ("Outfielder", "Goalkeeper")
 
 
@@ -102,6 +103,7 @@ def _size(source: Source) -> tuple[object, object]:
 
 
 def _add(file: File, metadata: Metadata, sightings: Sightings) -> None:
+    check_size(file, MAX_MINUTE_BYTES)
     minute: _Minute = streams.json_document(file, _Minute)
     sides: dict[str, Team] = {str(team.id): TEAMS[not team.home] for team in minute.details.teams}
     for team in minute.details.teams:

@@ -43,6 +43,7 @@ _KEYS = {
     "ball_y": ("bally", "discy"),
     "possession": ("possession",),
 }
+ROWS_A_FRAME = 25  # for the limit on rows
 _BALLS = ("ball", "disc")
 _OFFICIAL = re.compile(r"refs?\d*$|.*(referee|official|linesm|umpire)")
 _PREFIXED = re.compile(r"(home|away)[\s_-]*(.+)", re.IGNORECASE | re.DOTALL)
@@ -124,7 +125,7 @@ def read_long(sheet: Sheet, source: Source) -> Tracks:
     columns = {header: kinds.get(name, pl.String) for name, header in found.items() if header}
     unused = [header for header in sheet.headers if header and header not in columns]
     source.quality.note("columns", "dropped", len(unused), f"unused columns: {some(unused)}")
-    table = sheet.read(columns, source.limits.max_frames * source.limits.max_people, "max_frames")
+    table = sheet.read(columns, source.limits.max_frames * ROWS_A_FRAME, "max_frames")
     table = timed_rows(table, str(found["period"]), str(found["time"]), source)
 
     metadata, who = _who(table, found, sheet, source)

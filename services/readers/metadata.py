@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from models.match import Club, Player
 from models.pitch import Pitch
 from models.types import TEAMS, Direction, InputError, Team
-from services.readers.documents import head
+from services.readers.documents import check_size, head
 from services.readers.source import File, Source
 
 
@@ -86,7 +86,8 @@ def frame_spans(periods: Iterable[Any], rate: float) -> dict[int, tuple[float, f
 
 def find_meta(source: Source, marker: bytes) -> File | None:
     """The meta file whose start has this pattern. Others may be there for the events."""
-    return next((file for file in source.with_role("meta") if re.search(marker, head(file))), None)
+    found = (file for file in source.with_role("meta") if re.search(marker, head(file)))
+    return next(map(check_size, found), None)
 
 
 def need_meta(source: Source, marker: bytes, what: str) -> File:

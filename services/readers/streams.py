@@ -3,7 +3,7 @@
 import copy
 import mmap
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, count, pairwise
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ from services.readers.documents import document, head, nan_to_null, parsing
 from services.readers.source import File
 
 BLOCK = 4 << 20  # bytes; also the longest line
-BATCH = 2000  # records
+_LEAST_ITEM = 20  # bytes in a list's average object
 
 T = TypeVar("T")
 
@@ -73,16 +73,48 @@ def json_document(file: File, kind: Any) -> Any:
         text = mmap.mmap(data.fileno(), 0, access=mmap.ACCESS_READ)
     try:
         return msgspec.json.decode(text, type=kind, strict=False)
-    except msgspec.DecodeError:
-        if text.find(b"NaN") < 0:
+    except msgspec.DecodeError as error:
+        if isinstance(error, msgspec.ValidationError) or text.find(b"NaN") < 0:
             raise
         return msgspec.json.decode(nan_to_null(text[:]), type=kind, strict=False)
 
 
+def json_list(file: File, within: str | None = None) -> list[msgspec.Raw]:
+    """The objects of a list that is the document, or its member `within`."""
+
+    def decode(item: Any) -> Any:
+        if within is None:
+            return json_document(file, list[item])
+        return getattr(json_document(file, msgspec.defstruct("", [(within, list[item])])), within)
+
+    size, counter = document(file).stat().st_size, count()
+
+    class Counted(Record):
+        def __post_init__(self) -> None:
+            if next(counter) > size // _LEAST_ITEM:
+                raise OverflowError
+
+    if size > BLOCK:  # a list of `{}` takes twenty times its size in memory
+        try:
+            decode(Counted)
+        except OverflowError:
+            raise file.error("is a list of objects too small to be frames or rows") from None
+    items: list[msgspec.Raw] = decode(msgspec.Raw)
+    if max(map(len, items), default=0) > BLOCK:
+        raise file.error(f"has a frame or row of over {BLOCK:,} bytes")
+    return items
+
+
+def batches(items: list[msgspec.Raw]) -> Iterator[tuple[int, list[msgspec.Raw]]]:
+    """About a block at a time, and the index of the first."""
+    block = np.cumsum(np.fromiter(map(len, items), np.int64, len(items))) // BLOCK
+    for start, stop in pairwise([*np.flatnonzero(np.diff(block, prepend=-1)).tolist(), len(items)]):
+        yield start, items[start:stop]
+
+
 def json_items(file: File, items: list[msgspec.Raw], kind: type[T], what: str) -> Iterator[list[T]]:
     decoder = msgspec.json.Decoder(kind, strict=False)
-    for at in range(0, len(items), BATCH):
-        batch = items[at : at + BATCH]
+    for at, batch in batches(items):
         try:
             yield [decoder.decode(item) for item in batch]
         except msgspec.DecodeError:
@@ -93,7 +125,7 @@ def json_items(file: File, items: list[msgspec.Raw], kind: type[T], what: str) -
 def json_records(file: File, kind: type[T], what: str) -> Iterator[list[T]]:
     """From JSON Lines or from one list."""
     if head(file).startswith(b"["):
-        return json_items(file, json_document(file, list[msgspec.Raw]), kind, what)
+        return json_items(file, json_list(file), kind, what)
     return json_lines(file, kind, what)
 
 

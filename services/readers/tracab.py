@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 import numpy as np
 import polars as pl
 
@@ -78,12 +77,8 @@ class _Frame(streams.Record, rename="pascal"):
     ball_position: list[_Ball] | None = None
 
 
-class _Package(msgspec.Struct, rename="pascal"):
-    frame_data: list[msgspec.Raw]
-
-
 def _json(file: File) -> Iterator[_Batch]:
-    items = streams.json_document(file, _Package).frame_data
+    items = streams.json_list(file, "FrameData")
     for frames in streams.json_items(file, items, _Frame, WHAT):
         balls = [(frame.ball_position or [_Ball()])[0] for frame in frames]
         rows, people = streams.flatten([frame.player_positions or [] for frame in frames])

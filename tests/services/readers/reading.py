@@ -11,15 +11,21 @@ from services.readers.source import File, Source
 from services.settings import Settings
 
 
-def recording(provider, tracking, meta=(), events=(), limits=None, **options):
-    """And its findings. Each role is a file's content, as text or bytes, or a list of them."""
-    quality, files = Quality(), []
+def recording_of(provider, roles, limits=None, **options):
+    """And its findings. `roles` has each file's, by its path."""
+    files = [File(role, f"{role}{at}", path) for at, (path, role) in enumerate(roles.items())]
+    quality, limits = Quality(), Settings(**limits or {})
+    source = Source(files, SPORTS["soccer"], Options(**options), limits, quality)
+    return PROVIDERS[provider].read(source), quality.root
+
+
+def recording(provider, tracking, meta=(), events=(), **options):
+    """Each role is a file's content, as text or bytes, or a list of them."""
+    roles = {}
     with TemporaryDirectory() as folder:
         for role, contents in (("tracking", tracking), ("meta", meta), ("events", events)):
             for content in [contents] if isinstance(contents, str | bytes) else contents:
-                path = Path(folder) / str(len(files))
+                path = Path(folder) / str(len(roles))
                 path.write_bytes(content.encode() if isinstance(content, str) else content)
-                files.append(File(role, f"{role}{len(files)}", path))
-        limits = Settings(**limits or {})
-        source = Source(files, SPORTS["soccer"], Options(**options), limits, quality)
-        return PROVIDERS[provider].read(source), quality.root
+                roles[path] = role
+        return recording_of(provider, roles, **options)

@@ -1,11 +1,14 @@
 import io
 import json
+import re
 
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 
 from models.types import InputError
+from tests.services.readers.reading import recording
 from tests.support import read
 
 CLEAN = """Period,Time [s],Home_1_x,Home_1_y,Away_1_x,Away_1_y,ball_x,ball_y
@@ -23,6 +26,23 @@ def parquet(table):
     return out.getvalue()
 
 
+def workbook(table):
+    with xlsxwriter.Workbook(out := io.BytesIO()) as book:
+        book.add_worksheet("Notes").write("A1", "Exported on Monday")
+        table.write_excel(book, "Tracking", position="B3")
+    return out.getvalue()
+
+
+LONG = """Period,Time [s],Team,Player,x,y
+1,0.0,Home,1,-10.5,2.0
+1,0.0,Away,1,12.0,-3.25
+1,0.0,Ball,,-10.0,2.0
+1,0.1,Home,1,-10.25,2.0
+1,0.1,Referee,1,0,9
+1,0.1,Ball,,-10.0,2.5
+2,0.0,Home,1,10.5,2.0
+2,0.0,Away,1,-12.0,-3.5
+"""
 FORMS = {
     "clean": CLEAN,
     "semicolons": CLEAN.replace(",", ";").replace(".", ","),
@@ -36,6 +56,21 @@ FORMS = {
     "running clock": CLEAN.replace("2,0.0", "2,2700.0"),
     "disc": CLEAN.replace("ball", "disc"),
     "other columns": TABLE.select(*TABLE.columns[::-1], note=pl.lit("a,b")).write_csv(),
+    "row of units": CLEAN.replace("ball_y\n", "ball_y\n-,s,m,m,m,m,(m),[m]\n"),
+    "rows before kick-off": CLEAN.replace("ball_y\n", "ball_y\n,,1,1,1,1,1,1\n"),
+    "grouped digits": CLEAN.replace("2,0.0", '2,"2,700.0"'),
+    "grouped with points": CLEAN.replace(",", ";").replace(".", ",").replace("2;0,0", "2;2.700,0"),
+    "grouped with spaces": CLEAN.replace("2,0.0", "2,2\xa0700.0"),
+    "minutes and seconds": CLEAN.replace("2,0.0", "2,45:00.0"),
+    "milliseconds": CLEAN.replace("[s]", "[ms]").replace("1,0.1", "1,100"),
+    "workbook": workbook(TABLE),
+    "json lines": TABLE.write_ndjson(),
+    "long": LONG,
+    "long, shuffled": "\n".join([LONG.split("\n")[0], *LONG.split("\n")[:0:-1]]),
+    "long, whole ids": re.sub(r"(Home|Away),", r"\1_", LONG.replace("Team,", ""))
+    .replace("Ball,", "ball")
+    .replace("Referee,", "ref"),
+    "long, as Parquet": parquet(pl.read_csv(io.StringIO(LONG))),
     "parquet": parquet(TABLE),
     "json rows": TABLE.write_json(),
     "json columns": json.dumps(TABLE.to_dict(as_series=False)).replace("null", "NaN"),
@@ -70,8 +105,13 @@ def test_every_form_gives_the_same_match(form):
         (parquet(TABLE)[:-30], "damaged or cut short"),
         (TABLE.write_json()[:-9], "cut short"),
         (bytes(range(128, 256)), "not UTF-8"),
+        ("Period,Time,ball_x,ball_y\n1,0,5,5\n1,40,5,5\n1,80,5,5", "looks like milliseconds"),
+        (CLEAN.replace("2,0.0", "2,0 s"), "'0 s' is not a plain number"),
+        (workbook(TABLE.drop("Period")), "no worksheet with a 'Period' column"),
+        (LONG.replace("Referee", "Staff"), "its teams are 'Away', 'Home', 'Staff'"),
+        (LONG.replace("1,0.1,Home", "1,0.1,"), "row 5, column 'Team'"),
     ],
-    ids=range(12),
+    ids=range(17),
 )
 def test_a_bad_file_is_named_with_its_cause(content, message):
     with pytest.raises(InputError, match=r"^tracking0: ") as refusal:
@@ -85,6 +125,64 @@ def test_limits_name_their_setting(limit):
         read(CLEAN, limits={limit: 1})
 
 
+def test_a_long_table_may_name_its_clubs_and_players():
+    text = LONG.replace("Home,1", "Zürich,=SUM(A1)").replace("Away,1", "Basel,<b>")
+    events = "Team,Type,Period,Start Time [s],From\nZÜRICH,pass,1,0.1,=SUM(A1)\n"
+    guessed, quality = recording("common", text)
+    assert (guessed.teams["home"].name, quality["teams"].action) == ("Basel", "inferred")
+    told, quality = recording("common", text, events=events, team_names={"home": "Zürich"})
+    assert [player.id for player in told.players] == ["Home_=SUM(A1)", "Away_<b>"]
+    assert told.events.select("team", "from").row(0) == ("home", "Home_=SUM(A1)")
+
+
+def ticking(times, period=1):
+    rows = (f"{period},{time:.3f},{at / 10 - 20},5,20,5,0,0" for at, time in enumerate(times))
+    return "\n".join([HEADER, *rows])
+
+
+@pytest.mark.parametrize("rate", [12.5, 29.97])
+def test_the_rate_comes_from_the_times_and_nothing_is_padded(rate):
+    info = read(ticking(np.delete(np.arange(300), [5, 6, 100]) / rate)).info
+    assert info.frames == 297
+    assert info.frame_rate == pytest.approx(rate, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("period", "written", "kept"),
+    [(1, 600, 600), (2, 600, 600), (2, 3300, 600), (1, -2, -2), (2, 2698, -2), (3, 5400, 0)],
+)
+def test_a_clip_keeps_its_place_in_the_period(period, written, kept):
+    found, _ = recording("common", ticking(written + np.arange(50) / 10, period))
+    assert (found.period[0], found.time[0]) == (period, kept)
+
+
+def test_a_frame_with_only_a_ball_is_kept_and_has_no_map():
+    info = read(ticking([0, 0.1]) + "\n1,0.2,,,,,0,0").info
+    assert (info.frames, info.playable_frames) == (3, 2)
+    assert info.quality.root["pitch"].detail.startswith("assumed 105 × 68 m")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_mix_of_ordinary_variants_reads_as_the_clean_table(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.uniform(-30, 30, (12, 6)).round(2)
+    points[np.repeat(rng.random((12, 3)) < 0.2, 2, axis=1)] = np.nan
+    rows = np.column_stack([np.repeat([1, 2], 6), np.tile(np.arange(6) / 10, 2), points])
+    separator, mark = [(",", "."), (";", ","), ("\t", ","), ("|", ".")][rng.integers(4)]
+    order, missing = rng.permutation(8), rng.choice(["", "NaN", "NA", "null"])
+    lines = [[rng.choice([str.upper, str.lower, " {} ".format])(h) for h in HEADER.split(",")]]
+    for row in rows[rng.permutation([*range(12), *rng.integers(12, size=3)])]:
+        lines.append([f"{v:g}".replace(".", mark).replace("nan", missing) for v in row])
+    ends = rng.choice(["\n", "\r\n", "\n\n"])
+    text = rng.choice(["", "Export\n"]) + ends.join(
+        separator.join(np.take(c, order)) for c in lines
+    )
+    found, _ = recording("common", (text + ends).encode(rng.choice(["utf-8-sig", "utf-16"])))
+    assert found.time.tolist() == rows[:, 1].tolist()
+    np.testing.assert_allclose(found.positions.reshape(12, 4), points[:, :4], atol=1e-5)
+    np.testing.assert_allclose(found.ball, points[:, 4:], atol=1e-5)
+
+
 def test_units_and_origin_are_converted():
     text = "Period,Time,ball_x,ball_y\n1,0,5350,3200\n"
     assert read(text, unit="cm", origin="top-left").frames.ball.tolist() == [[1, 2]]
@@ -93,13 +191,16 @@ def test_units_and_origin_are_converted():
 @pytest.mark.parametrize("seed", range(60))
 def test_damage_is_read_or_refused_but_never_crashes(seed):
     rng = np.random.default_rng(seed)
-    files = [FORMS[rng.choice(["clean", "semicolons", "json rows", "json columns"])], EVENTS]
+    files = [
+        FORMS[rng.choice(["clean", "semicolons", "json rows", "json columns", "long"])],
+        EVENTS,
+    ]
     damaged = bytearray(files[seed % 2].encode())
     for at in rng.integers(len(damaged), size=rng.integers(1, 4)):
         damaged[at] = rng.choice(list(b'\n,;"-e9[}\0\xff'))
     files[seed % 2] = bytes(damaged)
     try:
-        assert 1 <= read(*files).info.frames <= 4
+        assert 1 <= read(*files).info.frames <= 6
     except InputError as error:
         assert str(error).startswith(("tracking0: ", "events1: "))
 

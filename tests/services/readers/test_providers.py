@@ -45,7 +45,6 @@ def assert_is(found, own):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_what_is_written_is_read_whatever_is_missing(layout, seed, monkeypatch):
     monkeypatch.setattr(streams, "BLOCK", 8000)
-    monkeypatch.setattr(streams, "BATCH", 3)
     rng, own = np.random.default_rng(seed), clip()
     positions, ball = own.positions.copy(), own.ball.copy()
     positions[rng.random(positions.shape[:2]) < 0.3] = np.nan
