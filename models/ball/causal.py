@@ -2,81 +2,82 @@
 
 import numpy as np
 
+from models.ball import attention
 from models.ball.play import BallTrack, Play, Touches, either, known, length
 from models.types import NOBODY, Floats, Ints
 
-PASS_RANGE = 0.15  # of the pitch's length: how the chance of being the receiver falls with distance
-OPPONENT = 0.2  # an opponent's chance of it, against a teammate's
-PRESSED = 1.0
-LOOK_AHEAD = 2.0  # s of the players' motion that point at the ball
-CROWD_RANGE = 0.15
-HELD_ERROR, WAIT_ERROR, LOST_ERROR = 1.5, 0.5, 15.0
+OPPONENT = 0.5  # an opponent's chance of being nearest a pass, against a teammate's
+KEPT_SWITCH = 0.03  # the chance in a tick that a kept ball moves on with no event
+LEAVING = 0.6  # s in which a pass gets away from its passer
+HELD_ERROR, WAIT_ERROR, LOST_ERROR = 2.0, 5.0, 15.0
+SURE = 0.5  # the chance from which the likeliest player is called the holder
 
 
 def _last_seen(points: Floats) -> Floats:
     return points[np.maximum.accumulate(np.where(known(points), np.arange(len(points)), 0))]
 
 
-def _receivers(
-    play: Play, frames: Ints, origin: Floats, passer: Ints, team: Ints
+def _told(play: Play, touches: Touches, at: Ints, spot: Floats) -> Floats:
+    """touches × players: who is nearest the ball just after each. NaN if it does not say."""
+    apart = length(play.positions[at] - spot[:, None])
+    is_actor = np.arange(len(play.teams)) == touches.actor[:, None]
+    sides = np.where(play.teams == touches.team[:, None], 1, OPPONENT)
+    passed = np.exp(-apart / attention.PASS_RANGE) * sides
+    held = np.where(is_actor.any(1, keepdims=True), is_actor, np.exp(-apart / 3))
+    weights = either(np.where(touches.gives[:, None], passed, held), 0) + 1e-6
+    return np.where(known(spot)[:, None], weights, np.nan).astype(np.float32)
+
+
+def _followed(
+    play: Play, touches: Touches, at: Ints, spot: Floats, touch: Ints
 ) -> tuple[Floats, Floats, Ints]:
-    """Where the ball has likely gone, how widely that is spread, and its likeliest holder."""
-    everyone = np.arange(len(play.teams))
-    places = play.positions[frames]
-    seen = known(places)
-    ahead = either(places, 0) + LOOK_AHEAD * play.velocity(frames[:, None], everyone, 0.5, 0)
-    places = either(places, 0)
-    centre = ahead.sum(1) / np.maximum(seen.sum(1), 1)[:, None].astype(np.float32)
-    far = either(length(places - origin[:, None]), 0) / PASS_RANGE
-    far += length(places - centre[:, None]) / CROWD_RANGE
-    weights = np.exp(-far / play.pitch.length) * seen * (everyone != passer[:, None])
-    weights *= np.where(play.teams == team[:, None], 1, np.float32(OPPONENT))
-    with np.errstate(invalid="ignore"):
-        weights /= weights.sum(1, keepdims=True)
-    mean = np.einsum("fp,fpa->fa", weights, places)
-    spread = (weights * length(places - mean[:, None])).sum(1)
-    return mean, spread, np.where(known(mean), weights.argmax(1), NOBODY)
+    """In each frame the ball by the players' movement since the last event, its spread, and who
+    likely has it."""
+    frames = np.union1d(attention.ticks(play, np.ones(len(play.time), np.bool_)), at)
+    weights, places = _told(play, touches, at, spot), np.searchsorted(frames, at)
+    told = {int(p): w for p, w in zip(places, weights, strict=True) if not np.isnan(w[0])}
+    kept = (~touches.gives & (touches.actor != NOBODY))[touch[frames]] & (frames >= at[0])
+    switch = np.where(kept, KEPT_SWITCH, attention.SWITCH).astype(np.float32)
+    belief = attention.beliefs(play, frames, told, switch)
+    centre, spread = attention.centre_of(belief, play.positions[frames])
+    likeliest = belief.argmax(1)
+    # Between ticks the ball moves with its likeliest holder.
+    every = np.arange(len(play.time))
+    tick = np.searchsorted(frames, every, "right") - 1
+    moved = play.place(every, likeliest[tick]) - play.place(frames, likeliest)[tick]
+    holder = np.where(belief.max(1) >= SURE, likeliest, NOBODY).astype(np.int16)
+    return centre[tick] + either(moved, 0), spread[tick], holder[tick]
 
 
-def causal_track(play: Play, touches: Touches, follows_passes: bool) -> BallTrack:
-    """Without `follows_passes`, the ball stays with its last handler, as the paper's rule would."""
+def causal_track(play: Play, touches: Touches, follows_players: bool) -> BallTrack:
+    """Without `follows_players` the ball stays with its last handler, the paper's rule in arrears."""
     time, frames = play.time, np.arange(len(play.time))
+    touches = touches[touches.time <= time[-1] + 1e-6]
     if not len(touches):
         return BallTrack.unknown(len(time))
-    touch = np.searchsorted(touches.time, time + 1e-6, "right") - 1
-    begun, touch = touch >= 0, np.maximum(touch, 0)
-    waited = time - touches.time[touch]
-    holder = touches.actor[touch]
-    at = np.minimum(np.searchsorted(time, touches.time - 1e-6), len(time) - 1)
-    spot = either(play.place(at, touches.actor), touches.point)[touch]
-    ball = either(play.place(frames, holder), spot)
-    error = HELD_ERROR + WAIT_ERROR * np.clip(waited, 0, 20)
-    team = touches.team[
-        np.maximum.accumulate(np.where(touches.team != NOBODY, np.arange(len(touches)), 0))
-    ][touch]
+    at = np.searchsorted(time, touches.time - 1e-6)
+    begun, touch = frames >= at[0], np.maximum(np.searchsorted(at, frames, "right") - 1, 0)
+    waited = np.maximum(time - touches.time[touch], 0)
+    spot = either(play.place(at, touches.actor), touches.point)
+    spot[touches.exact] = touches.point[touches.exact]
+    holder = np.where(touches.handles, touches.actor, NOBODY)[touch]
+    ball = either(play.place(frames, touches.actor[touch]), spot[touch])
+    error = HELD_ERROR + np.minimum(WAIT_ERROR * waited * touches.gives[touch], LOST_ERROR)
+    team = touches.possession[touch]
 
-    gone = begun & ((touches.gives[touch] & (waited > 1e-6)) | ~known(ball))
-    if follows_passes and len(play.teams):
-        mean, spread, likeliest = _receivers(
-            play, frames[gone], spot[gone], holder[gone], team[gone]
-        )
-        origin = either(spot[gone], mean)
-        flight = play.habits.flight_time(length(mean - origin) + spread / 2)
-        along = np.minimum(waited[gone] / flight, 1)
-        ball[gone] = either(origin + along[:, None] * (mean - origin), origin)
-        error[gone] = HELD_ERROR + either(
-            np.where(known(spot[gone]), along, 1) * spread, LOST_ERROR
-        )
-        holder[gone] = np.where(
-            (along >= 1) & (play.teams[likeliest] == team[gone]), likeliest, NOBODY
-        )
-    else:
-        error[gone] += np.minimum(waited[gone] * play.habits.speed / 2, LOST_ERROR)
+    if follows_players and len(play.teams):
+        centre, spread, likeliest = _followed(play, touches, at, spot, touch)
+        along = np.where(known(spot)[touch], np.minimum(waited / LEAVING, 1), 1).astype(np.float32)
+        ball = either(either(spot[touch] + along[:, None] * (centre - spot[touch]), centre), ball)
+        error = HELD_ERROR + along * either(spread, LOST_ERROR)
+        holder = np.where((waited > 1e-6) & touches.gives[touch] & (along < 1), NOBODY, holder)
+        inferred = np.where(play.teams[likeliest] == team, likeliest, NOBODY)
+        holder = np.where(along < 1, holder, inferred)
 
     ball[~begun] = np.nan
     ball = _last_seen(ball)
     placed = known(ball)
-    holder[~touches.handles[touch] | ~known(play.place(frames, holder)) | ~placed] = NOBODY
+    holder[~known(play.place(frames, holder)) | ~placed] = NOBODY
     stopped = (time >= touches.stop[touch]) | (waited > play.habits.quiet)
     return BallTrack(
         ball=ball,

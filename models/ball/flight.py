@@ -4,19 +4,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.ball.handler import dead_from
+from models.ball.attention import watched
 from models.ball.moments import retimed
-from models.ball.play import BallTrack, Play, Touches, either, interpolated, known, length
+from models.ball.play import (
+    BallTrack,
+    Play,
+    Touches,
+    either,
+    following,
+    interpolated,
+    known,
+    length,
+)
 from models.types import NOBODY, Flags, Floats, Ints, Times
 
 POINT_WEIGHT = 0.3  # of an event's coordinates, against its player's place
 POINT_REACH = 4.0  # m beyond which coordinates are taken to be wrong
 SETTLE = 1.0  # s for the ball to pass from an event's spot to its holder's feet
+HURRY = 0.3  # of the time to spare, by which a pass is slower than usual
+UNHURRIED = 1.0  # s to spare beyond which it is no slower
 BEFORE_RESTART = 2.0  # s in which the taker has the ball
 SHOT_SPEED = 1.3  # times that of a pass
-DRIFT = 6.0  # s after which an unseen ball's place says little beside the players' centre
+UNCODED_PASS = 0.4  # how far through the time to spare a pass with no event is made
+DRIFT = 1.0  # s after which an unseen ball's last place says less than the players' movement
 OUTSIDE = 30.0  # s before the first touch and after the last in which a team has possession
-HELD_ERROR, FLIGHT_ERROR, WAIT_ERROR, LOST_ERROR = 1.0, 0.15, 0.2, 15.0
+HELD_ERROR, FLIGHT_ERROR, SHIFT_ERROR, LOST_ERROR = 1.1, 0.08, 0.5, 7.0
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,7 @@ class _Legs:
     """What happens after each touch, until the next."""
 
     spot: Floats  # the ball at the touch
+    offset: Floats  # from where its player would carry it
     release: Times
     catch: Times
     origin: Floats
@@ -31,16 +44,13 @@ class _Legs:
     stop: Times  # infinite if play goes on
 
 
-def _following(array: np.ndarray, last: float) -> np.ndarray:
-    return np.concatenate([array[1:], np.full_like(array[:1], last)])
-
-
-def _spots(play: Play, touches: Touches) -> Floats:
+def _spots(play: Play, touches: Touches) -> tuple[Floats, Floats]:
     player = play.carried(play.frame(touches.time), touches.actor)
-    apart = touches.point - player
+    apart = either(touches.point - player, 0)
     weight = POINT_WEIGHT / (1 + (length(apart) / POINT_REACH) ** 2)
-    weight[touches.exact | (touches.kind == "restart")] = 1
-    return either(either(player + weight[:, None] * apart, player), touches.point)
+    weight[touches.exact] = 1
+    offset = weight[:, None] * apart
+    return either(player + offset, touches.point), offset
 
 
 def _arrival(play: Play, origin: Floats, release: Times, receiver: Ints, fallback: Floats) -> Times:
@@ -54,67 +64,70 @@ def _arrival(play: Play, origin: Floats, release: Times, receiver: Ints, fallbac
 
 def _with_receptions(play: Play, touches: Touches) -> Touches:
     """Add a touch for each named receiver who has no event of their own."""
-    passes = touches.gives & (touches.receiver != NOBODY)
-    passes &= touches.receiver != _following(touches.actor, NOBODY)
-    passes &= np.isnan(touches.stop)
+    passes = touches.gives & (touches.receiver != NOBODY) & np.isnan(touches.stop)
+    passes &= touches.receiver != following(touches.actor, NOBODY)
     own, nowhere = touches[passes], np.full((passes.sum(), 2), np.nan, np.float32)
-    catch = _arrival(play, _spots(play, own), own.time, own.receiver, nowhere)
+    catch = _arrival(play, _spots(play, own)[0], own.time, own.receiver, nowhere)
     catch = np.where(own.end_time > own.time, own.end_time, catch)
     caught = Touches.plain(catch, own.receiver, play.teams[own.receiver], nowhere, exact=False)
-    return touches.merged(caught[catch < _following(touches.time, np.inf)[passes] - 0.3])
+    return touches.merged(caught[catch < following(touches.time, np.inf)[passes] - 0.3])
+
+
+def _destinations(play: Play, touches: Touches, spot: Floats, dead: Flags) -> tuple[Floats, Flags]:
+    """Where the ball goes if no tracked player is seen to get it, and which go at the goal."""
+    moves = length(touches.end_point - touches.point) > 0
+    end = either(
+        np.where(dead[:, None], np.nan, following(spot, np.nan)),
+        np.where(moves[:, None], touches.end_point, np.nan),
+    )
+    # A ball that goes out with no whistle is brought back into play near where it left.
+    out = dead & following(touches.kind == "restart", False) & np.isnan(touches.stop)
+    end[out] = either(end, following(spot, np.nan))[out]
+    inset = play.habits.goal_inset
+    shots = (touches.kind == "shot") & (dead | (inset > 0))
+    end[shots] = np.sign(spot[shots]) * (play.pitch.length / 2 - inset, 0)
+    return end, shots
 
 
 def _legs(play: Play, touches: Touches) -> _Legs:
-    habits, time, spot = play.habits, touches.time, _spots(play, touches)
-    stop, until = dead_from(touches, habits.quiet), _following(time, np.inf)
+    time, gives, (spot, offset) = touches.time, touches.gives, _spots(play, touches)
+    stop, until = touches.dead_from(play.habits.quiet), following(time, np.inf)
     dead = np.isfinite(stop)
-    receiver = np.where(dead, NOBODY, _following(touches.actor, NOBODY))
-    end = np.where(dead[:, None], np.nan, _following(spot, np.nan))
-    rolls = (touches.kind == "shot") | (length(touches.end_point - touches.point) > 0)
-    end = either(end, np.where(rolls[:, None], touches.end_point, np.nan))
-    shots = (touches.kind == "shot") & (dead | (habits.goal_inset > 0))
-    goal = np.sign(spot) * np.float32([play.pitch.length / 2 - habits.goal_inset, 0])
-    end[shots], receiver[shots] = goal[shots], NOBODY
+    end, shots = _destinations(play, touches, spot, dead)
+    receiver = np.where(dead | shots, NOBODY, following(touches.actor, NOBODY))
+    in_air = following(touches.exact & (touches.actor == NOBODY), False) & ~dead
 
     # A player who keeps the ball, and is not the next to have it, passed it without an event.
-    usual = habits.flight_time(length(end - spot))
-    spare = np.maximum(np.where(dead, 0, until - time) - usual, 0)
-    in_air = _following(touches.exact & (touches.actor == NOBODY), False)
-    release = np.where(touches.gives, time, time + either(spare, 0) * np.where(in_air, 1, 0.4))
-    carries = ~touches.gives & (dead | ((receiver == touches.actor) & (receiver != NOBODY)))
+    spare = np.fmax(np.where(dead, 0, until - time) - play.habits.flight_time(length(end - spot)), 0)
+    release = np.where(gives, time, time + spare * np.where(in_air, 1, UNCODED_PASS))
+    carries = ~gives & (dead | ((receiver == touches.actor) & (receiver != NOBODY)))
     release = np.where(carries, np.minimum(stop, until), release)
-    origin = play.carried(play.frame(release), touches.actor)
-    origin = np.where((release == time)[:, None], spot, either(origin, spot))
+    origin = either(play.carried(play.frame(release), touches.actor), spot)
+    origin += np.exp((time - release) / SETTLE)[:, None] * offset
 
     catch = either(_arrival(play, origin, release, receiver, end), release)
-    named = touches.gives & (touches.end_time > time) & (touches.receiver == receiver)
+    catch += HURRY * np.clip(until - catch, 0, UNHURRIED) * (gives & (catch > release))
+    named = gives & (touches.end_time > time) & (touches.receiver == receiver)
     catch = np.where(named & (receiver != NOBODY), touches.end_time, catch)
     catch = np.where(shots, release + (catch - release) / SHOT_SPEED, catch)
     catch = np.where(carries, release, np.minimum(catch, until))
-    catch = np.where(in_air & ~dead & (until - catch < 2), until, catch)
-    target = either(play.carried(play.frame(catch), receiver), end)
-    drawn = np.exp((catch - until) / SETTLE)[:, None] * (
-        _following(spot, np.nan) - play.carried(play.frame(until), receiver)
-    )
-    target = target + either(drawn, 0)
-    stop = np.where(dead & touches.gives & (catch > release), np.fmin(catch, touches.stop), stop)
-    return _Legs(spot, release, catch, origin, target.astype(np.float32), stop)
+    catch = np.where(in_air & (until - catch < UNHURRIED), until, catch)
+    pull = np.exp((catch - until) / SETTLE)[:, None] * following(offset, 0)
+    target = either(play.carried(play.frame(catch), receiver) + pull, end).astype(np.float32)
+    stop = np.where(dead & gives & (catch > release), np.fmin(catch, touches.stop), stop)
+    return _Legs(spot, offset, release, catch, origin, target, stop)
 
 
-def _bridge(play: Play, ball: Floats, in_play: Flags) -> Floats:
+def _bridge(play: Play, ball: Floats, maybe_live: Flags) -> Floats:
     """Fill in, in place, the frames where no tracked player has the ball. Returns their error."""
     seen, error = known(ball), np.zeros(len(ball), np.float32)
-    if seen.all():
-        return error
-    time, anchors = play.time[~seen], play.time[seen]
-    after = np.searchsorted(anchors, time)
-    padded = np.concatenate([[-np.inf], anchors, [np.inf]])
-    astray = 1 - np.exp(
-        -1 / (DRIFT / (time - padded[after]) + DRIFT / (padded[after + 1] - time) + 1e-9)
-    )
-    straight = interpolated(time, anchors, ball[seen])
-    ball[~seen] = straight + (astray * in_play[~seen])[:, None] * (play.crowd[~seen] - straight)
-    error[~seen] = LOST_ERROR * astray
+    time, anchors, live = play.time[~seen], play.time[seen], maybe_live[~seen]
+    after, padded = np.searchsorted(anchors, time), np.concatenate([[-np.inf], anchors, [np.inf]])
+    nearness = 1 / (time - padded[after]) + 1 / (padded[after + 1] - time)
+    astray = 1 - np.exp(-1 / (DRIFT * nearness))
+    filled = interpolated(time, anchors, ball[seen])
+    filled[live] += astray[live, None] * either(watched(play, time[live]) - filled[live], 0)
+    ball[~seen], error[~seen] = filled, LOST_ERROR * astray
     return error
 
 
@@ -124,24 +137,22 @@ def flight_track(play: Play, touches: Touches) -> BallTrack:
     touches = _with_receptions(play, retimed(play, touches))
     legs, time, frames = _legs(play, touches), play.time, np.arange(len(play.time))
     leg = np.maximum(np.searchsorted(touches.time, time + 1e-6, "right") - 1, 0)
-    following = np.minimum(leg + 1, len(touches) - 1)
-    until = _following(touches.time, np.inf)[leg]
-    release, catch = legs.release[leg], legs.catch[leg]
+    until = following(touches.time, np.inf)[leg]
+    release, catch, first = legs.release[leg], legs.catch[leg], touches.time[0]
 
-    flying = (time > release + 1e-6) & (time < catch - 1e-6)
-    passed = (time > release + 1e-6) & ~flying
-    dead = time > legs.stop[leg]
-    touch = np.where(passed, following, leg)
+    released = time > release + 1e-6
+    flying = released & (time < catch - 1e-6)
+    passed = released & ~flying
+    touch = np.where(passed, np.minimum(leg + 1, len(touches) - 1), leg)
     loose = passed & np.isfinite(legs.stop[leg]) & (until - time > BEFORE_RESTART)
-    holder = np.where(flying | loose, NOBODY, touches.actor[touch])
+    early = time < first - (OUTSIDE if touches.kind[0] == "restart" else DRIFT)
+    holder = np.where(flying | loose | early, NOBODY, touches.actor[touch])
 
-    offsets = either(legs.spot - play.carried(play.frame(touches.time), touches.actor), 0)
     pull = np.exp(-np.abs(time - touches.time[touch]) / SETTLE).astype(np.float32)
-    ball = play.carried(frames, holder) + pull[:, None] * offsets[touch]
-    own = leg[flying]
+    ball = play.carried(frames, holder) + pull[:, None] * legs.offset[touch]
+    own, stride = leg[flying], legs.target - legs.origin
     along = (time - release)[flying] / (catch - release)[flying]
     swing = along * (1 - along)
-    stride = legs.target - legs.origin
     ball[flying] = legs.origin[own] + (along + play.habits.slowing * swing)[:, None] * stride[own]
     for moment, point in ((legs.catch, legs.target), (touches.time, legs.spot)):
         at = play.frame(moment)
@@ -149,17 +160,25 @@ def flight_track(play: Play, touches: Touches) -> BallTrack:
     if not known(ball).any():
         return BallTrack.unknown(len(time))
 
-    in_play = ~dead & (time >= touches.time[0] - 1e-6)
-    wait = np.minimum(np.abs(time - touches.time[leg]), np.abs(until - time))
-    error = HELD_ERROR + WAIT_ERROR * np.minimum(wait, 10) + _bridge(play, ball, in_play)
+    in_play = (time <= legs.stop[leg]) & (time >= first - 1e-6)
+    # Silence alone does not show that play has stopped: the analyst may have skipped it.
+    stopped = ~np.isnan(touches.stop) | following(touches.kind == "restart", False)
+    stopped |= touches.kind == "shot"
+    error = HELD_ERROR + _bridge(play, ball, in_play | early | ~stopped[leg])
     error[flying] += FLIGHT_ERROR * 4 * swing * either(length(stride), 0)[own]
+    error += SHIFT_ERROR * _swept(play, ball, touches.doubt[leg])
 
-    # A tackler is at the ball without having it, and a pass is its team's until it is caught.
+    # A tackler is at the ball without having it.
     holder[~touches.handles[touch] | ~known(play.place(frames, holder))] = NOBODY
-    said = np.where(touches.team != NOBODY, np.arange(len(touches)), 0)
-    possession = touches.team[np.maximum.accumulate(said)][touch]
-    possession[(time < touches.time[0] - OUTSIDE) | (time > touches.time[-1] + OUTSIDE)] = NOBODY
-    holder[possession == NOBODY] = NOBODY
+    possession = touches.possession[touch]
+    possession[(time < first - OUTSIDE) | (time > touches.time[-1] + OUTSIDE)] = NOBODY
     return BallTrack(
         ball, holder, possession, error.astype(np.float32), in_play, np.ones(len(time), np.bool_)
     )
+
+
+def _swept(play: Play, ball: Floats, seconds: Times) -> Floats:
+    """How far the ball moves in that time before each frame, and after it."""
+    frames, reach = np.arange(len(ball)), np.round(seconds / play.interval).astype(np.intp)
+    before, after = (ball.take(frames + way * reach, 0, mode="clip") for way in (-1, 1))
+    return np.asarray(length(before - ball) + length(after - ball))

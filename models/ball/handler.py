@@ -5,21 +5,12 @@ from itertools import pairwise
 import numpy as np
 
 from models.ball.play import BallTrack, Play, Touches, either, interpolated, known, length
-from models.types import Flags, Floats, Times
+from models.types import Flags, Floats
 
 SMOOTHING = 0.5  # s, the filter's standard deviation
 ERROR = 1.5  # m at an event
 LOOSE = 0.3  # of a pass's length: the ball is put at its receiver while it is still on its way
 UNSEEN = 15.0  # m, with a handler who is not tracked
-
-
-def dead_from(touches: Touches, quiet: float) -> Times:
-    """For each touch, when play stops before the next one; infinite if it goes on."""
-    wait = np.diff(touches.time, append=np.inf)
-    restarts = np.append(touches.kind[1:] == "restart", False) & ~(touches.kind == "restart")
-    restarts |= np.append(touches.kind[1:] == "restart", False) & (wait > 3)
-    assumed = np.where(restarts | (wait > quiet), touches.time + np.minimum(wait / 2, 3), np.inf)
-    return either(touches.stop, assumed)
 
 
 def _smoothed(ball: Floats, breaks: Flags, interval: float) -> Floats:
@@ -35,16 +26,12 @@ def _smoothed(ball: Floats, breaks: Flags, interval: float) -> Floats:
 
 def handler_track(play: Play, touches: Touches) -> BallTrack:
     frames, at = np.arange(len(play.time)), play.frame(touches.time)
-    stops = dead_from(touches, play.habits.quiet)
-    # A stop that was noted after a tackle still ends its handler's move.
-    stops = (
-        np.minimum.reduceat(stops, np.flatnonzero(touches.handles))
-        if touches.handles.any()
-        else stops
-    )
-    touches, at = touches[touches.handles], at[touches.handles]
-    if not len(touches):
+    if not touches.handles.any():
         return BallTrack.unknown(len(frames))
+    # A stop that was noted after a tackle still ends its handler's move.
+    handling = np.flatnonzero(touches.handles)
+    stops = np.minimum.reduceat(touches.dead_from(play.habits.quiet), handling)
+    touches, at = touches[handling], at[handling]
     last = np.maximum(np.searchsorted(at, frames, "right") - 1, 0)
     after = frames > at[last]
     dead = (play.time > stops[last]) & after

@@ -1,7 +1,8 @@
 """When each touch really happened, judged without the ball.
 
 The errors of an analyst's times form a hidden Markov chain. The evidence is how near each player
-is to the event's coordinates, and whether the ball has time to reach the next player.
+is to the event's coordinates, how the player and the nearest opponent move, and whether the ball
+has time to reach the next player.
 """
 
 from dataclasses import replace
@@ -10,34 +11,54 @@ from itertools import product
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from models.ball.play import Play, Touches, either, length
+from models.ball.play import Play, Touches, either, following, length
 from models.types import Floats, Times
 
 STEP = 0.2
 SHIFTS = np.arange(-20, 21) * STEP  # s added to an event's time
 POINT_ERROR = 1.5  # m between an event's coordinates and its player
 POINT_TAIL = 2.0
+# Log odds that a moment is the touch, for each unit of the cues in `_fit`.
+SPEED, TURN, PRESSED, CLOSING, AIMED = 0.1, 0.3, 0.5, 0.2, 0.2
 MEMORY = 0.5  # correlation of one event's error with the next one's
 HASTE = 0.25  # s by which a pass may beat its usual flight time
-ONE_TOUCH = 1.0
+ONE_TOUCH = 1.0  # the odds of playing the ball on at once
 HOLD = 2.0  # s, the usual time on the ball
+TRUST = 3.0  # log odds that the times are right as they are
 SAMPLE = 300  # touches that choose how late and how scattered the times are
 BLOCK = 2000  # touches at once, to bound the memory
-_HYPOTHESES = [(0, 0.08), *product((-2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2), (0.4, 0.9))]
+# The errors' mean and spread in seconds, the first being that of exact times.
+_HYPOTHESES = np.array([(0, 0.08), *product(np.arange(-2, 2.1, 0.5), (0.4, 0.9))])
 
 
-def _fit(play: Play, touches: Touches) -> Floats:
-    """touches × shifts: how well the player's place then agrees with the event's coordinates."""
-    frames = play.frame(touches.time[:, None] + SHIFTS)
-    miss = length(play.carried(frames, touches.actor[:, None]) - touches.point[:, None])
-    fit = (1 + (either(miss, POINT_ERROR) / POINT_ERROR) ** 2) ** -POINT_TAIL
+def _fit(play: Play, touches: Touches, spots: Floats) -> Floats:
+    """touches × shifts: how much that moment looks like the touch."""
+    frames, actor = play.frame(touches.time[:, None] + SHIFTS), touches.actor[:, None]
+    place, velocity = play.carried(frames, actor), play.velocity(frames, actor, 0.3, 0.3)
+    miss = either(length(place - touches.point[:, None]), POINT_ERROR)
+    odds = -POINT_TAIL * np.log1p((miss / POINT_ERROR) ** 2)
+
+    def later(values: Floats, steps: int) -> Floats:
+        return values.take(np.arange(len(SHIFTS)) + steps, 1, mode="clip")
+
+    odds += SPEED * np.minimum(length(velocity), 10)
+    odds += TURN * np.minimum(length(later(velocity, 4) - later(velocity, 0)), 5)
+    way = following(spots, np.nan)[:, None] - place
+    aim = either((velocity * way).sum(-1) / (length(way) + 3), 0)
+    odds += AIMED * np.clip(aim, -10, 10) * touches.gives[:, None]
+    if len(play.teams):
+        rivals = (play.teams != play.teams[actor])[:, None]
+        apart = length(play.positions[frames] - place[:, :, None])
+        room = np.fmin.reduce(apart, 2, where=rivals, initial=20)
+        odds += CLOSING * np.clip(later(room, -4) - later(room, 0), -5, 5)
+        odds -= PRESSED * np.log1p(later(room, 2))
+    fit = np.exp(odds - odds.max(1, keepdims=True)) + 1e-9
     fit[touches.exact] = SHIFTS == 0
-    return fit
+    return np.asarray(fit)
 
 
-def _pace(play: Play, touches: Touches) -> Floats:
+def _pace(play: Play, touches: Touches, spots: Floats) -> Floats:
     """(touches − 1) × shifts × shifts: how likely the time from each touch to the next is."""
-    spots = either(touches.point, play.place(play.frame(touches.time), touches.actor))
     flight = either(play.habits.flight_time(length(np.diff(spots, axis=0))), 0)
     flight *= touches.gives[:-1] & (np.diff(touches.actor) != 0)
     change = np.arange(1 - len(SHIFTS), len(SHIFTS)) * STEP
@@ -48,60 +69,59 @@ def _pace(play: Play, touches: Touches) -> Floats:
     return sliding_window_view(likely.astype(np.float32), len(SHIFTS), 1)[:, ::-1]
 
 
-def _priors(hypotheses: Times) -> tuple[Times, Times]:
+def _priors(hypotheses: Times) -> tuple[Floats, Floats]:
     """For each mean and spread of the errors: the first shift, and each shift given the last."""
     mean, spread = hypotheses.T[..., None, None]
 
-    def scattered(centre: Times, scale: Times) -> Times:
+    def scattered(centre: Times, scale: Times) -> Floats:
         weights = (1 + ((SHIFTS - centre) / scale) ** 2 / 5) ** -3
-        return np.asarray(weights / weights.sum(-1, keepdims=True))
+        return np.asarray(weights / weights.sum(-1, keepdims=True), np.float32)
 
     expected = mean + MEMORY * (SHIFTS[:, None] - mean)
     return scattered(mean, spread)[:, 0], scattered(expected, spread * np.sqrt(1 - MEMORY**2))
 
 
-def _forward(fit: Floats, pace: Floats, first: Times, onward: Times) -> tuple[Times, Times]:
+def _forward(fit: Floats, pace: Floats, first: Floats, onward: Floats) -> tuple[Floats, Times]:
     """touches × hypotheses × shifts, and each hypothesis's log likelihood."""
-    beliefs, totals = np.empty((len(fit), *first.shape)), np.empty((len(fit), len(first), 1))
-    belief = first
+    beliefs = np.empty((len(fit), *first.shape), np.float32)
+    totals, belief = np.empty((len(fit), len(first), 1)), first
     for at in range(len(fit)):
         if at:
             belief = (beliefs[at - 1, :, None] @ (onward * pace[at - 1]))[:, 0]
         belief = belief * fit[at]
-        totals[at] = belief.sum(1, keepdims=True)
-        beliefs[at] = belief / totals[at]
+        totals[at] = total = belief.sum(1, keepdims=True)
+        beliefs[at] = belief / total
     return beliefs, np.log(totals).sum((0, 2))
 
 
 def _shifts(play: Play, touches: Touches) -> Times:
-    fit, pace, hypotheses = _fit(play, touches), _pace(play, touches), np.array(_HYPOTHESES)
-    evidence = _forward(fit[:SAMPLE], pace, *_priors(hypotheses))[1]
+    """2 × touches: each one's expected shift, and its standard deviation."""
+    spots = either(touches.point, play.place(play.frame(touches.time), touches.actor))
+    fit, pace = _fit(play, touches, spots), _pace(play, touches, spots)
+    evidence = _forward(fit[:SAMPLE], pace, *_priors(_HYPOTHESES))[1] - np.abs(_HYPOTHESES[:, 0])
     evidence[0] += TRUST
-    evidence -= np.abs(hypotheses[:, 0])
     if not (best := evidence.argmax()):
-        return np.zeros(len(touches))
-    first, onward = _priors(hypotheses[best, None])
-    beliefs, later = _forward(fit, pace, first, onward)[0][:, 0], np.ones(len(SHIFTS))
+        return np.zeros((2, len(touches)))
+    first, onward = _priors(_HYPOTHESES[best, None])
+    beliefs, rest = _forward(fit, pace, first, onward)[0][:, 0], np.ones(len(SHIFTS), np.float32)
     for at in range(len(fit) - 2, -1, -1):
-        later = (onward[0] * pace[at]) @ (later * fit[at + 1])
-        later /= later.sum()
-        beliefs[at] *= later
-    return np.asarray(beliefs @ SHIFTS / beliefs.sum(1))
-
-
-TRUST = 3.0
+        rest = (onward[0] * pace[at]) @ (rest * fit[at + 1])
+        rest /= rest.sum()
+        beliefs[at] *= rest
+    beliefs /= beliefs.sum(1, keepdims=True)
+    mean = beliefs @ SHIFTS
+    return np.array([mean, np.sqrt(np.maximum(beliefs @ SHIFTS**2 - mean**2, 0))])
 
 
 def retimed(play: Play, touches: Touches) -> Touches:
     """The touches at their likeliest times, still in order."""
+    if touches.exact.all():
+        return touches
     blocks = (touches[at : at + BLOCK] for at in range(0, len(touches), BLOCK))
-    shift = np.concatenate([_shifts(play, block) for block in blocks])
-    time = np.maximum.accumulate(touches.time + shift)
+    shift, doubt = np.hstack([_shifts(play, block) for block in blocks])
     fixed = np.minimum.accumulate(np.where(touches.exact, touches.time, np.inf)[::-1])[::-1]
-    shift = np.minimum(time, fixed) - touches.time
+    time = np.maximum.accumulate(np.minimum(touches.time + shift, fixed))
+    shift = time - touches.time
     return replace(
-        touches,
-        time=touches.time + shift,
-        end_time=touches.end_time + shift,
-        stop=touches.stop + shift,
+        touches, time=time, doubt=doubt, end_time=touches.end_time + shift, stop=touches.stop + shift
     )

@@ -16,7 +16,7 @@ from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 GIVES = ("give", "shot", "restart")
 KEEPS = ("keep", "score")
 AFTER_SCORE = 1.0  # s until a grounded or caught ball is dead
-CROWD_EVERY = 0.5  # s between the frames at which the players' centre is measured
+LAST_WORD = 3.0  # s for which an event holds, if play then stops unannounced
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,7 @@ class Touches:
     end_time: Times
     stop: Times  # when play stopped before the next touch; NaN if no event says so
     exact: Flags  # time and point are those of a tracked ball
+    doubt: Times  # s by which the time may be wrong
 
     def __len__(self) -> int:
         return len(self.time)
@@ -102,13 +103,27 @@ class Touches:
     def handles(self) -> Flags:
         return np.isin(self.kind, GIVES + KEEPS)
 
+    @cached_property
+    def possession(self) -> Ints:
+        """The last team named, by each touch."""
+        said = np.where(self.team != NOBODY, np.arange(len(self)), 0)
+        return self.team[np.maximum.accumulate(said)]
+
+    def dead_from(self, quiet: float) -> Times:
+        """For each touch, when play stops before the next one; infinite if it goes on."""
+        wait, restart = np.diff(self.time, append=np.inf), self.kind == "restart"
+        # Some providers log a set piece, and then the pass that it is.
+        stops = following(restart, False) & ~(restart & (wait < LAST_WORD)) | (wait > quiet)
+        assumed = np.where(stops, self.time + np.minimum(wait / 2, LAST_WORD), np.inf)
+        return np.where(np.isnan(self.stop), assumed, self.stop)
+
     @classmethod
     def plain(cls, time: Times, actor: Ints, team: Ints, point: Floats, exact: bool) -> "Touches":
         """Moments at which a player has the ball or, with no actor, it is in the air."""
         never, kind = np.full(len(time), np.nan), np.where(actor == NOBODY, "give", "keep")
         nowhere, nobody = np.full_like(point, np.nan), np.full_like(actor, NOBODY)
-        exactly = np.full(len(time), exact)
-        return cls(time, kind, actor, team, point, nowhere, nobody, never, never, exactly)
+        sure = np.full(len(time), exact), np.zeros(len(time))
+        return cls(time, kind, actor, team, point, nowhere, nobody, never, never, *sure)
 
     def merged(self, other: "Touches") -> "Touches":
         both = Touches(
@@ -155,7 +170,12 @@ def find_touches(events: pl.DataFrame, players: list[Player]) -> Touches:
         end_time=events["end_time"].to_numpy(),
         stop=events["stop"].to_numpy(),
         exact=np.zeros(len(events), np.bool_),
+        doubt=np.zeros(len(events)),
     )
+
+
+def following(array: NDArray[Any], last: float) -> NDArray[Any]:
+    return np.concatenate([array[1:], np.full_like(array[:1], last)])
 
 
 def length(vectors: Any) -> Any:
@@ -166,8 +186,8 @@ def known(points: Floats) -> Flags:
     return ~np.isnan(points[..., 0])
 
 
-def either(points: Floats, fallback: Any) -> Floats:
-    return np.where(np.isnan(points), fallback, points)
+def either(values: NDArray[Any], fallback: Any) -> NDArray[Any]:
+    return np.where(np.isnan(values), fallback, values)
 
 
 @dataclass(frozen=True)
@@ -192,7 +212,8 @@ class Play:
 
     @cached_property
     def interval(self) -> float:
-        return float(np.median(np.diff(self.time))) if len(self.time) > 1 else 1
+        """From the first frames alone, so that no later one changes what came before."""
+        return float(np.median(np.diff(self.time[:10]))) if len(self.time) > 1 else 1
 
     def velocity(self, frames: Ints, players: Ints, before: float, after: float) -> Floats:
         """Over the seconds before and after each frame; 0 where the player is not seen."""
@@ -206,17 +227,6 @@ class Play:
         """Where the ball is if that player has it."""
         ahead = self.habits.lead * self.velocity(frames, players, 0.3, 0.3)
         return self.place(frames, players) + ahead
-
-    @cached_property
-    def crowd(self) -> Floats:
-        """The players' centre in each frame, which follows the ball from afar."""
-        every = max(1, round(CROWD_EVERY / self.interval))
-        sample = self.positions[::every]
-        seen = known(sample).sum(1)
-        if not seen.any():
-            return np.zeros((len(self.time), 2), np.float32)
-        centre = np.nansum(sample, 1)[seen > 0] / seen[seen > 0, None]
-        return interpolated(self.time, self.time[::every][seen > 0], centre)
 
 
 def interpolated(time: Times, known_time: Times, points: Floats) -> Floats:
