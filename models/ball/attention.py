@@ -19,7 +19,7 @@ BATCH = 256
 # For the cues in the order of `cues`. `python -m validation.ball --fit` gives them.
 WEIGHTS = np.array([0.55, 0.54, -0.71, 0.56, 0.28, 0.12, 0.63, 0.09], np.float32)
 TEMPER = 0.6  # successive ticks are far from independent
-SWITCH = 0.3  # the chance in a tick that the ball moves on to another player
+SWITCH = 0.15  # the chance in a tick that the ball moves on to another player
 PASS_RANGE = 15.0  # m over which that player becomes less likely
 
 

@@ -6,9 +6,9 @@ from models.ball import attention
 from models.ball.play import BallTrack, Play, Touches, either, known, length
 from models.types import NOBODY, Floats, Ints
 
-OPPONENT = 0.5  # an opponent's chance of being nearest a pass, against a teammate's
+OPPONENT = 0.15  # an opponent's chance of being nearest a pass, against a teammate's
 KEPT_SWITCH = 0.03  # the chance in a tick that a kept ball moves on with no event
-LEAVING = 0.6  # s in which a pass gets away from its passer
+LEAVING = 0.4  # s in which a pass gets away from its passer
 HELD_ERROR, WAIT_ERROR, LOST_ERROR = 2.0, 5.0, 15.0
 SURE = 0.5  # the chance from which the likeliest player is called the holder
 

@@ -18,17 +18,19 @@ from models.ball.play import (
 )
 from models.types import NOBODY, Flags, Floats, Ints, Times
 
-POINT_WEIGHT = 0.3  # of an event's coordinates, against its player's place
+POINT_WEIGHT = 0.12  # of an event's coordinates, against its player's place
 POINT_REACH = 4.0  # m beyond which coordinates are taken to be wrong
 SETTLE = 1.0  # s for the ball to pass from an event's spot to its holder's feet
-HURRY = 0.3  # of the time to spare, by which a pass is slower than usual
+HURRY = 0.5  # of the time to spare, by which a pass is slower than usual
 UNHURRIED = 1.0  # s to spare beyond which it is no slower
 BEFORE_RESTART = 2.0  # s in which the taker has the ball
 SHOT_SPEED = 1.3  # times that of a pass
 UNCODED_PASS = 0.4  # how far through the time to spare a pass with no event is made
-DRIFT = 1.0  # s after which an unseen ball's last place says less than the players' movement
+CHASE = 1.5  # s after a pass at which the players show where it is going
+END_LINE = 8.0  # m from it within which a restart means that the ball crossed it
+DRIFT = 0.6  # s after which an unseen ball's last place says less than the players' movement
 OUTSIDE = 30.0  # s before the first touch and after the last in which a team has possession
-HELD_ERROR, FLIGHT_ERROR, SHIFT_ERROR, LOST_ERROR = 1.1, 0.08, 0.5, 7.0
+HELD_ERROR, FLIGHT_ERROR, SHIFT_ERROR, LOST_ERROR = 1.4, 0.055, 0.25, 10.0
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,17 @@ def _with_receptions(play: Play, touches: Touches) -> Touches:
     return touches.merged(caught[catch < following(touches.time, np.inf)[passes] - 0.3])
 
 
+def _way_out(play: Play, spot: Floats, time: Times, restart: Floats) -> Floats:
+    """A restart by the end line does not say where the ball crossed it; the players' running does."""
+    half = np.array([play.pitch.length, play.pitch.width]) / 2
+    way, line = watched(play, time + CHASE) - spot, np.sign(restart[:, 0]) * half[0]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        reach = (line - spot[:, 0]) / way[:, 0]
+        across = np.clip(spot[:, 1] + reach * way[:, 1], -half[1], half[1])
+    crossed = (np.abs(restart[:, 0]) > half[0] - END_LINE) & (reach > 0) & np.isfinite(reach)
+    return np.where(crossed[:, None], np.column_stack([line, across]), restart)
+
+
 def _destinations(play: Play, touches: Touches, spot: Floats, dead: Flags) -> tuple[Floats, Flags]:
     """Where the ball goes if no tracked player is seen to get it, and which go at the goal."""
     moves = length(touches.end_point - touches.point) > 0
@@ -82,7 +95,8 @@ def _destinations(play: Play, touches: Touches, spot: Floats, dead: Flags) -> tu
     )
     # A ball that goes out with no whistle is brought back into play near where it left.
     out = dead & following(touches.kind == "restart", False) & np.isnan(touches.stop)
-    end[out] = either(end, following(spot, np.nan))[out]
+    out &= touches.gives & ~known(end)
+    end[out] = _way_out(play, spot[out], touches.time[out], following(spot, np.nan)[out])
     inset = play.habits.goal_inset
     shots = (touches.kind == "shot") & (dead | (inset > 0))
     end[shots] = np.sign(spot[shots]) * (play.pitch.length / 2 - inset, 0)

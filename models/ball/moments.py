@@ -12,46 +12,54 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from models.ball.play import Play, Touches, either, following, length
-from models.types import Floats, Times
+from models.types import Floats, Ints, Times
 
 STEP = 0.2
 SHIFTS = np.arange(-20, 21) * STEP  # s added to an event's time
 POINT_ERROR = 1.5  # m between an event's coordinates and its player
-POINT_TAIL = 2.0
-# Log odds that a moment is the touch, for each unit of the cues in `_fit`.
-SPEED, TURN, PRESSED, CLOSING, AIMED = 0.1, 0.3, 0.5, 0.2, 0.2
+POINT_TAIL = 3.2
+# Log odds that a moment is the touch, for each unit of the cues in `_signs`.
+SPEED, TURN, PRESSED, CLOSING, AIMED = 0.4, 0.65, 4.5, 0.65, 0.8
 MEMORY = 0.5  # correlation of one event's error with the next one's
 HASTE = 0.25  # s by which a pass may beat its usual flight time
-ONE_TOUCH = 1.0  # the odds of playing the ball on at once
-HOLD = 2.0  # s, the usual time on the ball
-TRUST = 3.0  # log odds that the times are right as they are
+ONE_TOUCH = 0.25  # the odds of playing the ball on at once
+HOLD = 3.2  # s, the usual time on the ball
+# Log odds, for each touch, that the times are right as they are. The signs overstate their case.
+TRUST, TRUST_WITH_SIGNS = 0.2, 0.8
 SAMPLE = 300  # touches that choose how late and how scattered the times are
 BLOCK = 2000  # touches at once, to bound the memory
 # The errors' mean and spread in seconds, the first being that of exact times.
 _HYPOTHESES = np.array([(0, 0.08), *product(np.arange(-2, 2.1, 0.5), (0.4, 0.9))])
 
 
-def _fit(play: Play, touches: Touches, spots: Floats) -> Floats:
-    """touches × shifts: how much that moment looks like the touch."""
-    frames, actor = play.frame(touches.time[:, None] + SHIFTS), touches.actor[:, None]
-    place, velocity = play.carried(frames, actor), play.velocity(frames, actor, 0.3, 0.3)
-    miss = either(length(place - touches.point[:, None]), POINT_ERROR)
-    odds = -POINT_TAIL * np.log1p((miss / POINT_ERROR) ** 2)
+def _signs(play: Play, touches: Touches, spots: Floats, frames: Ints, place: Floats) -> Floats:
+    """touches × shifts: log odds of a touch, from how its player and the nearest opponent move."""
 
     def later(values: Floats, steps: int) -> Floats:
         return values.take(np.arange(len(SHIFTS)) + steps, 1, mode="clip")
 
-    odds += SPEED * np.minimum(length(velocity), 10)
-    odds += TURN * np.minimum(length(later(velocity, 4) - later(velocity, 0)), 5)
-    way = following(spots, np.nan)[:, None] - place
-    aim = either((velocity * way).sum(-1) / (length(way) + 3), 0)
-    odds += AIMED * np.clip(aim, -10, 10) * touches.gives[:, None]
-    if len(play.teams):
-        rivals = (play.teams != play.teams[actor])[:, None]
-        apart = length(play.positions[frames] - place[:, :, None])
-        room = np.fmin.reduce(apart, 2, where=rivals, initial=20)
-        odds += CLOSING * np.clip(later(room, -4) - later(room, 0), -5, 5)
-        odds -= PRESSED * np.log1p(later(room, 2))
+    actor = touches.actor[:, None]
+    velocity, way = play.velocity(frames, actor, 0.3, 0.3), following(spots, np.nan)[:, None] - place
+    aim = either((velocity * way).sum(-1) / (length(way) + 3), 0) * touches.gives[:, None]
+    apart = length(play.positions[frames] - place[:, :, None])
+    room = np.fmin.reduce(apart, 2, where=(play.teams != play.teams[actor])[:, None], initial=20)
+    return np.asarray(
+        SPEED * np.minimum(length(velocity), 10)
+        + TURN * np.minimum(length(later(velocity, 4) - later(velocity, 0)), 5)
+        + AIMED * np.clip(aim, -10, 10)
+        + CLOSING * np.clip(later(room, -4) - later(room, 0), -5, 5)
+        - PRESSED * np.log1p(later(room, 2))
+    )
+
+
+def _fit(play: Play, touches: Touches, spots: Floats) -> Floats:
+    """touches × shifts: how much that moment looks like the touch."""
+    frames = play.frame(touches.time[:, None] + SHIFTS)
+    place = play.carried(frames, touches.actor[:, None])
+    miss = either(length(place - touches.point[:, None]), POINT_ERROR)
+    odds = -POINT_TAIL * np.log1p((miss / POINT_ERROR) ** 2)
+    if play.habits.telling and len(play.teams):
+        odds += _signs(play, touches, spots, frames, place)
     fit = np.exp(odds - odds.max(1, keepdims=True)) + 1e-9
     fit[touches.exact] = SHIFTS == 0
     return np.asarray(fit)
@@ -81,7 +89,7 @@ def _priors(hypotheses: Times) -> tuple[Floats, Floats]:
     return scattered(mean, spread)[:, 0], scattered(expected, spread * np.sqrt(1 - MEMORY**2))
 
 
-def _forward(fit: Floats, pace: Floats, first: Floats, onward: Floats) -> tuple[Floats, Times]:
+def _forward(fit: Floats, pace: Floats, first: Floats, onward: Floats) -> tuple[Floats, Ints, Times]:
     """touches × hypotheses × shifts, and each hypothesis's log likelihood."""
     beliefs = np.empty((len(fit), *first.shape), np.float32)
     totals, belief = np.empty((len(fit), len(first), 1)), first
@@ -99,7 +107,7 @@ def _shifts(play: Play, touches: Touches) -> Times:
     spots = either(touches.point, play.place(play.frame(touches.time), touches.actor))
     fit, pace = _fit(play, touches, spots), _pace(play, touches, spots)
     evidence = _forward(fit[:SAMPLE], pace, *_priors(_HYPOTHESES))[1] - np.abs(_HYPOTHESES[:, 0])
-    evidence[0] += TRUST
+    evidence[0] += (TRUST_WITH_SIGNS if play.habits.telling else TRUST) * min(len(touches), SAMPLE)
     if not (best := evidence.argmax()):
         return np.zeros((2, len(touches)))
     first, onward = _priors(_HYPOTHESES[best, None])

@@ -28,6 +28,7 @@ class Habits:
     slowing: float  # 0 for a steady ball, 1 for one that arrives at rest
     lead: float  # s of its holder's motion by which the ball is ahead
     quiet: float  # s without an event that mean play has stopped
+    telling: bool = False  # whether players' movement is known to give a touch's moment away
     goal_inset: float = 0  # m from the end line to what a shot is aimed at
     in_goal: float = 0  # m of playing area behind each end line
 
@@ -36,7 +37,7 @@ class Habits:
 
 
 HABITS: dict[SportName, Habits] = {
-    "soccer": Habits(launch=0.45, speed=19, slowing=0.3, lead=0.12, quiet=15),
+    "soccer": Habits(launch=0.35, speed=19, slowing=0.5, lead=0.2, quiet=15, telling=True),
     "basketball": Habits(launch=0.2, speed=13, slowing=0, lead=0.05, quiet=24, goal_inset=1.6),
     "ultimate": Habits(launch=0.3, speed=15.44, slowing=0.3, lead=0, quiet=20),
     "rugby": Habits(launch=0.15, speed=13, slowing=0, lead=0, quiet=20, in_goal=22),
