@@ -36,7 +36,9 @@ def cues(play: Play, frames: Ints) -> tuple[Floats, Floats]:
     drift = velocity.sum(1, keepdims=True) / count
     dx, dy = (places[:, :, None, axis] - places[:, None, :, axis] for axis in range(2))
     apart = np.sqrt(dx * dx + dy * dy)
-    near = np.exp(apart / -NEAR) * (seen[:, :, None] & seen[:, None] & (everyone[:, None] != everyone))
+    near = np.exp(apart / -NEAR) * (
+        seen[:, :, None] & seen[:, None] & (everyone[:, None] != everyone)
+    )
     rivals, pull = play.teams[:, None] != play.teams, near / (apart + 1)
     running = velocity - drift
     # [frame, player, other]: how fast the other runs at the player.

@@ -112,7 +112,9 @@ def _legs(play: Play, touches: Touches) -> _Legs:
     in_air = following(touches.exact & (touches.actor == NOBODY), False) & ~dead
 
     # A player who keeps the ball, and is not the next to have it, passed it without an event.
-    spare = np.fmax(np.where(dead, 0, until - time) - play.habits.flight_time(length(end - spot)), 0)
+    spare = np.fmax(
+        np.where(dead, 0, until - time) - play.habits.flight_time(length(end - spot)), 0
+    )
     release = np.where(gives, time, time + spare * np.where(in_air, 1, UNCODED_PASS))
     carries = ~gives & (dead | ((receiver == touches.actor) & (receiver != NOBODY)))
     release = np.where(carries, np.minimum(stop, until), release)

@@ -39,7 +39,10 @@ def _signs(play: Play, touches: Touches, spots: Floats, frames: Ints, place: Flo
         return values.take(np.arange(len(SHIFTS)) + steps, 1, mode="clip")
 
     actor = touches.actor[:, None]
-    velocity, way = play.velocity(frames, actor, 0.3, 0.3), following(spots, np.nan)[:, None] - place
+    velocity, way = (
+        play.velocity(frames, actor, 0.3, 0.3),
+        following(spots, np.nan)[:, None] - place,
+    )
     aim = either((velocity * way).sum(-1) / (length(way) + 3), 0) * touches.gives[:, None]
     apart = length(play.positions[frames] - place[:, :, None])
     room = np.fmin.reduce(apart, 2, where=(play.teams != play.teams[actor])[:, None], initial=20)
@@ -89,7 +92,9 @@ def _priors(hypotheses: Times) -> tuple[Floats, Floats]:
     return scattered(mean, spread)[:, 0], scattered(expected, spread * np.sqrt(1 - MEMORY**2))
 
 
-def _forward(fit: Floats, pace: Floats, first: Floats, onward: Floats) -> tuple[Floats, Ints, Times]:
+def _forward(
+    fit: Floats, pace: Floats, first: Floats, onward: Floats
+) -> tuple[Floats, Ints, Times]:
     """touches × hypotheses × shifts, and each hypothesis's log likelihood."""
     beliefs = np.empty((len(fit), *first.shape), np.float32)
     totals, belief = np.empty((len(fit), len(first), 1)), first
@@ -131,5 +136,9 @@ def retimed(play: Play, touches: Touches) -> Touches:
     time = np.maximum.accumulate(np.minimum(touches.time + shift, fixed))
     shift = time - touches.time
     return replace(
-        touches, time=time, doubt=doubt, end_time=touches.end_time + shift, stop=touches.stop + shift
+        touches,
+        time=time,
+        doubt=doubt,
+        end_time=touches.end_time + shift,
+        stop=touches.stop + shift,
     )
