@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from models import players
-from models.kernels.rays import along_rays
+from models.kernels.rays import MAX_SECTORS, along_rays
 from models.params import Params
 from models.scenes import Scenes
 from models.score import Surfaces
@@ -22,6 +22,8 @@ Knots: TypeAlias = tuple[tuple[float, float], ...]
 _STEP_CHANGE, _LAYER_CHANGE = 1.0, 0.5
 _STEP_HAZARD = 0.3  # the time step is at most this over √(kλ)
 _MAX_LAYERS = 24
+_QUICK = 1.5  # times a player's top speed
+_SLOW_BALL_LASTS = 0.7  # s
 
 
 def _knots(curve: Curve) -> Knots:
@@ -29,18 +31,20 @@ def _knots(curve: Curve) -> Knots:
 
 
 @lru_cache(maxsize=64)
-def _layers(speeds: Knots, k: float) -> tuple[Floats, Floats]:
-    """The ball speeds to follow, and the curve from a distance to its place among them."""
+def _layers(speeds: Knots, k: float, horizon: float) -> tuple[Floats, Floats]:
+    """The ball speeds to follow, and the curve from a distance to its place among them.
+    Past `horizon` metres the ball has probably been taken."""
     known, speed = np.transpose(speeds)
     if np.ptp(speed) == 0:
         return speed[:1], np.zeros((1, 2), np.float32)
     distance = np.interp(np.arange(8 * len(known) - 7) / 8, np.arange(len(known)), known)
     pace = 1 / np.interp(distance, known, speed)
     change = np.abs(np.diff(pace, prepend=pace[0]))
-    cost = np.cumsum(k * change * distance)
+    cost = np.cumsum(k * change * np.minimum(distance, horizon))
     count = min(math.ceil(cost[-1] / _LAYER_CHANGE), _MAX_LAYERS)
     rising = np.diff(pace) > 0
     turns = np.flatnonzero(rising[1:] != rising[:-1]) + 1
+    turns = turns[cost[-1] - cost[turns] > _LAYER_CHANGE / 10]
     picks = np.searchsorted(cost, np.linspace(0, cost[-1], count + 1))
     picks = np.unique([*picks, *turns, len(pace) - 1])
     moved = np.cumsum(change + 1e-9)
@@ -81,7 +85,12 @@ class Flights:
         The ball stays in play for `linger` seconds after it arrives."""
         scenes, params = self.scenes, self.params
         k = math.pi / (math.sqrt(3) * params.arrival_spread)
-        speed, layer_of = _layers(_knots(speeds), k)
+        knots = _knots(speeds)
+        # A ball that players can keep up with does not get far, and leaves no narrow lanes.
+        fastest = max(value for _, value in knots)
+        quick = fastest > _QUICK * params.max_speed
+        speed, layer_of = _layers(knots, k, math.inf if quick else fastest * _SLOW_BALL_LASTS)
+        sectors = np.where(speed > _QUICK * params.max_speed, MAX_SECTORS, MAX_SECTORS // 2)
         fastest_rate = max(params.control_rate_attack, params.control_rate_defence)
         step = np.minimum(
             _STEP_CHANGE / (k * (1 + speed / params.max_speed)),
@@ -104,7 +113,7 @@ class Flights:
             float(params.acceleration or math.inf),
             k,
             linger,
-            np.column_stack([speed, step]).astype(np.float32),
+            np.column_stack([speed, step, sectors]).astype(np.float32),
             layer_of,
             np.array(_knots(part), np.float32),
             np.tile(np.array([0, 1], np.float32), (len(rates), 1)) if scale is None else scale,

@@ -9,7 +9,7 @@ from models.flight import Flights
 from models.params import Params
 from models.ppcf import weighted_control
 from models.scenes import Maps, Scenes
-from models.score import Surfaces
+from models.score import NO_SURFACES
 from models.sports import Sport
 from models.types import Floats
 
@@ -31,8 +31,7 @@ def _arrives(
 ) -> Floats:
     """Only defenders can stop the ball on its way, so a teammate there adds nothing."""
     cells, defending = points.shape[1], ~scenes.attacking
-    unweighted = Surfaces.constant(0, len(scenes.ball), cells)
-    flights = Flights.to(scenes, points, unweighted, params, standing)
+    flights = Flights.to(scenes, points, NO_SURFACES, params, standing)
     rates = players.control_rates(scenes, sport, params) * defending
     flights.add(rates * np.float32(params.interception), defending, params.ball_speed, linger=0.0)
     arrives = np.subtract(1, flights.values, out=flights.values)

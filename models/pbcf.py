@@ -8,7 +8,7 @@ from models import players
 from models.flight import Flights
 from models.params import Params
 from models.scenes import Maps, Scenes
-from models.score import Surfaces, score_at, score_surfaces
+from models.score import NO_SURFACES, Surfaces, score_at, score_surfaces
 from models.sports import Sport
 from models.types import Floats
 
@@ -79,7 +79,6 @@ def pbcf_at(
     scenes: Scenes, points: Floats, sport: Sport, params: Params, component: Component | None = None
 ) -> Floats:
     """At each frame's own points (frames × n × 2)."""
-    unweighted = Surfaces.constant(0, *points.shape[:2])
-    flights = Flights.to(scenes, points, unweighted, params, standing=False)
+    flights = Flights.to(scenes, points, NO_SURFACES, params, standing=False)
     _deliver(flights, sport, component)
     return flights.values

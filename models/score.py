@@ -27,6 +27,9 @@ class Surfaces:
         return cls(np.full((1, points), value, np.float32), np.zeros(frames, np.intp))
 
 
+NO_SURFACES = Surfaces(np.empty((0, 0), np.float32), np.empty(0, np.intp))
+
+
 def required(params: Params) -> ScoreModel:
     if params.score is None:
         raise InputError(

@@ -1,42 +1,79 @@
 """The PBCF kernel: who first controls a ball on its way to each point.
 
 Balls sent the same way at the same speed share the start of their integral. So the kernel follows
-RAYS rays from the ball, WIDTH at a time, and reads each point off the rays round it. Where the
-speed depends on the distance, it does so at a few speeds (layers) and blends the two nearest.
+a fan of rays from the ball, a sector of WIDTH at a time, and reads each point off the rays round
+it. Where the speed depends on the distance, it does so at a few speeds (layers) and blends the
+two nearest.
 """
 
 import numpy as np
 
-from models.kernels.arrival import RUNNER_SIZE, arrival_time, set_runner
+from models.kernels.arrival import (
+    PACE,
+    REACTION,
+    RUNNER_SIZE,
+    SPEED,
+    X,
+    Y,
+    arrival_time,
+    set_runner,
+)
 from models.kernels.control import _aligned as aligned
 from models.kernels.geometry import (
     LOG2_E,
     arctan2,
     blocks_for,
+    clamp,
     curve,
     power_of_two,
     set_places,
 )
 from models.kernels.jit import inlined, kernel
-from models.kernels.lanes import WIDTH, Lanes, full, load, maximum, sqrt, store, total
+from models.kernels.lanes import WIDTH, Lanes, any_below, full, load, maximum, sqrt, store, total
 from models.types import Flags, Floats, Ints
 
-RAYS = 128
-SECTORS = RAYS // WIDTH
+MAX_SECTORS = 4
 MAX_STEPS = 400
-SURELY_TAKEN = 0.02  # a sector stops when its rays' chances of a free ball add up to less
+# The columns of a layer.
+BALL_SPEED, TIME_STEP, SECTORS = range(3)
 
-_ANGLES = 2 * np.pi * np.arange(RAYS) / RAYS
+_SURELY_TAKEN = 0.003  # a sector stops when the ball is this unlikely to be free on any ray
+_NEGLIGIBLE = 7.5  # a player who is this many e-folds late is left out of a step
+_ROW = MAX_SECTORS * WIDTH
+_FINE_ROW = 2 * _ROW + 2
+_SCAN = 64  # points so few are worth a scan for the sectors that they need
+
+# [sectors, ray]: the cosine and sine of each ray of a fan.
+_ANGLES = 2 * np.pi * np.arange(_ROW) / (WIDTH * np.maximum(np.arange(MAX_SECTORS + 1), 1))[:, None]
 _COS, _SIN = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np.float32)
+
+# What is kept of each node, for the pass back along the rays that shares the map out.
+_IN_FLIGHT, _AT_REST_ATTACK, _AT_REST_DEFENCE, _NODE_SIZE = range(4)
 
 
 @inlined
 def _taken(hazard: Lanes) -> Lanes:
-    """(1 − e^−H)/H: what each unit of a total hazard H wins."""
-    hazard = maximum(hazard, 1e-6)
-    # The series holds the digits that 1 − e^−H would lose for small H.
+    """(1 − e^−H)/H: what each unit of a total hazard H wins. The series keeps small H's digits."""
     growth = 1.0 + hazard * (0.5 + hazard * (1 / 6 + hazard * (1 / 24 + hazard * (1 / 80))))
     return growth / (1.0 + hazard * growth)
+
+
+@inlined
+def _set_reach(
+    runners: Floats, count: int, grace: Floats, ball: Floats, fan: Floats, pace: float, reach: Floats
+) -> None:
+    """A runner matters s metres along a sector, whose edges are `fan`, if at top speed they could
+    get to its arc in time. That is where reach[0] · s² + reach[1] · s + reach[2] < 0."""
+    for j in range(count):
+        dx, dy = runners[j, X] - ball[0], runners[j, Y] - ball[1]
+        squared = dx * dx + dy * dy
+        towards = max(dx * fan[0] + dy * fan[1], dx * fan[2] + dy * fan[3])
+        if dy * fan[0] >= dx * fan[1] and dy * fan[2] <= dx * fan[3]:
+            towards = np.sqrt(squared)
+        radius = runners[j, SPEED] * max(grace[j] - runners[j, REACTION], 0)
+        growth = pace / runners[j, PACE]
+        reach[0, j], reach[1, j] = 1 - growth * growth, -2 * (towards + radius * growth)
+        reach[2, j] = squared - radius * radius
 
 
 @inlined
@@ -45,8 +82,8 @@ def _follow(
     count: int,
     rate: Floats,
     attack: Floats,
-    ball_x: float,
-    ball_y: float,
+    reach: Floats,
+    ball: Floats,
     cos: Lanes,
     sin: Lanes,
     sector: int,
@@ -56,65 +93,114 @@ def _follow(
     acceleration: float,
     k: float,
     linger: float,
-    work: Floats,
-    won: Floats,
+    active: Ints,
+    hazards: Floats,
+    nodes: Floats,
     surface: Floats,
 ) -> int:
-    """March one sector by the trapezoid rule. For a ball that stops at each step, fill in what
-    each player has `won` and the attackers' sum. Return the last step that was needed."""
+    """March one sector by the trapezoid rule, and fill `surface` with the attack's control of a
+    ball that stops at each step. Return the last step that was needed.
+
+    active[node] lists who took part, after their number, and `hazards` has their λf there.
+    """
     steepness = np.float32(k * LOG2_E)
-    # Two Gauss-Legendre nodes cover the time for which the ball lingers.
-    early, late = np.exp(-k * linger * 0.2113), np.exp(-k * linger * 0.7887)
-    hazards, sums, parts, rests = 0, count, 2 * count, 3 * count
-    for j in range(count):
-        store(work, hazards + j, full(0.0))
-        store(work, sums + j, full(0.0))
-    free = full(1.0)
+    # While the ball lingers a player's odds shrink by this on average.
+    easing = np.float32(k * linger / np.expm1(k * linger) if linger else 1)
+    free, won = full(1.0), full(0.0)
+    all_before = attack_before = full(0.0)
     for step in range(steps + 1):
+        node, size = np.uintp(sector * (MAX_STEPS + 2) + step), np.uintp(1)
         # A holder on the ball itself must still see which way it goes.
-        travelled = max(step * stride, 1e-3)
-        x, y = ball_x + cos * travelled, ball_y + sin * travelled
+        s = np.float32(max(step * stride, 1e-3))
+        for j in range(count):
+            active[node, size] = j
+            size += np.uintp((reach[0, j] * s + reach[1, j]) * s + reach[2, j] < 0)
+        active[node, 0] = size
+        x, y, time = ball[0] + cos * s, ball[1] + sin * s, np.float32(step * dt)
+        all_now = attack_now = all_rest = attack_rest = full(0.0)
+        for at in range(1, size):
+            own = np.uintp(active[node, at])
+            odds = power_of_two((arrival_time(runners, own, x, y, acceleration) - time) * steepness)
+            moving, resting = 1.0 + odds, 1.0 + odds * easing
+            shared = rate[own] / (moving * resting)
+            hazard, rest = shared * resting, shared * moving
+            store(hazards, np.intp(node) * count + at - 1, hazard)
+            all_now += hazard
+            attack_now += hazard * attack[own]
+            all_rest += rest
+            attack_rest += rest * attack[own]
         half_step = dt / 2 if step else 0.0
-        moving = resting = full(0.0)
-        for j in range(count):
-            arrival = arrival_time(runners, j, x, y, acceleration)
-            odds = power_of_two((arrival - step * dt) * steepness)
-            now, first, second = 1.0 + odds, 1.0 + odds * early, 1.0 + odds * late
-            both = first * second
-            shared = rate[j] / (now * both)
-            hazard, rest = shared * both, shared * now * (first + second) * (linger / 2)
-            part = (hazard + load(work, hazards + j)) * half_step
-            store(work, hazards + j, hazard)
-            store(work, parts + j, part)
-            store(work, rests + j, rest)
-            moving += part
-            resting += rest
-        in_flight = free * _taken(moving)
-        free = maximum(free - in_flight * moving, 1e-9)
-        at_rest, attackers = free * _taken(resting), full(0.0)
-        node = step * SECTORS + sector
-        for j in range(count):
-            so_far = load(work, sums + j) + load(work, parts + j) * in_flight
-            store(work, sums + j, so_far)
-            own = so_far + load(work, rests + j) * at_rest
-            store(won, node * count + j, own)
-            attackers += own * attack[j]
-        store(surface, node, attackers)
-        if total(free) < SURELY_TAKEN:
+        hazard = (all_now + all_before) * half_step
+        in_flight = free * _taken(hazard)
+        won += in_flight * half_step * (attack_now + attack_before)
+        free = maximum(free - in_flight * hazard, 1e-9)
+        at_rest = free * _taken(all_rest * linger) * linger
+        store(surface, step * MAX_SECTORS + sector, won + at_rest * attack_rest)
+        all_before, attack_before = all_now, attack_now
+
+        first = np.intp(node) * _NODE_SIZE
+        store(nodes, first + _IN_FLIGHT, in_flight * half_step)
+        store(nodes, first + _AT_REST_ATTACK, at_rest * attack_rest / (attack_now + 1e-12))
+        defence_now = maximum(all_now - attack_now, 1e-4)
+        store(nodes, first + _AT_REST_DEFENCE, at_rest * (all_rest - attack_rest) / defence_now)
+        if not any_below(_SURELY_TAKEN, free):
             return step
     return steps
 
 
 @inlined
-def _spline(surface: Floats, step: int, ray: int, t: float) -> float:
-    """Catmull-Rom, from `ray` a fraction t of the way to the next."""
-    row = step * RAYS
-    a, b = surface[np.uintp(row + (ray - 1 & RAYS - 1))], surface[np.uintp(row + ray)]
-    c = surface[np.uintp(row + (ray + 1 & RAYS - 1))]
-    d = surface[np.uintp(row + (ray + 2 & RAYS - 1))]
-    half, two, three = np.float32(0.5), np.float32(2), np.float32(3)
-    cubic = three * (b - c) + d - a
-    return float(b + half * t * (c - a + t * (a - two * b + c - cubic + t * cubic)))
+def _share_out(
+    count: int,
+    attack: Floats,
+    sector: int,
+    last: int,
+    end: int,
+    active: Ints,
+    hazards: Floats,
+    nodes: Floats,
+    pull: Floats,
+    shares: Floats,
+) -> None:
+    """Back along a sector. `pull` is the weight of the points that are read at each node; what is
+    won in flight counts for all the points beyond."""
+    beyond = next_flight = full(0.0)
+    for step in range(end, last, -1):
+        beyond += load(pull, step * MAX_SECTORS + sector)
+    for step in range(last, -1, -1):
+        node = sector * (MAX_STEPS + 2) + step
+        here = load(pull, step * MAX_SECTORS + sector)
+        beyond += here
+        flight = beyond * load(nodes, node * _NODE_SIZE + _IN_FLIGHT)
+        defenders = here * load(nodes, node * _NODE_SIZE + _AT_REST_DEFENCE)
+        more = here * load(nodes, node * _NODE_SIZE + _AT_REST_ATTACK) - defenders
+        defenders += flight + next_flight
+        for at in range(1, active[node, 0]):
+            j = np.intp(active[node, at])
+            part = load(hazards, node * count + at - 1) * (defenders + more * attack[np.uintp(j)])
+            store(shares, j, load(shares, j) + part)
+        next_flight = flight
+
+
+@inlined
+def _refine(surface: Floats, step: int, rays: int, ring: Floats, fine: Floats) -> None:
+    """Twice the rays, the new ones by a cubic, and the first again at the end."""
+    row, out = np.uintp(step * _ROW), np.uintp(step * _FINE_ROW)
+    one, two, three = np.uintp(1), np.uintp(2), np.uintp(3)
+    ring[0], ring[rays + 1], ring[rays + 2] = surface[row + np.uintp(rays - 1)], surface[row], surface[row + one]
+    for ray in range(np.uintp(rays)):
+        ring[ray + one] = surface[row + ray]
+    for ray in range(np.uintp(rays)):
+        near, far = ring[ray + one] + ring[ray + two], ring[ray] + ring[ray + three]
+        fine[out + two * ray] = ring[ray + one]
+        fine[out + two * ray + one] = np.float32(9 / 16) * near - np.float32(1 / 16) * far
+    fine[out + np.uintp(2 * rays)] = fine[out + np.uintp(2 * rays + 1)] = surface[row]
+
+
+@kernel
+def _unset(blocks: int) -> Floats:
+    """On a cache line, and not cleared: most of it is never touched."""
+    raw = np.empty((blocks + 1) * WIDTH, np.float32)
+    return raw[(-np.intp(raw.ctypes.data) % 64) // 4 :]
 
 
 @kernel
@@ -141,122 +227,120 @@ def along_rays(
     share: Floats,
 ) -> None:
     """Add to `values` the attack's control at each point and, if `standing`, then where each
-    player stands. Add to `share` each player's sum over the points, weighted by `weights[rows]`.
+    player stands. Add to `share` each player's sum over the points, weighted by `weights[rows]`,
+    unless `weights` is empty.
 
     `rate` is λ, or 0 for a player who takes no part. `points` has a row for every frame, or one
-    for all. `layers` has rows (ball speed, time step), and the curve `layer_of` gives a distance's
-    place among them. All is multiplied by parts[f, 0] + parts[f, 1] · part_of(distance).
+    for all. The curve `layer_of` gives a distance's place among the `layers`. All is multiplied
+    by parts[f, 0] + parts[f, 1] · part_of(distance).
     """
     frames, players = rate.shape
     cells, spots = points.shape[1], positions if standing else positions[:, :0].copy()
     places = cells + spots.shape[1]
     blocks = blocks_for(places)
     xs, ys, distances = aligned(blocks), aligned(blocks), aligned(blocks)
-    bearings, depths, factors = aligned(blocks), aligned(blocks), aligned(blocks)
-    chosen = np.empty(places + 1, np.uintp)
-    nodes = (MAX_STEPS + 2) * SECTORS
-    surface, pull = aligned(nodes), aligned(nodes)
-    most = max(1, (rate > 0).sum(1).max())
-    raw = np.empty((nodes * most + 1) * WIDTH, np.float32)  # mostly never touched
-    won = raw[(-np.intp(raw.ctypes.data) % 64) // 4 :]
-    work, cos, sin = aligned(4 * players), _COS.copy(), _SIN.copy()
-    runners = np.empty((players, RUNNER_SIZE), np.float32)
-    rates, attack = np.empty(players, np.float32), np.empty(players, np.float32)
-    order = np.empty(players, np.intp)
-    furthest, last = np.empty(RAYS, np.float32), np.empty(SECTORS, np.intp)
-    one = np.float32(1)
+    turns, depths, factors = aligned(blocks), aligned(blocks), aligned(blocks)
+    weight, chosen = aligned(blocks), np.empty(places + 1, np.uintp)
+    size = (MAX_STEPS + 2) * MAX_SECTORS
+    surface, pull, nodes = _unset(size), _unset(size), _unset(size * _NODE_SIZE)
+    fine, ring = _unset(3 * size), aligned(MAX_SECTORS + 1)
+    hazards, active = _unset(size * players), np.empty((size, players + 2), np.int32)
+    shares, cos, sin = aligned(players), _COS.copy(), _SIN.copy()
+    runners, reach = np.empty((players, RUNNER_SIZE), np.float32), np.empty((3, players), np.float32)
+    rates, attack, grace = aligned(players), aligned(players), aligned(players)
+    order, fan = np.empty(players, np.intp), np.empty(4, np.float32)
+    furthest, last = np.empty(MAX_SECTORS, np.float32), np.empty(MAX_SECTORS, np.intp)
+    zero, one, half = np.float32(0), np.float32(1), np.float32(0.5)
 
     for f in range(frames):
         set_places(xs, ys, points, spots, f)
         if parts[f, 0] == 0 and parts[f, 1] == 0:
             continue
-        count = 0
+        count, origin, out = 0, ball[f], values[f]
         for p in range(players):
             if rate[f, p] > 0:
-                set_runner(
-                    runners, count, positions[f, p], velocities[f, p], reaction[f, p], speed[p]
-                )
+                set_runner(runners, count, positions[f, p], velocities[f, p], reaction[f, p], speed[p])
                 order[count], rates[count], attack[count] = p, rate[f, p], attacking[f, p]
+                grace[count] = (_NEGLIGIBLE + np.log(rate[f, p] / k)) / k + linger
+                store(shares, count, full(0.0))
                 count += 1
         for block in range(blocks):
-            dx, dy = load(xs, block) - ball[f, 0], load(ys, block) - ball[f, 1]
+            dx, dy = load(xs, block) - origin[0], load(ys, block) - origin[1]
             distance = sqrt(dx * dx + dy * dy)
             store(distances, block, distance)
-            store(bearings, block, arctan2(dy, dx) * (RAYS / (2 * np.pi)) + RAYS)
+            # From 0 to 1, starting at +x.
+            store(turns, block, clamp(arctan2(0.0 - dy, 0.0 - dx) * (0.5 / np.pi) + 0.5, 0.0, 1.0))
             store(depths, block, curve(layer_of, distance))
             store(factors, block, curve(part_of, distance) * parts[f, 1] + parts[f, 0])
-        weight, out = weights[rows[f]], values[f]
+        if len(weights):
+            for cell in range(cells):
+                weight[cell] = weights[rows[f], cell]
 
         for layer in range(len(layers)):
-            size, here = 0, np.float32(layer)
+            size, here, longest = 0, np.float32(layer), zero
             for place in range(places):
-                chosen[size] = place
+                chosen[np.uintp(size)] = place
                 size += abs(depths[place] - here) < np.float32(0.9999)
             if not size:
                 continue
-            furthest[:] = -1
             for at in range(size):
-                own = np.uintp(np.intp(bearings[chosen[at]]) & RAYS - 1)
-                furthest[own] = max(furthest[own], distances[chosen[at]])
-            dt = max(layers[layer, 1], furthest.max() / layers[layer, 0] / (MAX_STEPS - 1))
-            stride = dt * layers[layer, 0]
+                longest = max(longest, distances[chosen[at]])
+            sectors = np.intp(layers[layer, SECTORS])
+            rays, ball_speed = sectors * WIDTH, layers[layer, BALL_SPEED]
+            furthest[:] = longest if size > _SCAN else -1
+            for at in range(size if size <= _SCAN else 0):
+                for beside in (rays - 1, rays + 2):
+                    own = (np.intp(turns[chosen[at]] * rays) + beside) % rays // WIDTH
+                    furthest[own] = max(furthest[own], distances[chosen[at]])
+            dt = max(layers[layer, TIME_STEP], longest / ball_speed / (MAX_STEPS - 1))
+            stride, end = dt * ball_speed, 0
 
-            for sector in range(SECTORS):
-                reach = -one
-                for ray in range(sector * WIDTH - 2, (sector + 1) * WIDTH + 1):
-                    reach = max(reach, furthest[ray & RAYS - 1])
+            for sector in range(sectors):
                 last[sector] = -1
-                if reach >= 0:
-                    last[sector] = _follow(
-                        runners, count, rates, attack, ball[f, 0], ball[f, 1],
-                        load(cos, sector), load(sin, sector), sector,
-                        min(int(reach / stride) + 1, MAX_STEPS), stride, dt,
-                        acceleration, k, linger, work, won, surface,
-                    )  # fmt: skip
-            # Past its last step a sector stays as it was.
-            end = last.max()
-            for sector in range(SECTORS):
+                if furthest[sector] < 0:
+                    continue
+                for edge in range(2):
+                    ray = sector * WIDTH + edge * (WIDTH - 1)
+                    fan[2 * edge], fan[2 * edge + 1] = cos[sectors, ray], sin[sectors, ray]
+                _set_reach(runners, count, grace, origin, fan, 1 / ball_speed, reach)
+                block = sectors * MAX_SECTORS + sector
+                last[sector] = _follow(
+                    runners, count, rates, attack, reach, origin,
+                    load(cos, block), load(sin, block), sector,
+                    min(int(furthest[sector] / stride) + 1, MAX_STEPS), stride, dt,
+                    acceleration, k, linger, active, hazards, nodes, surface,
+                )  # fmt: skip
+                end = max(end, last[sector])
+            for sector in range(sectors):
+                # Past its last step a sector stays as it was.
+                final = full(0.0)
                 if last[sector] >= 0:
-                    for step in range(end + 2):
-                        store(pull, step * SECTORS + sector, full(0.0))
-                    final = load(surface, last[sector] * SECTORS + sector)
-                    for step in range(last[sector] + 1, end + 2):
-                        store(surface, step * SECTORS + sector, final)
+                    final = load(surface, last[sector] * MAX_SECTORS + sector)
+                for step in range(last[sector] + 1, end + 2):
+                    store(surface, step * MAX_SECTORS + sector, final)
+                for step in range(end + 1):
+                    store(pull, step * MAX_SECTORS + sector, full(0.0))
+            for step in range(end + 2):
+                _refine(surface, step, rays, ring, fine)
 
-            per_metre, limit = np.float32(1 / stride), np.float32(end)
+            per_metre, limit, around = np.float32(1 / stride), np.float32(end), np.float32(rays)
             for at in range(size):
                 place = chosen[at]
-                out_by = min(distances[place] * per_metre, limit)
-                step, whole = np.intp(out_by), np.intp(bearings[place])
-                u, t = out_by - np.float32(step), bearings[place] - np.float32(whole)
-                ray = whole & RAYS - 1
-                near = np.float32(_spline(surface, step, ray, t))
-                far = np.float32(_spline(surface, step + 1, ray, t))
+                steps, bearing = min(distances[place] * per_metre, limit), turns[place] * around
+                step, ray = np.int32(steps), np.int32(bearing + bearing)
+                u, t = steps - np.float32(step), bearing + bearing - np.float32(ray)
+                corner = np.uintp(step * _FINE_ROW + ray)
+                a, b = fine[corner], fine[corner + np.uintp(1)]
+                c, d = fine[corner + np.uintp(_FINE_ROW)], fine[corner + np.uintp(_FINE_ROW + 1)]
+                near, far = a + t * (b - a), c + t * (d - c)
                 factor = factors[place] * (one - abs(depths[place] - here))
-                out[place] += factor * min(max(near + u * (far - near), np.float32(0)), one)
-                if place < cells:
-                    # The transpose of the reading: how much each node counts in the shares.
-                    outer = factor * weight[place] * u
-                    inner = factor * weight[place] - outer
-                    left = np.uintp(step * RAYS + ray)
-                    right = np.uintp(step * RAYS + (ray + 1 & RAYS - 1))
-                    pull[left] += inner - inner * t
-                    pull[right] += inner * t
-                    pull[left + np.uintp(RAYS)] += outer - outer * t
-                    pull[right + np.uintp(RAYS)] += outer * t
+                out[place] += factor * min(max(near + u * (far - near), zero), one)
+                nearest = np.int32(steps + half) * _ROW + ((ray + 1) >> 1 & rays - 1)
+                pull[np.uintp(nearest)] += factor * weight[place]
 
-            for j in range(count):
-                store(work, j, full(0.0))
-            for sector in range(SECTORS):
-                if last[sector] < 0:
-                    continue
-                counted = full(0.0)
-                for step in range(end + 1, -1, -1):
-                    node = step * SECTORS + sector
-                    counted += load(pull, node)
-                    if step <= last[sector]:
-                        for j in range(count):
-                            store(work, j, load(work, j) + load(won, node * count + j) * counted)
-                        counted = full(0.0)
-            for j in range(count):
-                share[f, order[j]] += total(load(work, j))
+            for sector in range(sectors if len(weights) else 0):
+                _share_out(
+                    count, attack, sector, last[sector], end, active, hazards, nodes, pull, shares
+                )
+        for j in range(count):
+            share[f, order[j]] += total(load(shares, j))
