@@ -8,7 +8,8 @@ from typing import TypeAlias
 import numpy as np
 
 from models import players
-from models.kernels.rays import MAX_SECTORS, along_rays
+from models.kernels.lanes import WIDTH
+from models.kernels.rays import along_rays
 from models.params import Params
 from models.scenes import Scenes
 from models.score import Surfaces
@@ -18,9 +19,10 @@ Curve: TypeAlias = float | list[tuple[float, float]]
 Knots: TypeAlias = tuple[tuple[float, float], ...]
 
 # These trade time for accuracy. Each is the most that a logit may change by, over a time step
-# as the ball closes on a player, and from one layer to the next.
-_STEP_CHANGE, _LAYER_CHANGE = 1.0, 0.5
-_STEP_HAZARD = 0.3  # the time step is at most this over √(kλ)
+# as the ball closes on a player, from one layer to the next, and between two rays at their ends.
+_STEP_CHANGE, _LAYER_CHANGE, _RAY_CHANGE = 0.85, 0.7, 2.2
+_RUN_UP = 5.0  # steps
+_STEP_HAZARD = 0.48  # the time step is at most this over √(kλ)
 _MAX_LAYERS = 24
 _QUICK = 1.5  # times a player's top speed
 _SLOW_BALL_LASTS = 0.7  # s
@@ -90,7 +92,10 @@ class Flights:
         fastest = max(value for _, value in knots)
         quick = fastest > _QUICK * params.max_speed
         speed, layer_of = _layers(knots, k, math.inf if quick else fastest * _SLOW_BALL_LASTS)
-        sectors = np.where(speed > _QUICK * params.max_speed, MAX_SECTORS, MAX_SECTORS // 2)
+        sectors = np.where(speed > _QUICK * params.max_speed, 4, 2)
+        per_metre = 2 * math.pi * k / (params.max_speed * _RAY_CHANGE * WIDTH) if quick else 0
+        # From a standstill the first metres take longest, so arrival times bend sharply there.
+        run_up, per_metre = (_RUN_UP, 2 * per_metre) if params.acceleration else (1, per_metre)
         fastest_rate = max(params.control_rate_attack, params.control_rate_defence)
         step = np.minimum(
             _STEP_CHANGE / (k * (1 + speed / params.max_speed)),
@@ -113,7 +118,7 @@ class Flights:
             float(params.acceleration or math.inf),
             k,
             linger,
-            np.column_stack([speed, step, sectors]).astype(np.float32),
+            np.stack(np.broadcast_arrays(speed, step, run_up, sectors, per_metre), 1, dtype="f4"),
             layer_of,
             np.array(_knots(part), np.float32),
             np.tile(np.array([0, 1], np.float32), (len(rates), 1)) if scale is None else scale,

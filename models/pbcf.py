@@ -75,6 +75,26 @@ def bimos(
     return Maps(maps.values, maps.team_value, maps.share, at_position)
 
 
+def weighted_pbcf(
+    scenes: Scenes,
+    points: Floats,
+    weights: Floats,
+    sport: Sport,
+    params: Params,
+    standing: bool = True,
+) -> Maps:
+    """As `weighted_control`, for PBCF."""
+    rows = np.arange(len(scenes.ball)) % len(weights)
+    flights = Flights.to(scenes, points, Surfaces(weights, rows), params, standing)
+    _deliver(flights, sport, None)
+    values, at_position = np.hsplit(flights.values, [points.shape[1]])
+    team_value = (flights.share * scenes.attacking).sum(1)
+    flights.share[~scenes.present] = np.nan
+    if standing:
+        at_position[~scenes.present] = np.nan
+    return Maps(values, team_value, flights.share, at_position)
+
+
 def pbcf_at(
     scenes: Scenes, points: Floats, sport: Sport, params: Params, component: Component | None = None
 ) -> Floats:

@@ -74,7 +74,7 @@ def _rounded(values: Floats) -> Floats:
     return values.round(4 - math.floor(math.log10(peak))) if peak > 1e-20 else values
 
 
-def _one(
+def one_map(
     setup: MapSetup, maps: Maps, players: Sequence[Player | ScenePlayer], team: Team, **more: Any
 ) -> Map:
     sides: dict[bool, list[PlayerValue]] = {True: [], False: []}
@@ -103,7 +103,7 @@ def evaluate(request: Evaluation, limits: Settings, base: Params | None = None) 
     params = request.over(base or SPORTS[request.sport].params, [p.id for p in scene.players])
     setup = request.setup(request.sport, pitch, params, limits)
     maps = setup.compute(scene.batch())
-    return _one(setup, maps, scene.players, scene.attacking_team, period=None, time=None)
+    return one_map(setup, maps, scene.players, scene.attacking_team, period=None, time=None)
 
 
 def evaluate_for(backend: Backend, tenant: str, request: Evaluation) -> Map:
@@ -126,7 +126,7 @@ def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, tim
         map_codec.decode(arrays["planes"][:, row], arrays["peaks"][row], spec.grid.nx),
         *(arrays[name][row] for name in ("team_value", "share", "at_position")),
     )
-    return _one(
+    return one_map(
         spec,
         maps,
         match.players,

@@ -9,10 +9,11 @@ two nearest.
 import numpy as np
 
 from models.kernels.arrival import (
-    PACE,
     REACTION,
     RUNNER_SIZE,
     SPEED,
+    VX,
+    VY,
     X,
     Y,
     arrival_time,
@@ -32,16 +33,16 @@ from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import WIDTH, Lanes, any_below, full, load, maximum, sqrt, store, total
 from models.types import Flags, Floats, Ints
 
-MAX_SECTORS = 4
+MAX_SECTORS = 8
 MAX_STEPS = 400
 # The columns of a layer.
-BALL_SPEED, TIME_STEP, SECTORS = range(3)
+BALL_SPEED, TIME_STEP, RUN_UP, SECTORS, SECTORS_A_METRE = range(5)
 
-_SURELY_TAKEN = 0.003  # a sector stops when the ball is this unlikely to be free on any ray
-_NEGLIGIBLE = 7.5  # a player who is this many e-folds late is left out of a step
+_SURELY_TAKEN = 0.002  # a sector stops when the ball is this unlikely to be free on any ray
+_NEGLIGIBLE = 6.5  # a player who is this many e-folds late is left out of a step
 _ROW = MAX_SECTORS * WIDTH
 _FINE_ROW = 2 * _ROW + 2
-_SCAN = 64  # points so few are worth a scan for the sectors that they need
+_BINS = 64  # of direction, in each of which the furthest point is found
 
 # [sectors, ray]: the cosine and sine of each ray of a fan.
 _ANGLES = 2 * np.pi * np.arange(_ROW) / (WIDTH * np.maximum(np.arange(MAX_SECTORS + 1), 1))[:, None]
@@ -59,8 +60,30 @@ def _taken(hazard: Lanes) -> Lanes:
 
 
 @inlined
+def _steps_to(ticks: float, run_up: float) -> float:
+    """Step n comes after n²/(n + run_up) time steps: the first are short. This is the inverse."""
+    half = np.float32(0.5) * ticks
+    return float(half + np.sqrt(half * half + run_up * ticks))
+
+
+@inlined
+def _grace(runners: Floats, j: int, rate: float, acceleration: float, k: float) -> float:
+    """How far a runner may be from the ball at the start, and still matter."""
+    top = runners[j, SPEED]
+    lacking = max(top - np.hypot(runners[j, VX], runners[j, VY]), 0)
+    seconds = (_NEGLIGIBLE + np.log(rate / k)) / k - runners[j, REACTION]
+    return float(max(top * seconds - lacking**2 / (2 * acceleration), top**2 / (2 * acceleration)))
+
+
+@inlined
 def _set_reach(
-    runners: Floats, count: int, grace: Floats, ball: Floats, fan: Floats, pace: float, reach: Floats
+    runners: Floats,
+    count: int,
+    grace: Floats,
+    ball: Floats,
+    fan: Floats,
+    pace: float,
+    reach: Floats,
 ) -> None:
     """A runner matters s metres along a sector, whose edges are `fan`, if at top speed they could
     get to its arc in time. That is where reach[0] · s² + reach[1] · s + reach[2] < 0."""
@@ -70,8 +93,7 @@ def _set_reach(
         towards = max(dx * fan[0] + dy * fan[1], dx * fan[2] + dy * fan[3])
         if dy * fan[0] >= dx * fan[1] and dy * fan[2] <= dx * fan[3]:
             towards = np.sqrt(squared)
-        radius = runners[j, SPEED] * max(grace[j] - runners[j, REACTION], 0)
-        growth = pace / runners[j, PACE]
+        radius, growth = grace[j], pace * runners[j, SPEED]
         reach[0, j], reach[1, j] = 1 - growth * growth, -2 * (towards + radius * growth)
         reach[2, j] = squared - radius * radius
 
@@ -90,6 +112,7 @@ def _follow(
     steps: int,
     stride: float,
     dt: float,
+    run_up: float,
     acceleration: float,
     k: float,
     linger: float,
@@ -106,17 +129,18 @@ def _follow(
     steepness = np.float32(k * LOG2_E)
     # While the ball lingers a player's odds shrink by this on average.
     easing = np.float32(k * linger / np.expm1(k * linger) if linger else 1)
-    free, won = full(1.0), full(0.0)
+    free, won, ticks_before = full(1.0), full(0.0), 0.0
     all_before = attack_before = full(0.0)
     for step in range(steps + 1):
         node, size = np.uintp(sector * (MAX_STEPS + 2) + step), np.uintp(1)
         # A holder on the ball itself must still see which way it goes.
-        s = np.float32(max(step * stride, 1e-3))
+        ticks = step * step / (step + run_up) if step else 0.0
+        s = np.float32(max(ticks * stride, 1e-3))
         for j in range(count):
             active[node, size] = j
             size += np.uintp((reach[0, j] * s + reach[1, j]) * s + reach[2, j] < 0)
         active[node, 0] = size
-        x, y, time = ball[0] + cos * s, ball[1] + sin * s, np.float32(step * dt)
+        x, y, time = ball[0] + cos * s, ball[1] + sin * s, np.float32(ticks * dt)
         all_now = attack_now = all_rest = attack_rest = full(0.0)
         for at in range(1, size):
             own = np.uintp(active[node, at])
@@ -129,7 +153,7 @@ def _follow(
             attack_now += hazard * attack[own]
             all_rest += rest
             attack_rest += rest * attack[own]
-        half_step = dt / 2 if step else 0.0
+        half_step, ticks_before = (ticks - ticks_before) * dt / 2, ticks
         hazard = (all_now + all_before) * half_step
         in_flight = free * _taken(hazard)
         won += in_flight * half_step * (attack_now + attack_before)
@@ -186,7 +210,11 @@ def _refine(surface: Floats, step: int, rays: int, ring: Floats, fine: Floats) -
     """Twice the rays, the new ones by a cubic, and the first again at the end."""
     row, out = np.uintp(step * _ROW), np.uintp(step * _FINE_ROW)
     one, two, three = np.uintp(1), np.uintp(2), np.uintp(3)
-    ring[0], ring[rays + 1], ring[rays + 2] = surface[row + np.uintp(rays - 1)], surface[row], surface[row + one]
+    ring[0], ring[rays + 1], ring[rays + 2] = (
+        surface[row + np.uintp(rays - 1)],
+        surface[row],
+        surface[row + one],
+    )
     for ray in range(np.uintp(rays)):
         ring[ray + one] = surface[row + ray]
     for ray in range(np.uintp(rays)):
@@ -194,6 +222,16 @@ def _refine(surface: Floats, step: int, rays: int, ring: Floats, fine: Floats) -
         fine[out + two * ray] = ring[ray + one]
         fine[out + two * ray + one] = np.float32(9 / 16) * near - np.float32(1 / 16) * far
     fine[out + np.uintp(2 * rays)] = fine[out + np.uintp(2 * rays + 1)] = surface[row]
+
+
+@inlined
+def _spread(pull: Floats, step: int, u: float, bearing: float, rays: int, weight: float) -> None:
+    """Part a point's weight among the four nodes round it."""
+    ray = min(np.int32(bearing), rays - 1)
+    right = weight * (bearing - np.float32(ray))
+    for beside, part in ((ray, weight - right), ((ray + 1) * (ray + 1 < rays), right)):
+        pull[np.uintp(step * _ROW + beside)] += part - part * u
+        pull[np.uintp((step + 1) * _ROW + beside)] += part * u
 
 
 @kernel
@@ -246,11 +284,14 @@ def along_rays(
     fine, ring = _unset(3 * size), aligned(MAX_SECTORS + 1)
     hazards, active = _unset(size * players), np.empty((size, players + 2), np.int32)
     shares, cos, sin = aligned(players), _COS.copy(), _SIN.copy()
-    runners, reach = np.empty((players, RUNNER_SIZE), np.float32), np.empty((3, players), np.float32)
+    runners, reach = (
+        np.empty((players, RUNNER_SIZE), np.float32),
+        np.empty((3, players), np.float32),
+    )
     rates, attack, grace = aligned(players), aligned(players), aligned(players)
     order, fan = np.empty(players, np.intp), np.empty(4, np.float32)
-    furthest, last = np.empty(MAX_SECTORS, np.float32), np.empty(MAX_SECTORS, np.intp)
-    zero, one, half = np.float32(0), np.float32(1), np.float32(0.5)
+    furthest, last = np.empty(_BINS, np.float32), np.empty(MAX_SECTORS, np.intp)
+    zero, one = np.float32(0), np.float32(1)
 
     for f in range(frames):
         set_places(xs, ys, points, spots, f)
@@ -259,9 +300,11 @@ def along_rays(
         count, origin, out = 0, ball[f], values[f]
         for p in range(players):
             if rate[f, p] > 0:
-                set_runner(runners, count, positions[f, p], velocities[f, p], reaction[f, p], speed[p])
+                set_runner(
+                    runners, count, positions[f, p], velocities[f, p], reaction[f, p], speed[p]
+                )
                 order[count], rates[count], attack[count] = p, rate[f, p], attacking[f, p]
-                grace[count] = (_NEGLIGIBLE + np.log(rate[f, p] / k)) / k + linger
+                grace[count] = _grace(runners, count, rate[f, p], acceleration, k)
                 store(shares, count, full(0.0))
                 count += 1
         for block in range(blocks):
@@ -277,27 +320,31 @@ def along_rays(
                 weight[cell] = weights[rows[f], cell]
 
         for layer in range(len(layers)):
-            size, here, longest = 0, np.float32(layer), zero
+            size, here = 0, np.float32(layer)
             for place in range(places):
                 chosen[np.uintp(size)] = place
                 size += abs(depths[place] - here) < np.float32(0.9999)
             if not size:
                 continue
+            furthest[:] = -1
             for at in range(size):
-                longest = max(longest, distances[chosen[at]])
-            sectors = np.intp(layers[layer, SECTORS])
-            rays, ball_speed = sectors * WIDTH, layers[layer, BALL_SPEED]
-            furthest[:] = longest if size > _SCAN else -1
-            for at in range(size if size <= _SCAN else 0):
-                for beside in (rays - 1, rays + 2):
-                    own = (np.intp(turns[chosen[at]] * rays) + beside) % rays // WIDTH
-                    furthest[own] = max(furthest[own], distances[chosen[at]])
-            dt = max(layers[layer, TIME_STEP], longest / ball_speed / (MAX_STEPS - 1))
-            stride, end = dt * ball_speed, 0
+                own = np.uintp(np.int32(turns[chosen[at]] * np.float32(_BINS)) & _BINS - 1)
+                furthest[own] = max(furthest[own], distances[chosen[at]])
+            longest, ball_speed = furthest.max(), layers[layer, BALL_SPEED]
+            wanted = max(layers[layer, SECTORS], longest * layers[layer, SECTORS_A_METRE])
+            sectors, run_up = min(int(np.ceil(wanted)), MAX_SECTORS), layers[layer, RUN_UP]
+            dt = max(layers[layer, TIME_STEP], longest / ball_speed / (MAX_STEPS - run_up - 1))
+            rays, stride, end = sectors * WIDTH, dt * ball_speed, 0
 
             for sector in range(sectors):
+                # A point is read off the two rays to each side of it.
+                first, needed = sector * WIDTH + rays - 2, -one
+                for own_bin in range(
+                    first * _BINS // rays, (first + WIDTH + 3) * _BINS // rays + 1
+                ):
+                    needed = max(needed, furthest[own_bin & _BINS - 1])
                 last[sector] = -1
-                if furthest[sector] < 0:
+                if needed < 0:
                     continue
                 for edge in range(2):
                     ray = sector * WIDTH + edge * (WIDTH - 1)
@@ -307,7 +354,7 @@ def along_rays(
                 last[sector] = _follow(
                     runners, count, rates, attack, reach, origin,
                     load(cos, block), load(sin, block), sector,
-                    min(int(furthest[sector] / stride) + 1, MAX_STEPS), stride, dt,
+                    min(int(_steps_to(needed / stride, run_up)) + 1, MAX_STEPS), stride, dt, run_up,
                     acceleration, k, linger, active, hazards, nodes, surface,
                 )  # fmt: skip
                 end = max(end, last[sector])
@@ -318,7 +365,7 @@ def along_rays(
                     final = load(surface, last[sector] * MAX_SECTORS + sector)
                 for step in range(last[sector] + 1, end + 2):
                     store(surface, step * MAX_SECTORS + sector, final)
-                for step in range(end + 1):
+                for step in range(end + 2):
                     store(pull, step * MAX_SECTORS + sector, full(0.0))
             for step in range(end + 2):
                 _refine(surface, step, rays, ring, fine)
@@ -326,7 +373,8 @@ def along_rays(
             per_metre, limit, around = np.float32(1 / stride), np.float32(end), np.float32(rays)
             for at in range(size):
                 place = chosen[at]
-                steps, bearing = min(distances[place] * per_metre, limit), turns[place] * around
+                steps = min(np.float32(_steps_to(distances[place] * per_metre, run_up)), limit)
+                bearing = turns[place] * around
                 step, ray = np.int32(steps), np.int32(bearing + bearing)
                 u, t = steps - np.float32(step), bearing + bearing - np.float32(ray)
                 corner = np.uintp(step * _FINE_ROW + ray)
@@ -335,8 +383,8 @@ def along_rays(
                 near, far = a + t * (b - a), c + t * (d - c)
                 factor = factors[place] * (one - abs(depths[place] - here))
                 out[place] += factor * min(max(near + u * (far - near), zero), one)
-                nearest = np.int32(steps + half) * _ROW + ((ray + 1) >> 1 & rays - 1)
-                pull[np.uintp(nearest)] += factor * weight[place]
+                if len(weights):
+                    _spread(pull, step, u, bearing, rays, factor * weight[place])
 
             for sector in range(sectors if len(weights) else 0):
                 _share_out(
