@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
@@ -32,6 +33,8 @@ Values = Annotated[
     GetPydanticSchema(lambda _, schema_of: schema_of(list[list[float]])),
     Field(description="values[row][column], with row 0 at the lowest y"),
 ]
+
+_spec = lru_cache(256)(MapsSpec.model_validate_json)
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, tim
         data = chunks.read_nearest(db, job.id, "maps", period, time)
     if data is None:
         raise NotFoundError(f"period: job {job.id} has no map in period {period}")
-    spec, arrays = MapsSpec.model_validate_json(job.spec), chunks.unpack(data)
+    spec, arrays = _spec(job.spec), chunks.unpack(data)
     at = int(nearest(arrays["time"], np.array([time]))[0])
     row = slice(at, at + 1)
     maps = Maps(
