@@ -12,7 +12,7 @@ from models.pitch import Grid, Pitch
 from models.scenes import Maps
 from models.sports import SPORTS, SportName
 from models.timing import scenarios
-from models.timing.ticks import RATE, count, resample
+from models.timing.ticks import RATE, Ticks, count, resample
 from models.timing.value import ControlName, largest_means
 from models.types import NOBODY, TEAMS, Direction, Floats, InputError, Team
 from services import matches
@@ -21,11 +21,12 @@ from services.errors import NotFoundError
 from services.jobs.records import Finished
 from services.kinds.timing import NamedRun, TimingSpec, ValuedRun, locate
 from services.map_setup import MapSetup
-from services.maps import Map, _one
+from services.maps import Map, one_map
 from services.matches import StoredMatch
 from services.paging import Page, Paging
 from services.storage import chunks
 from services.storage.chunks import Window
+from services.timing_setup import TimingSetup
 
 Order = Literal["start", "lost", "v_timing", "v_real", "best_shift"]
 Shift = float | Literal["best"]
@@ -155,7 +156,7 @@ class Replay:
         """At the nearest frame that has one."""
         frames = self.frames[self.frames.playable(self.match.players)]
         frame, setup = frames[nearest(frames.time, np.array([time]))], self.map_setup
-        return _one(
+        return one_map(
             setup,
             setup.compute(frame.scenes(self.match.players)),
             self.match.players,
@@ -221,9 +222,13 @@ def replay(
     margin = 2 * spec.max_shift + _MARGIN
     window = Window(run.period, run.start - margin, run.end + margin)
     ticks = resample(matches.frames(backend, match, window), match.players)
+    return Replay(match, job.id, spec, run, same[0], shifted(ticks, spec, run, same[0]))
+
+
+def shifted(ticks: Ticks, spec: TimingSetup, run: ValuedRun, shift: float) -> Frames:
+    """From the earliest start of any of the run's scenarios to the latest end."""
     named = NamedRun(player=run.player, period=run.period, start=run.start, end=run.end)
     runs = spec.set_up(ticks, locate(ticks, [named], spec.detection))
     rows = np.arange(runs.first[0], min(runs.last[0], runs.end[0] + count(spec.max_shift)) + 1)
-    by = np.full_like(rows, count(same[0]))
-    frames = scenarios.play(ticks, runs, np.zeros_like(rows), by, rows)
-    return Replay(match, job.id, spec, run, same[0], frames)
+    by = np.full_like(rows, count(shift))
+    return scenarios.play(ticks, runs, np.zeros_like(rows), by, rows)

@@ -53,27 +53,31 @@ def _nodes(columns: int, rows: int) -> tuple[Floats, ...]:
 def _spread(
     omega: Floats, half_x: float, half_y: float, xs: Floats, wx: Floats, ys: Floats, wy: Floats
 ) -> tuple[Floats, Floats]:
-    points = np.empty((len(omega), len(xs) * len(ys), 2), np.float32)
-    weights = np.empty(points.shape[:2], np.float32)
+    points = np.empty((len(omega), len(xs), len(ys), 2), np.float32)
+    weights = np.empty(points.shape[:3], np.float32)
+    x, middle, half = np.empty_like(xs), np.empty_like(xs), np.empty_like(xs)
     for row in range(len(omega)):
         x0, y0, radius = omega[row, 0], omega[row, 1], omega[row, 2]
         reach = math.sqrt(radius**2 - max(abs(y0) - half_y, 0) ** 2)
         left, right = max(x0 - reach, -half_x), min(x0 + reach, half_x)
         area = 0.0
         for i in range(len(xs)):
-            x = (left + right + (right - left) * xs[i]) / 2
-            chord = math.sqrt(max(radius**2 - (x - x0) ** 2, 0))
+            x[i] = (left + right + (right - left) * xs[i]) / 2
+            chord = math.sqrt(max(radius**2 - (x[i] - x0) ** 2, 0))
             low, high = max(y0 - chord, -half_y), min(y0 + chord, half_y)
-            strip = wx[i] * max(high - low, 1e-9)
-            area += 2 * strip
+            middle[i], half[i] = (low + high) / 2, max(high - low, 1e-9) / 2
+            area += 2 * wx[i] * half[i]
+        for i in range(len(xs)):
+            along, centre, side, strip = (
+                x[i],
+                middle[i],
+                half[i],
+                np.float32(wx[i] * half[i] / area),
+            )
             for j in range(len(ys)):
-                at = i * len(ys) + j
-                points[row, at, 0] = x
-                points[row, at, 1] = (low + high + (high - low) * ys[j]) / 2
-                weights[row, at] = strip * wy[j]
-        for at in range(weights.shape[1]):
-            weights[row, at] *= np.float32(1 / area)
-    return points, weights
+                points[row, i, j, 0], points[row, i, j, 1] = along, centre + side * ys[j]
+                weights[row, i, j] = strip * wy[j]
+    return points.reshape(len(omega), -1, 2), weights.reshape(len(omega), -1)
 
 
 def sampled(

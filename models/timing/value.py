@@ -1,7 +1,7 @@
 """V_frame, V_scenario and V_timing: equations 6 to 8 of the space paper."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -22,6 +22,7 @@ ControlName = Literal["ppcf", "wuppcf"]
 USUAL_CONTROL: dict[SportName, ControlName] = {"ultimate": "wuppcf"}  # and PPCF elsewhere
 
 TIE = 1e-4  # scenarios this close are as good as each other
+_PER_PLAYER = ("positions", "velocities", "attacking", "keeper", "holder")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,16 @@ CONTROLS: dict[ControlName, Control] = {
 }
 
 
+def _without_absentees(scenes: Scenes, params: Params) -> tuple[Scenes, Ints]:
+    """And the players who are left. Substitutes and lost tracks would cost as much as they do."""
+    named = [player in params.players for player in scenes.player_ids]
+    seen = np.flatnonzero(scenes.present.any(0) | named)
+    if len(seen) == len(named):
+        return scenes, seen
+    columns = {name: getattr(scenes, name).take(seen, 1) for name in _PER_PLAYER}
+    return replace(scenes, player_ids=[scenes.player_ids[at] for at in seen], **columns), seen
+
+
 @dataclass(frozen=True)
 class Valuer:
     control: Control
@@ -45,7 +56,7 @@ class Valuer:
     params: Params
 
     def frames(self, frames: Frames, players: list[Player], runner: Ints) -> tuple[Floats, Floats]:
-        """Ω and V_frame for each frame's runner. V_frame is NaN with no runner or no ball."""
+        """Ω and V_frame for each frame's runner. NaN with no runner, ball or defence."""
         each = np.arange(len(frames))
         position, velocity = frames.positions[each, runner], frames.velocities[each, runner]
         region = omega.meeting(position, velocity, frames.ball, float(self.params.ball_speed))
@@ -57,9 +68,10 @@ class Valuer:
         groups = omega.sampled(region[met], self.sport.pitch, self.params, self.control.has_edges)
         for group, points, weights in groups:
             rows = met[group]
-            scenes = frames[rows].scenes(players)
+            scenes, seen = _without_absentees(frames[rows].scenes(players), self.params)
             maps = self.control.weighted(scenes, points, weights, self.sport, self.params, False)
-            values[rows] = maps.share[np.arange(len(rows)), runner[rows]]
+            values[rows] = maps.share[np.arange(len(rows)), np.searchsorted(seen, runner[rows])]
+            values[rows[~(scenes.present & ~scenes.attacking).any(1)]] = np.nan
         return region, values
 
     def scenarios(

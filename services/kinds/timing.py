@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from models.match import BallSource, Frames, Player
+from models.match import BallSource, Frames, Player, period_slices
 from models.options import Period
 from models.timing import ticks as clock
 from models.timing.detection import LONGEST_RUN, Detection, Spans, detect, ends_of
@@ -173,7 +174,10 @@ def value_runs(
         some = Runs(*(column[batch] for column in runs))
         return valuer.scenarios(ticks, some, shifts, count(setup.window))
 
-    done = each(compute, [slice(at, at + size) for at in range(0, len(runs.start), size)])
+    # A batch keeps to one period, where it has the fewest players.
+    periods = [own for _, own in period_slices(ticks.frames.period[runs.start])]
+    starts = [at for own in periods for at in range(own.start, own.stop, size)]
+    done = each(compute, [slice(*ends) for ends in pairwise([*starts, len(runs.start)])])
     values, peaks = (np.concatenate(parts) for parts in zip(*done, strict=True))
     if named:
         _check_named(ticks, runs, values[:, len(shifts) // 2])
