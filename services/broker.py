@@ -37,7 +37,10 @@ class Broker:
             task_default_queue=_name("single"),
             task_acks_late=True,
             task_ignore_result=True,
-            worker_prefetch_multiplier=1,
+            # Redis: take a wake-up only when a process is idle. A prefetch limit would not do, as
+            # a message whose acknowledgement fails in a restart counts against it for ever.
+            worker_disable_prefetch=not self._in_sql,
+            worker_prefetch_multiplier=0,
             worker_enable_remote_control=False,
             worker_cancel_long_running_tasks_on_connection_loss=False,
             worker_proc_alive_timeout=120,
@@ -49,9 +52,9 @@ class Broker:
         if self._in_sql:
             # As a transport option, this would be passed on to create_engine and crash it.
             sql_transport.Transport.polling_interval = 0.05 if queue == "single" else 0.25
-            if queue == "single":
-                # Without an event loop, a worker at its prefetch limit idles for 2 s after a job.
-                self.celery.conf.worker_prefetch_multiplier = 0
+            # Without an event loop, a worker at a prefetch limit idles for 2 s after each job.
+            # Only the queues that may be busy for hours need one, or wake-ups would pile up.
+            self.celery.conf.worker_prefetch_multiplier = 0 if queue == "single" else 4
 
     def wake(self, queue: Queue = "single", count: int = 1) -> None:
         """Wake that many idle processes. A failure is not the caller's: the sweep tries again."""

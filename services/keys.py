@@ -26,7 +26,7 @@ class Caller:
     rate: float | None  # the tenant's own limit
 
 
-# The caller, and a version that changes whenever one of the match's jobs ends or is deleted.
+# The caller, and a version that changes with the match's name, or as a job ends or is deleted.
 MatchAccess = tuple[Caller, Hashable]
 
 
@@ -72,6 +72,7 @@ _CALLER = (
 )
 _MATCH_ACCESS = _CALLER.add_columns(
     matches.c.ingest_job,
+    matches.c.name,
     *(
         select(summary(jobs.c.finished_at)).where(jobs.c.match_id == matches.c.id).scalar_subquery()
         for summary in (func.count, func.max)

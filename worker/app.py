@@ -10,6 +10,7 @@ import time
 import warnings
 from functools import cache
 from multiprocessing.connection import wait
+from pathlib import Path
 from typing import Any
 
 from celery import signals
@@ -32,6 +33,15 @@ def _stop_with_parent() -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
+def _drop_inherited_sockets() -> None:
+    """A child that replaces a dead one inherits the broker's sockets. If it kept them open, the
+    parent's event loop would spin on them for ever once the broker had restarted."""
+    with Path(os.devnull).open() as nothing:
+        for descriptor in Path("/dev/fd").iterdir():
+            if int(descriptor.name) > 2 and descriptor.is_socket():
+                os.dup2(nothing.fileno(), int(descriptor.name))
+
+
 def _serve(settings: Settings, name: str, queue: Queue, slots: int, stopped_at: Any) -> None:
     for number in STOPS:
         signal.signal(number, signal.SIG_DFL)
@@ -50,6 +60,7 @@ def _serve(settings: Settings, name: str, queue: Queue, slots: int, stopped_at: 
         drain(backend(), queue, stopping_for)
 
     def begin(**_: Any) -> None:
+        _drop_inherited_sockets()
         if queue == "single":
             warm_preparation()
         else:
