@@ -26,7 +26,7 @@ GEOJSON = "application/geo+json"
 router = guarded_router("maps")
 
 _FEATURES = {GEOJSON: {"schema": {"$ref": "#/components/schemas/FeatureCollection"}}}
-_FORMATS: dict[int | str, dict[str, Any]] = {
+FORMATS: dict[int | str, dict[str, Any]] = {
     200: {"content": _FEATURES | file_content("png", "svg")}
 }
 
@@ -70,7 +70,7 @@ RenderingQuery = Annotated[Rendering, Depends(_rendering)]
 
 
 @router.get(
-    "/matches/{match_id}/maps/{model}", response_model=Map, responses=_FORMATS | NOT_MODIFIED
+    "/matches/{match_id}/maps/{model}", response_model=Map, responses=FORMATS | NOT_MODIFIED
 )
 def get_map(
     request: Request,
@@ -121,7 +121,7 @@ def get_series(
     return cached(request, source.id, build)
 
 
-@router.post("/evaluate", response_model=Map, responses=_FORMATS, openapi_extra=READS_ONLY)
+@router.post("/evaluate", response_model=Map, responses=FORMATS, openapi_extra=READS_ONLY)
 def evaluate(call: Call, body: Evaluation, rendering: RenderingQuery) -> Response:
     """One scene's map, at once. Nothing is stored."""
     surface = maps.evaluate_for(call.backend, call.tenant, body)

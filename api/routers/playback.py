@@ -4,18 +4,21 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from api.access import Call, guarded_router
+from api.access import Call, Context, guarded_router
 from api.queries import JobId, PeriodWindow, PictureQuery
 from api.responses import cached, file_response, files_of
 from models.map_models import ModelName
 from models.pitch import Pitch
 from models.sports import SPORTS, SportName
 from models.types import InputError
-from services import matches, playback
+from services import forecasts, matches, playback
+from services.forecasts import Forecast
 from services.jobs import records
 from services.kinds import clip
+from services.matches import StoredMatch
 from services.rendering.legend import LEGEND, Legend
 from services.rendering.markings import Markings, markings
+from services.storage.chunks import Window
 
 router = guarded_router("playback")
 
@@ -62,6 +65,14 @@ def get_playback(
     return cached(request, f"{match.ingest_job} {source and source.id}", build)
 
 
+def _forecast_at(call: Context, match: StoredMatch, job_id: str, window: Window) -> Forecast:
+    job = records.finished(call.backend, match.id, "forecast", None, job_id)
+    last_second = Window(window.period, window.end - 1, window.end + 0.01)
+    if found := forecasts.stored(call.backend, job, last_second, 1).forecasts:
+        return found[-1]
+    raise InputError(f"forecast: job {job.id} has none in the second before `end`")
+
+
 @router.get("/matches/{match_id}/sequence", **files_of("png", "svg"))
 def get_sequence(
     request: Request,
@@ -70,6 +81,9 @@ def get_sequence(
     window: PeriodWindow,
     picture: PictureQuery,
     ball: BallJob = None,
+    forecast: Annotated[
+        str | None, Query(description="a `forecast` job, to draw what it expects at `end`")
+    ] = None,
 ) -> Response:
     """A picture of the ball's path through a window, with its events numbered."""
     match = call.match(match_id)
@@ -83,7 +97,8 @@ def get_sequence(
         events = matches.events(call.backend, match)
         inside = window.holds(events["period"].to_numpy(), events["start_time"].to_numpy())
         rebuilt = playback.tracks(call.backend, match, window, ball) if ball else tracks
-        drawn = pictures.sequence(match, tracks, rebuilt, events.filter(inside), picture)
+        ahead = _forecast_at(call, match, forecast, window) if forecast else None
+        drawn = pictures.sequence(match, tracks, rebuilt, events.filter(inside), ahead, picture)
         return file_response(drawn, picture.form)
 
     return cached(request, f"{match.ingest_job} {match.name}", build)

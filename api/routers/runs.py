@@ -5,15 +5,17 @@ from typing import Annotated, Literal
 from fastapi import Path, Query, Request, Response
 
 from api.access import Call, guarded_router
-from api.queries import JobId, PagingQuery, Period, Seconds
-from api.responses import NOT_MODIFIED, cached, json_response
-from api.routers.maps import _FORMATS, RenderingQuery
+from api.queries import JobId, PagingQuery, Period, Seconds, Width
+from api.responses import NOT_MODIFIED, cached, file_content, file_response, files_of, json_response
+from api.routers.maps import FORMATS, RenderingQuery
 from models.types import Team
-from services import runs
+from services import run_playback, runs
 from services.jobs import records
 from services.kinds.timing import ValuedRun
 from services.maps import Map
 from services.paging import Page
+from services.playback import Tracks
+from services.rendering.formats import WIDTH, Picture
 from services.runs import Order, Scenario
 
 router = guarded_router("runs")
@@ -50,22 +52,60 @@ def list_runs(
     return cached(request, source.id, build)
 
 
-@router.get("/matches/{match_id}/runs/{run_id}", response_model=Scenario, responses=NOT_MODIFIED)
+@router.get(
+    "/matches/{match_id}/runs/{run_id}",
+    response_model=Scenario,
+    responses={200: {"content": file_content("png", "svg")}} | NOT_MODIFIED,
+)
 def get_scenario(
+    request: Request,
+    call: Call,
+    match_id: str,
+    run_id: RunId,
+    shift: Shift = 0,
+    job: JobId = None,
+    form: Annotated[Literal["json", "png", "svg"], Query(alias="format")] = "json",
+    width: Width = WIDTH,
+) -> Response:
+    """The play with the run shifted: every track, Ω and V_frame, at 10 Hz.
+
+    A picture has the real run beside the shifted one or, at a shift of 0, beside the best other.
+    """
+    match = call.match(match_id)
+    source = records.finished(call.backend, match.id, "timing", None, job)
+
+    def replay(by: runs.Shift) -> runs.Replay:
+        return runs.replay(call.backend, match, source, run_id, by)
+
+    def build() -> Response:
+        asked = replay(shift)
+        if form == "json":
+            return json_response(asked.scenario())
+        from services.rendering.run_picture import compared, rival
+
+        real, other = (replay(0), asked) if asked.shift else (asked, replay(rival(asked.run)))
+        return file_response(compared(real, other, Picture(form, width)), form)
+
+    return cached(request, f"{source.id} {run_id} {match.name}", build)
+
+
+@router.get("/matches/{match_id}/runs/{run_id}/playback", **files_of("safetensors"))
+def get_scenario_playback(
     request: Request, call: Call, match_id: str, run_id: RunId, shift: Shift = 0, job: JobId = None
 ) -> Response:
-    """The play with the run shifted: every track, Ω and V_frame, at 10 Hz."""
+    """The scenario with a map for each frame, in the form of a match's playback."""
     match = call.match(match_id)
     source = records.finished(call.backend, match.id, "timing", None, job)
 
     def build() -> Response:
-        return json_response(runs.replay(call.backend, match, source, run_id, shift).scenario())
+        replay = runs.replay(call.backend, match, source, run_id, shift)
+        return file_response(run_playback.scenario_bytes(replay), "safetensors")
 
     return cached(request, f"{source.id} {run_id}", build)
 
 
 @router.get(
-    "/matches/{match_id}/runs/{run_id}/map", response_model=Map, responses=_FORMATS | NOT_MODIFIED
+    "/matches/{match_id}/runs/{run_id}/map", response_model=Map, responses=FORMATS | NOT_MODIFIED
 )
 def get_scenario_map(
     request: Request,
@@ -83,6 +123,13 @@ def get_scenario_map(
 
     def build() -> Response:
         replay = runs.replay(call.backend, match, source, run_id, shift)
-        return rendering.respond(replay.map_at(time), match)
+        surface, frames = replay.map_at(time), replay.frames
+        if not (picture := rendering.picture):
+            return rendering.respond(surface, match)
+        from services.rendering import pictures, run_picture
 
-    return cached(request, f"{source.id} {run_id}", build)
+        tracks = Tracks.plain(match, frames[frames.time == surface.time])
+        drawn = pictures.stored_map(match, surface, tracks, picture, run_picture.describe(replay))
+        return file_response(drawn, picture.form)
+
+    return cached(request, f"{source.id} {run_id} {match.name}", build)

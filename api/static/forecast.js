@@ -3,7 +3,7 @@
 import { ApiError } from "./api.js";
 import { floorIndex, notify } from "./dom.js";
 
-const HORIZON = 32; // frames at 10 Hz, for a forecaster trained from here
+const QUICK = { architecture: "pooled_ridge", horizon: 32 }; // trains in a moment, and without torch
 const LASTS = 0.25; // s: an older forecast is not drawn
 const BAND = 2.2; // marker radii to each side of the path
 
@@ -18,7 +18,7 @@ export async function forecastJob({ api, match }, progress, retry) {
   } catch (error) {
     if (!(error instanceof ApiError && [404, 409, 422].includes(error.status))) throw error;
     const train = async () => {
-      await forecast((await run("Training", { kind: "train", match_ids: [match.id], horizon: HORIZON })).id);
+      await forecast((await run("Training", { kind: "train", match_ids: [match.id], ...QUICK })).id);
       retry();
     };
     notify(error.message, { action: { label: "Train on this match", run: train } });
@@ -49,5 +49,5 @@ export function drawForecast(pitch, answer, time) {
 
 export function forecastKey(answer) {
   const ahead = `Forecast, ${+(answer.horizon * answer.step).toFixed(1)} s ahead`;
-  return answer.architecture === "default" ? `${ahead}, with 80% interval` : ahead;
+  return answer.forecasts[0]?.low ? `${ahead}, with 80% interval` : ahead;
 }

@@ -1,16 +1,24 @@
 """From files to pictures in one command."""
 
 import math
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import nullcontext
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from offball.commands import sending
-from offball.commands.talking import AsJson, Key, Url, bar, exit_codes, print_json, watched
+from offball.commands.talking import (
+    AsJson,
+    Key,
+    Url,
+    bar,
+    connected,
+    exit_codes,
+    print_json,
+    throwaway,
+    watched,
+)
 
 if TYPE_CHECKING:
     from offball.client import Client
@@ -21,18 +29,6 @@ BEFORE, AFTER = 6.0, 2.0  # s of a clip, around its moment
 app = typer.Typer()
 
 Moment = tuple[int, float]
-
-
-@contextmanager
-def _service(url: str | None, key: str | None) -> Iterator["Client"]:
-    from offball.client import Client
-    from offball.embedded import embedded
-
-    with ExitStack() as stack:
-        if not url:
-            service = stack.enter_context(embedded(Path(stack.enter_context(TemporaryDirectory()))))
-            url, key = service.url, service.key
-        yield stack.enter_context(Client(url, key))
 
 
 def _moment(text: str) -> Moment:
@@ -85,7 +81,7 @@ def run(
     asked, written = [_moment(text) for text in at or []], []
     with exit_codes():
         out.mkdir(parents=True, exist_ok=True)
-    with exit_codes(), _service(url, key) as client:
+    with nullcontext((url, key)) if url else throwaway() as service, connected(*service) as client:
         job = sending.send(
             client, sport, roles, as_json, provider=provider, name=name, options=given
         )

@@ -1,9 +1,12 @@
 """What the client commands share: options, progress bars, output and exit codes."""
 
 import json
+import signal
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
@@ -75,6 +78,20 @@ def connected(url: str | None, key: str | None) -> Iterator["Client"]:
 
     with exit_codes(), Client(url, key) as client:
         yield client
+
+
+@contextmanager
+def throwaway() -> Iterator[tuple[str, str]]:
+    """The address and key of a service that ends with the block, or when the command is stopped."""
+    from offball.embedded import embedded
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        exit_codes(),
+        TemporaryDirectory(prefix="offball-") as folder,
+        embedded(Path(folder)) as one,
+    ):
+        yield one.url, one.key
 
 
 @contextmanager

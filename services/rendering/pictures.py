@@ -1,5 +1,7 @@
 """Pictures of a map and of a ball sequence."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -8,6 +10,7 @@ from models.pitch import Pitch
 from models.scene import Scene
 from models.sports import SportName
 from models.types import NOBODY, TEAMS, Floats
+from services.forecasts import Forecast
 from services.maps import Map
 from services.matches import StoredMatch
 from services.playback import Tracks
@@ -108,10 +111,12 @@ def _summary(surface: Map, cast: Cast) -> str:
     return f"{name}: {team} {100 * surface.team_value:.3g}%"
 
 
-def stored_map(match: StoredMatch, surface: Map, tracks: Tracks, picture: Picture) -> bytes:
+def stored_map(
+    match: StoredMatch, surface: Map, tracks: Tracks, picture: Picture, *notes: str
+) -> bytes:
     """`tracks` has the map's one frame."""
     when = f"Period {surface.period}, {clock(surface.time or 0)}"
-    heading = title(match), caption(match, _summary(surface, Cast.of(match)), when)
+    heading = title(match), caption(match, _summary(surface, Cast.of(match)), when, *notes)
     moment = moment_at(tracks, 0, surface.values)
     return _map(
         markings(match.sport, match.pitch), Cast.of(match), moment, surface, heading, picture
@@ -165,8 +170,29 @@ def _number_events(board: Board, cast: Cast, tracks: Tracks, events: pl.DataFram
         )
 
 
+def _foresee(board: Board, forecast: Forecast, side: float) -> Key:
+    (x, y), sign = forecast.origin, 1 if forecast.direction == "+x" else -1
+    straight = [(x + sign * metres, y) for metres in forecast.progress]
+    path = np.vstack([(x, y), straight if forecast.path is None else forecast.path])
+    style: dict[str, Any] = {"color": LEGEND.accent, "zorder": 6.7}
+    board.axes.plot(*path.T, "-o", markevery=[-1], markerfacecolor="white", linewidth=2.4, **style)
+    meaning = f"Forecast, {len(straight) / 10:g} s"
+    if forecast.low is None or forecast.high is None:
+        return "━", LEGEND.accent, meaning
+    # The interval is of progress along the pitch, so the band's height means nothing.
+    ends, level = [x + sign * bound[-1] for bound in (forecast.low, forecast.high)], path[-1, 1]
+    board.axes.fill_between(ends, level - side, level + side, alpha=0.2, linewidth=0, **style)
+    board.axes.vlines(ends, level - side, level + side, linewidth=1.5, **style)
+    return "━", LEGEND.accent, f"{meaning}, with 80% interval"
+
+
 def sequence(
-    match: StoredMatch, tracks: Tracks, rebuilt: Tracks, events: pl.DataFrame, picture: Picture
+    match: StoredMatch,
+    tracks: Tracks,
+    rebuilt: Tracks,
+    events: pl.DataFrame,
+    forecast: Forecast | None,
+    picture: Picture,
 ) -> bytes:
     """The ball's path and the events on it, with the players where the window ends."""
     marks, frames = markings(match.sport, match.pitch), tracks.frames
@@ -176,7 +202,10 @@ def sequence(
     tracked = ~tracks.reconstructed & ~np.isnan(frames.ball[:, 0])
     with page(foot + FOOT, picture) as sheet:
         sheet.heading(
-            title(match), caption(match, "Ball sequence", f"Period {frames.period[0]}, {when}")
+            title(match),
+            caption(
+                match, "Ball sequence", f"Period {frames.period[0]}, {when}", "Players at the end"
+            ),
         )
         board = Board(sheet, marks, Cast.of(match), PLACE)
         board.show(moment_at(rebuilt, -1))
@@ -192,6 +221,7 @@ def sequence(
         entries = team_keys(Cast.of(match))
         entries += [("━", LEGEND.ink, "Tracked ball")] * bool(tracked.any())
         entries += [("╍╍", LEGEND.accent, "Reconstructed ball")] * bool(guessed.any())
+        entries += [_foresee(board, forecast, 2.2 * marks.player_radius)] if forecast else []
         entries += [("◆", LEGEND.ink, "Event")] * (0 < len(events) <= MOST_EVENTS)
-        sheet.key(foot + 0.42, [*entries, ("★", LEGEND.ink, "Start; players are shown at the end")])
+        sheet.key(foot + 0.42, [*entries, ("★", LEGEND.ink, "Start")])
         return sheet.encode()

@@ -1,0 +1,105 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from offball.cli import app
+from offball.commands.sending import by_role
+from offball.commands.talking import fields
+from tests.browser import key_of
+from tests.servers import free_port
+from tests.support import simulated_files
+
+
+@pytest.fixture
+def offball(sqlite_client, tmp_path, monkeypatch):
+    """Runs a command in a folder that has a match's files."""
+    monkeypatch.chdir(tmp_path)
+    for _, (name, content) in simulated_files():
+        Path(name).write_bytes(content)
+    service = {"OFFBALL_URL": sqlite_client.url, "OFFBALL_KEY": key_of(sqlite_client)}
+
+    def run(line, *more, code=0):
+        result = CliRunner().invoke(
+            app, [*line.split(), *more], env=service, catch_exceptions=False
+        )
+        assert result.exit_code == code, result.output
+        return result.stderr if code else result.stdout
+
+    return run
+
+
+def test_commands_chain_by_the_ids_that_they_print(offball):
+    match = offball("upload tracking.csv events.csv --sport soccer --name", "A\x9b2J").strip()
+    job = offball(f"submit maps match_id={match} model=ppcf grid.nx=6 grid.ny=4 --no-wait").strip()
+    assert json.loads(offball(f"wait {job} --json"))["grid"]["nx"] == 6
+    assert len(json.loads(offball(f"fetch matches/{match}/maps/ppcf time=3"))["values"]) == 4
+    offball(f"fetch /v1/matches/{match}/events -o back.csv")
+    assert Path("back.csv").read_text().startswith("Team,Type")
+    assert match in (listed := offball("matches")) and "A 2J" in listed
+    assert offball(f"cancel {job}") == "succeeded\n"
+    assert [one["kind"] for one in json.loads(offball("jobs --json"))] == ["maps", "ingest"]
+
+
+def test_run_goes_from_files_to_pictures(offball):
+    line = "run tracking.csv events.csv --sport soccer --model ppcf --model obso --top 1 --json"
+    files = [Path(file) for file in json.loads(offball(line))["files"]]
+    assert [file.name[:4] + file.suffix for file in files] == [
+        "ppcf.png",
+        "ppcf.json",
+        "obso.png",
+        "obso.json",
+    ]
+    assert Image.open(files[0]).width == 1200
+    assert "ppcf-period1-0007.50s.svg" in offball(
+        "run tracking.csv --sport soccer --at 1/0:07.5 --svg"
+    )
+
+
+def test_each_failure_has_its_own_exit_code(offball):
+    Path("bad.csv").write_text("nothing,useful\n1,2\n")
+    assert (
+        offball("submit maps match_id=1e5 model=ppcf", code=1)
+        == "offball: there is no match '1e5'\n"
+    )
+    assert "No such file" in offball("fetch matches -o nowhere/a.json", code=1)
+    assert "--at" in offball("run tracking.csv --sport soccer --at soon", code=2)
+    assert "--url" in offball("matches --url nowhere", code=2)
+    assert "bad.csv" in offball("upload bad.csv --sport soccer", code=3)
+    assert "unknown or revoked" in offball("matches --key ob_a_b", code=5)
+    assert "is still" in offball("upload tracking.csv --sport soccer --timeout 0", code=6)
+
+
+def test_a_service_that_is_down_is_one_line(offball, monkeypatch):
+    monkeypatch.setattr("offball.retries.FIRST_PAUSE", 0)
+    message = offball(f"matches --url http://127.0.0.1:{free_port()}", code=4)
+    assert message.startswith("offball: cannot reach 127.0.0.1") and message.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "roles"),
+    [
+        ("home.csv away.csv Events.csv", ("home.csv away.csv", "Events.csv", "")),
+        ("a_meta.xml a_raw.dat", ("a_raw.dat", "", "a_meta.xml")),
+        ("event_12.json", ("event_12.json", "", "")),
+    ],
+)
+def test_a_files_name_gives_its_role(names, roles):
+    found = by_role([Path(name) for name in names.split()], None, None)
+    assert tuple(" ".join(map(str, files)) for files in found.values()) == roles
+
+
+def test_pairs_become_a_body():
+    pairs = ["a.b=1", "a.c=x=y", 'ids=["1"]', "name=NaN", "job=12"]
+    assert fields(pairs) == {"a": {"b": 1, "c": "x=y"}, "ids": ["1"], "name": "NaN", "job": "12"}
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "offball", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported and not imported & {"httpx", "numpy", "polars", "pydantic"}

@@ -1,0 +1,239 @@
+import cmath
+import io
+import os
+import re
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.browser import CHROMIUM, Tab, chromium, key_of
+from tests.support import simulated_files, upload
+
+MARKUP = "<img src=x onerror=alert(1)>"
+MOMENT = {"period": 2, "time": 12}
+
+expect.set_options(timeout=90_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def client(shared_service):
+    with shared_service("sqlite").client() as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def match(client):
+    match_id = upload(client, simulated_files(seconds=90, periods=2))
+    client.wait(client.run("maps", match_id=match_id, model="ppcf"))
+    return client.match(match_id)
+
+
+@pytest.fixture
+def new_tab(browser, client):
+    """Each must end with no console error, no request elsewhere and no key in an address."""
+    tabs = []
+    yield lambda **device: tabs.append(Tab(browser, client, **device)) or tabs[-1]
+    for tab in tabs:
+        addresses = [*tab.requests, tab.page.url]
+        tab.page.close()
+        assert tab.errors == []
+        assert all(url.removeprefix("blob:").startswith(client.url) for url in addresses)
+        assert not any(key_of(client) in url for url in addresses)
+
+
+@pytest.fixture
+def tab(new_tab):
+    return new_tab(width=1100, height=700)
+
+
+def at_moment(tab, match, **more):
+    page = tab.sign_in(tab.client.link(match["id"], **MOMENT, **more))
+    expect(page.locator(".summary")).to_contain_text("pitch control")
+    return page
+
+
+def standing(client, match, player):
+    row = client.tracking(match["id"], period=2, start=12, end=12).row(0, named=True)
+    return row[f"{player}_x"], row[f"{player}_y"]
+
+
+def drawn(page):
+    return page.locator("canvas.pitch").last.evaluate("canvas => canvas.toDataURL()")
+
+
+def test_a_match_is_uploaded_mapped_and_played(tab):
+    page = tab.sign_in()
+    page.get_by_label("Name").fill(MARKUP)
+    page.get_by_label("Sport").select_option("basketball")
+    for (_, (name, data)), label in zip(
+        simulated_files("basketball"), ("Tracking", "Event"), strict=True
+    ):
+        file = {"name": name, "mimeType": "text/csv", "buffer": data}
+        page.get_by_label(f"{label} files").set_input_files(file)
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    expect(page.locator(".ranking li")).to_have_count(10)
+
+    before = drawn(page)
+    page.get_by_label("Speed").select_option("4")
+    page.get_by_role("button", name="Play", exact=True).click()
+    expect(page.get_by_role("timer")).to_have_text("0:19.9")  # through two windows, to the end
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    assert drawn(page) != before
+
+    page.get_by_role("link", name="Quality and jobs").click()
+    expect(page.get_by_role("row", name="Velocities inferred")).to_be_visible()
+    expect(page.get_by_role("row", name="Maps (ppcf)")).to_contain_text("succeeded")
+    page.get_by_role("link", name="offball").click()
+    expect(page.get_by_role("link", name=MARKUP)).to_be_visible()
+
+
+def test_a_link_opens_its_moment_with_the_services_values(tab, client, match):
+    page, stored = at_moment(tab, match), client.map(match["id"], **MOMENT)
+    expect(page.locator(".summary")).to_have_text(
+        f"{stored.attacking_team.title()} pitch control: {100 * stored.team_value:.1f}%"
+    )
+    best = max((one for one in stored.shares if not one.endswith("_1")), key=stored.shares.get)
+    expect(page.locator(".ranking .name").first).to_have_text(best.replace("_", " "))
+    # Each end is in the colour of the team that guards it. Home attacks −x in period 2.
+    image = Image.open(io.BytesIO(page.screenshot()))
+    (red, _, blue), (other_red, _, other_blue) = (
+        image.getpixel(tab.pixel(match, x, 1))[:3] for x in (51, -51)
+    )
+    assert blue > red + 60 and other_red > other_blue + 60
+
+    page.keyboard.press("Shift+ArrowRight")
+    page.keyboard.press("ArrowLeft")
+    expect(page).to_have_url(re.compile("period=2&time=16.9&model=ppcf"))
+    page.get_by_label("Map").select_option("obso")
+    expect(page.locator(".summary")).to_contain_text("scoring opportunity")
+    page.get_by_text("Save", exact=True).click()
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Picture (PNG)").click()
+    assert Image.open(saved.value.path()).width == 1800
+
+
+def moved(player, **wanted):
+    """Whether a response is to a scene with the player like that."""
+
+    def check(response):
+        if "/evaluate" not in response.url or not response.ok:
+            return False
+        [found] = [
+            p for p in response.request.post_data_json["scene"]["players"] if p["id"] == player
+        ]
+        return {name: found[name] for name in wanted} == pytest.approx(wanted, abs=0.3)
+
+    return check
+
+
+def test_dragging_a_player_or_a_velocity_changes_the_map(tab, client, match):
+    page = at_moment(tab, match)
+    real, (x, y) = drawn(page), standing(client, match, "Home_1")
+    page.mouse.move(*tab.pixel(match, x, y))
+    page.mouse.down()
+    with page.expect_response(moved("Home_1", x=-40, y=25)) as answer:
+        page.mouse.move(*tab.pixel(match, -40, 25), steps=4)
+    expect(page.locator(".summary")).to_contain_text(
+        f"{100 * answer.value.json()['team_value']:.1f}%"
+    )
+    expect(page.locator(".readout")).to_contain_text(re.compile(r"What if: [+−](?!0 )"))
+    page.mouse.up()
+
+    [keeper] = [
+        p for p in answer.value.request.post_data_json["scene"]["players"] if p["id"] == "Home_1"
+    ]
+    radius = (
+        tab.pixel(match, 1, 0)[0] - tab.pixel(match, 0, 0)[0]
+    ) ** -1 * 8  # the least, in pixels
+    velocity, at = complex(keeper["vx"], keeper["vy"]), complex(keeper["x"], keeper["y"])
+    tip = at + cmath.rect(radius + abs(velocity), cmath.phase(velocity))
+    page.mouse.move(*tab.pixel(match, tip.real, tip.imag))
+    page.mouse.down()
+    with page.expect_response(moved("Home_1", x=-40, vx=0, vy=-6)):
+        page.mouse.move(*tab.pixel(match, at.real, at.imag - radius - 6), steps=2)
+    page.mouse.up()
+    page.keyboard.press("Escape")
+    expect(page.locator(".readout")).to_contain_text("Drag a player")
+    assert drawn(page) == real
+
+
+def test_the_keyboard_moves_a_player_too(tab, client, match):
+    page, first = at_moment(tab, match), match["players"][0]["id"]
+    x, y = standing(client, match, first)
+    page.locator("canvas.pitch").focus()
+    with page.expect_response(moved(first, x=x + 0.5, y=y + 1)):
+        for key in ("n", "ArrowUp", "ArrowUp", "ArrowRight"):
+            page.keyboard.press(key)
+    expect(page.get_by_role("timer")).to_have_text("0:12.0")
+    page.keyboard.press("Space")
+    expect(page.get_by_role("timer")).not_to_have_text("0:12.0")
+
+
+def test_a_finger_drags_on_a_tablet(new_tab, client, match):
+    tab = new_tab(width=820, height=1180, has_touch=True, is_mobile=True)
+    page = at_moment(tab, match)
+    assert page.evaluate("document.documentElement.scrollWidth") == 820
+    touch = page.context.new_cdp_session(page)
+    path = {"touchStart": standing(client, match, "Home_1"), "touchMove": (30, -20)}
+    with page.expect_response(moved("Home_1", x=30, y=-20)):
+        for kind, point in path.items():
+            finger = dict(zip("xy", tab.pixel(match, *point), strict=True))
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [finger]})
+
+
+def test_a_run_opens_beside_its_best_timing(tab, client, match):
+    page = tab.sign_in(client.link(match["id"], view="runs"))
+    expect(page.locator(".verdict")).to_contain_text("would have raised")
+    run = client.get(f"/v1/matches/{match['id']}/runs", sort="lost").json()["items"][1]
+    page.locator(".runs button").nth(1).click()
+    expect(page).to_have_url(re.compile(f"run={run['id']}&"))
+    page.reload()
+    expect(page.locator(".side b")).to_have_text([f"{run[v]:.3f}" for v in ("v_real", "v_best")])
+    expect(page.locator(".side h2").last).to_contain_text("(best)")
+    expect(page.locator(".shifts button")).to_have_count(len(run["v_scenario"]))
+    expect(page.get_by_role("timer")).not_to_be_empty()
+    before, clock = drawn(page), page.get_by_role("timer").inner_text()
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_role("timer")).not_to_have_text(clock)
+    assert drawn(page) != before
+
+
+def test_a_forecast_and_a_reconstructed_ball_are_marked(tab, client, match):
+    trained = client.run("train", match_ids=[match["id"]], horizon=16, architecture="pooled_ridge")
+    client.wait(trained)
+    made = client.wait(client.run("forecast", match_id=match["id"], forecaster_id=trained["id"]))
+    moment = {name: made["forecasts"][40][name] for name in ("period", "time")}
+    page = tab.sign_in(client.link(match["id"], **moment, model="none"))
+    expect(page.get_by_text("Ball", exact=True)).to_be_visible()
+    plain = drawn(page)
+    page.get_by_label("Forecast").check()
+    expect(page.get_by_text("Forecast, 1.6 s ahead, with 80% interval")).to_be_visible()
+    assert drawn(page) != plain
+    page.get_by_label("Ball from events").click()
+    expect(page.get_by_text("Reconstructed ball")).to_be_visible()
+
+
+def test_refusals_are_shown_in_the_services_words(tab):
+    page = tab.sign_in(key="ob_no_such")
+    expect(page.get_by_role("alert")).to_contain_text("unknown or revoked")
+    tab.sign_in(tab.client.link(MARKUP))
+    expect(page.locator(".notice").last).to_contain_text(f"there is no match '{MARKUP}'")
+    # The browser itself notes each refusal.
+    tab.errors[:] = [error for error in tab.errors if "status of 40" not in error]
+
+
+def test_the_reference_page_needs_nothing_from_elsewhere(tab, client):
+    answer = tab.page.goto(f"{client.url}/docs")
+    expect(tab.page.get_by_text("/v1/evaluate").first).to_be_visible()
+    assert "default-src 'none'" in answer.headers["content-security-policy"]
+    assert client.http.get("/static/..%2Fapp.py").status_code == 404
