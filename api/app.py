@@ -18,8 +18,8 @@ from api.observing import Observer
 from api.rates import Rates
 from services.backend import Backend
 from services.discovery import collect
+from services.intake import NewMatch
 from services.jobs.kind import VERSION
-from services.kinds.ingest import NewMatch
 from services.rendering.geojson import FeatureCollection
 from services.settings import Settings
 from services.storage.quick import QuickReader

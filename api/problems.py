@@ -85,10 +85,20 @@ async def _answer(_: Request, error: Exception) -> Response:
     if isinstance(error, exc.OperationalError | exc.TimeoutError):
         log.warning("the database is unavailable: %s", error)
         return problem(503, "the database is unavailable", {"Retry-After": "5"})
+    if isinstance(error, OSError):  # any other fault is raised again, and the server logs it
+        log.error("a request met a fault", exc_info=error)
     return problem(500, "a fault in offball; the server's log has the details")
 
 
 def install(app: FastAPI) -> None:
     outages = (exc.OperationalError, exc.TimeoutError)
-    for kind in (RequestValidationError, HTTPException, BusyError, *_REFUSALS, *outages, Exception):
+    for kind in (
+        RequestValidationError,
+        HTTPException,
+        BusyError,
+        OSError,
+        *_REFUSALS,
+        *outages,
+        Exception,
+    ):
         app.add_exception_handler(kind, _answer)
