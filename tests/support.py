@@ -13,8 +13,8 @@ from models.quality import Quality
 from models.simulation import simulate
 from models.sports import SPORTS
 from services import exports
-from services.readers.providers import PROVIDERS
 from services.readers.source import File, Source
+from services.recordings import read_recording
 from services.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -56,7 +56,16 @@ def upload(client, files=None, sport="soccer", **fields):
     return client.wait(post_match(client, files, sport, **fields))["match_id"]
 
 
-def read(tracking, events=(), meta=(), sport="soccer", provider="common", limits=None, **options):
+def read(
+    tracking,
+    events=(),
+    meta=(),
+    sport="soccer",
+    provider="common",
+    event_provider=None,
+    limits=None,
+    **options,
+):
     """A prepared match. Each role is a file's content, as text or bytes, or a list of them."""
     options, quality, files = Options(**options), Quality(), []
     with TemporaryDirectory() as folder:
@@ -66,4 +75,4 @@ def read(tracking, events=(), meta=(), sport="soccer", provider="common", limits
                 path.write_bytes(content.encode() if isinstance(content, str) else content)
                 files.append(File(role, f"{role}{len(files)}", path))
         source = Source(files, SPORTS[sport], options, Settings(**limits or {}), quality)
-        return prepare(PROVIDERS[provider].read(source), sport, options, quality)
+        return prepare(read_recording(source, provider, event_provider), sport, options, quality)
