@@ -3,7 +3,7 @@
 import csv
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -98,6 +98,7 @@ class JsonSheet(Sheet):
 
     def __init__(self, file: File) -> None:
         self.file, self._columns = file, None
+        self._batches: Callable[[], Iterator[list[msgspec.Raw]]]
         start = head(file)
         if start.startswith(b"["):
             items = streams.json_list(file)

@@ -1,6 +1,14 @@
-"""PFF FC (Gradient Sports): a JSON line for each video frame. The smoothed positions are taken."""
+"""PFF FC (Gradient Sports): a JSON line for each video frame, with raw and smoothed positions.
 
+The smoothing runs on across the break, and draws each team towards its other end. So the raw
+positions are taken for a few seconds either side of it, and the smoothed ones elsewhere.
+"""
+
+from collections.abc import Iterator
 from typing import Any
+
+import msgspec
+import numpy as np
 
 from models.match import Recording
 from models.types import TEAMS
@@ -8,9 +16,11 @@ from services.readers import streams
 from services.readers.documents import load_json, parsing
 from services.readers.metadata import Metadata, club, day, find_meta, person
 from services.readers.sightings import Sightings, side_of
-from services.readers.source import Provider, Source
+from services.readers.source import File, Provider, Source
 
 WHAT = "PFF tracking"
+BLENDED = 120  # frames on each side of a break
+_ABSENT = msgspec.Raw(b"null")
 
 
 class _Object(streams.Record, rename="camel"):
@@ -30,6 +40,9 @@ class _Frame(streams.Record):
     awayPlayersSmoothed: list[_Object] | None
     ballsSmoothed: _Object | list[_Object] | None = None
     game_event: _Event | None = None
+    homePlayers: msgspec.Raw = _ABSENT
+    awayPlayers: msgspec.Raw = _ABSENT
+    balls: msgspec.Raw = _ABSENT
 
 
 def _match(match: Any) -> Metadata:
@@ -67,9 +80,33 @@ def _ball(frame: _Frame) -> object:
     return ball[0] if isinstance(ball, list) else ball
 
 
-def _add(batch: list[_Frame], sightings: Sightings) -> None:
-    frames = [frame for frame in batch if frame.period and frame.periodElapsedTime is not None]
-    sightings.outside(len(batch) - len(frames))
+def _unsmooth(frame: _Frame) -> None:
+    decode = msgspec.json.Decoder(list[_Object] | None, strict=False).decode
+    frame.homePlayersSmoothed = decode(frame.homePlayers) or frame.homePlayersSmoothed
+    frame.awayPlayersSmoothed = decode(frame.awayPlayers) or frame.awayPlayersSmoothed
+    frame.ballsSmoothed = decode(frame.balls) or frame.ballsSmoothed
+
+
+def _frames(file: File, sightings: Sightings) -> Iterator[list[_Frame]]:
+    """The last of each batch are held back, since a break may follow them."""
+    held: list[_Frame] = []
+    blended = 0  # frames from the first of `held` that a break before them reaches
+    for batch in streams.json_records(file, _Frame, WHAT):
+        timed = [frame for frame in batch if frame.period and frame.periodElapsedTime is not None]
+        sightings.outside(len(batch) - len(timed))
+        frames = held + timed
+        raw = np.arange(len(frames)) < blended
+        for at in (np.flatnonzero(np.diff(streams.member(frames, "period"))) + 1).tolist():
+            raw[max(0, at - BLENDED) : at + BLENDED], blended = True, at + BLENDED
+        for at in np.flatnonzero(raw):
+            _unsmooth(frames[at])
+        ready, held = frames[:-BLENDED], frames[-BLENDED:]
+        blended -= len(ready)
+        yield ready
+    yield held
+
+
+def _add(frames: list[_Frame], sightings: Sightings) -> None:
     sightings.add_frames(
         streams.member(frames, "period"),
         streams.member(frames, "periodElapsedTime"),
@@ -87,8 +124,8 @@ def read(source: Source) -> Recording:
     sightings = Sightings(source, _metadata(source))
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
-            for batch in streams.json_records(file, _Frame, WHAT):
-                _add(batch, sightings)
+            for frames in _frames(file, sightings):
+                _add(frames, sightings)
     return sightings.recording()
 
 

@@ -96,7 +96,7 @@ class Table:
         """Seconds."""
         times = self.required(column, clock=True)
         if key(column).endswith("ms"):
-            return times / 1000
+            return np.asarray(times / 1000)
         if key(column) != "times" and (times % 1 == 0).all():
             steps = np.diff(np.unique(times))
             if len(steps) > 1 and 8 <= (step := np.median(steps)) <= 200:

@@ -67,7 +67,8 @@ def xy(point):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", NAMES)
-def test_the_same_positions_clock_and_possession(name):
+def test_the_same_positions_clock_and_possession(name, monkeypatch):
+    monkeypatch.setattr("services.readers.pff._unsmooth", lambda frame: None)  # as kloppy does
     sample = SAMPLES[name]
     tracking, meta = ([p.read_bytes() for p in sample.paths(role)] for role in ("tracking", "meta"))
     tracking = shortened(name, tracking)
@@ -98,3 +99,11 @@ def test_the_same_positions_clock_and_possession(name):
         np.testing.assert_allclose(ours.ball[row], ball, atol=1e-3)
         if frame.ball_owning_team:
             assert ours.possession[row] == (str(frame.ball_owning_team.ground) == "away")
+
+
+def test_pffs_smoothing_across_the_break_is_undone():
+    [path] = SAMPLES["pff 10517"].paths("tracking")
+    ours, _ = recording("pff", path.read_bytes())
+    keeper = [player.id for player in ours.players].index("Home_23")
+    # Smoothed, he stands 13 m from the centre as the second half begins.
+    assert ours.positions[ours.period == 2, keeper, 0].min() > 30

@@ -167,6 +167,14 @@ def test_possession_stays_with_the_last_team_named():
     assert found.possession[:6].tolist() == [1, 1, 1, 1, 0, 1]
 
 
+def test_pffs_raw_positions_are_taken_only_near_a_break(monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK", 8000)
+    monkeypatch.setattr("services.readers.pff.BLENDED", 3)
+    raw_keeper = r'(?<="homePlayers":\[)\{.*?\}'
+    found, _ = read("pff", change=lambda t: re.sub(raw_keeper, '{"jerseyNum":1,"x":7,"y":7}', t))
+    assert np.flatnonzero(found.positions[:, 0, 0] == 7).tolist() == [7, 8, 9, 10, 11, 12]
+
+
 def test_hawkeye_added_time_does_not_collide_with_the_next_period():
     def late(text):
         return text.replace('"startUTC":"2024-05-04T15:00', '"startUTC":"2024-05-04T15:45')
