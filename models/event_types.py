@@ -9,15 +9,24 @@ def _any_word(*words: str) -> str:
 
 _RESTARTS = ("throw ?in", "corner", "goal ?kick")
 _GIVES_AWAY = ("shot", "clearance", "ball lost", "ball out", "turnover", "throwaway", "pull")
-_ON_BALL = (
+_RELEASES = (
     *_RESTARTS,
-    *_GIVES_AWAY,
-    *("pass", "cross", "kick", "throw", "offload", "hand ?off", "inbound", "assist"),
-    *("carry", "dribble", "take ?on", "run", "drive", "possession", "touch", "goal", "try"),
-    *("reception", "receive", "receipt", "catch", "recovery", "interception", "steal", "rebound"),
-    *("set piece", "free ?kick", "penalty", "kick ?off", "pick ?up", "claim", "line ?out"),
+    *("shot", "clearance", "throwaway", "pull", "pass", "cross", "kick", "throw", "offload"),
+    *("hand ?off", "inbound", "assist", "set piece", "free ?kick", "kick ?off"),
 )
-_DUELS = ("tackle", "challenge", "duel", "foul", "fault", "card", "block", "pressure", "save")
+_RECEPTIONS = (
+    *("reception", "receive", "receipt", "catch", "recovery", "interception", "steal", "rebound"),
+    *("carry", "pick ?up", "claim"),
+)
+_ON_BALL = (
+    *_RELEASES,
+    *_GIVES_AWAY,
+    *_RECEPTIONS,
+    *("dribble", "take ?on", "run", "drive", "possession", "touch", "goal", "try"),
+    *("penalty", "line ?out"),
+)
+_WHISTLES = ("foul", "fault", "card")
+_DUELS = (*_WHISTLES, "tackle", "tackling", "challenge", "duel", "block", "pressure", "save")
 _FAILED = ("fail", "failed", "failure", "incomplete", "unsuccessful", "lost", "out")
 
 
@@ -30,6 +39,9 @@ _type, _subtype = _words("type"), _words("subtype")
 # A duel, foul or card is credited to either side, so it does not tell who has the ball.
 is_duel = _type.str.contains(_any_word(*_DUELS))
 is_on_ball = _type.str.contains(_any_word(*_ON_BALL)) & ~is_duel
+is_whistle = _type.str.contains(_any_word(*_WHISTLES))
+is_reception = _type.str.contains(_any_word(*_RECEPTIONS))
+is_release = _type.str.contains(_any_word(*_RELEASES)) & ~is_duel & ~is_reception
 gives_ball_away = _type.str.contains(_any_word(*_GIVES_AWAY)) | _subtype.str.contains(
     _any_word(*_FAILED)
 )

@@ -64,6 +64,12 @@ def team_indices(players: list[Player]) -> NDArray[np.int8]:
     return np.array([TEAMS.index(player.team) for player in players], np.int8)
 
 
+def player_indices(ids: pl.Series, players: list[Player]) -> Ints:
+    """NOBODY for an id that is no tracked player's."""
+    index = {player.id: at for at, player in enumerate(players)}
+    return ids.replace_strict(index, default=NOBODY, return_dtype=pl.Int64).to_numpy()
+
+
 def period_slices(period: Ints) -> Iterator[tuple[int, slice]]:
     """Each period and its rows, for a sorted column of periods."""
     edges = [0, *(np.flatnonzero(np.diff(period)) + 1).tolist(), len(period)]

@@ -13,6 +13,7 @@ from models.sports import SportName
 from models.types import InputError, Label, Schema
 from services import limits, matches
 from services.backend import Backend
+from services.batches.steps import Steps
 from services.errors import ConflictError
 from services.jobs import ledger, records
 from services.jobs.records import Job
@@ -32,6 +33,7 @@ class NewEvents(Schema):
         default=None, description="by default the tracking provider's own, or the common table"
     )
     options: Options = Options()
+    analyses: Steps = Field(default=[], description="jobs to run once the match has been read")
 
 
 class NewMatch(NewEvents, Labels):

@@ -3,10 +3,9 @@
 import numpy as np
 import polars as pl
 
-from models import event_types
 from models.kernels.jit import kernel
-from models.match import Recording, period_slices, team_indices
-from models.quality import Quality, some
+from models.match import Recording, period_slices, player_indices, team_indices
+from models.quality import Quality
 from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 
 DWELL = 0.3  # s within reach before a player has the ball: a pass flying by is not a touch
@@ -54,26 +53,18 @@ def _fill_forward(values: Ints) -> Ints:
     return values[np.maximum.accumulate(np.where(values != NOBODY, np.arange(len(values)), 0))]
 
 
-def on_ball_events(recording: Recording, events: pl.DataFrame, quality: Quality) -> pl.DataFrame:
+def on_ball_events(recording: Recording, events: pl.DataFrame, roles: pl.DataFrame) -> pl.DataFrame:
     """The events that say who has the ball, with teams and players as indices."""
-    unknown = events.filter(~event_types.is_on_ball & ~event_types.is_duel)["type"]
-    names = some(unknown.unique(maintain_order=True).to_list())
-    quality.note(
-        "event_types", "missing", len(unknown), f"events kept but not used for possession: {names}"
-    )
-    players = {player.id: index for index, player in enumerate(recording.players)}
-    return events.filter(
-        event_types.is_on_ball, pl.col("team", "start_frame").is_not_null()
-    ).select(
+    table = events.select(
         "period",
         "start_time",
+        *roles.select("on_ball", "gives_away", "restart"),
         frame="start_frame",
         last_frame=pl.max_horizontal("start_frame", "end_frame"),
         team=(pl.col("team") == TEAMS[1]).cast(pl.Int8),
-        actor=pl.col("from").replace_strict(players, default=NOBODY, return_dtype=pl.Int16),
-        gives_away=event_types.gives_ball_away,
-        restart=event_types.is_restart,
+        actor=player_indices(events["from"], recording.players),
     )
+    return table.filter("on_ball").drop_nulls(["team", "frame"])
 
 
 def _team_in_possession(

@@ -1,5 +1,7 @@
 """The steps of preparation, in order."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -22,10 +24,14 @@ from models.preparation.direction import home_directions
 from models.preparation.keepers import find_keepers
 from models.preparation.motion import frame_interval, mend_and_differentiate
 from models.preparation.possession import find_possession, find_restarts, on_ball_events
-from models.quality import Quality
+from models.preparation.roles import event_roles
+from models.preparation.synchronise import synchronise
+from models.preparation.turning import turn_events
+from models.quality import Quality, some
 from models.sports import SPORTS, SportName
 
 EVENT_REACH = 1.0  # s: an event further than this from any frame has none
+COVERAGE_SAMPLES = 2000
 
 
 def _frames_at(recording: Recording, events: pl.DataFrame, column: str) -> pl.Series:
@@ -39,6 +45,38 @@ def _frames_at(recording: Recording, events: pl.DataFrame, column: str) -> pl.Se
     return pl.Series(frames, nan_to_null=True).cast(pl.Int32)
 
 
+def _place_events(
+    recording: Recording, synchronised: pl.DataFrame | None, quality: Quality
+) -> pl.DataFrame:
+    """The events with their frames, their original times, and the tracking's axes."""
+    events = recording.events.with_columns(
+        **{kept: pl.col(time) for time, kept in ORIGINAL_TIMES.items()}, to_inferred=False
+    )
+    if synchronised is not None:
+        events = events.with_columns(*synchronised)
+    if not recording.snapshots:
+        events = events.with_columns(
+            start_frame=_frames_at(recording, events, "start_time"),
+            end_frame=_frames_at(recording, events, "end_time"),
+        )
+        events = turn_events(recording, events, quality)
+    outside = events["start_frame"].null_count()
+    quality.note("event_frames", "missing", outside, "events at a time with no tracking")
+    return events
+
+
+def _note_coverage(recording: Recording, team_size: int, quality: Quality) -> None:
+    """Broadcast tracking sees only part of each team."""
+    seen = ~np.isnan(recording.positions[:: len(recording.time) // COVERAGE_SAMPLES + 1, :, 0])
+    full = team_size * len({player.team for player in recording.players})
+    count = seen.sum(1)[seen.any(1)]
+    if len(count) and count.mean() < 0.9 * full:
+        detail = (
+            f"players out of view in a frame, on average: {count.mean():.1f} of {full} are seen"
+        )
+        quality.note("coverage", "missing", max(1, round(full - count.mean())), detail)
+
+
 def prepare(recording: Recording, name: SportName, options: Options, quality: Quality) -> Match:
     """Adds what it infers and repairs to `quality`. Spikes are mended in the recording itself."""
     sport = SPORTS[name]
@@ -49,27 +87,30 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     assumed = f"assumed {pitch.length:g} × {pitch.width:g} m; options.pitch sets it"
     quality.note("pitch", "inferred", not (options.pitch or recording.pitch), assumed)
 
-    events = recording.events.with_columns(
-        **{kept: pl.col(time) for time, kept in ORIGINAL_TIMES.items()}
-    )
-    if not recording.snapshots:
-        events = events.with_columns(
-            start_frame=_frames_at(recording, events, "start_time"),
-            end_frame=_frames_at(recording, events, "end_time"),
-        )
-    outside = events["start_frame"].null_count()
-    quality.note("event_frames", "missing", outside, "events at a time with no tracking")
-
     if recording.snapshots:
         interval, velocities = None, np.zeros(recording.positions.shape, np.float16)
     else:
         interval = frame_interval(recording)
         velocities = mend_and_differentiate(recording, interval or 1, quality).astype(np.float16)
+    _note_coverage(recording, sport.team_size, quality)
+
     ball: BallSource = "none" if np.isnan(recording.ball).all() else "tracked"
+    roles, moved = event_roles(recording.events, name, options.event_classes), None
+    if options.synchronise and ball == "tracked" and interval and recording.players:
+        moved = synchronise(recording, roles, interval, sport.reach, pitch, quality)
+        if moved is None:
+            roles = roles.with_columns(on_ball=False)
+    events = _place_events(recording, moved, quality)
     if ball == "none" and len(events) and not recording.snapshots:
+        recording = replace(recording, events=events)
         recording = restore(recording, name, pitch, options.event_classes, quality)
         ball = "none" if np.isnan(recording.ball).all() else "reconstructed"
-    on_ball = on_ball_events(recording, events, quality)
+    elif len(unknown := roles.filter(~pl.col("known"))["type"]):
+        names = some(unknown.unique(maintain_order=True).to_list())
+        detail = f"events not used for possession: {names}; options.event_classes sets them"
+        quality.note("event_types", "missing", len(unknown), detail)
+
+    on_ball = on_ball_events(recording, events, roles)
     possession, holder = find_possession(recording, on_ball, sport.reach, quality)
     direction = home_directions(recording, possession, sport, options.home_direction, quality)
     frames = Frames(

@@ -16,6 +16,8 @@ from models.preparation.prepare import prepare
 from models.quality import Quality
 from models.sports import SPORTS, SportName
 from services import matches
+from services.batches import store as batches
+from services.batches.steps import Step
 from services.jobs import ledger
 from services.jobs.kind import Kind, Result, Run
 from services.matches import Labels
@@ -40,6 +42,7 @@ class IngestSpec(BaseModel):
     options: Options
     files: list[SentFile]
     labels: Labels = Labels()
+    analyses: list[Step] = []
 
     @property
     def digest(self) -> str:
@@ -113,7 +116,8 @@ def _run(run: Run, spec: IngestSpec) -> IngestResult:
     run.report(0.8)
     run.store(matches.to_chunks(match))
     run.effects.append(partial(_reveal, match_id, run.claim.job_id, spec, match.info))
-    return IngestResult(match_id=match_id, **dict(match.info))
+    batch_id = batches.after_upload(run, spec.analyses)
+    return IngestResult(match_id=match_id, batch_id=batch_id, **dict(match.info))
 
 
 KIND = Kind(IngestSpec, IngestResult, _run)

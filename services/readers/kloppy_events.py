@@ -44,6 +44,8 @@ def _kind(event: Any) -> tuple[str, str | None]:
     parts = [q.value.name for q in qualifiers if type(q).__name__ in _IN_SUBTYPE and q.value]
     parts += [event.result.name] if event.result else []
     kind = "cross" if crossed and event.event_name == "pass" else _words(str(event.event_name))
+    if event.event_name == "Goal Keeper":  # StatsBomb's, for a shot that the keeper does not touch
+        kind = "shot faced"
     return kind or "event", "-".join(map(_words, parts)) or None
 
 

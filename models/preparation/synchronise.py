@@ -1,0 +1,233 @@
+"""Moving each event to its player's touch of the ball, and finding each pass's reception."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from models.match import Recording, nearest, period_slices, player_indices, team_indices
+from models.pitch import Pitch
+from models.preparation import touches
+from models.preparation.touches import FOUND, GIVES
+from models.quality import Quality
+from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
+
+WINDOW = 5.0  # s each side of an event in which its touch is sought
+MOST_FRAMES = 600  # in that window, whatever the frame rate
+MOVING = 0.15  # the cost of moving an event by a second, while its clock's accuracy is unknown
+FURTHEST_CLOCK = 120.0  # s by which a period's events may all be early or late
+CLOCK_STEP, CLOCK_SAMPLE = 0.5, 60
+ENOUGH = 8  # events, to say anything about their clock
+DAY = 86_400.0
+
+
+@dataclass(frozen=True)
+class _Period:
+    time: Times
+    positions: Floats
+    ball: Floats
+    rate: float
+    reach: float
+
+    def covers(self, times: Times) -> Flags:
+        """Whether there is a frame near each time."""
+        return np.abs(self.time[nearest(self.time, times)] - times) <= WINDOW
+
+
+def _at_ball(play: _Period, times: Times, actor: Ints) -> Flags:
+    frame = nearest(play.time, times)
+    gap = play.positions[frame, actor] - play.ball[frame]
+    close = gap[..., 0] ** 2 + gap[..., 1] ** 2 < (2 * play.reach) ** 2
+    return np.asarray(close & (np.abs(play.time[frame] - times) <= 1))
+
+
+def _clock_offset(play: _Period, times: Times, actor: Ints, opening: float) -> float:
+    """What to add to all of a period's times, if they are further out than a window can mend."""
+    days = 0.0
+    if abs(opening) > DAY:  # a wall clock: the first event is taken to open the tracking
+        days = max(play.time[0], 0) - opening
+    known = actor != NOBODY
+    reached = np.abs(times + days - np.clip(times + days, *play.time[[0, -1]])) <= FURTHEST_CLOCK
+    rows = np.flatnonzero(known & reached)
+    rows = rows[:: len(rows) // CLOCK_SAMPLE + 1]
+    if len(rows) < ENOUGH:
+        return days
+
+    def fit(offsets: Times) -> Ints:
+        return np.asarray(_at_ball(play, times[rows] + days + offsets[:, None], actor[rows]).sum(1))
+
+    as_given = fit(np.arange(-2, 2.1, CLOCK_STEP)).max()
+    if 2 * as_given > len(rows):
+        return days
+    offsets = np.arange(-FURTHEST_CLOCK, FURTHEST_CLOCK, CLOCK_STEP)
+    fits = fit(offsets)
+    best = fits.argmax()
+    inside = play.covers(times[rows] + days + offsets[best]).sum()
+    clear = fits[best] >= max(ENOUGH, 2 * as_given, 0.4 * inside)
+    return days + float(offsets[best]) * clear
+
+
+def _find_touches(
+    play: _Period, kick: Floats, times: Times, actors: Flags, roles: Ints
+) -> tuple[Ints, Flags]:
+    """Each event's frame, and whether its player touches the ball there."""
+    width = min(2 * round(WINDOW * play.rate) + 1, MOST_FRAMES, len(play.time))
+    first = np.clip(nearest(play.time, times) - width // 2, 0, len(play.time) - width)
+    scores = touches.touch_scores(
+        play.positions, play.ball, kick, actors, roles, first, width, play.rate, play.reach
+    )
+
+    def path(expected: Times, cost: float) -> tuple[Ints, Flags]:
+        at = touches.best_path(play.time, scores, roles, first, expected, cost)
+        near = np.abs(play.time[first + at] - times) <= WINDOW + 1e-6  # not across a gap
+        return first + at, near & (scores[np.arange(len(at)), at] >= FOUND)
+
+    frame, found = path(times, MOVING)
+    if found.sum() < ENOUGH:
+        return frame, found
+    # The first pass shows how late and how uneven the clock is. A good clock is then trusted more.
+    moves = (play.time[frame] - times)[found]
+    delay = np.median(moves)
+    spread = max(float(np.median(np.abs(moves - delay))), 0.5 / play.rate)
+    return path(times + delay, MOVING * max(1, 0.5 / spread))
+
+
+def _carried_along(times: Times, before: Times, after: Times) -> Times:
+    """Times moved as their neighbours were, from `before` to `after`, so that order is kept."""
+    if not len(before):
+        return times
+    return np.asarray(times + np.interp(times, before, after - before))
+
+
+def _already_exact(holder: Ints, frame: Ints, actor: Ints) -> bool:
+    """Whether the events are those at which the provider's own holder changes."""
+    around = holder[np.clip(frame[:, None] + np.arange(-2, 3), 0, len(holder) - 1)]
+    holds = around == actor[:, None]
+    return bool((holds.any(1) & ~holds.all(1)).mean() > 0.8)
+
+
+class _Timeline:
+    """A match's events as arrays, corrected a period at a time."""
+
+    def __init__(self, recording: Recording, roles: pl.DataFrame) -> None:
+        events, players = recording.events, recording.players
+        self.start = events["start_time"].to_numpy(writable=True).copy()
+        self.end = events["end_time"].to_numpy(writable=True).copy()
+        self.actor = player_indices(events["from"], players)
+        self.target = player_indices(events["to"], players)
+        self.receiver = np.full(len(events), NOBODY)
+        self.role = roles["role"].fill_null(NOBODY).cast(pl.Int64).to_numpy()
+        self.restart = roles["resumes"].to_numpy()
+        # An event that names no tracked player may be that of anyone in its team.
+        team = events["team"].replace_strict(TEAMS, (0, 1), default=NOBODY).to_numpy()
+        anyone = (self.actor == NOBODY)[:, None] & (team[:, None] == team_indices(players))
+        self.actors = anyone | (self.actor[:, None] == np.arange(len(players)))
+        self.sought = self.found = self.missed = self.received = 0
+        self.moves: list[Times] = []
+
+    def align(self, play: _Period, own: Ints, holder: Ints | None, half: Times) -> float:
+        """Corrects the events `own`, and returns how far out their clock was."""
+        rows = own[(self.role[own] != NOBODY) & self.actors[own].any(1)]
+        offset = _clock_offset(play, self.start[rows], self.actor[rows], self.start[own[0]])
+        self.start[own] += offset
+        self.end[own] += offset
+        rows = rows[play.covers(self.start[rows])]
+        if not len(rows):
+            return offset
+        times, actor = self.start[rows], self.actor[rows]
+        if holder is not None and _already_exact(holder, nearest(play.time, times), actor):
+            return offset
+        span = max(1, round(touches.KICK_SECONDS * play.rate))
+        kick = touches.kicks(play.time, play.ball, span)
+        frame, found = _find_touches(play, kick, times, self.actors[rows], self.role[rows])
+        # A pass whose player and ball are both in view has a touch, if the events are this match's.
+        at = nearest(play.time, times)
+        in_view = ~np.isnan(play.positions[at, actor, 0] + play.ball[at, 0]) & (actor != NOBODY)
+        passes = in_view & (self.role[rows] == GIVES)
+        self.sought += int(passes.sum())
+        self.found += int((passes & found).sum())
+        self.missed += int((~found).sum())
+        rows, frame, times = rows[found], frame[found], times[found]
+        self.moves.append(play.time[frame] - times)
+        for column in (self.start, self.end):
+            column[own] = _carried_along(column[own], times, play.time[frame])
+        self.start[rows] = play.time[frame]
+        # Among events with equal times, one that was not found stays behind the one before it.
+        limit = np.full(len(self.start), np.inf)
+        limit[rows] = self.start[rows]
+        latest = np.minimum.accumulate(limit[own][::-1])[::-1]
+        self.start[own] = np.maximum.accumulate(np.minimum(self.start[own], latest))
+        self._receive(play, kick, rows, frame, half)
+        return offset
+
+    def _receive(self, play: _Period, kick: Floats, rows: Ints, frame: Ints, half: Times) -> None:
+        following = np.where(self.restart[rows], NOBODY, self.actor[rows])
+        following = np.append(following, NOBODY)[1:]
+        following[following == self.actor[rows]] = NOBODY
+        expected = np.where(self.target[rows] == NOBODY, following, self.target[rows])
+        stop = np.append(frame, len(play.time) - 1)[1:]
+        gives = self.role[rows] == GIVES
+        passes = np.stack([frame, stop, self.actor[rows], expected], 1)[gives]
+        last, receiver = touches.receptions(
+            play.time, play.positions, play.ball, kick, passes, half, play.rate, play.reach
+        ).T
+        ended = last != NOBODY
+        self.end[rows[gives][ended]] = play.time[last[ended]]
+        self.receiver[rows[gives]] = receiver
+        self.received += int((receiver != NOBODY).sum())
+
+
+def synchronise(
+    recording: Recording,
+    roles: pl.DataFrame,
+    interval: float,
+    reach: float,
+    pitch: Pitch,
+    quality: Quality,
+) -> pl.DataFrame | None:
+    """The columns that change, or None if the events plainly are not this tracking's."""
+    events, line = recording.events, _Timeline(recording, roles)
+    half, periods = np.array([pitch.length, pitch.width]) / 2, events["period"].to_numpy()
+    clocks = []
+    for period, rows in period_slices(recording.period):
+        own, ball = np.flatnonzero(periods == period), np.ascontiguousarray(recording.ball[rows])
+        if not len(own) or np.isnan(ball).all():
+            continue
+        positions = np.ascontiguousarray(recording.positions[rows])
+        play = _Period(np.array(recording.time[rows]), positions, ball, 1 / interval, reach)
+        holder = None if recording.holder is None else recording.holder[rows]
+        if offset := line.align(play, own, holder, half):
+            clocks.append(f"{offset:+.10g} s in period {period}")
+    if line.sought >= 3 * ENOUGH and line.found < 0.4 * line.sought:
+        detail = (
+            f"passes whose player is not at the ball, of {line.sought}. They may be another "
+            "match's, or name players by other numbers, so no event was moved or used for "
+            "possession; options.synchronise = false uses them as they are"
+        )
+        quality.note("event_fit", "missing", line.sought - line.found, detail)
+        return None
+    _report(line, clocks, quality)
+
+    ids = pl.Series([player.id for player in recording.players], dtype=pl.String)
+    sides = pl.Series([player.team for player in recording.players], dtype=pl.String)
+    receiver = pl.Series(line.receiver).replace(NOBODY, None)
+    inferred = events["to"].is_null() & sides.gather(receiver).eq(events["team"]).fill_null(False)
+    return events.select(
+        start_time=pl.Series(line.start.round(6)),
+        end_time=pl.Series(np.maximum(line.end, line.start).round(6), nan_to_null=True),
+        to=ids.gather(receiver).zip_with(inferred, events["to"]),
+        to_inferred=inferred,
+    )
+
+
+def _report(line: _Timeline, clocks: list[str], quality: Quality) -> None:
+    detail = f"periods whose events were all moved: {', '.join(clocks[:8])}"
+    quality.note("event_clock", "repaired", len(clocks), detail)
+    if len(moves := np.abs(np.concatenate([[], *line.moves]))):
+        detail = f"events put at a touch of the ball, a median of {np.median(moves):.2f} s away"
+        quality.note("synchronised", "repaired", len(moves), detail)
+    detail = "events with no touch in the tracking, moved as their neighbours were"
+    quality.note("unsynchronised", "missing", line.missed, detail)
+    quality.note(
+        "receptions", "inferred", line.received, "passes' ends, from the ball's next touch"
+    )
