@@ -8,7 +8,7 @@ import polars as pl
 from models.match import Recording, nearest, period_slices, player_indices, team_indices
 from models.pitch import Pitch
 from models.preparation import touches
-from models.preparation.touches import FOUND, GIVES
+from models.preparation.touches import FOUND, GAINS, GIVES, OUT
 from models.quality import Quality
 from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 
@@ -122,7 +122,7 @@ class _Timeline:
         team = events["team"].replace_strict(TEAMS, (0, 1), default=NOBODY).to_numpy()
         anyone = (self.actor == NOBODY)[:, None] & (team[:, None] == team_indices(players))
         self.actors = anyone | (self.actor[:, None] == np.arange(len(players)))
-        self.sought = self.found = self.missed = self.received = 0
+        self.sought = self.found = self.missed = 0
         self.moves: list[Times] = []
 
     def align(self, play: _Period, own: Ints, holder: Ints | None, half: Times) -> float:
@@ -148,6 +148,13 @@ class _Timeline:
         self.found += int((passes & found).sum())
         self.missed += int((~found).sum())
         rows, frame, times = rows[found], frame[found], times[found]
+        if not len(rows):
+            return offset
+        last, receiver = self._next_touches(play, kick, rows, frame, half)
+        # Of a player's touches, the one that wins the ball is the first.
+        wins = (self.role[rows[1:]] == GAINS) & (receiver[:-1] == self.actor[rows[1:]])
+        wins &= (receiver[:-1] != NOBODY) & (times[1:] - play.time[last[:-1]] <= WINDOW)
+        frame[1:][wins] = last[:-1][wins]
         self.moves.append(play.time[frame] - times)
         for column in (self.start, self.end):
             column[own] = _carried_along(column[own], times, play.time[frame])
@@ -157,24 +164,26 @@ class _Timeline:
         limit[rows] = self.start[rows]
         latest = np.minimum.accumulate(limit[own][::-1])[::-1]
         self.start[own] = np.maximum.accumulate(np.minimum(self.start[own], latest))
-        self._receive(play, kick, rows, frame, half)
+        ended = (self.role[rows] == GIVES) & (last != NOBODY)
+        self.end[rows[ended]], self.receiver[rows[ended]] = play.time[last[ended]], receiver[ended]
         return offset
 
-    def _receive(self, play: _Period, kick: Floats, rows: Ints, frame: Ints, half: Times) -> None:
-        following = np.where(self.restart[rows], NOBODY, self.actor[rows])
-        following = np.append(following, NOBODY)[1:]
-        following[following == self.actor[rows]] = NOBODY
+    def _next_touches(
+        self, play: _Period, kick: Floats, rows: Ints, frame: Ints, half: Times
+    ) -> tuple[Ints, Ints]:
+        """After each event, the frame at which the ball reaches someone else, and who that is."""
+        actor = self.actor[rows]
+        following = np.append(np.where(self.restart[rows], OUT, actor)[1:], NOBODY)
+        following[following == actor] = NOBODY
         expected = np.where(self.target[rows] == NOBODY, following, self.target[rows])
-        stop = np.append(frame, len(play.time) - 1)[1:]
-        gives = self.role[rows] == GIVES
-        passes = np.stack([frame, stop, self.actor[rows], expected], 1)[gives]
-        last, receiver = touches.receptions(
+        stop = np.append(frame[1:], len(play.time) - 1)
+        gains = np.append(self.role[rows[1:]] == GAINS, False) & (following >= 0)
+        stop = np.where((self.role[rows] == GIVES) | gains, stop, frame)
+        passes = np.stack([frame, stop, actor, expected], 1)
+        found = touches.receptions(
             play.time, play.positions, play.ball, kick, passes, half, play.rate, play.reach
-        ).T
-        ended = last != NOBODY
-        self.end[rows[gives][ended]] = play.time[last[ended]]
-        self.receiver[rows[gives]] = receiver
-        self.received += int((receiver != NOBODY).sum())
+        )
+        return found[:, 0], found[:, 1]
 
 
 def synchronise(
@@ -228,6 +237,5 @@ def _report(line: _Timeline, clocks: list[str], quality: Quality) -> None:
         quality.note("synchronised", "repaired", len(moves), detail)
     detail = "events with no touch in the tracking, moved as their neighbours were"
     quality.note("unsynchronised", "missing", line.missed, detail)
-    quality.note(
-        "receptions", "inferred", line.received, "passes' ends, from the ball's next touch"
-    )
+    received = int((line.receiver != NOBODY).sum())
+    quality.note("receptions", "inferred", received, "passes' ends, from the ball's next touch")

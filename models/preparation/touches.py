@@ -11,6 +11,7 @@ from models.kernels.jit import inlined, kernel
 from models.types import NOBODY, Flags, Floats, Ints, Times
 
 GIVES, GAINS, TOUCHES = range(3)
+OUT = -2  # in place of a receiver, when a restart comes next
 
 KICK_SECONDS = 0.08  # each side of a frame, over which the ball's velocity is taken
 KICK = 4.0  # m/s of change that counts as half a touch
@@ -141,17 +142,18 @@ def receptions(
         top, since, inside = 0.0, np.inf, False
         for f in range(start + 1, stop + 1):
             waited = WAITING * max(time[f] - since, 0)
-            if time[f] - time[start] > LONGEST_FLIGHT or top + waited > 3:
+            if time[f] - time[start] > LONGEST_FLIGHT or (top + waited > 3 and expected != OUT):
                 break
             beyond = max(abs(ball[f, 0]) - half[0], abs(ball[f, 1]) - half[1])
-            if inside and beyond > 0 and expected == NOBODY:
-                if not top:
-                    found[e, 0] = f
+            if inside and beyond > 0 and expected < 0:
+                # With no height, a ball that flies over someone on its way out looks touched.
+                if expected == OUT or not top:
+                    found[e, 0], found[e, 1] = f, NOBODY
                 break
             inside |= beyond < 0
             for p in range(positions.shape[1]):
                 score = _score(positions, ball, kick, f, p, -1, rate, FADES * reach)
-                score *= 0 if p == passer else 1 if expected in (p, NOBODY) else UNEXPECTED
+                score *= 0 if p == passer else 1 if expected == p or expected < 0 else UNEXPECTED
                 if score >= FOUND and score - waited > top:
                     top, since = score - waited, min(since, time[f])
                     found[e, 0], found[e, 1] = f, p
