@@ -131,6 +131,7 @@ def remove(backend: Backend, tenant: str, match_id: str) -> None:
             raise missing(match_id)
         ledger.cancel_readers(db, match_id)
         db.execute(delete(matches).where(_OWN), own)
+        ledger.drop_reports(db, match_id)
 
 
 def to_chunks(match: Match) -> Iterator[Chunk]:

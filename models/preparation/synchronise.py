@@ -163,7 +163,11 @@ class _Timeline:
         limit = np.full(len(self.start), np.inf)
         limit[rows] = self.start[rows]
         latest = np.minimum.accumulate(limit[own][::-1])[::-1]
-        self.start[own] = np.maximum.accumulate(np.minimum(self.start[own], latest))
+        self.start[own] = np.minimum(self.start[own], latest)
+        # What is logged after a pass that goes out, such as `ball out`, waits for the ball.
+        out = (last != NOBODY) & (receiver == NOBODY) & (rows < own[-1])
+        self.start[rows[out] + 1] = np.maximum(self.start[rows[out] + 1], play.time[last[out]])
+        self.start[own] = np.maximum.accumulate(self.start[own])
         ended = (self.role[rows] == GIVES) & (last != NOBODY)
         self.end[rows[ended]], self.receiver[rows[ended]] = play.time[last[ended]], receiver[ended]
         return offset

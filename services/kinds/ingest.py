@@ -121,12 +121,3 @@ def _run(run: Run, spec: IngestSpec) -> IngestResult:
 
 
 KIND = Kind(IngestSpec, IngestResult, _run)
-
-
-def __getattr__(name: str) -> object:
-    """Until every caller has moved to `services.intake`."""
-    if name not in ("accept", "NewMatch", "Upload"):
-        raise AttributeError(name)
-    import importlib
-
-    return getattr(importlib.import_module("services.intake"), name)

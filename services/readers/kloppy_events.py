@@ -11,7 +11,7 @@ import polars as pl
 from models.match import EVENT_SCHEMA, Club, Player
 from models.pitch import Pitch
 from models.sports import Sport
-from models.types import TEAMS, Team, Times
+from models.types import TEAMS, Flags, Team, Times
 from services.readers.clock import nominal_starts
 from services.readers.source import Source
 
@@ -105,6 +105,14 @@ def _to_metres(points: Times, system: Any, pitch: Pitch) -> Times:
     return np.asarray((metres - size / 2) * (1, -1 if downwards else 1))
 
 
+def _placeholders(points: Times, events: pl.DataFrame, box: Any) -> Flags:
+    """Opta and Wyscout put an unknown place on a corner flag."""
+    low, high = (box.x_dim.min, box.y_dim.min), (box.x_dim.max, box.y_dim.max)
+    flagged = ((points == low).all(2) | (points == high).all(2)) & box.standardized
+    flagged[:, 0] &= ~events["subtype"].str.contains("corner").fill_null(False).to_numpy()
+    return np.asarray(flagged)
+
+
 def _backwards(events: pl.DataFrame, orientation: str) -> pl.Series:
     """Events given with the home team attacking −x."""
     if orientation == "ACTION_EXECUTING_TEAM":
@@ -128,6 +136,7 @@ def feed(dataset: "EventDataset", pitch: Pitch, source: Source) -> Feed:
 
     places = ["start_x", "start_y", "end_x", "end_y"]
     points = events[places].to_numpy().astype(np.float64).reshape(-1, 2, 2)
+    points[_placeholders(points, events, meta.coordinate_system.pitch_dimensions)] = np.nan
     points = _to_metres(points, meta.coordinate_system, pitch)
     points[_backwards(events, meta.orientation.name).to_numpy()] *= -1
     columns = pl.DataFrame(points.reshape(-1, 4).round(2), places, orient="row").fill_nan(None)
