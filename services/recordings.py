@@ -14,12 +14,17 @@ from services.readers.providers import PROVIDERS
 from services.readers.source import Role, Source
 
 
+def _vendor(provider: str) -> str:
+    """`metrica_epts` has `metrica`'s events."""
+    return provider.partition("_")[0]
+
+
 def check_roles(provider: str, event_provider: str | None, roles: set[Role]) -> None:
     """A provider of both tracking and events may send its events alone."""
     needed = next(iter(PROVIDERS[provider].files))
-    if needed not in roles and not (provider in EVENT_PROVIDERS and "events" in roles):
+    if needed not in roles and not (_vendor(provider) in EVENT_PROVIDERS and "events" in roles):
         raise InputError(f"{needed}: at least one file is needed")
-    if "tracking" not in roles and event_provider not in (None, provider):
+    if "tracking" not in roles and event_provider not in (None, _vendor(provider)):
         raise InputError("event_provider: is for events beside tracking; set `provider` alone")
 
 
@@ -28,9 +33,9 @@ def read_recording(source: Source, provider: str, event_provider: str | None) ->
     if next(iter(reader.files)) != "tracking":
         return reader.read(source)
     if not source.with_role("tracking"):
-        return events_alone(provider, source)
-    if event_provider is None and sends_own_events(provider, source):
-        event_provider = provider
+        return events_alone(_vendor(provider), source)
+    if event_provider is None and sends_own_events(_vendor(provider), source):
+        event_provider = _vendor(provider)
     if event_provider not in EVENT_PROVIDERS or not source.with_role("events"):
         return reader.read(source)
     tracking = replace(source, files=[file for file in source.files if file.role != "events"])

@@ -19,12 +19,14 @@ def _centroid(x: Floats) -> Floats:
 
 def _goal_side(recording: Recording, rows: slice) -> float:
     """Positive if the home team stands further towards −x than the away team."""
-    x = recording.positions[rows, :, 0]
-    x = x[:: max(1, len(x) // SAMPLES)]
+    sample = slice(rows.start, rows.stop, max(1, (rows.stop - rows.start) // SAMPLES))
+    x, ball = recording.positions[sample, :, 0], recording.ball[sample, 0]
     teams = team_indices(recording.players)
     home, away = _centroid(x[:, teams == 0]), _centroid(x[:, teams == 1])
-    if np.isnan(away - home).all():  # one team alone spends more time in its own half
-        return float(np.nansum(away) - np.nansum(home))
+    if np.isnan(away - home).all():
+        # One team alone stands goal-side of the ball, or with no ball is more in its own half.
+        middle = 0 if np.isnan(ball).all() else ball
+        return float(np.nansum(away - middle) - np.nansum(home - middle))
     return float(np.nansum(away - home))
 
 
