@@ -6,7 +6,7 @@ from models.match import Player, Recording, period_slices, team_indices
 from models.options import Options
 from models.quality import Quality, some
 from models.sports import Sport
-from models.types import NOBODY, TEAMS, Floats, InputError, Ints
+from models.types import NOBODY, TEAMS, Flags, Floats, InputError, Ints
 
 SPELL = 300.0  # s judged at once, so that a keeper can be replaced
 SAMPLES = 250
@@ -31,7 +31,7 @@ def _named(options: Options, players: list[Player]) -> list[int]:
     return [ids.index(name.casefold()) for name in names]
 
 
-def _candidates(from_goal: Floats, team_size: int) -> Ints:
+def _candidates(from_goal: Floats, team_size: int, flagged: Flags) -> Ints:
     """Of frames × one team's players, those who play as keepers, the likeliest first."""
     seen = ~np.isnan(from_goal)
     frames = np.maximum(seen.sum(0), 1)
@@ -40,8 +40,11 @@ def _candidates(from_goal: Floats, team_size: int) -> Ints:
     mean_distance = np.where(seen, from_goal, 0).sum(0) / frames
     # With the keeper off camera a centre-back is deepest, but far from goal in an incomplete team.
     team_complete = (seen & (seen.sum(1, keepdims=True) >= team_size)).sum(0) / frames > 0.5
-    chosen = np.flatnonzero((deepest > 0.5) & ((mean_distance < NEAR_GOAL) | team_complete))
-    return chosen[np.argsort(mean_distance[chosen])]
+    # At a corner he is near it too, so where the provider names keepers, nearness is not enough.
+    near = (mean_distance < NEAR_GOAL) & ~flagged.any()
+    likely = (deepest > 0.5) & (near | team_complete) & ~seen[:, flagged].any(1).all()
+    chosen = np.flatnonzero(likely | flagged)
+    return chosen[np.lexsort((mean_distance[chosen], ~flagged[chosen]))]
 
 
 def _assign(keeper: Ints, positions: Floats, candidates: Ints | list[int]) -> None:
@@ -65,20 +68,20 @@ def find_keepers(
     inferred: set[int] = set()
     for team in range(len(TEAMS)):
         squad = np.flatnonzero(teams == team)
-        flagged = [player for player in squad.tolist() if recording.players[player].keeper]
+        flagged = np.array([recording.players[player].keeper for player in squad], np.bool_)
         if given := [player for player in named if teams[player] == team]:
             _assign(keepers[:, team], recording.positions, given)
-        elif recording.snapshots and flagged:
-            _assign(keepers[:, team], recording.positions, flagged)
+        elif recording.snapshots and flagged.any():
+            _assign(keepers[:, team], recording.positions, squad[flagged])
         elif sport.has_keeper and len(squad):
             for rows in _spells(recording):
                 positions = recording.positions[rows]
                 sample = positions[:: max(1, len(positions) // SAMPLES), squad]
                 goal = length / 2 * home_direction[rows.start] * (1 if team else -1)
                 from_goal = np.hypot(sample[..., 0] - goal, sample[..., 1])
-                found = squad[_candidates(from_goal, sport.team_size)]
+                found = squad[_candidates(from_goal, sport.team_size, flagged)]
                 _assign(keepers[rows, team], positions, found)
-                inferred.update(found.tolist())
+                inferred.update(set(found.tolist()) - set(squad[flagged].tolist()))
     names = some([recording.players[player].id for player in sorted(inferred)])
     quality.note(
         "keepers", "inferred", len(inferred), f"{names}, from position; options.keepers sets them"
