@@ -121,12 +121,3 @@ def _run(run: Run, spec: IngestSpec) -> IngestResult:
 
 
 KIND = Kind(IngestSpec, IngestResult, _run)
-
-
-def __getattr__(name: str) -> object:
-    """Until every caller has moved to `services.intake`."""
-    if name != "NewMatch":
-        raise AttributeError(name)
-    from services.intake import NewMatch
-
-    return NewMatch
