@@ -61,7 +61,7 @@ def marker_offsets(scenes: Scenes, sport: Sport, params: Params) -> Floats:
     """frames × 2: from the disc to the defender whom the sport leaves out, or 0 if none is."""
     marking = sport.left_out(scenes, params) & ~scenes.attacking
     offset = scenes.positions[np.arange(len(marking)), marking.argmax(1)] - scenes.ball
-    return np.where(marking.any(1)[:, None], offset, np.float32(0))
+    return np.where(marking.any(1, keepdims=True), offset, np.float32(0))
 
 
 def weighted_throws(

@@ -169,7 +169,7 @@ def _crowded(ticks: Ticks, runs: Spans, rules: Detection) -> Flags:
 def detect(ticks: Ticks, rules: Detection) -> Spans:
     """In order of their starts."""
     free, holding = _free(ticks)
-    track = ticks.frames.positions, ticks.frames.velocities, ticks.joined, free
+    track = ticks.frames.positions, ticks.velocities, ticks.joined, free
     bursts = _bursts(*track, holding, float(rules.acceleration), count(rules.rest))
     pace, cosine = float(rules.speed), _turn_cosine(rules)
     shortest, longest = count(rules.min_duration), count(rules.max_duration)
@@ -185,15 +185,15 @@ def detect(ticks: Ticks, rules: Detection) -> Spans:
             start = _first_row(*track, player, row)
             found.append((max(start, done[player] + 1, end - count(LONGEST_RUN)), player, end))
         done[player] = end
-    start, player, end = np.array(sorted(found), np.intp).reshape(-1, 3).T
-    runs = Spans(player, start, end)
+    starts, players, ends = np.array(sorted(found), np.intp).reshape(-1, 3).T
+    runs = Spans(players, starts, ends)
     clear = ~_crowded(ticks, runs, rules)
     return Spans(*(column[clear] for column in runs))
 
 
 def ends_of(ticks: Ticks, players: Ints, starts: Ints, rules: Detection) -> Ints:
     """For runs that a user names. The first `min_duration` counts whatever the player does."""
-    track = ticks.frames.positions, ticks.frames.velocities, ticks.joined, _free(ticks)[0]
+    track = ticks.frames.positions, ticks.velocities, ticks.joined, _free(ticks)[0]
     rows = np.minimum(starts + count(rules.min_duration), len(ticks.joined) - 1)
     ends = [
         _last_row(*track, player, row, float(rules.speed), _turn_cosine(rules))

@@ -9,7 +9,7 @@ import numpy as np
 from models.kernels.jit import kernel
 from models.params import Params
 from models.pitch import Pitch
-from models.types import Floats, Ints
+from models.types import Flags, Floats, Ints
 
 SMALLEST_RADIUS = 1.0  # m
 
@@ -35,10 +35,20 @@ def meeting(position: Floats, velocity: Floats, ball: Floats, ball_speed: float)
     return omega
 
 
-def on_pitch(omega: Floats, pitch: Pitch) -> np.ndarray:
-    beyond_x = np.maximum(np.abs(omega[:, 0]) - pitch.length / 2, 0)
-    beyond_y = np.maximum(np.abs(omega[:, 1]) - pitch.width / 2, 0)
-    return np.asarray(np.hypot(beyond_x, beyond_y) < omega[:, 2] - 1e-3)
+def _beyond(points: Floats, pitch: Pitch) -> Floats:
+    """Metres outside the pitch."""
+    x = np.maximum(np.abs(points[:, 0]) - pitch.length / 2, 0)
+    y = np.maximum(np.abs(points[:, 1]) - pitch.width / 2, 0)
+    return np.asarray(np.hypot(x, y))
+
+
+def in_play(omega: Floats, position: Floats, pitch: Pitch) -> Flags:
+    """Some of Ω is on the pitch, and the runner is on it or will be as they meet the ball.
+
+    Defenders do not follow a runner out, so the best shift would often lead over the line.
+    """
+    outside = _beyond(omega, pitch)
+    return (outside < omega[:, 2] - 1e-3) & (np.minimum(outside, _beyond(position, pitch)) == 0)
 
 
 @cache

@@ -1,6 +1,6 @@
 """Counterfactual play: one run starts earlier or later, and all else stays as it was."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -125,9 +125,9 @@ def _shift(
 def play(ticks: Ticks, runs: Runs, run: Ints, shift: Ints, row: Ints) -> Frames:
     """A frame for each (run, shift, row): that row as it would be with that run so shifted."""
     real, frames = ticks.frames, ticks.frames[row]
+    moved = frames.positions, cast(Floats, frames.velocities)
     for movers in (runs.player, runs.defender):
-        moved = frames.positions, frames.velocities
-        _shift(real.positions, real.velocities, runs, movers, run, shift, row, *moved)
+        _shift(real.positions, ticks.velocities, runs, movers, run, shift, row, *moved)
 
     # A throw aimed at the real run says nothing of another, so it is never made.
     kept = np.flatnonzero((runs.thrower[run] != NOBODY) & (row >= runs.release[run]))

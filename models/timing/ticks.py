@@ -27,6 +27,11 @@ class Ticks:
     players: list[Player]
     joined: Flags  # the row before is the tick before
 
+    @property
+    def velocities(self) -> Floats:
+        """Unlike those of stored frames, they are float32."""
+        return self.frames.velocities.astype(np.float32, copy=False)
+
     def row(self, period: int, time: float) -> int | None:
         near = np.abs(self.frames.time - count(time) / RATE) < _ON_TICK
         found = np.flatnonzero(near & (self.frames.period == period))
@@ -67,7 +72,9 @@ def _place(time: Times) -> tuple[Ints, Ints, Times]:
 
 
 def resample(frames: Frames, players: list[Player]) -> Ticks:
-    placed = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
+    placed: list[tuple[Ints, Ints, Times]] = [
+        (np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+    ]
     for _, rows in period_slices(frames.period):
         own, at, towards = _place(frames.time[rows])
         placed.append((own, at + rows.start, towards))

@@ -9,6 +9,7 @@ import numpy as np
 from models.kernels.jit import kernel
 from models.match import Frames, Player, team_indices
 from models.params import Params
+from models.pbcf import weighted_pbcf
 from models.ppcf import weighted_control
 from models.scenes import Maps, Scenes
 from models.sports import Sport, SportName
@@ -18,7 +19,7 @@ from models.timing.ticks import Ticks
 from models.types import Floats, Ints
 from models.wuppcf import weighted_throws
 
-ControlName = Literal["ppcf", "wuppcf"]
+ControlName = Literal["ppcf", "wuppcf", "pbcf"]
 USUAL_CONTROL: dict[SportName, ControlName] = {"ultimate": "wuppcf"}  # and PPCF elsewhere
 
 TIE = 1e-4  # scenarios this close are as good as each other
@@ -36,13 +37,14 @@ class Control:
 CONTROLS: dict[ControlName, Control] = {
     "ppcf": Control(weighted_control),
     "wuppcf": Control(weighted_throws, has_edges=True),
+    "pbcf": Control(weighted_pbcf, has_edges=True),
 }
 
 
 def _without_absentees(scenes: Scenes, params: Params) -> tuple[Scenes, Ints]:
     """And the players who are left. Substitutes and lost tracks would cost as much as they do."""
     named = [player in params.players for player in scenes.player_ids]
-    seen = np.flatnonzero(scenes.present.any(0) | named)
+    seen = np.flatnonzero(scenes.present.any(0) | np.array(named))
     if len(seen) == len(named):
         return scenes, seen
     columns = {name: getattr(scenes, name).take(seen, 1) for name in _PER_PLAYER}
@@ -58,10 +60,11 @@ class Valuer:
     def frames(self, frames: Frames, players: list[Player], runner: Ints) -> tuple[Floats, Floats]:
         """Ω and V_frame for each frame's runner. NaN with no runner, ball or defence."""
         each = np.arange(len(frames))
-        position, velocity = frames.positions[each, runner], frames.velocities[each, runner]
+        position = frames.positions[each, runner]
+        velocity = frames.velocities[each, runner].astype(np.float32)
         region = omega.meeting(position, velocity, frames.ball, float(self.params.ball_speed))
         served = (frames.possession == team_indices(players)[runner]) & (frames.holder != runner)
-        region[~(served & omega.on_pitch(region, self.sport.pitch))] = np.nan
+        region[~(served & omega.in_play(region, position, self.sport.pitch))] = np.nan
         values = np.where(np.isnan(position + frames.ball)[:, 0], np.nan, 0).astype(np.float32)
 
         met = np.flatnonzero(~np.isnan(region[:, 0]))

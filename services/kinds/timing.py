@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from models.match import BallSource, Frames, Player, period_slices
+from models.match import BallSource, Frames, Match, Player, period_slices
 from models.options import Period
+from models.params import Params
 from models.timing import ticks as clock
 from models.timing.detection import LONGEST_RUN, Detection, Spans, detect, ends_of
 from models.timing.scenarios import Runs
@@ -183,6 +184,15 @@ def value_runs(
         _check_named(ticks, runs, values[:, len(shifts) // 2])
     described = _describe(ticks, runs, setup, values, peaks[:, len(shifts) // 2])
     return [ValuedRun(id=at, **fields) for at, fields in enumerate(described)]
+
+
+def warm(match: Match) -> list[ValuedRun]:
+    """Loads every kernel, given a second or two of any match in which someone moves."""
+    info = match.info
+    any_move = Detection(acceleration=0.5, peak_speed=0, min_duration=0.2, cone_length=0)
+    fields = {"sport": info.sport, "pitch": info.pitch, "params": Params(), "max_shift": 0.1}
+    setup = TimingSetup(**fields, model="ppcf", detection=any_move)
+    return value_runs(match.frames, info.players, setup)
 
 
 def in_parallel(run: Run, start: float = 0, share: float = 1) -> Any:

@@ -88,7 +88,7 @@ def measure(
         wanted[spell] = True
     rows = np.flatnonzero(wanted & ticks.frames.playable(ticks.players))
     size = max(1, CELLS_AT_ONCE // setup.grid.cells)
-    batches = [rows[at : at + size] for at in range(0, len(rows), size)]
+    batches: list[Ints] = [rows[at : at + size] for at in range(0, len(rows), size)]
 
     def compute(batch: Ints) -> Floats:
         values = setup.compute(ticks.frames[batch].scenes(ticks.players)).values

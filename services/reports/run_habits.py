@@ -56,8 +56,8 @@ def _run(run: Run, spec: RunHabitsSpec) -> RunHabitsResult:
         for player in match.players:
             for one in (one for one in telling if one.player == player.id):
                 # An anonymous track may be someone else in the next period.
-                where = (match.id, one.period) if player.anonymous else (None, None)
-                by_player.setdefault((*identity(match, player), *where), []).append(one)
+                match_id, period = (match.id, one.period) if player.anonymous else (None, None)
+                by_player.setdefault((*identity(match, player), match_id, period), []).append(one)
 
     def habit(runs: list[ValuedRun]) -> Habit:
         return Habit.of([one.best_shift for one in runs], setup.max_shift)

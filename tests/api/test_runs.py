@@ -90,6 +90,17 @@ def test_a_user_names_the_runs(sqlite_client):
             timing(sqlite_client, match, runs=[run])
 
 
+@pytest.mark.parametrize("model", ["wuppcf", "pbcf"])
+def test_another_control_model_values_the_same_run(sqlite_client, model):
+    match = play(sqlite_client)
+    results = (timing(sqlite_client, match, model=m, params=PARAMS) for m in ("ppcf", model))
+    usual, other = (result["runs"][0] for result in results)
+    assert (other["start"], other["end"]) == (usual["start"], usual["end"])
+    assert other["v_real"] != usual["v_real"]
+    path = f"/v1/matches/{match}/runs/0/map"
+    assert sqlite_client.get(path, time=5).json()["model"] == model
+
+
 def test_a_match_with_no_runs_has_an_empty_list(sqlite_client):
     match = play(sqlite_client, seconds=3)
     assert timing(sqlite_client, match)["runs"] == []

@@ -2,14 +2,18 @@ import numpy as np
 import pytest
 
 from models.map_models import MAP_MODELS
+from models.options import Options
 from models.params import Params
+from models.preparation.prepare import prepare
+from models.quality import Quality
+from models.simulation import simulate
 from models.sports import SPORTS
 from models.timing import omega
 from models.timing.detection import DETECTION
 from models.timing.summaries import Habit
 from models.timing.ticks import resample
 from models.timing.value import CONTROLS, Valuer, largest_means, verdicts
-from services.kinds.timing import value_runs
+from services.kinds.timing import value_runs, warm
 from services.timing_setup import TimingSetup
 from tests.models.timing.test_scenarios import simulated
 from tests.plays import PARAMS, gap_play
@@ -48,6 +52,15 @@ def test_copies_at_other_frame_rates_agree(params, rate):
     assert values[1] == pytest.approx(values[0], abs=0.01)
 
 
+def test_players_who_never_appear_change_nothing():
+    header, *rows = gap_play().splitlines()
+    with_bench = [f"{header},Home_0_x,Home_0_y,Away_0_x,Away_0_y", *(f"{row},,,," for row in rows)]
+    quick = {"max_speed": 9}
+    plain = valued(gap_play(), **PARAMS, players={"Home_2": quick})
+    benched = valued("\n".join(with_bench), **PARAMS, players={"Home_2": quick, "Away_0": quick})
+    assert benched == plain != valued(gap_play(), **PARAMS)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_runner_and_the_ball_reach_omega_together(seed):
     position, velocity, ball = np.random.default_rng(seed).normal(0, 5, (3, 200, 2)).astype("f4")
@@ -61,7 +74,8 @@ def test_the_runner_and_the_ball_reach_omega_together(seed):
 
 
 @pytest.mark.parametrize(
-    ("name", "model"), [(name, "ppcf") for name in SPORTS] + [("ultimate", m) for m in CONTROLS]
+    ("name", "model"),
+    [*((name, "ppcf") for name in SPORTS), ("ultimate", "wuppcf"), ("soccer", "pbcf")],
 )
 def test_v_frame_is_the_mean_over_the_part_of_omega_on_the_pitch(name, model):
     rng, match, sport = np.random.default_rng(0), simulated(name), SPORTS[name]
@@ -85,6 +99,16 @@ def test_v_frame_is_the_mean_over_the_part_of_omega_on_the_pitch(name, model):
             assert values[at] == pytest.approx(maps.share[0, runner[at]], abs=0.01)
             cut += len(points) < len(disc)
     assert cut
+
+
+def test_a_runner_who_stays_off_the_pitch_meets_no_ball():
+    runner = np.array([(0, 34.5), (0, 34.5), (0, 33), (0, 33)], np.float32)
+    region = np.array([(5, 34.5, 2), (5, 33, 2), (5, 35, 2), (5, 37, 2)], np.float32)
+    assert omega.in_play(region, runner, SPORTS["soccer"].pitch).tolist() == [0, 1, 1, 0]
+
+
+def test_warming_up_goes_all_the_way_to_a_valued_run():
+    assert warm(prepare(simulate("soccer", 2), "soccer", Options(), Quality()))
 
 
 def test_v_scenario_is_the_largest_moving_average():
