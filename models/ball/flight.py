@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.ball.attention import watched
-from models.ball.moments import retimed
 from models.ball.play import (
     BallTrack,
     Play,
@@ -29,6 +28,7 @@ UNCODED_PASS = 0.4  # how far through the time to spare a pass with no event is 
 CHASE = 1.5  # s after a pass at which the players show where it is going
 END_LINE = 8.0  # m from it within which a restart means that the ball crossed it
 DRIFT = 0.6  # s after which an unseen ball's last place says less than the players' movement
+LONG_GAP = 3.0  # s
 OUTSIDE = 30.0  # s before the first touch and after the last in which a team has possession
 HELD_ERROR, FLIGHT_ERROR, SHIFT_ERROR, LOST_ERROR = 1.4, 0.055, 0.25, 10.0
 
@@ -150,7 +150,7 @@ def _bridge(play: Play, ball: Floats, maybe_live: Flags) -> Floats:
 def flight_track(play: Play, touches: Touches) -> BallTrack:
     if not len(touches):
         return BallTrack.unknown(len(play.time))
-    touches = _with_receptions(play, retimed(play, touches))
+    touches = _with_receptions(play, touches)
     legs, time, frames = _legs(play, touches), play.time, np.arange(len(play.time))
     leg = np.maximum(np.searchsorted(touches.time, time + 1e-6, "right") - 1, 0)
     until = following(touches.time, np.inf)[leg]
@@ -162,7 +162,12 @@ def flight_track(play: Play, touches: Touches) -> BallTrack:
     touch = np.where(passed, np.minimum(leg + 1, len(touches) - 1), leg)
     loose = passed & np.isfinite(legs.stop[leg]) & (until - time > BEFORE_RESTART)
     early = time < first - (OUTSIDE if touches.kind[0] == "restart" else DRIFT)
-    holder = np.where(flying | loose | early, NOBODY, touches.actor[touch])
+    # In a long gap of a tracked ball, with no event, anyone may have had it.
+    thrown = touches.gives & (touches.actor != NOBODY)
+    unheard = touches.exact & following(touches.exact, False) & ~thrown
+    unheard &= np.diff(touches.time, append=np.inf) > LONG_GAP
+    flying &= ~unheard[leg]
+    holder = np.where(flying | loose | early | unheard[leg], NOBODY, touches.actor[touch])
 
     pull = np.exp(-np.abs(time - touches.time[touch]) / SETTLE).astype(np.float32)
     ball = play.carried(frames, holder) + pull[:, None] * legs.offset[touch]
@@ -170,7 +175,7 @@ def flight_track(play: Play, touches: Touches) -> BallTrack:
     along = (time - release)[flying] / (catch - release)[flying]
     swing = along * (1 - along)
     ball[flying] = legs.origin[own] + (along + play.habits.slowing * swing)[:, None] * stride[own]
-    for moment, point in ((legs.catch, legs.target), (touches.time, legs.spot)):
+    for moment, point in ((legs.catch[~unheard], legs.target[~unheard]), (touches.time, legs.spot)):
         at = play.frame(moment)
         ball[at] = either(ball[at], point)
     if not known(ball).any():

@@ -2,11 +2,17 @@
 
 import numpy as np
 
-from models.ball.play import Play, Touches, known, length
+from models.ball.causal import causal_track
+from models.ball.flight import flight_track
+from models.ball.moments import retimed
+from models.ball.play import BallTrack, Play, Touches, either, interpolated, known, length
 from models.types import NOBODY, Flags, Floats, Ints
 
 ON_PLAYER = 0.02  # m: so close that the ball's position was copied from the player's
 DWELL = 0.3  # s for which a player at a gap's edge must have had the ball within reach
+STRAIGHT = 1.2  # s: across a gap this short, a straight line is as good as anything
+FASTEST = 30.0  # m/s that the ball would need, for an event to be no part of a gap
+COASTING = 1.0  # s for which a ball that has just vanished keeps its course
 SHORTEST_HOLD = 0.3  # s that a thrower keeps, however soon the next catch comes
 
 
@@ -16,7 +22,7 @@ def _nearest_player(play: Play, ball: Floats, frames: Ints, reach: float) -> Int
     return np.asarray(distance.argmin(1) - 1, np.int16)
 
 
-def unflown(play: Play, ball: Floats) -> Flags:
+def _unflown(play: Play, ball: Floats) -> Flags:
     """Frames in which a ball that jumps from holder to holder, as in UFATrack, was in the air."""
     step, flying = length(np.diff(ball, axis=0)), np.zeros(len(ball), np.bool_)
     jumps = np.flatnonzero(step > play.habits.speed * np.diff(play.time))
@@ -31,7 +37,7 @@ def unflown(play: Play, ball: Floats) -> Flags:
     return flying
 
 
-def edge_touches(play: Play, ball: Floats, flying: Flags, reach: float, causal: bool) -> Touches:
+def _edges(play: Play, ball: Floats, flying: Flags, reach: float, causal: bool) -> Touches:
     """A touch at the last tracked frame before each gap and, unless causal, at the first after."""
     seen = known(ball)
     before = np.flatnonzero(seen[:-1] & ~seen[1:])
@@ -45,3 +51,56 @@ def edge_touches(play: Play, ball: Floats, flying: Flags, reach: float, causal: 
     edges.kind[: len(before)][flying[before + 1]] = "give"
     # A frame alone between two gaps ends the first before it begins the second.
     return edges[np.lexsort((-np.arange(len(frames)), frames))]
+
+
+def _last_tracked(seen: Flags) -> Ints:
+    """For each frame; −1 before the first."""
+    return np.maximum.accumulate(np.where(seen, np.arange(len(seen)), -1))
+
+
+def between(play: Play, touches: Touches, ball: Floats, reach: float) -> tuple[BallTrack, Flags]:
+    """The ball in the gaps, and the frames in which the tracked one stands."""
+    flying = _unflown(play, ball)
+    ball = np.where(flying[:, None], np.nan, ball)
+    seen = known(ball)
+    if seen.all():
+        return BallTrack.unknown(len(ball)), seen
+    # A last row of nothing stands for the edge that a gap at either end has not got.
+    time, padded = np.append(play.time, np.nan), np.vstack([ball, [np.nan, np.nan]])
+    before, after = _last_tracked(seen), len(seen) - 1 - _last_tracked(seen[::-1])[::-1]
+
+    touches = retimed(play, touches)
+    at = play.frame(touches.time)
+    fits, spot = ~seen[at] & ~flying[at], either(play.place(at, touches.actor), touches.point)
+    for edge in (before[at], after[at]):
+        fits &= ~(length(spot - padded[edge]) > reach + FASTEST * np.abs(time[edge] - touches.time))
+    track = flight_track(play, _edges(play, ball, flying, reach, False).merged(touches[fits]))
+
+    if (inner := ~seen & ~flying & (before >= 0) & (after < len(seen))).any():
+        seconds = (time[after] - time[before])[inner]
+        weight = np.exp(-((seconds / STRAIGHT) ** 2))
+        straight = interpolated(play.time[inner], play.time[seen], ball[seen])
+        track.ball[inner] += weight[:, None] * (straight - track.ball[inner])
+        track.uncertainty[inner] += weight * (seconds - track.uncertainty[inner])
+    return track, seen
+
+
+def onward(play: Play, touches: Touches, ball: Floats, reach: float) -> BallTrack:
+    """The ball in the gaps, from what came before each frame."""
+    seen = known(ball)
+    if seen.all():
+        return BallTrack.unknown(len(ball))
+    at = np.minimum(np.searchsorted(play.time, touches.time - 1e-6), len(ball) - 1)
+    edges = _edges(play, ball, np.zeros_like(seen), reach, True)
+    track, last = causal_track(play, edges.merged(touches[~seen[at]]), True), _last_tracked(seen)
+    gap = ~seen & (last >= 0)
+    last, earlier = last[gap], np.maximum(last[gap] - max(1, round(0.2 / play.interval)), 0)
+    seconds = np.maximum(play.time[last] - play.time[earlier], 1e-3)[:, None]
+    velocity = either((ball[last] - ball[earlier]) / seconds, 0)
+    velocity /= np.maximum(length(velocity) / FASTEST, 1)[:, None]
+    since = (play.time[gap] - play.time[last]) / COASTING
+    coasted = ball[last] + velocity * (COASTING * (1 - np.exp(-since)))[:, None]
+    weight = np.exp(-((since / 2) ** 2))
+    track.ball[gap] += weight[:, None] * (coasted - track.ball[gap])
+    track.uncertainty[gap] *= np.minimum(since, 1)
+    return track

@@ -64,7 +64,6 @@ def _fit(play: Play, touches: Touches, spots: Floats) -> Floats:
     if play.habits.telling and len(play.teams):
         odds += _signs(play, touches, spots, frames, place)
     fit = np.exp(odds - odds.max(1, keepdims=True)) + 1e-9
-    fit[touches.exact] = SHIFTS == 0
     return np.asarray(fit)
 
 
@@ -128,12 +127,11 @@ def _shifts(play: Play, touches: Touches) -> Times:
 
 def retimed(play: Play, touches: Touches) -> Touches:
     """The touches at their likeliest times, still in order."""
-    if touches.exact.all():
+    if not len(touches):
         return touches
     blocks = (touches[at : at + BLOCK] for at in range(0, len(touches), BLOCK))
     shift, doubt = np.hstack([_shifts(play, block) for block in blocks])
-    fixed = np.minimum.accumulate(np.where(touches.exact, touches.time, np.inf)[::-1])[::-1]
-    time = np.maximum.accumulate(np.minimum(touches.time + shift, fixed))
+    time = np.maximum.accumulate(touches.time + shift)
     shift = time - touches.time
     return replace(
         touches,

@@ -10,8 +10,9 @@ import polars as pl
 from models.ball.causal import causal_track
 from models.ball.classes import class_table, classify, unknown_types
 from models.ball.flight import flight_track
-from models.ball.gaps import edge_touches, unflown
+from models.ball.gaps import between, onward
 from models.ball.handler import handler_track
+from models.ball.moments import retimed
 from models.ball.play import HABITS, BallTrack, Play, Touches, find_touches, known
 from models.coding_options import EventClass
 from models.match import Frames, Match, Player, Recording, period_slices, team_indices
@@ -47,7 +48,9 @@ def _estimate(play: Play, touches: Touches, method: Method, causal: bool) -> Bal
     if causal:
         follows = method == "flight"
         return causal_track(play, touches if follows else touches[touches.handles], follows)
-    return flight_track(play, touches) if method == "flight" else handler_track(play, touches)
+    if method == "handler":
+        return handler_track(play, touches)
+    return flight_track(play, retimed(play, touches))
 
 
 def as_sent(events: pl.DataFrame) -> pl.DataFrame:
@@ -57,11 +60,11 @@ def as_sent(events: pl.DataFrame) -> pl.DataFrame:
     return events.with_columns(start_time="original_start_time", end_time="original_end_time")
 
 
-def _match_periods(
-    match: Match, events: pl.DataFrame, classes: Classes
-) -> Iterator[tuple[slice, Play, Touches]]:
+def _match_periods(match: Match, classes: Classes) -> Iterator[tuple[slice, Play, Touches]]:
     info, classes = match.info, {**match.info.event_classes, **classes}
-    return _periods(match.frames, info.players, events, info.sport, info.pitch, classes)
+    return _periods(
+        match.frames, info.players, as_sent(match.events), info.sport, info.pitch, classes
+    )
 
 
 def reconstruct(
@@ -69,7 +72,7 @@ def reconstruct(
 ) -> BallTrack:
     """From the players and the events alone. A tracked ball plays no part."""
     track = BallTrack.unknown(len(match.frames))
-    for rows, play, touches in _match_periods(match, as_sent(match.events), classes):
+    for rows, play, touches in _match_periods(match, classes):
         track.put(rows, _estimate(play, touches, method, causal))
     return track
 
@@ -91,20 +94,16 @@ def fill_gaps(
 ) -> BallTrack:
     """The tracked ball where there is one, and the reconstruction between."""
     track, reach = BallTrack.unknown(len(match.frames)), SPORTS[match.info.sport].reach
-    events = as_sent(match.events) if causal else match.events
-    for rows, play, touches in _match_periods(match, events, classes):
-        own = match.frames[rows]
-        flies = method == "flight" and not causal
-        flying = unflown(play, own.ball) if flies else np.zeros(len(own), np.bool_)
-        ball = np.where(flying[:, None], np.nan, own.ball)
-        seen = known(ball)
-        if not seen.all():
-            if method == "flight":
-                at = np.minimum(np.searchsorted(play.time, touches.time - 1e-6), len(own) - 1)
-                unseen = touches[~seen[at] & ~flying[at]]
-                touches = edge_touches(play, ball, flying, reach, causal).merged(unseen)
-            track.put(rows, _estimate(play, touches, method, causal))
-        part = track[rows]
+    for rows, play, touches in _match_periods(match, classes):
+        own, part = match.frames[rows], track[rows]
+        seen = known(own.ball)
+        if method == "handler":
+            part.put(slice(None), _estimate(play, touches, method, causal))
+        elif causal:
+            part.put(slice(None), onward(play, touches, own.ball, reach))
+        else:
+            filled, seen = between(play, touches, own.ball, reach)
+            part.put(slice(None), filled)
         part.put(seen, as_stored(own[seen]))
         unsaid = (part.possession == NOBODY) & (not causal)
         part.possession[unsaid] = own.possession[unsaid]
@@ -122,7 +121,7 @@ def restore(
     for rows, play, touches in _periods(
         recording, recording.players, events, sport, pitch, classes
     ):
-        track.put(rows, flight_track(play, touches))
+        track.put(rows, _estimate(play, touches, "flight", causal=False))
     if not track.reconstructed.any():
         return recording
     detail = "frames with a ball, a holder and possession from the events, by the flight method"
