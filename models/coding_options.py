@@ -25,7 +25,7 @@ Reading = TimeOfDay | Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
 class CodingOptions(Schema):
-    event_classes: EventClasses = {}
+    event_classes: EventClasses = Field(default={})
     periods: dict[_Period, tuple[Reading, Reading]] = Field(
         default={},
         description="GPS: each period's start and end, as a time of day or in seconds after the "
@@ -33,8 +33,8 @@ class CodingOptions(Schema):
     )
     video_offset: Reading | dict[_Period, Reading] | None = Field(
         default=None,
-        description="GPS: the moment at which the video's clock reads 0, as a time of day or in "
-        "seconds after the first fix; by period if the video is cut. Estimated if absent",
+        description="when the video's clock reads 0: for GPS a time of day or seconds after the "
+        "first fix, else seconds into the period. One, or by period; estimated if absent",
     )
     clip_lead: _Lead | dict[Label, _Lead] = Field(
         default=0.0, description="seconds from a coded clip's start to its event; one, or by type"

@@ -17,7 +17,7 @@ REACTION = 0.6  # s by which the players follow the ball
 SETTLING = 3.0  # s that the chain needs to find the ball
 BATCH = 256
 # For the cues in the order of `cues`. `python -m validation.ball --fit` gives them.
-WEIGHTS = np.array([0.55, 0.54, -0.71, 0.56, 0.28, 0.12, 0.63, 0.09], np.float32)
+WEIGHTS = np.array([0.44, 0.55, -0.71, 0.59, 0.32, 0.13, 0.62, 0.08], np.float32)
 TEMPER = 0.6  # successive ticks are far from independent
 SWITCH = 0.15  # the chance in a tick that the ball moves on to another player
 PASS_RANGE = 15.0  # m over which that player becomes less likely
@@ -97,10 +97,10 @@ def centre_of(weights: Floats, places: Floats) -> tuple[Floats, Floats]:
 
 def watched(play: Play, time: Times) -> Floats:
     """With hindsight, the ball at these sorted times; NaN where nobody is seen."""
-    if not len(time) or not len(play.teams):
-        return np.full((len(time), 2), np.nan, np.float32)
     next_time = np.append(time, np.inf)[np.searchsorted(time, play.time - REACTION - TICK)]
     frames = ticks(play, next_time - play.time <= SETTLING)
+    if not len(frames) or not len(play.teams):
+        return np.full((len(time), 2), np.nan, np.float32)
     weights = beliefs(play, frames, {}, np.full(len(frames), SWITCH, np.float32))
     centres = centre_of(weights, play.positions[play.frame(play.time[frames] - REACTION / 2)])[0]
     return interpolated(time + REACTION, play.time[frames], centres)

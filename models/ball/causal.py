@@ -50,7 +50,7 @@ def _followed(
 
 
 def causal_track(play: Play, touches: Touches, follows_players: bool) -> BallTrack:
-    """Without `follows_players` the ball stays with its last handler, the paper's rule in arrears."""
+    """Without `follows_players` the ball stays with its last handler."""
     time, frames = play.time, np.arange(len(play.time))
     touches = touches[touches.time <= time[-1] + 1e-6]
     if not len(touches):

@@ -76,7 +76,7 @@ def _with_receptions(play: Play, touches: Touches) -> Touches:
 
 
 def _way_out(play: Play, spot: Floats, time: Times, restart: Floats) -> Floats:
-    """A restart by the end line does not say where the ball crossed it; the players' running does."""
+    """A restart by the end line does not say where the ball crossed it, but the chase does."""
     half = np.array([play.pitch.length, play.pitch.width]) / 2
     way, line = watched(play, time + CHASE) - spot, np.sign(restart[:, 0]) * half[0]
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -136,6 +136,12 @@ class Touches:
         return both[np.argsort(both.time, kind="stable")]
 
 
+def _points(events: pl.DataFrame, edge: str) -> Floats:
+    """NaN unless both coordinates are given."""
+    points = events.select(f"{edge}_x", f"{edge}_y").to_numpy()
+    return np.where(np.isnan(points).any(1, keepdims=True), np.nan, points)
+
+
 def find_touches(events: pl.DataFrame, players: list[Player]) -> Touches:
     """One period's events, in order and with their `class`. A stop marks the touch before it."""
     index = {player.id: at for at, player in enumerate(players)}
@@ -165,8 +171,8 @@ def find_touches(events: pl.DataFrame, players: list[Player]) -> Touches:
         kind=events["class"].to_numpy().astype(np.str_),
         actor=actor,
         team=np.where(handling & (own != NOBODY), own, team),
-        point=events.select("start_x", "start_y").to_numpy(),
-        end_point=events.select("end_x", "end_y").to_numpy(),
+        point=_points(events, "start"),
+        end_point=_points(events, "end"),
         receiver=events["to"].to_numpy(),
         end_time=events["end_time"].to_numpy(),
         stop=events["stop"].to_numpy(),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Literal
 
 import numpy as np
@@ -24,6 +25,7 @@ from models.types import NOBODY
 Method = Literal["flight", "handler"]
 Classes = Mapping[str, EventClass]
 
+_NONE: Classes = MappingProxyType({})
 EVENT_REACH = 5.0  # s outside a period's frames within which an event still counts
 
 
@@ -68,7 +70,7 @@ def _match_periods(match: Match, classes: Classes) -> Iterator[tuple[slice, Play
 
 
 def reconstruct(
-    match: Match, method: Method = "flight", causal: bool = False, classes: Classes = {}
+    match: Match, method: Method = "flight", causal: bool = False, classes: Classes = _NONE
 ) -> BallTrack:
     """From the players and the events alone. A tracked ball plays no part."""
     track = BallTrack.unknown(len(match.frames))
@@ -90,7 +92,7 @@ def as_stored(frames: Frames) -> BallTrack:
 
 
 def fill_gaps(
-    match: Match, method: Method = "flight", causal: bool = False, classes: Classes = {}
+    match: Match, method: Method = "flight", causal: bool = False, classes: Classes = _NONE
 ) -> BallTrack:
     """The tracked ball where there is one, and the reconstruction between."""
     track, reach = BallTrack.unknown(len(match.frames)), SPORTS[match.info.sport].reach

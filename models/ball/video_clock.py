@@ -23,6 +23,8 @@ CUT, PERIOD_CUT = 25.0, 8.0  # the price of a new offset, in standard deviations
 FEWEST, MOST = 10, 3000  # events to judge by
 CLEAR = 1.4  # times the evidence of any offset more than ELSEWHERE away
 ELSEWHERE = 15.0  # s
+BLUR = 4  # events
+EXPLAINED = 0.7  # the least share of the events whose offsets must stand out
 SIGNIFICANT = 4.5  # standard deviations
 
 
@@ -133,14 +135,18 @@ def video_offsets(play: Play, events: pl.DataFrame, players: list[Player]) -> Ti
     new_period = np.append(np.diff(period) != 0, False)
     cuts = [*sorted(_cuts(evidence, np.where(new_period, PERIOD_CUT, CUT))), len(named)]
     every_period, time = ordered["period"].fill_null(0).to_numpy(), ordered["start_time"].to_numpy()
+    places, explained = named["place"].to_numpy(), 0
     for first, end in pairwise(cuts):
         offset, start = evidence.offset(range(first, end)), 0
-        if first and not np.isnan(offsets).all():
-            if np.isnan(offset) and not new_period[first - 1]:
-                continue
-            # Between two events that tell, the cut is at a new period, or else the longest wait.
-            after, until = named["place"][first - 1], named["place"][first] + 1
-            wait = np.diff(time[after:until]) + 1e9 * np.diff(every_period[after:until])
-            start = after + 1 + int(wait.argmax())
+        explained += 0 if np.isnan(offset) else end - first
+        if first and (new_period[first - 1] or not np.isnan(offset + offsets[-1])):
+            # The evidence blurs a cut by a few events: it is at a new period, or the longest wait.
+            near = places[max(first - BLUR, 0) : first + BLUR]
+            rows = slice(near[0], near[-1] + 1)
+            start = near[0] + 1 + (np.diff(time[rows]) + 1e9 * np.diff(every_period[rows])).argmax()
+        elif np.isnan(offset):
+            continue
         offsets[start:] = offset
+    if explained < EXPLAINED * len(named):
+        offsets[:] = np.nan
     return offsets[np.argsort(ordered["index"].to_numpy())]

@@ -25,7 +25,7 @@ class BallSpec(Schema):
     hide_tracked: bool = Field(
         default=False, description="store the reconstruction for tracked frames too, to compare"
     )
-    event_classes: EventClasses = {}
+    event_classes: EventClasses = Field(default={})
 
 
 class BallRequest(BallSpec):

@@ -1,15 +1,19 @@
 """What an analyst coded, from Sportscode XML or a spreadsheet: timed codes with labels."""
 
 import math
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from lxml import etree
 
+from models.types import InputError
 from services.errors import LimitError
 from services.readers import documents
 from services.readers.formats import missing_column, open_sheet
+from services.readers.gps_files import DAY
 from services.readers.source import File, Source
 from services.readers.table import Table, find, key, seconds
 
@@ -78,7 +82,10 @@ def _sportscode(file: File, most: int) -> list[Clip]:
 def _times(table: Table, column: str | None) -> list[float]:
     text = table.text(column)
     if not text.str.contains(":", literal=True).any():
-        return table.numbers(column, LATEST).fill_null(math.nan).to_list()
+        numbers = table.numbers(column, LATEST).fill_null(math.nan)
+        # No match fits into half a second: these are a spreadsheet's fractions of a day.
+        in_days = numbers.n_unique() > 2 and (numbers.is_between(0, 0.5) | numbers.is_nan()).all()
+        return ((numbers * DAY).round(3) if in_days else numbers).to_list()
     # A spreadsheet keeps a duration as a time on the first day of its calendar.
     text = text.str.replace(r"^(1899|1900|1904)-\d\d-\d\d[ T]", "").str.replace(",", ".")
     values = seconds(text)
@@ -117,11 +124,18 @@ def _spreadsheet(file: File, most: int) -> list[Clip]:
     ]
 
 
-def is_xml(file: File) -> bool:
+def _head(file: File) -> bytes:
     with file.path.open("rb") as data:
         binary = data.read(4) in (documents.ZIP, b"PAR1")
-    return not binary and documents.head(file).startswith(b"<")
+    return b"" if binary else documents.head(file)
+
+
+def is_sportscode(file: File) -> bool:
+    with suppress(InputError):  # not text: whichever reader takes it will say so
+        return re.match(rb"(?s)<.*<(ALL_INSTANCES|instance)\b", _head(file)) is not None
+    return False
 
 
 def read_clips(file: File, source: Source) -> list[Clip]:
-    return (_sportscode if is_xml(file) else _spreadsheet)(file, source.limits.max_events)
+    read = _sportscode if _head(file).startswith(b"<") else _spreadsheet
+    return read(file, source.limits.max_events)

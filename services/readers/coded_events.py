@@ -9,7 +9,7 @@ import polars as pl
 from models.ball.classes import class_table, type_key
 from models.match import EVENT_SCHEMA, Club, Player
 from models.quality import some
-from models.sports import SPORTS
+from models.sports import SPORTS, SportName
 from models.types import MAX_PERIOD, Team
 from services.readers.clips import Clip, read_clips
 from services.readers.coordinates import Axes, check_plausible
@@ -19,6 +19,10 @@ from services.readers.table import key
 
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 _PLACES = ["start_x", "start_y", "end_x", "end_y"]
+
+
+def sport_name(source: Source) -> SportName:
+    return next(name for name, sport in SPORTS.items() if sport is source.sport)
 
 
 def _period(file: File, text: str) -> int:
@@ -36,8 +40,7 @@ class Coding:
     def __init__(self, players: list[Player], clubs: dict[Team, Club], source: Source) -> None:
         self._source, self._roster = source, Roster(players)
         self._marks, self._tracked = TeamMarks(source.options, clubs), {p.team for p in players}
-        sport = next(name for name, sport in SPORTS.items() if sport is source.sport)
-        self.classes = class_table(sport, source.options.event_classes)
+        self.classes = class_table(sport_name(source), source.options.event_classes)
         lead = source.options.clip_lead
         self._leads = {type_key(k): v for k, v in lead.items()} if isinstance(lead, dict) else {}
         self._lead = 0 if isinstance(lead, dict) else lead
@@ -92,12 +95,13 @@ class Coding:
             events.append(shared | {"type": kind.lower(), "start_time": start, "end_time": end})
         return events
 
-    def read(self, file: File, axes: Axes) -> pl.DataFrame:
+    def read(self, file: File) -> pl.DataFrame:
         """In EVENT_SCHEMA, on the video's clock, with a period only where the file gives one."""
         source = self._source
         rows = [row for clip in read_clips(file, source) for row in self._events(file, clip)]
         events = pl.DataFrame(rows, schema=EVENT_SCHEMA)
         points = events.select(_PLACES).to_numpy(order="c", writable=True).astype(np.float32)
+        axes = Axes.of(source.options.unit or "m", source.options.origin or "centre", source.pitch)
         axes.convert(points.reshape(-1, 2))
         check_plausible(points[:, :2], file.name, source.pitch, players=False)
         events = events.with_columns(map(pl.Series, _PLACES, points.T)).fill_nan(None)

@@ -5,25 +5,19 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import polars as pl
 
-from models.ball.classes import classify
 from models.ball.play import HABITS, Play, known, length
-from models.ball.video_clock import video_offsets
 from models.geography import survey, to_pitch
-from models.match import EVENT_SCHEMA, Player, Recording, team_indices
+from models.match import Recording, team_indices
 from models.options import Place
 from models.quality import some
-from models.sports import SPORTS
 from models.types import Floats, InputError, Times
-from services.errors import LimitError
 from services.readers import gps_files
-from services.readers.coded_events import Coding
+from services.readers.coded_events import sport_name
 from services.readers.coordinates import SURROUND, Axes, check_plausible
 from services.readers.gps_clock import (
     RATE,
     Clock,
-    Periods,
     common_clock,
     given_periods,
     inferred_periods,
@@ -34,6 +28,7 @@ from services.readers.gps_files import Fixes
 from services.readers.source import File, Provider, Role, Source
 from services.readers.squads import is_ball, wearers
 from services.readers.tracking import check_people
+from services.readers.video import events_on_clock, into_periods
 
 Vendor = Callable[[File, Source], Iterator[Fixes]]
 
@@ -86,64 +81,11 @@ def _drop_off_pitch(positions: Floats, bounds: Times, source: Source) -> None:
         metres = np.nanmedian(length(positions))
         raise InputError(
             f"options.pitch_corners: the players are hardly ever on this pitch, and typically "
-            f"{metres:,.0f} m from its centre. Check the ground, and that lat and lon are not swapped"
+            f"{metres:,.0f} m from its centre. Check the ground, and which is lat and which lon"
         )
     positions[outside] = np.nan
     detail = f"positions more than {SURROUND:g} m outside the playing area"
     source.quality.note("off_pitch", "dropped", off, detail)
-
-
-def _given_offsets(events: pl.DataFrame, file: File, clock: Clock, source: Source) -> Times:
-    given = source.options.video_offset
-    if not isinstance(given, dict):
-        return np.full(len(events), clock.moment(given or 0))
-    if lacking := set(events["period"].unique()) - set(given):
-        what = "names no periods" if None in lacking else f"has period {min(lacking)} too"
-        raise InputError(f"options.video_offset: is given by period, but {file.name} {what}")
-    return np.array([clock.moment(given[period]) for period in events["period"]])
-
-
-def _events_on_clock(
-    coding: Coding, file: File, play: Play, players: list[Player], clock: Clock, source: Source
-) -> pl.DataFrame:
-    events = coding.read(file, _axes(source))
-    if source.options.video_offset is not None or not len(events):
-        offsets = _given_offsets(events, file, clock, source)
-    else:
-        offsets = video_offsets(
-            play, events.with_columns(classify(events, coding.classes)), players
-        )
-        if np.isnan(offsets).any():
-            raise file.error(
-                "too few of its events name tracked players and fit their movement to place the "
-                "video on the GPS clock. Set options.video_offset, and check options.player_names"
-            )
-        found = [f"{offset:.1f} s ({clock.show(offset)})" for offset in dict.fromkeys(offsets)]
-        detail = (
-            f"the video's clock reads 0 at {', then '.join(found[:8])} after the first fix, "
-            "from the players' movement; options.video_offset sets it"
-        )
-        source.quality.note("video_offset", "inferred", len(found), detail)
-    events = events.with_columns(pl.col("start_time", "end_time") + pl.Series(offsets))
-    if len(events) and not events["start_time"].is_between(0, clock.time[-1]).any():
-        raise InputError(
-            f"options.video_offset: puts every event of {file.name} outside the fixes, which run "
-            f"from {clock.show(0)} to {clock.show(clock.time[-1])}"
-        )
-    return events
-
-
-def _into_periods(events: pl.DataFrame, periods: Periods) -> pl.DataFrame:
-    """An event outside every period goes with the nearest."""
-    numbers, (starts, ends) = np.array(list(periods)), np.array(list(periods.values())).T
-    at = np.searchsorted((ends[:-1] + starts[1:]) / 2, events["start_time"].to_numpy())
-    times = (pl.col("start_time", "end_time") - pl.Series(starts[at])).round(3)
-    events = events.with_columns(times, period=numbers[at]).cast(EVENT_SCHEMA)
-    return events.sort("period", "start_time", maintain_order=True)
-
-
-def _axes(source: Source) -> Axes:
-    return Axes.of(source.options.unit or "m", source.options.origin or "centre", source.pitch)
 
 
 def _in_metres(sensors: list[Fixes], corners: tuple[Place, ...] | None, source: Source) -> None:
@@ -170,7 +112,7 @@ def _read(vendor: Vendor, in_degrees: bool, source: Source) -> Recording:
     clock, sensors = common_clock(sensors, source)
     _in_metres(sensors, corners, source)
     squad, clubs = wearers([fixes for fixes in sensors if not is_ball(fixes)], source)
-    habits = HABITS[next(name for name, sport in SPORTS.items() if sport is source.sport)]
+    habits = HABITS[sport_name(source)]
     players, pitch = [wearer.player for wearer in squad], source.pitch
     positions = np.stack([joined(wearer.fixes, clock) for wearer in squad], 1)
     bounds = np.array([pitch.length / 2 + habits.in_goal, pitch.width / 2]) + SURROUND
@@ -179,13 +121,7 @@ def _read(vendor: Vendor, in_degrees: bool, source: Source) -> Recording:
 
     periods = given_periods(clock, source)
     play = Play(clock.time, positions, team_indices(players), pitch, habits)
-    coding, events = Coding(players, clubs, source), pl.DataFrame(schema=EVENT_SCHEMA)
-    for file in source.with_role("events"):
-        events = pl.concat([events, _events_on_clock(coding, file, play, players, clock, source)])
-        if len(events) > source.limits.max_events:
-            raise LimitError(
-                f"{file.name}: too many events", source.limits.max_events, "max_events"
-            )
+    events = events_on_clock(play, players, clubs, clock, source)
     periods = periods or inferred_periods(clock, known(positions), events, source)
 
     period, time = np.zeros(len(clock.time), np.int16), clock.time.copy()
@@ -203,7 +139,7 @@ def _read(vendor: Vendor, in_degrees: bool, source: Source) -> Recording:
         time=time[kept],
         positions=positions[kept],
         ball=ball[kept],
-        events=_into_periods(events, periods),
+        events=into_periods(events, periods),
         simulated=any(fixes.simulated for fixes in sensors),
         pitch=source.options.pitch,
         pitch_corners=corners,

@@ -22,13 +22,13 @@ BREAK = 240.0  # s with most players off the pitch that part two periods
 Periods = dict[int, tuple[float, float]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Clock:
     first_fix: float  # on the files' clock; every other time here counts from it
     time: Times
     date: datetime.date | None
 
-    def moment(self, reading: Reading) -> float:
+    def moment(self, reading: Reading, period: int | None = None) -> float:
         if not isinstance(reading, str):
             return reading
         after = float(seconds(pl.Series([reading]))[0]) - self.first_fix
@@ -37,6 +37,9 @@ class Clock:
     def show(self, moment: float) -> str:
         minutes, second = divmod(round((self.first_fix + moment) % DAY, 1), 60)
         return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{second:04.1f}"
+
+    def describe(self, moment: float) -> str:
+        return f"{self.show(moment)} ({moment:.1f} s after the first fix)"
 
 
 def _tidy(fixes: Fixes, source: Source) -> Fixes:

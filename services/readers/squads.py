@@ -24,7 +24,7 @@ _SHIRT = re.compile(r"(?i)(?:player|no|home|away)?[\W_]*(\d{1,3})(?:[\W_].*)?|.*
 class TeamMarks:
     """The words that stand for each team: those of `options.teams`, and the usual ones."""
 
-    def __init__(self, options: Options, clubs: dict[Team, Club] = {}) -> None:
+    def __init__(self, options: Options, clubs: dict[Team, Club]) -> None:
         given = [
             (mark, team)
             for team, marks in options.teams.items()
@@ -83,7 +83,7 @@ def wearers(sensors: list[Fixes], source: Source) -> tuple[list[Wearer], dict[Te
     source.quality.note("referees", "dropped", len(sensors) - len(people), "officials' sensors")
     if not people:
         raise InputError("tracking: no sensor is a player's")
-    marks, renamed = TeamMarks(source.options), source.options.player_names
+    marks, renamed = TeamMarks(source.options, {}), source.options.player_names
     groups, aliases = _group_teams(people, marks, source), {key(k): v for k, v in renamed.items()}
     # With only the home team's marks given, everyone else is away.
     others: Team = "away" if set(source.options.teams) == {"home"} else "home"
@@ -138,6 +138,7 @@ class Roster:
         self._part: dict[str, set[Player]] = {}
         for player in players:
             name, shirt = player.name or "", str(player.shirt or "")
+            shirt = shirt or "".join(re.findall(r"(?i)^(?:home|away)_(\d+)$", player.id))
             unnumbered = re.sub(r"\d+", "", name)
             numbered = (shirt + unnumbered, unnumbered + shirt, "player" + shirt) if shirt else ()
             for whole in (player.id, name, *numbered):
