@@ -1,6 +1,5 @@
 // The forecast path of the ball, with its interval.
 
-import { ApiError } from "./api.js";
 import { floorIndex, notify } from "./dom.js";
 
 const QUICK = { architecture: "pooled_ridge", horizon: 32 }; // trains in a moment, and without torch
@@ -13,17 +12,19 @@ export async function forecastJob({ api, match }, progress, retry) {
   const forecast = (forecaster_id) => run("Forecasting", { kind: "forecast", match_id: match.id, forecaster_id });
   const found = await api.finished(match, "forecast");
   if (found) return found;
+  const train = async () => {
+    await forecast((await run("Training", { kind: "train", match_ids: [match.id], ...QUICK })).id);
+    retry();
+  };
+  let lack = `There is no forecaster for ${match.sport} yet.`;
   try {
-    return await forecast();
+    if ((await api.get("forecasters", { sport: match.sport, limit: 1 })).total) return await forecast();
   } catch (error) {
-    if (!(error instanceof ApiError && [404, 409, 422].includes(error.status))) throw error;
-    const train = async () => {
-      await forecast((await run("Training", { kind: "train", match_ids: [match.id], ...QUICK })).id);
-      retry();
-    };
-    notify(error.message, { action: { label: "Train on this match", run: train } });
-    return null;
+    if (error.status !== 422) throw error;
+    lack = error.message;
   }
+  notify(lack, { action: { label: "Train on this match", run: train } });
+  return null;
 }
 
 export function drawForecast(pitch, answer, time) {
@@ -48,6 +49,6 @@ export function drawForecast(pitch, answer, time) {
 }
 
 export function forecastKey(answer) {
-  const ahead = `Forecast, ${+(answer.horizon * answer.step).toFixed(1)} s ahead`;
-  return answer.forecasts[0]?.low ? `${ahead}, with 80% interval` : ahead;
+  const ahead = `Forecast ${+(answer.horizon * answer.step).toFixed(1)} s`;
+  return answer.forecasts[0]?.low ? `${ahead}, 80% interval` : ahead;
 }

@@ -1,9 +1,9 @@
 // A pitch on a canvas. Everything here is in pitch metres, with y pointing up.
 
-import { h, paint, teamName } from "./dom.js";
+import { clamp, h, paint, teamName } from "./dom.js";
 
 const FOOT = 24; // pixels under the pitch, for the direction of attack
-const SMALLEST_MARKER = 8; // pixels
+const MARKER = [8, 13]; // the least and the greatest radius, in pixels
 const FONT = "system-ui, sans-serif";
 
 export class Pitch {
@@ -110,18 +110,30 @@ export class Pitch {
     this.circle(ball, 0.5 * this.radius, { fill, stroke, width: 2 });
   }
 
-  /** `under` draws between the map and the players. A missing `frame` leaves the pitch empty. */
-  draw(frame, { image, under, note, ...marks } = {}) {
+  /** Show at least `focus`, which is {middle, reach}, and nothing beyond the pitch's margin. */
+  #frame(width, height, focus) {
+    const fit = (reach) => Math.min(width / reach[0], height / reach[1]) / 2;
+    this.zoom = Math.max(fit(this.reach), focus ? fit(focus.reach) : 0);
+    const [x, y] = [width, height].map((pixels, axis) => {
+      const slack = Math.max(0, this.reach[axis] - pixels / 2 / this.zoom);
+      return clamp(focus?.middle[axis] ?? 0, -slack, slack);
+    });
+    this.centre = [width / 2 - x * this.zoom, height / 2 + y * this.zoom];
+    this.radius = clamp(this.markings.player_radius * this.zoom, ...MARKER) / this.zoom;
+  }
+
+  /** `under` and `over` draw below and above the players. With no `frame` the pitch is empty. */
+  draw(frame, { image, under, over, note, focus, ...marks } = {}) {
     paint(this.canvas, (context, width, height) => {
       this.context = context;
-      this.zoom = Math.min(width / this.reach[0], Math.max(1, height - FOOT) / this.reach[1]) / 2;
-      this.centre = [width / 2, (height - FOOT) / 2];
-      this.radius = Math.max(this.markings.player_radius, SMALLEST_MARKER / this.zoom);
+      this.#frame(width, Math.max(1, height - FOOT), focus);
       this.#ground(image);
       under?.(this);
       if (frame) this.#players(frame.players, marks);
       if (frame?.ball) this.#ball(frame);
-      const foot = [width / 2, this.toPixels([0, -this.reach[1]])[1] + FOOT / 2 + 1];
+      over?.(this);
+      context.clearRect(0, height - FOOT, width, FOOT);
+      const foot = [width / 2, Math.min(this.toPixels([0, -this.reach[1]])[1], height - FOOT) + FOOT / 2 + 1];
       const attack = frame?.team && `${teamName(this.match, frame.team)} attack`;
       const heading = attack && (frame.direction > 0 ? `${attack}  →` : `←  ${attack}`);
       if (note) this.text(foot, note, this.legend.lines, 13);

@@ -9,6 +9,7 @@ import { Pitch } from "./pitch.js";
 import { Transport } from "./transport.js";
 
 const LISTED = 200;
+const ROOM = 0.1; // of the pitch's length, around a run
 const STEP = 0.1; // s between a scenario's frames
 const ORDERS = [["lost", "Most lost first"], ["v_real", "Best runs first"], ["start", "In order of time"]];
 
@@ -21,35 +22,46 @@ function rival(run) {
   return run.best_shift || (others[0]?.shift ?? 0);
 }
 
+/** The part of the pitch that has these points, with room around them. */
+function around(points, room) {
+  const spans = [0, 1].map((axis) => points.map((point) => point[axis]).filter(Number.isFinite));
+  const [low, high] = [Math.min, Math.max].map((end) => spans.map((values) => end(...values)));
+  return { middle: low.map((value, axis) => (value + high[axis]) / 2), reach: low.map((value, axis) => (high[axis] - value) / 2 + room) };
+}
+
 class Side {
   constructor(context, colour) {
     Object.assign(this, { colour, legend: context.legend, pitch: new Pitch(context, "The run, on the pitch") });
     [this.title, this.value] = [h("h2"), h("span")];
     this.title.style.color = colour;
-    this.node = h("div.side", {}, h("div.row.spread", {}, this.title, this.value), this.pitch.node);
+    this.node = h("div.side", {}, h("div.row", {}, this.title, this.value), this.pitch.node);
   }
 
   show(data, run) {
     const runner = data.players.indexOf(run.player);
     const at = (row) => 2 * (row * data.players.length + runner);
     const trail = rowsOf(data).map((row) => data.positions.subarray(at(row), at(row) + 2));
-    Object.assign(this, { data, runner, trail, heat: new Heat(this.legend.models[data.model], data.grid) });
+    const balls = rowsOf(data).map((row) => data.ball.subarray(2 * row, 2 * row + 2));
+    Object.assign(this, { data, runner, trail, balls, heat: new Heat(this.legend.models[data.model], data.grid) });
     setText(this.title, timing(data.shift) + (data.shift === run.best_shift ? " (best)" : ""));
     fill(this.value, h("span.muted", {}, "V_scenario "), h("b", {}, data.v_scenario.toFixed(3)));
   }
 
-  draw(time) {
+  draw(time, focus) {
     const { data, legend } = this;
     const [frame, row] = [frameAt(data, time), Math.max(0, floorIndex(data.time, time + STEP / 2))];
+    const [x, y, radius] = data.omega.subarray(3 * row, 3 * row + 3);
     const under = (pitch) => {
-      const [x, y, radius] = data.omega.subarray(3 * row, 3 * row + 3);
+      pitch.path(this.trail, { stroke: "white", width: 5, alpha: 0.7 });
       pitch.path(this.trail, { stroke: this.colour, width: 2.5 });
+    };
+    const over = (pitch) => {
       if (!(radius > 0)) return;
-      pitch.circle([x, y], radius, { fill: legend.accent, alpha: 0.15 });
+      pitch.circle([x, y], radius, { fill: legend.accent, stroke: "white", width: 5, alpha: 0.25 });
       pitch.circle([x, y], radius, { stroke: legend.accent, width: 2 });
     };
     const image = frame?.map && this.heat.render(frame.map.values, frame.team, 1);
-    this.pitch.draw(frame, { image, under, selected: this.runner });
+    this.pitch.draw(frame, { image, under, over, focus, selected: this.runner });
   }
 }
 
@@ -62,6 +74,7 @@ class RunsView {
     this.sides = [legend.ink, legend.accent].map((colour) => new Side(context, colour));
     this.curves = curveChart(legend, (time) => this.transport.seek(time));
     this.shifts = shiftChart((shift) => this.open(this.run, shift));
+    this.whole = h("input", { type: "checkbox", onchange: () => this.transport.redraw() });
     this.bar = colourBar(match);
     const named = match.players.map((player) => [player.id, playerName(player)]);
     this.player = select([["", "All players"], ...named], "", { ariaLabel: "Player", onchange: () => this.list() });
@@ -78,9 +91,9 @@ class RunsView {
       "section.card.stage.comparison",
       { hidden: true },
       h("div.row", {}, this.verdict, this.inMatch, h("button", { onclick: () => this.#save() }, "Save picture")),
-      h("div.pair", {}, this.sides.map((side) => side.node)),
+      h("div.sides", {}, this.sides.map((side) => side.node)),
       h("div.row.keys", {}, teamKeys(match), guessed, omega, h("span.fills"), this.bar),
-      h("div.row", {}, transport.button, transport.speed, transport.clock),
+      h("div.row", {}, transport.button, transport.speed, transport.clock, h("span.fills"), h("label.check", {}, this.whole, "Whole pitch")),
       h("div.charts", {}, this.curves.node, this.shifts),
     );
     const head = h("div.row.spread", {}, h("h2", {}, "Runs"), this.count);
@@ -117,6 +130,7 @@ class RunsView {
     Object.assign(this, { run, shift });
     this.stage.hidden = false;
     this.sides.forEach((side, place) => side.show(both[place], run));
+    this.focus = around(this.sides.flatMap((side) => [...side.trail, ...side.balls]), ROOM * this.match.pitch.length);
     this.shifts.show(run.v_scenario, shift, timing);
     this.bar.show(this.sides[0].heat.scale);
     for (const button of this.rows.querySelectorAll("button")) button.ariaCurrent = +button.value === run.id;
@@ -150,7 +164,7 @@ class RunsView {
   }
 
   draw() {
-    for (const side of this.sides) side.draw(this.transport.time);
+    for (const side of this.sides) side.draw(this.transport.time, this.whole.checked ? null : this.focus);
     this.curves.draw(this.sides, this.transport.time);
   }
 }

@@ -43,11 +43,19 @@ def _moment(text: str) -> Moment:
 
 
 def peaks(client: "Client", match_id: str, model: str, count: int, job: str) -> list[Moment]:
-    """The moments of highest team value, no two of them close."""
-    series = client.get(f"/v1/matches/{match_id}/series/{model}", players=False, job=job).json()
-    chosen: list[Moment] = []
+    """The moments of highest team value, no two of them close.
+
+    Events come first: between them the value often peaks with the ball already in the goal.
+    """
+    path, chosen = f"/v1/matches/{match_id}", list[Moment]()
+    series = client.get(f"{path}/series/{model}", players=False, job=job).json()
+    events = client.get(f"{path}/events").json()
+    acted = {(e["Period"], round(e["Start Time [s]"], 1)) for e in events if e["From"]}
     rows = zip(series["team_value"], series["period"], series["time"], strict=True)
-    for _, period, time in sorted(rows, reverse=True):
+    ranked = (
+        ((period, round(time, 1)) in acted, value, period, time) for value, period, time in rows
+    )
+    for *_, period, time in sorted(ranked, reverse=True):
         if len(chosen) == count:
             break
         if all(period != other or abs(time - then) >= APART for other, then in chosen):

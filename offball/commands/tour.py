@@ -30,7 +30,7 @@ class Tour:
         )
         moment = self._maps("soccer", soccer, "obso", "ppcf", "pbcf", "bimos", "pass")
         self._exports(soccer, moment)
-        self._maps("basketball", basketball, "bimos", "ppcf")
+        self._maps("basketball", basketball, "obso", "bimos", "ppcf")
         self._maps("ultimate", ultimate, "wuppcf", "ppcf")
         self._maps("rugby", rugby, "ppcf")
         self._timing(ultimate)
@@ -90,7 +90,7 @@ class Tour:
     def _exports(self, match: str, moment: Json) -> None:
         for form in ("svg", "geojson", "json"):
             self._save(f"soccer-ppcf.{form}", f"matches/{match}/maps/ppcf", **moment)
-        window = {"period": moment["period"], "start": moment["time"] - 4, "end": moment["time"]}
+        window = {"period": moment["period"], "start": moment["time"] - 3, "end": moment["time"]}
         clip = self._job("Soccer: clip", "clip", match_id=match, model="ppcf", **window)
         path = f"matches/{match}/clips/{clip['id']}"
         self._save("soccer-clip.gif", path, f"{clip['frames']} frames")

@@ -16,7 +16,6 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Circle, Rectangle
@@ -27,6 +26,7 @@ from PIL import Image
 
 from models.types import Floats, Team
 from services.rendering.formats import Picture
+from services.rendering.heat import Heat, colours
 from services.rendering.legend import LEGEND, Cast, Scale, printable
 from services.rendering.markings import Markings
 
@@ -34,6 +34,7 @@ PAGE, EDGE = 12.0, 0.3
 MUTED = "#5d6975"
 ARROW_SECONDS = 1.0  # an arrow ends where the player would be this much later
 _TALLEST = 8.0
+_LARGEST_MARKER = 11  # points
 
 _drawing = threading.Lock()  # Matplotlib's fonts and text caches are shared between threads
 
@@ -125,12 +126,6 @@ def page(height: float, picture: Picture) -> Iterator[Page]:
         yield Page(height, picture)
 
 
-def colours(scale: Scale) -> np.ndarray:
-    """256 × RGBA bytes."""
-    ramp = LinearSegmentedColormap.from_list("", scale.ramp, 256)
-    return np.asarray(ramp(np.arange(256), bytes=True))
-
-
 @lru_cache(maxsize=512)
 def _lettering(text: str, radius: float) -> Path:
     """Outlines, centred on the origin. They draw much faster than text does."""
@@ -153,6 +148,22 @@ def _reach(marks: Markings) -> tuple[float, float]:
     return marks.pitch.length / 2 + marks.margin[0], marks.pitch.width / 2 + marks.margin[1]
 
 
+@dataclass(frozen=True)
+class CloseUp:
+    points: Floats  # to be seen, with room around them
+    height: float
+
+    def view(self, marks: Markings, width: float) -> list[tuple[float, float]]:
+        """The limits of x and y. They pass the pitch's margin only if the points need it."""
+        low, high = np.nanmin(self.points, 0), np.nanmax(self.points, 0)
+        shape, whole = np.array([width, self.height]), np.array(_reach(marks))
+        wanted = np.minimum((high - low) / 2 + 0.1 * marks.pitch.length, whole)
+        reach = shape * (wanted / shape).max()
+        slack = np.maximum(whole - reach, 0)
+        middle = np.clip((low + high) / 2, -slack, slack)
+        return list(zip(middle - reach, middle + reach, strict=True))
+
+
 class Board:
     """`show` moves what is already drawn, so that a clip redraws only `moving`."""
 
@@ -164,30 +175,26 @@ class Board:
         place: tuple[float, float, float],  # left, top and width
         scale: Scale | None = None,
         ceiling: float = 1,
+        close_up: CloseUp | None = None,
     ) -> None:
-        self._scale, self._ceiling, self._radius = scale, ceiling, marks.player_radius
         (reach_x, reach_y), (left, top, width) = _reach(marks), place
-        height = board_height(marks, width)
+        height = close_up.height if close_up else board_height(marks, width)
         self.axes = axes = sheet.axes(left, top, width, height)
         axes.set_axis_off()
-        axes.set(xlim=(-reach_x, reach_x), ylim=(-reach_y, reach_y), aspect="equal")
+        view = (
+            close_up.view(marks, width) if close_up else [(-reach_x, reach_x), (-reach_y, reach_y)]
+        )
+        axes.set(xlim=view[0], ylim=view[1], aspect="equal")
         axes.set_autoscale_on(False)
-        self.points = 72 * height / (2 * reach_y)  # in a metre
-        end, side = marks.pitch.length / 2, marks.pitch.width / 2
+        self.points = 72 * height / (view[1][1] - view[1][0])  # in a metre
+        self._radius = min(marks.player_radius, _LARGEST_MARKER / self.points)
         ground = Rectangle((-reach_x, -reach_y), 2 * reach_x, 2 * reach_y, color=LEGEND.ground)
         axes.add_patch(ground).set_zorder(0)
-        self._extent = (-end, end, -side, side)
-        self._size = [
-            max(1, round(2 * m * self.points / 72 * sheet.figure.dpi)) for m in (end, side)
-        ]
-        self._colours = colours(scale) if scale else None
-        self._map = axes.imshow(
-            np.zeros((1, 1, 4), np.uint8), extent=self._extent, interpolation="none", zorder=1
-        )
+        self._heat = scale and Heat(axes, marks.pitch, scale, ceiling)
         weight = (width / PAGE) ** 0.5
         self._tints = np.array([LEGEND.teams[player.team] for player in cast.players])
         self._cast = cast
-        self.moving: list[Artist] = [self._map, *self._lines(marks, weight)]
+        self.moving: list[Artist] = [*filter(None, [self._heat]), *self._lines(marks, weight)]
         self._pieces(weight)
         self._heading = sheet.text(left + width / 2, top + height + 0.17, "", ha="center")
         self._heading.set_fontweight("bold")
@@ -224,20 +231,6 @@ class Board:
             axes.add_patch(self._ball),
         ]
 
-    def _paint(self, moment: Moment) -> None:
-        self._map.set_visible(moment.values is not None)
-        if moment.values is None or self._scale is None or self._colours is None:
-            return
-        level = moment.values[::-1] * np.float32(255 / self._ceiling)
-        if self._scale.two_sided and moment.attacking_team == "away":
-            level = 255 - level
-        # Pillow resamples several times as fast as Matplotlib.
-        smooth = Image.fromarray(level.astype(np.float32)).resize(
-            self._size, Image.Resampling.BICUBIC
-        )
-        index = np.asarray(smooth.convert("L"))
-        self._map.set_data(self._colours.view(np.uint32)[index].view(np.uint8))
-
     def _arrow_shapes(self, start: Floats, velocity: Floats) -> np.ndarray:
         """Each begins at the marker's edge, so that a slow player's still shows."""
         step = (velocity[:, 0] + 1j * velocity[:, 1]) * ARROW_SECONDS
@@ -257,11 +250,12 @@ class Board:
         self.axes.add_patch(halo).set_zorder(4.5)
 
     def ring(self, centre: tuple[float, float], radius: float) -> None:
-        style = {"facecolor": (LEGEND.accent, 0.15), "edgecolor": LEGEND.accent, "linewidth": 1.6}
-        self.axes.add_patch(Circle(centre, radius)).set(zorder=3, **style)
+        style = {"facecolor": (LEGEND.accent, 0.15), "edgecolor": LEGEND.accent, "linewidth": 1.8}
+        self.axes.add_patch(Circle(centre, radius)).set(zorder=8, **style)
 
     def show(self, moment: Moment) -> None:
-        self._paint(moment)
+        if self._heat:
+            self._heat.show(moment.values, moment.attacking_team)
         present = ~np.isnan(moment.positions[:, 0])
         at, tints = moment.positions[present], self._tints[present].tolist()
         velocity = np.nan_to_num(moment.velocities[present].astype(np.float32))

@@ -12,8 +12,9 @@ from models.types import Times
 from services.matches import StoredMatch
 from services.playback import MapWindow, Tracks
 from services.rendering import pictures
-from services.rendering.board import MUTED, Board, colours, page
+from services.rendering.board import MUTED, Board, page
 from services.rendering.formats import ClipFormat, Picture
+from services.rendering.heat import colours
 from services.rendering.legend import LEGEND, Cast, Scale
 from services.rendering.markings import markings
 

@@ -32,7 +32,7 @@ class Legend(BaseModel):
 
 
 _SIDES = ["#ee9a4d", "#f9cfa2", "#f7f6f1", "#b0d0ea", "#5c9fd6"]
-_GREENS = ["#f7f6f1", "#dcedb4", "#9fd591", "#51b088", "#22817c", "#17505f"]
+_GREENS = ["#f7f6f1", "#e6f1b4", "#b4df92", "#6fc583", "#279f80"]
 
 
 def _rising(title: str, meaning: str, top: float | None = 1) -> Scale:

@@ -1,5 +1,6 @@
 """Pictures of a map and of a ball sequence."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,17 +21,17 @@ from services.rendering.board import (
     PAGE,
     Board,
     Moment,
+    Page,
     board_height,
     page,
 )
 from services.rendering.formats import Picture
-from services.rendering.geojson import round_ceiling
 from services.rendering.legend import LEGEND, Cast, Scale, printable
 from services.rendering.markings import Markings, markings
 
 HEAD, FOOT = 0.95, 0.85
 PLACE = (EDGE, HEAD, PAGE - 2 * EDGE)
-MOST_EVENTS = 40  # more labels than this would hide the path
+EVENT_COLUMN, EVENT_LINE = 2.3, 0.2
 
 Key = tuple[str, str, str]
 
@@ -80,12 +81,16 @@ def moment_at(tracks: Tracks, row: int, values: Floats | None = None) -> Moment:
 
 
 def ceiling(scale: Scale, values: Floats) -> float:
-    return scale.top or round_ceiling(float(values.max(initial=0)))
+    """The scale's own top, or the largest value rounded up to one digit."""
+    if scale.top or (peak := float(values.max(initial=0))) < 1e-20:
+        return scale.top or 1
+    unit = 10.0 ** math.floor(math.log10(peak))
+    return math.ceil(peak / unit) * unit
 
 
-def foot_of(marks: Markings) -> float:
+def foot_of(marks: Markings, width: float = PLACE[2]) -> float:
     """Where the key and the colour bar begin."""
-    return HEAD + board_height(marks, PLACE[2]) + 0.2
+    return HEAD + board_height(marks, width) + 0.2
 
 
 def _map(
@@ -145,29 +150,48 @@ def _only(points: Floats, keep: np.ndarray) -> Floats:
     return np.where(keep[:, None], points, np.nan).T
 
 
-def _number_events(board: Board, cast: Cast, tracks: Tracks, events: pl.DataFrame) -> None:
-    shirts = cast.shirts
-    rows = nearest(tracks.frames.time, events["start_time"].to_numpy())
-    style = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.85, "linewidth": 0}
-    for number, (row, event) in enumerate(zip(rows, events.iter_rows(named=True), strict=True), 1):
-        if np.isnan(at := tracks.frames.ball[row]).any():
-            continue
-        colour = LEGEND.teams.get(event["team"], LEGEND.ink)
-        who = f" #{printable(worn, 2)}" if (worn := shirts.get(event["from"])) else ""
-        board.axes.plot(*at, "D", color=colour, markeredgecolor="white", markersize=7, zorder=8)
-        board.axes.annotate(
-            f"{number}. {printable((event['type'] or 'event').replace('_', ' '), 18)}{who}",
-            at,
-            (0, 9 if number % 2 else -9),
-            textcoords="offset points",
-            ha="center",
-            va="bottom" if number % 2 else "top",
-            size=8.5,
-            color=colour,
-            bbox=style,
-            parse_math=False,
-            zorder=9,
+def _free_spot(at: complex, taken: list[complex], apart: float) -> complex:
+    """The nearest place for a label that hides neither its point nor another label."""
+    spots = [at + ring * apart * 1j ** (1 + turn / 2) for ring in range(1, 5) for turn in range(8)]
+    return next((s for s in spots if all(abs(s - t) >= 0.99 * apart for t in taken)), spots[-1])
+
+
+def _list_events(
+    sheet: Page, board: Board, cast: Cast, tracks: Tracks, events: pl.DataFrame, room: float
+) -> None:
+    """Numbered on the path, and named in a column beside the pitch."""
+    shown = events.head(max(1, int(room / EVENT_LINE)))
+    balls = tracks.frames.ball[nearest(tracks.frames.time, shown["start_time"].to_numpy())]
+    points = (balls[:, 0] + 1j * balls[:, 1]).tolist()
+    taken, left = [at for at in points if not np.isnan(at)], PAGE - EDGE - EVENT_COLUMN + 0.2
+    for number, (at, event) in enumerate(zip(points, shown.iter_rows(named=True), strict=True), 1):
+        colour, top = (
+            LEGEND.teams.get(event["team"], LEGEND.ink),
+            HEAD + (number - 0.5) * EVENT_LINE,
         )
+        what = printable((event["type"] or "event").replace("_", " "), 14)
+        who = f" #{printable(worn, 2)}" if (worn := cast.shirts.get(event["from"])) else ""
+        sheet.text(left + 0.2, top, str(number), 9, color=colour, weight="bold", ha="right")
+        sheet.text(left + 0.3, top, f"{clock(event['start_time'])}  {what}{who}", 9)
+        if np.isnan(at):
+            continue
+        taken.append(spot := _free_spot(at, taken, 15 / board.points))
+        ends = [at.real, spot.real], [at.imag, spot.imag]
+        board.axes.plot(
+            *ends, "-o", markevery=[0], color=colour, markersize=4, linewidth=0.7, zorder=8
+        )
+        box = {
+            "boxstyle": "round,pad=0.2",
+            "facecolor": "white",
+            "edgecolor": colour,
+            "linewidth": 0.8,
+        }
+        style = {"ha": "center", "va": "center", "weight": "bold", "size": 7.5, "clip_on": True}
+        board.axes.text(
+            spot.real, spot.imag, str(number), color=colour, bbox=box, zorder=9, **style
+        )
+    if more := len(events) - len(shown):
+        sheet.text(left + 0.3, HEAD + (len(shown) + 0.5) * EVENT_LINE, f"and {more:,} more", 9)
 
 
 def _foresee(board: Board, forecast: Forecast, side: float) -> Key:
@@ -196,7 +220,8 @@ def sequence(
 ) -> bytes:
     """The ball's path and the events on it, with the players where the window ends."""
     marks, frames = markings(match.sport, match.pitch), tracks.frames
-    foot, when = foot_of(marks), f"{clock(frames.time[0])} to {clock(frames.time[-1])}"
+    width = PLACE[2] - EVENT_COLUMN * bool(len(events))
+    foot, when = foot_of(marks, width), f"{clock(frames.time[0])} to {clock(frames.time[-1])}"
     # Each stretch takes in a frame at each end, so that the two kinds of line meet.
     guessed = np.convolve(rebuilt.reconstructed, [True] * 3)[1:-1]
     tracked = ~tracks.reconstructed & ~np.isnan(frames.ball[:, 0])
@@ -207,7 +232,7 @@ def sequence(
                 match, "Ball sequence", f"Period {frames.period[0]}, {when}", "Players at the end"
             ),
         )
-        board = Board(sheet, marks, Cast.of(match), PLACE)
+        board = Board(sheet, marks, Cast.of(match), (EDGE, HEAD, width))
         board.show(moment_at(rebuilt, -1))
         board.fade_players()
         board.axes.plot(*_only(frames.ball, tracked), color=LEGEND.ink, linewidth=1.6, zorder=6.5)
@@ -216,12 +241,10 @@ def sequence(
         board.axes.plot(*_only(rebuilt.frames.ball, guessed & rebuilt.in_play), **dashes)
         start = rebuilt.frames.ball[~np.isnan(rebuilt.frames.ball[:, 0])][:1]
         board.axes.plot(*start.T, "*", color=LEGEND.ink, markersize=13, zorder=7)
-        if len(events) <= MOST_EVENTS:
-            _number_events(board, Cast.of(match), rebuilt, events)
+        _list_events(sheet, board, Cast.of(match), rebuilt, events, foot - HEAD)
         entries = team_keys(Cast.of(match))
         entries += [("━", LEGEND.ink, "Tracked ball")] * bool(tracked.any())
         entries += [("╍╍", LEGEND.accent, "Reconstructed ball")] * bool(guessed.any())
         entries += [_foresee(board, forecast, 2.2 * marks.player_radius)] if forecast else []
-        entries += [("◆", LEGEND.ink, "Event")] * (0 < len(events) <= MOST_EVENTS)
         sheet.key(foot + 0.42, [*entries, ("★", LEGEND.ink, "Start")])
         return sheet.encode()

@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from models.types import Floats
 from services.kinds.timing import ValuedRun
 from services.playback import Tracks
 from services.rendering import pictures
-from services.rendering.board import EDGE, MUTED, PAGE, Board, Page, board_height, page
+from services.rendering.board import EDGE, MUTED, PAGE, Board, CloseUp, Page, page
 from services.rendering.formats import Picture
 from services.rendering.legend import LEGEND, Cast, full_name
 from services.rendering.markings import markings
 from services.runs import Replay, Scenario
 
-GAP, TOP, CHART = 0.2, 1.3, 1.9
+GAP, TOP, PANEL, CHART = 0.2, 1.3, 3.7, 1.7
 HALF = (PAGE - 2 * EDGE - GAP) / 2
 INKS = LEGEND.ink, LEGEND.accent
 
@@ -40,17 +41,24 @@ def _during(scenario: Scenario) -> np.ndarray:
     return np.asarray((scenario.time >= scenario.start) & (scenario.time <= scenario.end))
 
 
-def _panel(sheet: Page, replay: Replay, scenario: Scenario, left: float, ink: str) -> int:
+def _track(replay: Replay) -> Floats:
+    runner = [player.id for player in replay.match.players].index(replay.run.player)
+    return replay.frames.positions[:, runner]
+
+
+def _panel(
+    sheet: Page, replay: Replay, scenario: Scenario, left: float, ink: str, close_up: CloseUp
+) -> int:
     """At the run's highest V_frame, whose row it returns."""
     match, during = replay.match, _during(scenario)
     row = int(np.where(during, np.nan_to_num(scenario.v_frame), -1).argmax())
-    runner = [player.id for player in match.players].index(scenario.run.player)
+    track = _track(replay)
     marks, scale = markings(match.sport, match.pitch), LEGEND.models[scenario.model]
-    board = Board(sheet, marks, Cast.of(match), (left, TOP, HALF), scale)
+    board = Board(sheet, marks, Cast.of(match), (left, TOP, HALF), scale, 1, close_up)
     surface = replay.map_at(scenario.time[row])
     board.show(pictures.moment_at(Tracks.plain(match, replay.frames), row, surface.values))
-    board.axes.plot(*replay.frames.positions[during, runner].T, color=ink, linewidth=1.8, zorder=3)
-    board.highlight(replay.frames.positions[row, runner])
+    board.axes.plot(*track[during].T, color=ink, linewidth=1.8, zorder=3)
+    board.highlight(track[row])
     omega = scenario.omega
     board.ring((omega.x[row], omega.y[row]), omega.radius[row])
     best = " (best)" if scenario.shift == scenario.run.best_shift else ""
@@ -75,7 +83,12 @@ def _chart(sheet: Page, left: float, top: float, width: float, across: str, up: 
 def compared(real: Replay, other: Replay, picture: Picture) -> bytes:
     match, run = real.match, real.run
     scenarios = real.scenario(), other.scenario()
-    charts = TOP + board_height(markings(match.sport, match.pitch), HALF) + 0.5
+    seen = [
+        points[_during(scenario)]
+        for replay, scenario in zip((real, other), scenarios, strict=True)
+        for points in (_track(replay), replay.frames.ball)
+    ]
+    charts, close_up = TOP + PANEL + 0.5, CloseUp(np.vstack(seen), PANEL)
     foot, cast = charts + CHART + 0.6, Cast.of(match)
     with page(foot + pictures.FOOT, picture) as sheet:
         when = f"Period {run.period}, {pictures.clock(run.start)}"
@@ -86,7 +99,10 @@ def compared(real: Replay, other: Replay, picture: Picture) -> bytes:
         bars = _chart(sheet, EDGE + 7.9, charts, 3.5, "Shift of the start (s)", "V_scenario")
         lefts = EDGE, EDGE + HALF + GAP
         for replay, scenario, left, ink in zip((real, other), scenarios, lefts, INKS, strict=True):
-            row, time = _panel(sheet, replay, scenario, left, ink), scenario.time - run.start
+            row, time = (
+                _panel(sheet, replay, scenario, left, ink, close_up),
+                scenario.time - run.start,
+            )
             curves.plot(time, scenario.v_frame, color=ink, linewidth=1, dashes=(2, 2), alpha=0.6)
             running = np.where(_during(scenario), scenario.v_frame, np.nan)
             curves.plot(time, running, color=ink, linewidth=2.4, label=_timing(scenario.shift))

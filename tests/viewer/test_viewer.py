@@ -152,9 +152,7 @@ def test_dragging_a_player_or_a_velocity_changes_the_map(tab, client, match):
     [keeper] = [
         p for p in answer.value.request.post_data_json["scene"]["players"] if p["id"] == "Home_1"
     ]
-    radius = (
-        tab.pixel(match, 1, 0)[0] - tab.pixel(match, 0, 0)[0]
-    ) ** -1 * 8  # the least, in pixels
+    radius = 8 / (tab.pixel(match, 1, 0)[0] - tab.pixel(match, 0, 0)[0])  # the least, 8 pixels
     velocity, at = complex(keeper["vx"], keeper["vy"]), complex(keeper["x"], keeper["y"])
     tip = at + cmath.rect(radius + abs(velocity), cmath.phase(velocity))
     page.mouse.move(*tab.pixel(match, tip.real, tip.imag))
@@ -217,7 +215,7 @@ def test_a_forecast_and_a_reconstructed_ball_are_marked(tab, client, match):
     expect(page.get_by_text("Ball", exact=True)).to_be_visible()
     plain = drawn(page)
     page.get_by_label("Forecast").check()
-    expect(page.get_by_text("Forecast, 1.6 s ahead, with 80% interval")).to_be_visible()
+    expect(page.get_by_text("Forecast 1.6 s, 80% interval")).to_be_visible()
     assert drawn(page) != plain
     page.get_by_label("Ball from events").click()
     expect(page.get_by_text("Reconstructed ball")).to_be_visible()

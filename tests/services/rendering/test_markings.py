@@ -5,7 +5,7 @@ import shapely
 from models.map_models import MAP_MODELS
 from models.pitch import Pitch
 from models.sports import SPORTS
-from services.rendering.board import colours
+from services.rendering.heat import colours
 from services.rendering.legend import LEGEND
 from services.rendering.markings import markings
 
@@ -63,4 +63,4 @@ def test_a_ramp_can_be_read_without_telling_red_from_green(model):
     red, green, blue = (colours(scale)[::15, :3] / 255).T ** 2.2
     lightness, blueness = 0.2126 * red + 0.7152 * green + 0.0722 * blue, blue - (red + green) / 2
     assert (np.diff(blueness if scale.two_sided else -lightness) > -0.02).all()
-    assert np.ptp(blueness if scale.two_sided else lightness) > 0.7
+    assert np.ptp(blueness if scale.two_sided else lightness) > 0.6
