@@ -3,6 +3,7 @@ import io
 import os
 import re
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -73,7 +74,7 @@ def drawn(page):
 def test_a_match_is_uploaded_mapped_and_played(tab):
     page = tab.sign_in()
     page.get_by_label("Name").fill(MARKUP)
-    page.get_by_label("Sport").select_option("basketball")
+    page.get_by_role("combobox", name="Sport", exact=True).select_option("basketball")
     for (_, (name, data)), label in zip(
         simulated_files("basketball"), ("Tracking", "Event"), strict=True
     ):
@@ -104,12 +105,14 @@ def test_a_link_opens_its_moment_with_the_services_values(tab, client, match):
     )
     best = max((one for one in stored.shares if not one.endswith("_1")), key=stored.shares.get)
     expect(page.locator(".ranking .name").first).to_have_text(best.replace("_", " "))
-    # Each end is in the colour of the team that guards it. Home attacks −x in period 2.
-    image = Image.open(io.BytesIO(page.screenshot()))
-    (red, _, blue), (other_red, _, other_blue) = (
-        image.getpixel(tab.pixel(match, x, 1))[:3] for x in (51, -51)
-    )
-    assert blue > red + 60 and other_red > other_blue + 60
+    image, grid = Image.open(io.BytesIO(page.screenshot())), stored.grid
+    home = stored.values if stored.attacking_team == "home" else 1 - stored.values
+    agree = []
+    for row, column in np.argwhere(np.abs(home - 0.5) > 0.35):
+        at = grid["x0"] + column * grid["dx"], grid["y0"] + row * grid["dy"]
+        red, _, blue = image.getpixel(tab.pixel(match, *at))[:3]
+        agree.append((blue - red) * np.sign(home[row, column] - 0.5) > 60)
+    assert len(agree) > 300 and np.mean(agree) > 0.9  # the rest are under lines and players
 
     page.keyboard.press("Shift+ArrowRight")
     page.keyboard.press("ArrowLeft")
