@@ -39,15 +39,28 @@ def _start(sport: Sport, period: int, first: float, last: float, previous: float
     return first if first > nominal[0] and last - first >= length else nominal[0]
 
 
-def restart_clock(recording: Recording, source: Source) -> tuple[Recording, dict[int, float]]:
-    """The recording on period clocks, and what was subtracted from each period's times."""
+def _stated_start(sport: Sport, period: int, first: float, last: float) -> float:
+    """For a clock that should restart each period. In added time it reads as if it had not."""
+    start, end = (nominal_starts(sport, number)[0] for number in (period, period + 1))
+    runs_on = abs(first - start) <= SEAMLESS or (first > start - EARLY and last > (start + end) / 2)
+    return start if runs_on and period > 1 else 0
+
+
+def restart_clock(
+    recording: Recording, source: Source, restarts: bool = False
+) -> tuple[Recording, dict[int, float]]:
+    """The recording on period clocks, and what was subtracted from each period's times.
+
+    `restarts` says that the format's clock is meant to start from 0 in each period.
+    """
     time, starts = recording.time.copy(), {}
     inferred, previous = [], None
     for period, rows in period_slices(recording.period):
         first, last = float(time[rows.start]), float(time[rows.stop - 1])
         start = source.options.period_starts.get(period)
         if start is None:
-            start = _start(source.sport, period, first, last, previous)
+            span = source.sport, period, first, last
+            start = _stated_start(*span) if restarts else _start(*span, previous)
             inferred += [f"period {period} at {start:.10g} s"] if start else []
         time[rows] = np.round(time[rows] - start, 6)
         starts[period], previous = start, last

@@ -84,7 +84,8 @@ def _who(
     """The line-ups, and whom each row is of."""
     cells = pl.DataFrame({name: table.text(found[name]) for name in ("team", "player", "name")})
     distinct = cells.unique(["team", "player"], keep="first", maintain_order=True)
-    check_people(len(distinct) // 2, sheet.file, source)
+    if len(distinct) > 2 * source.limits.max_people:  # some are officials, or spelt two ways
+        check_people(len(distinct), sheet.file, source)
     named = {row[0] for row in distinct.rows() if row[0] and _no_player(*row[:2]) is None}
     metadata = Metadata(teams=_clubs(named, sheet, source))
     sides = {key(own.name or ""): team for team, own in metadata.teams.items()}

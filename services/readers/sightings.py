@@ -11,6 +11,7 @@ from models.match import Player, Recording
 from models.options import Origin, Unit
 from models.types import MAX_PERIOD, NOBODY, TEAMS, Floats, InputError, Ints, Times
 from services.errors import LimitError
+from services.readers.clock import restart_clock
 from services.readers.coordinates import Axes, to_metres
 from services.readers.events import with_events
 from services.readers.merge import TOLERATED_CONFLICTS, distinct_frames, merge
@@ -240,9 +241,7 @@ class Sightings:
             raise InputError(f"{self.file.name}: has frames, but no positions in them")
         axes = Axes.of(options.unit or unit, options.origin or origin, source.pitch)
         to_metres(recording, axes, source)
-        starts = dict.fromkeys(np.unique(recording.period).tolist(), 0.0) | options.period_starts
-        for period, start in options.period_starts.items():
-            recording.time[recording.period == period] -= start
+        recording, starts = restart_clock(recording, source, restarts=True)
         recording = replace(
             recording,
             possession=_carried_on(recording, source),
@@ -268,12 +267,15 @@ def _carried_on(recording: Recording, source: Source) -> Ints | None:
     """Some providers name no team while the ball travels. It stays with the last one named."""
     if recording.possession is None:
         return None
+    team = pl.col("team").replace(NOBODY, None).forward_fill().backward_fill().over("period")
+    table = pl.DataFrame({"period": recording.period, "team": recording.possession})
+    filled = table.select(team).to_series()
+    if filled.has_nulls():  # a whole period: preparation infers it all instead
+        return None
     gaps = int(np.count_nonzero(recording.possession == NOBODY))
     detail = "frames with no team from the provider, given to the last one named"
     source.quality.note("possession", "inferred", gaps, detail)
-    team = pl.col("team").replace(NOBODY, None).forward_fill().backward_fill().over("period")
-    table = pl.DataFrame({"period": recording.period, "team": recording.possession})
-    return table.select(team.fill_null(NOBODY)).to_series().to_numpy(writable=True)
+    return filled.to_numpy(writable=True)
 
 
 def side_of(values: Any, home: object, away: object) -> Ints:

@@ -62,7 +62,7 @@ class Table:
         if column is None:
             return pl.repeat(None, len(self), dtype=pl.String, eager=True)
         values = self.data[column]
-        if values.dtype.is_nested() or values.dtype == pl.Binary:
+        if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration):
             raise self.file.error(f"column {column!r} must hold plain values, not {values.dtype}")
         cell = pl.first().cast(pl.String).str.replace_all("\0", "").str.strip_chars()
         if values.dtype.is_float():  # a column of shirt numbers with gaps
@@ -85,7 +85,7 @@ class Table:
             text = _plain_digits(self.text(column))
             values = text.cast(pl.Float64, strict=False)
             if clock and values.null_count() > text.null_count():
-                values = values.fill_null(seconds(text))
+                values = values.fill_null(seconds(text)).fill_null(_unix(text))
             self.refuse(values.is_null() & text.is_not_null(), column, "is not a plain number")
         if not values.dtype.is_float():
             values = values.cast(pl.Float64)
@@ -113,10 +113,23 @@ class Table:
 
 
 def seconds(text: pl.Series) -> pl.Series:
-    """`12.5`, `45:12.5` or `01:45:12.5` as seconds. Anything else is null."""
-    pattern = r"^(?:(?:([0-9]+):)?([0-9]+):)?([0-9]+(?:\.[0-9]*)?)$"
+    """`12.5`, `45:12.5` or `01:45:12.5` as seconds, also as pandas and Excel write a duration.
+
+    Anything else is null.
+    """
+    pattern = r"^(?:0 days |1899-12-3. )?(?:(?:([0-9]+):)?([0-9]+):)?([0-9]+(?:\.[0-9]*)?)$"
     hours, minutes, rest = text.str.extract_groups(pattern).struct.unnest().cast(pl.Float64)
     return hours.fill_null(0) * 3600 + minutes.fill_null(0) * 60 + rest
+
+
+def _unix(text: pl.Series) -> pl.Series:
+    """ISO 8601 moments as seconds. Any other text is null."""
+    iso = text.str.replace(" ", "T").str.replace("Z$", "+00:00")
+    naive, zoned = (
+        iso.str.to_datetime(f"%Y-%m-%dT%H:%M:%S%.f{zone}", strict=False).dt.epoch("us")
+        for zone in ("", "%#z")
+    )
+    return naive.fill_null(zoned) / 1e6
 
 
 def find(file: File, headers: list[str], *keys: str) -> str | None:

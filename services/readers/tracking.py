@@ -68,8 +68,9 @@ def periods(table: Table, column: str) -> Ints:
 
 def timed_rows(table: Table, period: str, time: str, source: Source) -> Table:
     """Rows with neither a period nor a time are from before the match, or the break."""
-    if table.data[period].has_nulls() or table.data[period].dtype == pl.String:
-        untimed = table.text(period).is_null() & table.text(time).is_null()
+    untimed = table.numbers(period).fill_nan(None).is_null()
+    if untimed.any():
+        untimed &= table.numbers(time, clock=True).fill_nan(None).is_null()
         source.quality.note("outside", "dropped", int(untimed.sum()), "rows outside every period")
         table = table.where(~untimed)
     if not len(table):

@@ -63,6 +63,8 @@ FORMS = {
     "grouped with spaces": CLEAN.replace("2,0.0", "2,2\xa0700.0"),
     "minutes and seconds": CLEAN.replace("2,0.0", "2,45:00.0"),
     "milliseconds": CLEAN.replace("[s]", "[ms]").replace("1,0.1", "1,100"),
+    "pandas durations": re.sub(r"(?m)^(\d),", r"\1,0 days 00:00:0", CLEAN),
+    "wall clock": re.sub(r"(?m)^(\d),(...)", r"\1,2024-05-04T1\1:00:0\2+02:00", CLEAN),
     "workbook": workbook(TABLE),
     "json lines": TABLE.write_ndjson(),
     "long": LONG,

@@ -122,6 +122,15 @@ def test_frame_ids_that_are_milliseconds_pad_nothing():
     assert_is(read("secondspectrum", change=as_milliseconds)[0], clip())
 
 
+@pytest.mark.parametrize(("written_at", "kept"), [(2700, 0), (2800, 2800), (4500, 1800)])
+def test_a_clock_that_runs_on_is_told_from_added_time(written_at, kept):
+    def shifted(text):
+        second_half = r'(?m)^(\{"period":2.*?"gameClock":)0'
+        return re.sub(second_half, rf"\g<1>{written_at}", text)
+
+    assert read("secondspectrum", change=shifted)[0].time[FRAMES] == kept
+
+
 def test_a_null_ball_is_missing():
     found, _ = read(
         "secondspectrum", change=lambda t: re.sub(r'"ball":{.*?}', '"ball":null', t, count=1)
