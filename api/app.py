@@ -30,6 +30,17 @@ ROUTERS = list(collect("api.routers", "router").values())
 UNSEEN_SCHEMAS: list[type[BaseModel]] = [NewMatch, FeatureCollection]
 
 
+def _drop_nested_discriminators(node: Any) -> None:
+    """OpenAPI maps a tag to one schema, but Pydantic maps `report` to a union."""
+    if isinstance(node, dict):
+        targets = node.get("discriminator", {}).get("mapping", {}).values()
+        if not all(isinstance(target, str) for target in targets):
+            del node["discriminator"]
+        node = list(node.values())
+    for child in node if isinstance(node, list) else []:
+        _drop_nested_discriminators(child)
+
+
 class Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
         if not self.openapi_schema:
@@ -39,6 +50,7 @@ class Application(FastAPI):
             )
             components = super().openapi()["components"]
             components["schemas"] = unseen["$defs"] | components["schemas"]
+            _drop_nested_discriminators(self.openapi_schema)
         return super().openapi()
 
 
