@@ -34,7 +34,7 @@ def _offence(options: Options, period: int) -> Team:
 
 
 def _coded(table: Table, column: str, codes: dict[str, Any], blank: Any = None) -> np.ndarray:
-    words = table.text(column).str.to_lowercase()
+    words = table.text(column).str.to_lowercase().str.strip_suffix(".0")
     values = words.replace_strict(codes, default=None)
     bad = values.is_null() if blank is None else values.is_null() & words.is_not_null()
     table.refuse(bad, column, f"is not one of {', '.join(codes)}")
@@ -60,7 +60,7 @@ def _tracks(file: File, period: int, rate: float, source: Source) -> Tracks:
     frames, frame = np.unique(table.required(names["frame"]), return_inverse=True)
     role = _coded(table, names["class"], _ROLES)
     holds = _coded(table, names["holder"], _TRUTHS, blank=False) & (role != _DISC)
-    ids = table.text(names["id"])
+    ids = table.text(names["id"]).str.strip_suffix(".0")  # as pandas writes a column with gaps
     unnamed = ~ids.str.contains(r"^[^\x00-\x1f]{1,100}$").fill_null(False)
     table.refuse(unnamed & pl.Series(role != _DISC), names["id"], "is not a player's id")
 

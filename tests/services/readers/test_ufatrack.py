@@ -77,7 +77,7 @@ def test_ultimatetrack_has_its_own_rate_and_field():
 
 
 def test_a_resaved_file_reads_as_the_clean_one():
-    rows = GOAL.splitlines()[1:] * 2
+    rows = GOAL.replace(",offense", ".0,offense").splitlines()[1:] * 2
     random.Random(0).shuffle(rows)
     resaved = "\r\n".join(["\ufeffPoint 1", HEADER.title(), *rows]).replace(",", ";")
     clean, messy = ultimate([GOAL]), ultimate([resaved.replace("True", "TRUE")])
