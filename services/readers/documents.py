@@ -21,7 +21,7 @@ from services.readers.source import File
 MAX_META_BYTES = 20_000_000
 HEAD_BYTES = 1 << 16
 ZIP = b"PK\x03\x04"
-_PLAIN = re.compile(rb"[<{\[\d]")
+_PLAIN = re.compile(rb"[{\[\d]")
 _DECLARATION = re.compile(rb"\s*(<\?xml[^>]*>\s*)?")
 
 
@@ -52,7 +52,9 @@ def _refuse_doctype(file: File, path: Path) -> None:
 
 
 def _clean(file: File, path: Path) -> None:
-    if _PLAIN.match(_start(file.path)):  # spares a large file the copy; XML names its own encoding
+    start = _start(file.path)
+    # XML names its own encoding. Any other large file is spared the copy if it needs none.
+    if start.startswith(b"<") or (_PLAIN.match(start) and not re.search(rb"\r[^\n]", start)):
         path.hardlink_to(file.path)
         return
     text = as_utf8(file.path)

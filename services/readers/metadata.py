@@ -37,7 +37,8 @@ def club(name: object, provider_id: object = None) -> Club:
 def person(
     team: Team, shirt: Any, provider_id: object = None, name: object = None, keeper: bool = False
 ) -> Player:
-    shirt = int(shirt) if str(shirt).isdecimal() else None
+    number = re.fullmatch(r"\s*(\d{1,9})(\.0*)?\s*", str(shirt))
+    shirt = int(number[1]) if number else None
     return Player(
         id=f"{team.title()}_{_words(provider_id) if shirt is None else shirt}",
         team=team,

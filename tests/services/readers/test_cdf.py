@@ -25,6 +25,7 @@ def test_a_clip_keeps_its_clock_in_either_version(version, whole_seconds):
     meta = META
     if version == "0.2":
         meta = meta.replace("venue", "stadium").replace("frame_id_start", "start_frame_id")
+    meta = meta.replace('"jersey_number":2', '"jersey_number":2.0')
     found, _ = recording("cdf", re.sub(r"\.\d+Z", "Z", LATER) if whole_seconds else LATER, meta)
     assert found.time.tolist() == [0.04, 0.08, 0, 0.04, 0.08]
     assert found.pitch.length == 105

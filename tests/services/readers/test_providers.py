@@ -60,11 +60,13 @@ def test_the_providers_possession_is_kept(layout):
     assert read(layout, own)[0].possession.tolist() == own.possession.tolist()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("encoding", "end"), [("utf-8-sig", "\r\n\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
+)
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_files_as_windows_saves_them(layout, encoding):
+def test_other_encodings_and_line_ends(layout, encoding, end):
     provider, *roles = written(layout, clip())
-    roles = [[text.replace("\n", "\r\n\r\n").encode(encoding) for text in own] for own in roles]
+    roles = [[text.replace("\n", end).encode(encoding) for text in own] for own in roles]
     assert_is(recording(provider, *roles)[0], clip())
 
 
