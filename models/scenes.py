@@ -19,6 +19,10 @@ class Scenes:
     direction: Ints  # frames: the sign of x towards which the attack plays
     restart: Flags  # frames: a throw-in, corner or goal kick
 
+    def __getitem__(self, rows: slice | Ints | Flags) -> "Scenes":
+        arrays = {name: array[rows] for name, array in vars(self).items() if name != "player_ids"}
+        return Scenes(self.player_ids, **arrays)
+
     @property
     def present(self) -> Flags:
         return ~np.isnan(self.positions[..., 0])

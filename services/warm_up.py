@@ -1,5 +1,7 @@
 """Compiling or loading the kernels at start, so that the first request does not wait for them."""
 
+from dataclasses import replace
+
 from models.map_models import MAP_MODELS
 from models.options import Options
 from models.preparation.prepare import prepare
@@ -23,4 +25,4 @@ def warm_models(settings: Settings) -> None:
 
 def warm_preparation() -> None:
     """Not safe before a fork: Polars starts its threads."""
-    prepare(simulate("soccer", 2), "soccer", Options(), Quality())
+    prepare(replace(simulate("soccer", 8), holder=None, possession=None), "soccer", Options(), Quality())

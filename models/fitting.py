@@ -1,0 +1,118 @@
+"""Maximum-likelihood fits of the control parameters and the score model.
+
+Each parameter has a wide Gaussian prior round its starting value. With little data the fit stays
+near that value; with much, the prior does not matter.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from models.attempts import Attempts
+from models.evaluation import SUREST, log_loss
+from models.params import MIN_RATE_TIMES_SPREAD, Params
+from models.passing import pass_at
+from models.score_models import LogisticScore
+from models.sports import Sport
+from models.types import Flags, Floats, Times
+
+_MOST_STEPS, _LONGEST_STEP = 25, 1.0
+_GOOD_ENOUGH = 0.05  # the gain in log-likelihood at which a fit stops
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+    spread: float  # of the prior, on the parameter's logarithm
+
+
+CONTROL = {
+    "max_speed": Range(2, 12, 0.3),
+    "reaction_attack": Range(0.02, 2, 0.7),
+    "reaction_defence": Range(0.02, 2, 0.7),
+    "arrival_spread": Range(0.1, 2, 0.7),
+    "control_rate_attack": Range(0.5, 100, 1),
+    "control_rate_defence": Range(0.5, 100, 1),
+    "ball_speed": Range(3, 40, 0.3),
+    "interception": Range(0.001, 10, 2.5),
+    "pass_error": Range(1e-5, 0.2, 2),
+}
+_FIRST_ERROR = 0.002  # a logarithm cannot start from 0
+
+# The prior's spread for each coefficient of a score model.
+_OF_PLACE = {"intercept": 3.0, "distance": 0.2, "angle": 2.0}
+_OF_PLAYERS = dict.fromkeys(("blockers", "pressure", "keeper_cover", "keeper_depth", "header"), 2.0)
+
+
+def _maximise(
+    predict: Callable[[Times], Times],
+    success: Flags,
+    start: Times,
+    spread: Times,
+    bounds: tuple[Times | float, Times | float],
+    nudge: float,
+) -> Times:
+    """Fisher scoring with step halving. Slopes come from steps of `nudge`."""
+
+    def cost(x: Times, chance: Times) -> float:
+        return log_loss(chance, success) * len(success) + float((((x - start) / spread) ** 2).sum() / 2)
+
+    x, chance = start, predict(start)
+    for _ in range(_MOST_STEPS):
+        slopes = np.stack([predict(x + step) - chance for step in np.eye(len(x)) * nudge], 1) / nudge
+        weights = 1 / np.maximum(chance * (1 - chance), SUREST)
+        gradient = slopes.T @ ((success - chance) * weights) - (x - start) / spread**2
+        information = (slopes.T * weights) @ slopes + np.diag(spread**-2)
+        free = ~(((x <= bounds[0]) & (gradient < 0)) | ((x >= bounds[1]) & (gradient > 0)))
+        step = np.zeros(len(x))
+        step[free] = np.linalg.solve(information[np.ix_(free, free)], gradient[free])
+        step /= max(1, np.abs(step).max() / _LONGEST_STEP)
+        for halvings in range(6):
+            tried = np.clip(x + step / 2**halvings, *bounds)
+            if (gain := cost(x, chance) - cost(tried, then := predict(tried))) > 0:
+                x, chance = tried, then
+                break
+        if gain < _GOOD_ENOUGH:
+            break
+    return x
+
+
+def fit_control(
+    passes: Attempts, sport: Sport, params: Params, tick: Callable[[], None] = lambda: None
+) -> Params:
+    """The parameters under which the `pass` model best foretells these passes."""
+    low, high, spread = np.transpose(list(CONTROL.values()))
+    first = np.clip([getattr(params, name) or 0 for name in CONTROL], low, high)
+    first[-1] = params.pass_error or _FIRST_ERROR
+    targets = passes.target[:, None].copy()
+
+    def at(x: Times) -> Params:
+        values = dict(zip(CONTROL, np.exp(x).tolist(), strict=True))
+        slowest = 1.001 * MIN_RATE_TIMES_SPREAD / values["arrival_spread"]
+        for rate in ("control_rate_attack", "control_rate_defence"):
+            values[rate] = max(values[rate], slowest)
+        return params.model_copy(update=values)
+
+    def predict(x: Times) -> Times:
+        tick()
+        return pass_at(passes.scenes, targets, sport, at(x))[:, 0].astype(np.float64)
+
+    bounds = np.log(low), np.log(high)
+    best = at(_maximise(predict, passes.success, np.log(first), spread, bounds, nudge=0.03))
+    return best.model_copy(update={name: float(f"{getattr(best, name):.4g}") for name in CONTROL})
+
+
+def fit_score(
+    features: Mapping[str, Floats], success: Flags, start: LogisticScore | None, sees_players: bool
+) -> LogisticScore:
+    spreads = _OF_PLACE | (_OF_PLAYERS if sees_players else {})
+    design = np.stack([features[name] for name in spreads], 1).astype(np.float64)
+    first = np.array([getattr(start, name) if start else 0.0 for name in spreads])
+
+    def predict(x: Times) -> Times:
+        return np.asarray(0.5 + np.tanh(design @ x / 2) / 2)
+
+    spread = np.array(list(spreads.values()))
+    best = _maximise(predict, success, first, spread, (-100, 100), nudge=1e-6)
+    return LogisticScore(**dict(zip(spreads, best.round(4).tolist(), strict=True)))

@@ -1,0 +1,31 @@
+"""The matches that one evaluation or calibration covers."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from models.sports import SPORTS, Sport
+from models.types import InputError, Label
+from services import matches
+from services.backend import Backend
+from services.kinds.maps import _why_no_maps as why_no_maps
+from services.matches import StoredMatch
+from services.run_reports import MAX_MATCHES
+
+MatchIds = Annotated[list[Label], Field(min_length=1, max_length=MAX_MATCHES)]
+
+
+def with_scenes(backend: Backend, tenant: str, match_ids: list[str]) -> list[StoredMatch]:
+    """Of one sport, each once, and each with frames that have a map."""
+    found = [matches.get(backend, tenant, one) for one in dict.fromkeys(match_ids)]
+    if len(sports := sorted({match.sport for match in found})) > 1:
+        raise InputError(f"match_ids: they are of {' and '.join(sports)}; give one sport")
+    for match in found:
+        if not match.playable_frames:
+            raise InputError(f"match_ids: {match.id}: {why_no_maps(match)}")
+    return found
+
+
+def field_of(match: StoredMatch) -> Sport:
+    return replace(SPORTS[match.sport], pitch=match.pitch)

@@ -1,0 +1,88 @@
+"""The `evaluation` report: the space paper's tests of OBSO and BIMOS, on any matches."""
+
+from collections import defaultdict
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from models import score
+from models.evaluation import Skills, joined, skills
+from models.params import Params
+from models.team_form import Correlations, Indicators, Measured, correlations, measure
+from models.types import InputError, Team
+from services import matches
+from services.backend import Backend
+from services.jobs.kind import Kind, Plan, Run
+from services.match_sets import MatchIds, field_of, with_scenes
+from services.parameter_sets import ParamsChoice
+from services.run_reports import ReportResult, provenance, squads
+
+
+class EvaluationRequest(ParamsChoice):
+    kind: Literal["report"]
+    report: Literal["evaluation"]
+    match_ids: MatchIds = Field(description="in order of play, unless all have dates")
+
+
+class MatchParams(BaseModel):
+    match_id: str
+    params: Params
+
+
+class EvaluationSpec(BaseModel):
+    report: Literal["evaluation"] = "evaluation"
+    matches: list[MatchParams] = Field(description="in order of play")
+
+
+class TeamMatch(Indicators):
+    match_id: str
+    team: Team
+    team_name: str
+
+
+class EvaluationResult(ReportResult, EvaluationSpec):
+    next_match: Correlations = Field(description="a team is known by its name")
+    shots: Skills = Field(description="each model's value at the shots, as the chance of a goal")
+    passes: Skills = Field(description="each model's value where the passes ended")
+    teams: list[TeamMatch]
+
+
+def _plan(backend: Backend, tenant: str, request: EvaluationRequest) -> Plan:
+    found, chosen = with_scenes(backend, tenant, request.match_ids), []
+    if all(match.date for match in found):
+        found.sort(key=lambda match: str(match.date))
+    for match in found:
+        if not match.events:
+            raise InputError(f"match_ids: {match.id} has no events; send some with its shots")
+        params = request.for_match(backend, tenant, match)
+        score.required(params)
+        chosen.append(MatchParams(match_id=match.id, params=params))
+    return Plan(EvaluationSpec(matches=chosen), [match.ingest_job for match in found])
+
+
+def _run(run: Run, spec: EvaluationSpec) -> EvaluationResult:
+    found, done = [run.match(one.match_id) for one in spec.matches], list[Measured]()
+
+    def one(at: int) -> Measured:
+        match, params = matches.load(run.backend, found[at]), spec.matches[at].params
+        return measure(match, field_of(found[at]), params, lambda: run.report(len(done) / len(found)))
+
+    teams, seasons = [], defaultdict[str, list[Indicators]](list)
+    for match, measured in zip(found, run.in_threads(one, range(len(found)), 1), strict=True):
+        done.append(measured)
+        for team, name in squads(match).items():
+            own = measured.teams[team]
+            teams.append(TeamMatch(**dict(own), match_id=match.id, team=team, team_name=name))
+            seasons[name].append(own)
+    return EvaluationResult(
+        **dict(spec),
+        **provenance(found),
+        next_match=correlations(list(seasons.values())),
+        shots=skills(joined([m.shots for m in done]), np.concatenate([m.goals for m in done])),
+        passes=skills(joined([m.passes for m in done]), np.concatenate([m.completed for m in done])),
+        teams=teams,
+    )
+
+
+REPORT = Kind(EvaluationSpec, EvaluationResult, _run, EvaluationRequest, _plan)
