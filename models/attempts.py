@@ -8,10 +8,12 @@ import polars as pl
 from models import event_types
 from models.match import Match
 from models.scenes import Scenes
+from models.score_models import SHOT_TRAITS
 from models.sports import Sport
 from models.types import NOBODY, TEAMS, Flags, Floats, Ints
 
 LOGGED_LATE = 5.0  # s by which an event may follow its player's last touch
+SET_PIECE_LASTS = 5.0  # s
 SHORTEST_PASS = 0.5  # m
 
 
@@ -45,6 +47,13 @@ _is_pass &= ~_shoots & ~_either("free throw", "unknown", "injury")
 _says_failed = event_types.gives_ball_away | _has("subtype", "offside", "intercepted", "blocked")
 _says_complete = _has("subtype", "complete", "completed", "success", "successful")
 
+_delivered = pl.when(_is_pass & _either("corner", "free ?kick")).then("start_time").shift()
+_since_delivery = pl.col("start_time") - _delivered.forward_fill()
+_TRAITS = {
+    "header": _either("head", "header", "headed"),
+    "set_piece": (_since_delivery <= SET_PIECE_LASTS).fill_null(False).over("period", "team"),
+}
+
 
 @dataclass(frozen=True)
 class Attempts:
@@ -54,7 +63,7 @@ class Attempts:
     team: Ints
     success: Flags
     target: Floats  # where a pass ended; the ball's own place for a shot
-    header: Flags
+    traits: Flags  # attempts × SHOT_TRAITS
 
     def __len__(self) -> int:
         return len(self.success)
@@ -86,12 +95,12 @@ def pooled(parts: list[Attempts]) -> Attempts:
             for name in ("ball", "direction", "restart")
         },
     )
-    rest = ("team", "success", "target", "header")
+    rest = ("team", "success", "target", "traits")
     return Attempts(scenes, *(np.concatenate([getattr(p, name) for p in parts]) for name in rest))
 
 
 def _releases(match: Match, rows: Ints, actors: Ints, reach: float) -> Ints:
-    """Each event's frame or, if the ball has left its player by then, the last at which it had not."""
+    """Each event's frame or, if the ball has left its player by then, their last touch."""
     frames, rows = match.frames, rows.copy()
     gap = np.linalg.norm(frames.positions[rows, actors] - frames.ball[rows], axis=1)
     most = int(LOGGED_LATE * (match.info.frame_rate or 0))
@@ -126,9 +135,9 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
         first, second = (tracked, target) if match.info.ball == "tracked" else (target, tracked)
         target = np.where(np.isnan(first), second, first)
         usable &= np.linalg.norm(target - frames.ball, axis=1) >= SHORTEST_PASS
-    header = events.select(_either("head", "header", "headed")).to_series().to_numpy()
+    traits = events.select(SHOT_TRAITS).to_numpy()
     success = events["success"].to_numpy()
-    return Attempts(frames.scenes(players), team, success, target, header)[usable]
+    return Attempts(frames.scenes(players), team, success, target, traits)[usable]
 
 
 def shot_events(events: pl.DataFrame) -> pl.DataFrame:
@@ -145,13 +154,15 @@ def _touches(events: pl.DataFrame) -> pl.DataFrame:
 
 def shots(match: Match, sport: Sport) -> Attempts:
     """What a score model is fitted to. Where a score is not shot, that is every touch."""
-    events = _touches(match.events) if sport.goal.is_line else shot_events(match.events)
+    events = match.events.with_columns(**_TRAITS)
+    events = _touches(events) if sport.goal.is_line else shot_events(events)
     return _attempts(match, events, sport, targeted=False)
 
 
 def passes(match: Match, sport: Sport) -> Attempts:
     """A pass whose event gives no outcome or receiver came off if its team acts next."""
-    events = match.events.filter(event_types.is_on_ball | _is_pass, pl.col("team").is_not_null())
+    events = match.events.with_columns(**_TRAITS)
+    events = events.filter(event_types.is_on_ball | _is_pass, pl.col("team").is_not_null())
     sides = {player.id: player.team for player in match.info.players}
     receiver = pl.col("to").replace_strict(sides, default=None, return_dtype=pl.String)
     kept = pl.coalesce(receiver, pl.col("team").shift(-1).over("period")) == pl.col("team")

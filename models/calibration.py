@@ -13,7 +13,7 @@ from models.evaluation import Chances, Skills, joined, pass_chances, shot_chance
 from models.fitting import fit_control, fit_score
 from models.match import Match
 from models.params import Params, PlayerParams
-from models.score_models import LogisticScore
+from models.score_models import SHOT_TRAITS, LogisticScore
 from models.sports import Sport
 from models.types import Flags, Ints, Times
 
@@ -51,7 +51,8 @@ class Sample:
 
     def own(self, params: Params) -> Params:
         players = {
-            name: PlayerParams(max_speed=top_speed(params, pace)) for name, pace in self.pace.items()
+            name: PlayerParams(max_speed=top_speed(params, pace))
+            for name, pace in self.pace.items()
         }
         return params.model_copy(update={"players": players})
 
@@ -69,7 +70,7 @@ def top_speed(params: Params, pace: float) -> float:
 
 
 def seconds_at_speeds(match: Match) -> dict[int, Times]:
-    """By player index, the time spent in each of SPEED_BINS. Keepers seldom sprint, so have none."""
+    """By player index, the time spent in each of SPEED_BINS. Keepers seldom sprint."""
     frames, spent = match.frames, {}
     for at, player in enumerate(match.info.players):
         if match.info.frame_rate and not player.keeper and not player.anonymous:
@@ -152,7 +153,11 @@ def _control_fits(
 def _score_fits(samples: list[Sample], fits: list[Params], sees_players: bool) -> list[Params]:
     parts = [sample.shots for sample in samples]
     features = joined(
-        [score.features(s.shots.scenes, s.sport) | {"header": s.shots.header * np.float32(1)} for s in samples]
+        [
+            score.features(s.shots.scenes, s.sport)
+            | dict(zip(SHOT_TRAITS, s.shots.traits.T.astype(np.float32), strict=True))
+            for s in samples
+        ]
     )
     success = np.concatenate([part.success for part in parts])
     fold_of, scored = np.concatenate(_folds(parts, len(fits) - 1)), []

@@ -10,7 +10,7 @@ from models.params import Params
 from models.passing import pass_at, ppcf_at
 from models.pbcf import pbcf_at
 from models.score import score_at
-from models.score_models import LogisticScore
+from models.score_models import SHOT_TRAITS, LogisticScore
 from models.sports import Sport
 from models.types import Flags, Floats, Times
 
@@ -42,7 +42,9 @@ def auc(chance: Floats | Times, success: Flags) -> float | None:
     if success.all() or not success.any():
         return None
     failures = np.sort(chance[~success])
-    below = sum(np.searchsorted(failures, chance[success], side).sum() for side in ("left", "right"))
+    below = sum(
+        np.searchsorted(failures, chance[success], side).sum() for side in ("left", "right")
+    )
     return float(below / 2 / len(failures) / success.sum())
 
 
@@ -75,15 +77,16 @@ def pass_chances(passes: Attempts, sport: Sport, params: Params) -> Chances:
 
 
 def shot_chances(shots: Attempts, sport: Sport, params: Params) -> Chances:
-    """Each model's value where each shot was taken. Only `score` knows of headers."""
+    """Each model's value where each shot was taken, the score model knowing its traits."""
     scenes, places = shots.scenes, shots.scenes.ball[:, None].copy()
-    score = own = score_at(scenes, places, sport, params)[:, 0]
+    score = score_at(scenes, places, sport, params)[:, 0]
     if isinstance(params.score, LogisticScore):
-        own = score / (score + (1 - score) * np.exp(-params.score.header * shots.header))
+        effects = np.array([getattr(params.score, trait) for trait in SHOT_TRAITS])
+        score = score / (score + (1 - score) * np.exp(-(shots.traits @ effects)))
     return {
         "obso": ppcf_at(scenes, places, sport, params)[:, 0] * score,
         "bimos": pbcf_at(scenes, places, sport, params)[:, 0] * score,
-        "score": own,
+        "score": score,
     }
 
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from models.attempts import Attempts
-from models.evaluation import SUREST, log_loss
+from models.evaluation import SUREST
 from models.params import MIN_RATE_TIMES_SPREAD, Params
 from models.passing import pass_at
-from models.score_models import LogisticScore
+from models.score_models import SHOT_TRAITS, LogisticScore
 from models.sports import Sport
 from models.types import Flags, Floats, Times
 
@@ -25,10 +25,12 @@ class Range(NamedTuple):
     low: float
     high: float
     spread: float  # of the prior, on the parameter's logarithm
+    instead_of_zero: float = 0  # a logarithm cannot start from there
 
 
 CONTROL = {
     "max_speed": Range(2, 12, 0.3),
+    "acceleration": Range(0.5, 50, 1),
     "reaction_attack": Range(0.02, 2, 0.7),
     "reaction_defence": Range(0.02, 2, 0.7),
     "arrival_spread": Range(0.1, 2, 0.7),
@@ -36,13 +38,14 @@ CONTROL = {
     "control_rate_defence": Range(0.5, 100, 1),
     "ball_speed": Range(3, 40, 0.3),
     "interception": Range(0.001, 10, 2.5),
-    "pass_error": Range(1e-5, 0.2, 2),
+    "pass_error": Range(1e-5, 0.2, 2, 0.002),
+    "lofted": Range(0.001, 0.95, 1.5, 0.2),
+    "pass_floor": Range(0.001, 0.8, 1.5, 0.05),
 }
-_FIRST_ERROR = 0.002  # a logarithm cannot start from 0
 
 # The prior's spread for each coefficient of a score model.
 _OF_PLACE = {"intercept": 3.0, "distance": 0.2, "angle": 2.0}
-_OF_PLAYERS = dict.fromkeys(("blockers", "pressure", "keeper_cover", "keeper_depth", "header"), 2.0)
+_OF_PLAYERS = dict.fromkeys(("open_goal", "goal_side", "pressure", *SHOT_TRAITS), 2.0)
 
 
 def _maximise(
@@ -53,15 +56,18 @@ def _maximise(
     bounds: tuple[Times | float, Times | float],
     nudge: float,
 ) -> Times:
-    """Fisher scoring with step halving. Slopes come from steps of `nudge`."""
+    """Fisher scoring with step halving. `predict` is never 0 or 1. Slopes come from steps of `nudge`."""
 
     def cost(x: Times, chance: Times) -> float:
-        return log_loss(chance, success) * len(success) + float((((x - start) / spread) ** 2).sum() / 2)
+        likelihood = np.log(np.where(success, chance, 1 - chance)).sum()
+        return float((((x - start) / spread) ** 2).sum() / 2 - likelihood)
 
     x, chance = start, predict(start)
     for _ in range(_MOST_STEPS):
-        slopes = np.stack([predict(x + step) - chance for step in np.eye(len(x)) * nudge], 1) / nudge
-        weights = 1 / np.maximum(chance * (1 - chance), SUREST)
+        slopes = (
+            np.stack([predict(x + step) - chance for step in np.eye(len(x)) * nudge], 1) / nudge
+        )
+        weights = 1 / (chance * (1 - chance))
         gradient = slopes.T @ ((success - chance) * weights) - (x - start) / spread**2
         information = (slopes.T * weights) @ slopes + np.diag(spread**-2)
         free = ~(((x <= bounds[0]) & (gradient < 0)) | ((x >= bounds[1]) & (gradient > 0)))
@@ -82,13 +88,13 @@ def fit_control(
     passes: Attempts, sport: Sport, params: Params, tick: Callable[[], None] = lambda: None
 ) -> Params:
     """The parameters under which the `pass` model best foretells these passes."""
-    low, high, spread = np.transpose(list(CONTROL.values()))
-    first = np.clip([getattr(params, name) or 0 for name in CONTROL], low, high)
-    first[-1] = params.pass_error or _FIRST_ERROR
+    names = [name for name in CONTROL if getattr(params, name) is not None]
+    low, high, spread, _ = np.transpose([CONTROL[name] for name in names])
+    first = np.clip([getattr(params, n) or CONTROL[n].instead_of_zero for n in names], low, high)
     targets = passes.target[:, None].copy()
 
     def at(x: Times) -> Params:
-        values = dict(zip(CONTROL, np.exp(x).tolist(), strict=True))
+        values = dict(zip(names, np.exp(x).tolist(), strict=True))
         slowest = 1.001 * MIN_RATE_TIMES_SPREAD / values["arrival_spread"]
         for rate in ("control_rate_attack", "control_rate_defence"):
             values[rate] = max(values[rate], slowest)
@@ -96,11 +102,12 @@ def fit_control(
 
     def predict(x: Times) -> Times:
         tick()
-        return pass_at(passes.scenes, targets, sport, at(x))[:, 0].astype(np.float64)
+        chance = pass_at(passes.scenes, targets, sport, at(x))[:, 0].astype(np.float64)
+        return SUREST + (1 - 2 * SUREST) * chance
 
     bounds = np.log(low), np.log(high)
     best = at(_maximise(predict, passes.success, np.log(first), spread, bounds, nudge=0.03))
-    return best.model_copy(update={name: float(f"{getattr(best, name):.4g}") for name in CONTROL})
+    return best.model_copy(update={name: float(f"{getattr(best, name):.4g}") for name in names})
 
 
 def fit_score(
@@ -111,8 +118,8 @@ def fit_score(
     first = np.array([getattr(start, name) if start else 0.0 for name in spreads])
 
     def predict(x: Times) -> Times:
-        return np.asarray(0.5 + np.tanh(design @ x / 2) / 2)
+        return np.asarray(0.5 + np.tanh((design @ x).clip(-20, 20) / 2) / 2)
 
     spread = np.array(list(spreads.values()))
-    best = _maximise(predict, success, first, spread, (-100, 100), nudge=1e-6)
+    best = _maximise(predict, success, first, spread, (-100, 100), nudge=1e-5)
     return LogisticScore(**dict(zip(spreads, best.round(4).tolist(), strict=True)))

@@ -67,6 +67,10 @@ class Params(Schema):
     pass_error: float = Field(
         default=0, ge=0, le=0.2, description="in `pass`: unforced losses for each metre of flight"
     )
+    lofted: Probability = Field(default=0, description="in `pass`: the share that clear everyone")
+    pass_floor: Probability = Field(
+        default=0, description="in `pass`: the least chance of control, as from an unseen receiver"
+    )
 
     def overridden(self, overrides: "Params") -> "Params":
         changes = {name: getattr(overrides, name) for name in overrides.model_fields_set}

@@ -34,7 +34,9 @@ def _arrives(
     flights = Flights.to(scenes, points, NO_SURFACES, params, standing)
     rates = players.control_rates(scenes, sport, params) * defending
     flights.add(rates * np.float32(params.interception), defending, params.ball_speed, linger=0.0)
-    arrives = np.subtract(1, flights.values, out=flights.values)
+    arrives = flights.values
+    arrives *= np.float32(params.lofted - 1)
+    arrives += 1
     if params.pass_error:
         arrives[:, :cells] *= _kept(scenes, points, params)
         if standing:
@@ -42,12 +44,23 @@ def _arrives(
     return arrives
 
 
+def _floored(control: Floats, params: Params) -> Floats:
+    if not params.pass_floor:
+        return control
+    return control + (1 - control) * np.float32(params.pass_floor)
+
+
 def pass_map(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
     cells, arrives = len(points), _arrives(scenes, points[None], sport, params, standing=True)
     mean = arrives[:, :cells] / np.float32(cells)
     maps = weighted_control(scenes, points[None], mean, _without_passer(sport), params)
-    np.multiply(maps.values, arrives[:, :cells], out=maps.values)
-    return replace(maps, at_position=maps.at_position * arrives[:, cells:])
+    values = _floored(maps.values, params)
+    values *= arrives[:, :cells]
+    # What the floor adds goes to the attackers in proportion to what they win.
+    team_value, kept = values.mean(1), np.float32(1 - params.pass_floor)
+    growth = team_value / np.maximum(maps.team_value, 1e-30)
+    share = maps.share * np.where(scenes.attacking, growth[:, None], kept)
+    return Maps(values, team_value, share, _floored(maps.at_position, params) * arrives[:, cells:])
 
 
 def ppcf_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
@@ -59,4 +72,4 @@ def ppcf_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Flo
 def pass_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
     """At each frame's own points (frames × n × 2)."""
     control = ppcf_at(scenes, points, _without_passer(sport), params)
-    return control * _arrives(scenes, points, sport, params, standing=False)
+    return _floored(control, params) * _arrives(scenes, points, sport, params, standing=False)

@@ -44,17 +44,18 @@ def _logits(
     coefficients: Floats, points: Floats, direction: Ints, sport: Sport, scenes: Scenes | None
 ) -> Floats:
     positions = np.empty((len(direction), 0, 2), np.float32)
-    outfield = keeper = np.empty((len(direction), 0), np.bool_)
+    defending = keeper = np.empty((len(direction), 0), np.bool_)
     if scenes is not None:
         positions, defending = scenes.positions, scenes.present & ~scenes.attacking
-        outfield, keeper = defending & ~scenes.keeper, defending & scenes.keeper
+        keeper = scenes.keeper
     goal = sport.goal
     return score_logits(
         points,
         direction,
         positions,
-        outfield,
+        defending,
         keeper,
+        sport.has_keeper,
         sport.pitch.length / 2 - goal.inset,
         float(goal.width),
         goal.is_line,

@@ -12,6 +12,8 @@ Distance = Annotated[float, Field(ge=0, le=300, description="m")]
 Coefficient = Annotated[float, Field(ge=-100, le=100)]
 
 MAX_SCORE_SIDE = 256
+# What is known of a shot but not of a place. Each is 0 in every map.
+SHOT_TRAITS = ("header", "set_piece")
 
 
 def _rising(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
@@ -37,15 +39,15 @@ class LogisticScore(Schema):
     intercept: Coefficient
     distance: Coefficient = Field(default=0, description="m to the goal's centre")
     angle: Coefficient = Field(default=0, description="radians that the goal subtends")
-    blockers: Coefficient = Field(default=0, description="defenders between the place and the goal")
-    pressure: Coefficient = Field(default=0, description="defenders close to the place")
-    keeper_cover: Coefficient = Field(default=0, description="1 with the keeper in the way")
-    keeper_depth: Coefficient = Field(default=0, description="how far out the keeper is, 0 to 1")
-    header: Coefficient = Field(default=0, description="1 for a headed shot; 0 in every map")
+    open_goal: Coefficient = Field(default=0, description="ln of the angle that nobody covers")
+    goal_side: Coefficient = Field(default=0, description="ln(1 + defenders nearer the goal)")
+    pressure: Coefficient = Field(default=0, description="defenders close in front")
+    header: Coefficient = Field(default=0, description="1 for a headed shot")
+    set_piece: Coefficient = Field(default=0, description="1 just after a corner or free kick")
 
     @property
     def sees_players(self) -> bool:
-        return any((self.blockers, self.pressure, self.keeper_cover, self.keeper_depth))
+        return any((self.open_goal, self.goal_side, self.pressure))
 
 
 class CurveScore(Schema):

@@ -52,7 +52,9 @@ def _team_values(scenes: Scenes, sport: Sport, params: Params, tick: Callable[[]
     for start in range(0, len(scenes.ball), BATCH):
         tick()
         batch = scenes[start : start + BATCH]
-        parts.append({f.__name__: f(batch, points, sport, params).team_value for f in (obso, bimos)})
+        parts.append(
+            {f.__name__: f(batch, points, sport, params).team_value for f in (obso, bimos)}
+        )
     return joined(parts or [dict.fromkeys(("obso", "bimos"), np.zeros(0, np.float32))])
 
 
@@ -89,5 +91,7 @@ def correlations(seasons: list[list[Indicators]]) -> Correlations:
     rows = [[[getattr(one, name) for name in names] for one in season] for season in seasons]
     pairs = np.array([pair for season in rows for pair in pairwise(season)], np.float64)
     table = next_match_correlations(*pairs.reshape(-1, 2, len(names)).swapaxes(0, 1))
-    pearson = {name: dict(zip(names, row, strict=True)) for name, row in zip(names, table, strict=True)}
+    pearson = {
+        name: dict(zip(names, row, strict=True)) for name, row in zip(names, table, strict=True)
+    }
     return Correlations(pairs=len(pairs), pearson=pearson)

@@ -9,9 +9,10 @@ from models.sports import SPORTS, Sport
 from models.types import InputError, Label
 from services import matches
 from services.backend import Backend
-from services.kinds.maps import _why_no_maps as why_no_maps
 from services.matches import StoredMatch
 from services.run_reports import MAX_MATCHES
+
+_NO_SCENES = "has no frame with a ball and both teams; upload it with them, or see its quality"
 
 MatchIds = Annotated[list[Label], Field(min_length=1, max_length=MAX_MATCHES)]
 
@@ -23,7 +24,7 @@ def with_scenes(backend: Backend, tenant: str, match_ids: list[str]) -> list[Sto
         raise InputError(f"match_ids: they are of {' and '.join(sports)}; give one sport")
     for match in found:
         if not match.playable_frames:
-            raise InputError(f"match_ids: {match.id}: {why_no_maps(match)}")
+            raise InputError(f"match_ids: {match.id} {_NO_SCENES}")
     return found
 
 

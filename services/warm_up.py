@@ -10,6 +10,7 @@ from models.scene import Point, Scene, ScenePlayer
 from models.simulation import simulate
 from models.types import TEAMS
 from services import maps
+from services.kinds import timing
 from services.settings import Settings
 from services.storage import map_codec
 
@@ -25,4 +26,5 @@ def warm_models(settings: Settings) -> None:
 
 def warm_preparation() -> None:
     """Not safe before a fork: Polars starts its threads."""
-    prepare(replace(simulate("soccer", 8), holder=None, possession=None), "soccer", Options(), Quality())
+    untold = replace(simulate("soccer", 8), holder=None, possession=None)
+    timing.warm(prepare(untold, "soccer", Options(), Quality()))

@@ -8,6 +8,7 @@ from scipy.io import loadmat
 
 from models.attempts import Attempts
 from models.scenes import Scenes
+from models.score_models import SHOT_TRAITS
 
 EVENTS = "spaceeval/sports/basketball/utils/onballevents_dataset.mat"
 CENTRE = np.array([14, 7.5], np.float32)
@@ -36,7 +37,8 @@ def _game(snapshots: np.ndarray, events: np.ndarray) -> Attempts:
         restart=np.zeros(count, bool),
     )
     target = np.array(targets, np.float32).reshape(-1, 2) - CENTRE
-    return Attempts(scenes, np.zeros(count, np.int8), np.array(kept, bool), target, scenes.restart)
+    team, traits = np.zeros(count, np.int8), np.zeros((count, len(SHOT_TRAITS)), bool)
+    return Attempts(scenes, team, np.array(kept, bool), target, traits)
 
 
 def passes(folder: Path) -> list[Attempts]:

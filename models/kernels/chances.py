@@ -16,9 +16,11 @@ from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import (
     WIDTH,
     Lanes,
+    any_below,
     exp2,
     full,
     load,
+    log2,
     maximum,
     minimum,
     sqrt,
@@ -28,19 +30,16 @@ from models.kernels.lanes import (
 from models.types import Flags, Floats, Ints
 
 # The order of a logistic score model's coefficients.
-FEATURES = (
-    "intercept",
-    "distance",
-    "angle",
-    "blockers",
-    "pressure",
-    "keeper_cover",
-    "keeper_depth",
-)
+FEATURES = ("intercept", "distance", "angle", "open_goal", "goal_side", "pressure")
 
-BODY = 0.3  # m: how gradually a defender's cover fades at the edge of the shot's triangle
+# A shot is tried along SHOT_LINES lines across the goal. Someone in its way stops BLOCKS of them,
+# out to a reach that fades over an edge. A keeper reaches further with more time to dive.
+SHOT_LINES, BLOCKS = 7, 0.9
+REACH, EDGE = 0.5, 0.2  # m
+KEEPER_REACH, KEEPER_EDGE, DIVE = 0.8, 0.4, 0.1  # m, m, and m for each metre from the shot
+BEHIND_LINE = 1.5  # m behind the goal at which someone may still have been placed in error
+LEAST_OPENING = 0.005  # radians
 PRESSURE_RANGE = 1.5  # m
-KEEPER_REACH = 1.0  # m to each side
 
 
 @kernel
@@ -78,14 +77,40 @@ def gaussian_weights(
 
 
 @inlined
-def _in_the_way(
-    ahead: Lanes, aside: Lanes, dx: Lanes, dy: Lanes, distance: Lanes, half_mouth: Lanes
-) -> tuple[Lanes, Lanes, Lanes]:
-    """For a player at (dx, dy) from the shot, which goes along (ahead, aside): whether they are
-    between it and the goal, their offset from its line, and the triangle's half width there."""
-    along = dx * ahead + dy * aside
-    between = clamp(minimum(along, distance + 1.5 - along) * 2.0, 0.0, 1.0)
-    return between, absolute(dx * aside - dy * ahead), half_mouth * maximum(along, 0.0)
+def _unblocked(x: Lanes, y: Lanes, gx: Lanes, gy: Lanes, defenders: Floats, count: int) -> Lanes:
+    """The chance that a shot from (x, y) along (gx, gy) meets nobody. A row of `defenders` is x, y
+    and whether they keep goal."""
+    length = sqrt(gx * gx + gy * gy + 1e-12)
+    ahead, aside, clear = gx / length, gy / length, full(1.0)
+    for d in range(count):
+        dx, dy = defenders[d, 0] - x, defenders[d, 1] - y
+        along, offset = dx * ahead + dy * aside, absolute(dx * aside - dy * ahead)
+        between = clamp(minimum(along, length + BEHIND_LINE - along) * 2.0, 0.0, 1.0)
+        if defenders[d, 2]:
+            within = (KEEPER_REACH + along * DIVE - offset) * (1 / KEEPER_EDGE)
+        else:
+            within = (REACH - offset) * (1 / EDGE)
+        if any_below(-8.0, minimum(within, between * 1e6 - 9.0)):
+            clear *= 1.0 - between * logistic(within) * BLOCKS
+    return clear
+
+
+@inlined
+def _company(
+    x: Lanes, y: Lanes, gx: Lanes, gy: Lanes, defenders: Floats, count: int
+) -> tuple[Lanes, Lanes]:
+    """How many outfield defenders are nearer the goal, and how close those in front stand."""
+    distance = sqrt(gx * gx + gy * gy + 1e-12)
+    goal_side = pressure = full(0.0)
+    for d in range(count):
+        if not defenders[d, 2]:
+            dx, dy = defenders[d, 0] - x, defenders[d, 1] - y
+            nearer = distance - sqrt((gx - dx) * (gx - dx) + (gy - dy) * (gy - dy))
+            goal_side += clamp(nearer + 0.5, 0.0, 1.0)
+            in_front = clamp((dx * gx + dy * gy) / distance * 2.0 + 0.5, 0.0, 1.0)
+            closeness = power_of_two(sqrt(dx * dx + dy * dy) * (-LOG2_E / PRESSURE_RANGE))
+            pressure += in_front * closeness
+    return goal_side, pressure
 
 
 @kernel
@@ -93,21 +118,35 @@ def score_logits(
     points: Floats,
     direction: Ints,
     positions: Floats,
-    outfield: Flags,
+    defending: Flags,
     keeper: Flags,
+    has_keeper: bool,
     goal_x: float,
     goal_width: float,
     is_line: bool,
     coefficients: Floats,
 ) -> Floats:
-    """frames × points. `points` has a row for every frame, or one for all. `outfield` and
-    `keeper` mark the defenders who are present."""
+    """frames × points. `points` has a row for every frame, or one for all. `defending` marks
+    the defenders who are present."""
     frames, cells, blocks = len(direction), points.shape[1], blocks_for(points.shape[1])
     logits = np.empty((frames, cells), np.float32)
     xs, ys, row = aligned(blocks), aligned(blocks), aligned(blocks)
+    defenders = np.empty((positions.shape[1] + 1, 3), np.float32)
     for f in range(frames):
         if f < len(points):
             xs[:cells], ys[:cells] = points[f, :, 0], points[f, :, 1]
+        count, keeper_seen = 0, False
+        for p in range(positions.shape[1]):
+            if defending[f, p]:
+                defenders[count, :2], defenders[count, 2] = positions[f, p], keeper[f, p]
+                count, keeper_seen = count + 1, keeper_seen or keeper[f, p]
+        if has_keeper and not keeper_seen:  # out of view, so taken to be in the middle of the goal
+            defenders[count, 0], defenders[count, 1], defenders[count, 2] = (
+                goal_x * direction[f],
+                0,
+                1,
+            )
+            count += 1
         for block in range(blocks):
             x, y = load(xs, block), load(ys, block)
             gx, gy = goal_x * direction[f] - x, 0.0 - y
@@ -116,28 +155,20 @@ def score_logits(
             squared = gx * gx + gy * gy + 1e-12
             distance = sqrt(squared)
             angle = arctan2(absolute(gx) * goal_width, squared - goal_width**2 / 4)
-            ahead, aside = gx / distance, gy / distance
-            half_mouth = absolute(ahead) * (goal_width / 2) / distance
-            # A keeper out of view is taken to stand on the line, in the middle.
-            blockers, pressure, depth = full(0.0), full(0.0), full(0.0)
-            cover = KEEPER_REACH / maximum(half_mouth * distance, KEEPER_REACH)
-            for p in range(positions.shape[1]):
-                if not (outfield[f, p] or keeper[f, p]):
-                    continue
-                dx, dy = positions[f, p, 0] - x, positions[f, p, 1] - y
-                between, offset, half = _in_the_way(ahead, aside, dx, dy, distance, half_mouth)
-                if keeper[f, p]:
-                    half = maximum(half, 0.01)
-                    covered = minimum(offset + KEEPER_REACH, half)
-                    covered -= maximum(offset - KEEPER_REACH, 0.0 - half)
-                    cover = between * maximum(covered, 0.0) / (2.0 * half)
-                    depth = clamp(1.0 - (dx * ahead + dy * aside) / distance, 0.0, 1.0)
-                else:
-                    blockers += between * logistic((half + BODY - offset) * (1 / BODY))
-                    pressure += power_of_two(sqrt(dx * dx + dy * dy) * (-LOG2_E / PRESSURE_RANGE))
             logit = coefficients[0] + distance * coefficients[1] + angle * coefficients[2]
-            logit += blockers / (1.0 + blockers) * coefficients[3] + pressure * coefficients[4]
-            store(row, block, logit + cover * coefficients[5] + depth * coefficients[6])
+            if coefficients[3]:
+                clear = full(0.0)
+                for line in range(SHOT_LINES):
+                    across = goal_width * ((line + 0.5) / SHOT_LINES - 0.5)
+                    clear += _unblocked(x, y, gx, gy + across, defenders, count)
+                # A line subtends no angle, so there only the clear share counts.
+                opening = clear * (1 / SHOT_LINES) * (full(1.0) if is_line else maximum(angle, 0.0))
+                logit += log2(opening + LEAST_OPENING) * (coefficients[3] / LOG2_E)
+            if coefficients[4] or coefficients[5]:
+                goal_side, pressure = _company(x, y, gx, gy, defenders, count)
+                logit += log2(1.0 + goal_side) * (coefficients[4] / LOG2_E)
+                logit += pressure * coefficients[5]
+            store(row, block, logit)
         for cell in range(cells):
             logits[f, cell] = row[cell]
     return logits

@@ -101,7 +101,9 @@ def _run(run: Run, spec: CalibrateSpec) -> CalibrateResult:
         **provenance(found),
         params=fitted.params,
         top_speeds=[
-            TopSpeed(squad=squad, player=player, measured=seen, max_speed=top_speed(fitted.params, by))
+            TopSpeed(
+                squad=squad, player=player, measured=seen, max_speed=top_speed(fitted.params, by)
+            )
             for (squad, player), (seen, by) in pace.items()
         ],
         passes=fitted.passes,

@@ -173,7 +173,11 @@ def _play_by_play(sheet: Sheet, game: Game, recording: Recording, source: Source
         table = table.where(own.fill_null(True))
     at_period, at_clock = str(names["period"]), str(names["pctimestring"])
     period, clock = table.required(at_period), table.required(at_clock, clock=True)
-    table.refuse(pl.Series((period < 1) | (period > MAX_PERIOD) | (period % 1 > 0)), at_period, "is not a period")
+    table.refuse(
+        pl.Series((period < 1) | (period > MAX_PERIOD) | (period % 1 > 0)),
+        at_period,
+        "is not a period",
+    )
     # A spreadsheet takes 11:40 for hours and minutes, and writes it back as 11:40:00.
     if clock.max(initial=0) > QUARTER and not (clock % 60).any():
         clock = clock / 60
@@ -197,7 +201,11 @@ def _play_by_play(sheet: Sheet, game: Game, recording: Recording, source: Source
         period=pl.Series(period).cast(pl.Int16),
         start_time=pl.Series(_elapsed(period.astype(np.int16), clock)),
         number=table.numbers(names["eventnum"]),
-        **{"from": pl.col("player1id").str.strip_suffix(".0").replace_strict(ids, default=None, return_dtype=pl.String)},
+        **{
+            "from": pl.col("player1id")
+            .str.strip_suffix(".0")
+            .replace_strict(ids, default=None, return_dtype=pl.String)
+        },
     )
     distinct = events.unique(maintain_order=True).sort("number", maintain_order=True)
     source.quality.note("event_repeats", "dropped", len(events) - len(distinct), "repeated events")
@@ -220,7 +228,9 @@ def read(source: Source) -> Recording:
         sightings.add_timed(period[batch][rows], time[batch][rows], who, points(bodies))
     recording = sightings.recording("ft", "corner")
     tables = [_play_by_play(sheet, game, recording, source) for sheet in plays.values()]
-    events = pl.concat([recording.events, *tables]).sort("period", "start_time", maintain_order=True)
+    events = pl.concat([recording.events, *tables]).sort(
+        "period", "start_time", maintain_order=True
+    )
     return replace(recording, events=events)
 
 

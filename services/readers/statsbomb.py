@@ -30,7 +30,7 @@ Location = Annotated[
 ]
 
 TICK = 0.001  # s between the scenes of events that share a time
-ACTOR_GAP = 5.0  # grid units: a 360 frame whose actor is further from the event is another's
+ACTOR_GAP, MIRRORED_GAP = 15.0, 1.0  # grid units
 GOALKEEPER = 1  # a position's id
 _HAS_BALL = {"Pass", "Shot", "Carry", "Ball Receipt*", "Dribble", "Miscontrol", "Dispossessed"}
 _HAS_BALL |= {"Ball Recovery", "Interception", "Clearance"}
@@ -157,7 +157,9 @@ def _to_metres(points: Any, pitch: Pitch) -> Floats:
     """The boxes and the goal are at fixed coordinates, so the scale changes across the pitch."""
     x, y = np.moveaxis(np.asarray(points, np.float64) - (60, 40), -1, 0)
     end, side = pitch.length / 2, pitch.width / 2
-    along = np.interp(np.abs(x), (0, 42, 48, 54, 60, 160), (0, *(end - np.array([16.5, 11, 5.5, 0, -91]))))
+    along = np.interp(
+        np.abs(x), (0, 42, 48, 54, 60, 160), (0, *(end - np.array([16.5, 11, 5.5, 0, -91])))
+    )
     across = np.interp(np.abs(y), (0, 4, 10, 22, 40, 180), (0, 3.66, 9.16, 20.16, side, side + 128))
     return np.stack([np.sign(x) * along, -np.sign(y) * across], -1).round(2).astype(np.float32)
 
@@ -191,17 +193,22 @@ class _Squads:
 
 
 def _figures(event: Event, frames: dict[str, list[Figure]], source: Source) -> list[Figure]:
-    """All but the actor. A shot's own freeze frame is the better one: it has names."""
+    """The actor, who has the ball or is at it, comes last. A shot's own freeze frame is the better
+    one, as it has names."""
     if event.location is None or event.player is None:
         return []
-    if event.detail.freeze_frame:
-        return event.detail.freeze_frame
-    figures = frames.get(event.id, [])
-    if any(f.actor and math.dist(f.location[:2], event.location[:2]) > ACTOR_GAP for f in figures):
-        detail = "360 frames whose actor is not at the event: they show it from the other side"
-        source.quality.note("freeze_frames", "dropped", 1, detail)
-        return []
-    return [figure for figure in figures if not figure.actor]
+    figures, place = event.detail.freeze_frame or frames.get(event.id, []), event.location
+    if actor := next((figure for figure in figures if figure.actor), None):
+        # Coded places may be metres out. The frame's own agrees with the others in it.
+        (x, y), place = place[:2], actor.location
+        gap, mirrored = (math.dist(place[:2], at) for at in ((x, y), (120 - x, 80 - y)))
+        if gap > ACTOR_GAP or mirrored < min(gap, MIRRORED_GAP):
+            detail = "360 frames whose actor is far from the event, mostly seen from the other side"
+            source.quality.note("freeze_frames", "dropped", 1, detail)
+            return []
+    others = [figure for figure in figures if not figure.actor]
+    acting = Figure(place, True, player=event.player, position=event.position)
+    return [*others, acting] if others else []
 
 
 def _kind(event: Event) -> tuple[str, str | None]:
@@ -249,7 +256,7 @@ def read(source: Source) -> Recording:
         shirts |= {member.player_id: member.jersey_number for member in team.lineup}
 
     squads, rows, places, seen = _Squads(shirts), [], [], []
-    scenes: list[tuple[int, float, int, int, int, int]] = []
+    scenes: list[tuple[float, ...]] = []
     previous = (0, 0.0)
     for event in sorted(events, key=lambda event: (event.period, event.seconds)):
         side, detail, time = int(event.team.id == teams[1].id), event.detail, event.seconds
@@ -259,10 +266,9 @@ def read(source: Source) -> Recording:
         if figures := _figures(event, frames, source):
             if scenes and scenes[-1][:2] == (event.period, time):
                 time = round(time + TICK, 3)
-            assert event.location and actor is not None
+            assert actor is not None
             keepers, unnamed = [NOBODY, NOBODY], Counter[int]()
-            acting = Figure(event.location, True, player=event.player, position=event.position)
-            for figure in (*figures, acting):
+            for figure in figures:
                 own = side if figure.teammate else 1 - side
                 in_goal = figure.keeper or (figure.position and figure.position.id == GOALKEEPER)
                 if figure.player:
@@ -276,7 +282,7 @@ def read(source: Source) -> Recording:
                 seen.append((len(scenes), column, side, *figure.location[:2]))
             attack = side if event.has_ball else int(event.possession_team.id == teams[1].id)
             holder = actor if event.has_ball else NOBODY
-            scenes.append((event.period, time, attack, holder, keepers[0], keepers[1]))
+            scenes.append((event.period, time, attack, holder, actor, *keepers))
         check_people(len(squads.players), files["events"], source)
         previous, frame = (event.period, time), len(scenes) - 1 if figures else None
         end = round(time + event.duration, 3) if 0 < (event.duration or 0) < 600 else None
@@ -308,8 +314,8 @@ def _recording(
     clubs: list[Club],
     pitch: Pitch,
 ) -> Recording:
-    """A row of `scenes` is period, time, attack, holder and the two keepers. A row of `seen` is
-    scene, player, the acting side, x and y."""
+    """A row of `scenes` is period, time, attack, holder, actor and the two keepers. A row of
+    `seen` is scene, player, the acting side, x and y."""
     positions = np.full((len(scenes), len(players), 2), np.nan, np.float32)
     scene, column, side = seen[:, :3].astype(np.intp).T
     positions[scene, column] = _to_metres(seen[:, 3:], pitch) * (1 - 2 * side[:, None])
@@ -319,11 +325,11 @@ def _recording(
         period=period,
         time=scenes[:, 1].copy(),
         positions=positions,
-        ball=events.drop_nulls("start_frame")["start_x", "start_y"].to_numpy(order="c").copy(),
+        ball=positions[np.arange(len(scenes)), scenes[:, 4].astype(np.intp)],
         events=events,
         possession=scenes[:, 2].astype(np.int8),
         holder=scenes[:, 3].astype(np.int16),
-        keepers=scenes[:, 4:].astype(np.int16),
+        keepers=scenes[:, 5:].astype(np.int16),
         teams=dict(zip(TEAMS, clubs, strict=True)),
         home_direction=dict.fromkeys(np.unique(period).tolist(), "+x"),
         snapshots=True,

@@ -66,7 +66,9 @@ def _run(run: Run, spec: EvaluationSpec) -> EvaluationResult:
 
     def one(at: int) -> Measured:
         match, params = matches.load(run.backend, found[at]), spec.matches[at].params
-        return measure(match, field_of(found[at]), params, lambda: run.report(len(done) / len(found)))
+        return measure(
+            match, field_of(found[at]), params, lambda: run.report(len(done) / len(found))
+        )
 
     teams, seasons = [], defaultdict[str, list[Indicators]](list)
     for match, measured in zip(found, run.in_threads(one, range(len(found)), 1), strict=True):
@@ -80,7 +82,9 @@ def _run(run: Run, spec: EvaluationSpec) -> EvaluationResult:
         **provenance(found),
         next_match=correlations(list(seasons.values())),
         shots=skills(joined([m.shots for m in done]), np.concatenate([m.goals for m in done])),
-        passes=skills(joined([m.passes for m in done]), np.concatenate([m.completed for m in done])),
+        passes=skills(
+            joined([m.passes for m in done]), np.concatenate([m.completed for m in done])
+        ),
         teams=teams,
     )
 

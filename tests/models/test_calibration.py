@@ -1,0 +1,177 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.stats import mannwhitneyu
+
+from models import attempts
+from models.attempts import Attempts
+from models.calibration import SPEED_BINS, Sample, calibrate, paces
+from models.evaluation import auc, log_loss, pass_chances, shot_chances
+from models.match import EVENT_SCHEMA
+from models.options import Options
+from models.params import Params
+from models.preparation.prepare import prepare
+from models.quality import Quality
+from models.score_models import LogisticScore
+from models.simulation import simulate
+from models.sports import SPORTS
+from models.team_form import Indicators, correlations
+from tests.support import shared
+from validation.score_default import refit
+
+SOCCER = SPORTS["soccer"]
+
+
+@cache
+def match(sport="soccer"):
+    return prepare(simulate(sport, 120, seed=1), sport, Options(), Quality())
+
+
+def drawn(chances, name, truth, count=2400):
+    """Simulated attempts whose outcomes follow a known model."""
+    rng, held = np.random.default_rng(0), np.flatnonzero(match().frames.holder >= 0)
+    scenes = match().frames[rng.choice(held, count)].scenes(match().info.players)
+    target = (scenes.ball + rng.normal(0, 12, (count, 2))).astype(np.float32)
+    tried = Attempts(scenes, np.zeros(count, np.int8), None, target, rng.random((count, 2)) < 0.2)
+    chance = chances(tried, SOCCER, truth)[name]
+    tried = replace(tried, success=rng.random(count) < chance)
+    parts = [tried[rows] for rows in np.array_split(np.arange(count), 3)]
+    return [Sample(SOCCER, part, part) for part in parts], log_loss(chance, tried.success)
+
+
+def test_a_fit_to_passes_does_as_well_as_the_model_that_made_them():
+    truth = SOCCER.params.overridden(
+        Params(reaction_defence=1.4, interception=0.3, pass_error=0.01)
+    )
+    samples, best = drawn(pass_chances, "pass", truth, 1500)
+    fit = calibrate(samples, SOCCER.params, ("passes",), folds=2)
+    before, after = (one.models["pass"].log_loss for one in (fit.passes.before, fit.passes.after))
+    assert after < best + 0.015 < before - 0.03 and fit.passes.split == "match"
+    assert fit.params.pass_error == pytest.approx(0.01, rel=0.5)
+    assert Params.model_validate(fit.params.model_dump()) == SOCCER.params.overridden(fit.params)
+
+
+def test_a_fit_to_shots_finds_the_coefficients_that_made_them():
+    score = LogisticScore(intercept=2.5, distance=-0.02, goal_side=-1, header=-1)
+    samples, best = drawn(shot_chances, "score", SOCCER.params.overridden(Params(score=score)))
+    fit = calibrate(samples, SOCCER.params, ("shots",))
+    assert fit.shots.after.models["score"].log_loss < best + 0.01 and fit.shots.split == "time"
+    assert (fit.params.score.goal_side, fit.params.score.header) == pytest.approx((-1, -1), abs=0.3)
+    assert not calibrate(samples, SOCCER.params, ("shots",), 2, False).params.score.sees_players
+
+
+def test_held_out_figures_come_from_other_matches():
+    [one, two, _], _ = drawn(shot_chances, "score", SOCCER.params, 300)
+    samples = [
+        replace(sample, shots=replace(sample.shots, success=np.full(100, scored)))
+        for sample, scored in ((one, True), (two, False))
+    ]
+    assert calibrate(samples, SOCCER.params, ("shots",), 2).shots.after.models["score"].auc < 0.1
+
+
+def test_the_shipped_score_model_is_the_fit_to_the_wyscout_shots():
+    fitted = refit(shared("data/soccer/wyscout-shots/shots.csv.gz"))
+    shipped = SOCCER.params.score.model_dump(exclude={"kind"})
+    assert fitted.model_dump(exclude={"kind"}) == pytest.approx(shipped, rel=0.003)
+
+
+def test_a_top_speed_ignores_a_glitch_and_needs_enough_tracking():
+    def spent(**seconds):
+        own = np.zeros(len(SPEED_BINS) - 1)
+        for speed, time in seconds.items():
+            own[int(speed[1:]) * 20] = time
+        return own
+
+    found = paces(
+        {"slow": spent(v1=900, v7=5, v12=1), "usual": spent(v1=900, v8=5)}
+        | {"quick": spent(v1=900, v9=5), "brief": spent(v1=50, v9=5)}
+    )
+    assert [speed for speed, _ in found.values()] == [7.05, 8.05, 9.05]
+    assert [pace for _, pace in found.values()] == pytest.approx([0.94, 1, 1.06], abs=0.005)
+
+
+def events(*rows):
+    table = pl.DataFrame(rows, ["team", "type", "subtype"], orient="row")
+    table = table.with_columns(
+        period=1, start_time=pl.int_range(pl.len()), start_frame=10, end_x=30, end_y=9
+    )
+    blank = pl.DataFrame(schema=EVENT_SCHEMA)
+    return pl.concat([blank, table], how="diagonal_relaxed").cast(dict(EVENT_SCHEMA))
+
+
+@pytest.mark.parametrize(
+    ("rows", "goals"),
+    [
+        ([("SHOT", "ON TARGET-GOAL"), ("SHOT", "HEAD-OFF TARGET-OUT")], [True, False]),
+        ([("shot", "success"), ("shot", "on goal"), ("shot faced", "goal")], [True, False]),
+        ([("Shot", None), ("Goal", None), ("pass", None), ("Goal", None)], [True, True]),
+        ([("SET PIECE", "PENALTY"), ("SHOT", "GOAL"), ("shot_penalty", "success")], []),
+        ([("shot", "own goal"), ("goal kick", "success"), ("free throw", "made")], []),
+    ],
+)
+def test_shots_and_goals_in_each_providers_words(rows, goals):
+    found = attempts.shot_events(events(*(("home", *row) for row in rows)))
+    assert found["success"].to_list() == goals
+
+
+def test_a_pass_with_no_outcome_came_off_if_its_team_acts_next():
+    table = events(
+        *[("home", "pass", None), ("home", "pass", None), ("away", "cross", "complete")],
+        *[
+            ("home", "BALL LOST", "INTERCEPTION"),
+            ("home", "pass", "unknown"),
+            ("home", "pass", None),
+        ],
+    )
+    found = attempts.passes(replace(match(), events=table), SOCCER)
+    assert found.success.tolist() == [True, False, True, False]
+    assert found.scenes.attacking[:, 0].tolist() == [True, True, False, True]
+
+
+def test_a_shot_has_its_traits():
+    rows = [("home", "pass", "corner"), ("home", "shot", "head-saved"), ("away", "shot", None)]
+    table = events(*rows, *[("home", "pass", None)] * 5, ("home", "shot", None))
+    found = attempts.shots(replace(match(), events=table), SOCCER)
+    assert found.traits.tolist() == [[True, True], [False, False], [False, False]]
+
+
+def test_a_shot_logged_late_is_judged_where_it_was_taken():
+    game = match()
+    [shot] = attempts.shot_events(game.events).head(1).to_dicts()
+    late = game.events.with_columns(pl.col("start_frame") + 8)
+    place = attempts.shots(replace(game, events=late), SOCCER).scenes.ball[0]
+    assert place == pytest.approx([shot["start_x"], shot["start_y"]], abs=2)
+
+
+def test_over_a_line_every_touch_of_a_scoring_possession_succeeds():
+    table = events(
+        *[("away", "pass", "fail"), ("home", "pass", None), ("home", "goal", None)],
+        ("home", "pull", None),
+    )
+    found = attempts.shots(replace(match("ultimate"), events=table), SPORTS["ultimate"])
+    assert found.success.tolist() == [False, True, True, False]
+
+
+def test_auc_is_the_mann_whitney_statistic():
+    rng = np.random.default_rng(0)
+    chance, success = rng.integers(5, size=99) / 5, rng.random(99) < 0.3
+    pairs = success.sum() * (~success).sum()
+    expected = mannwhitneyu(chance[success], chance[~success]).statistic / pairs
+    assert auc(chance, success) == pytest.approx(expected)
+
+
+def test_correlations_pair_each_match_with_the_teams_next():
+    def game(obso, shots):
+        return Indicators(
+            obso=obso, bimos=0, obso_at_shots=0, bimos_at_shots=0, shots=shots, goals=0
+        )
+
+    table = correlations(
+        [[game(1, 9), game(5, 2), game(0, 10)], [game(3, 1), game(7, 6)], [game(4, 4)]]
+    )
+    assert table.pairs == 3 and table.pearson["obso"]["shots"] == pytest.approx(1)
+    assert table.pearson["shots"]["obso"] < 0.9 and table.pearson["goals"]["goals"] is None
+    assert correlations([[game(1, 1)]]).pearson["obso"]["obso"] is None

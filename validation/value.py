@@ -1,0 +1,110 @@
+"""OBSO, BIMOS and the pass model on real shots and passes. Each option adds a section.
+
+python -m validation.value [--world-cup FOLDER] [--nba FOLDER] [--koeln FOLDER]
+"""
+
+import argparse
+import gzip
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from models import attempts
+from models.calibration import Calibration, Sample, calibrate, paces, seconds_at_speeds
+from models.evaluation import Skills, joined, skills
+from models.fitting import CONTROL
+from models.pbcf import pbcf
+from models.pitch import Grid, cell_centres
+from models.scenes import Scenes
+from models.sports import SPORTS, Sport
+from models.team_form import correlations, measure
+from tests.models.flight_reference import stepped_pbcf
+from tests.support import read
+from validation import nba, world_cup
+
+SOCCER, BASKETBALL = SPORTS["soccer"], SPORTS["basketball"]
+CHECKED_SCENES = 20
+
+
+def _show(title: str, found: Skills) -> None:
+    print(f"{title}: {found.successes:,} of {found.attempts:,}")
+    for name, own in found.models.items():
+        print(f"  {name:<16} log-loss {own.log_loss:.4f}  AUC {own.auc:.4f}  mean {own.mean:.3f}")
+
+
+def _show_fit(title: str, fit: Calibration) -> None:
+    for part, held_out in (("passes", fit.passes), ("shots", fit.shots)):
+        if held_out:
+            _show(f"{title}, {part}, defaults", held_out.before)
+            _show(f"{title}, {part}, held out by {held_out.split}", held_out.after)
+    print("  fitted:", {name: getattr(fit.params, name) for name in CONTROL}, flush=True)
+
+
+def _ray_error(title: str, scenes: Scenes, sport: Sport) -> None:
+    """The kernel against a path of its own for each point, on every third cell."""
+    points = cell_centres(Grid.over(sport.pitch, sport.grid))
+    errors = []
+    for frame in np.linspace(0, len(scenes.ball) - 1, CHECKED_SCENES).astype(int):
+        one = scenes[frame : frame + 1]
+        exact = stepped_pbcf(one, points[::3].astype(float), sport, sport.params)
+        values = pbcf(one, points, sport, sport.params).values[0, ::3]
+        errors.append(np.abs(values - exact[one.attacking[0]].sum(0)))
+    over = np.mean(np.array(errors) > 0.02)
+    print(
+        f"{title}: PBCF error {np.mean(errors):.4f}, most {np.max(errors):.3f}, {over:.2%} > 0.02"
+    )
+
+
+def _world_cup(folder: Path) -> None:
+    seasons, measured, samples = defaultdict(list), [], []
+    for match in world_cup.matches(folder):
+        measured.append(one := measure(match, SOCCER, SOCCER.params))
+        samples.append(
+            Sample(SOCCER, attempts.passes(match, SOCCER), attempts.shots(match, SOCCER))
+        )
+        for team, club in match.info.teams.items():
+            seasons[club.name].append(one.teams[team])
+    table = correlations(list(seasons.values()))
+    print(f"Table 3, {table.pairs} pairs; the columns are in the rows' order")
+    for name, row in table.pearson.items():
+        print(f"  {name:<16}", *(f"{r:5.2f}" for r in row.values()))
+    goals = np.concatenate([one.goals for one in measured])
+    _show("World Cup, shots", skills(joined([one.shots for one in measured]), goals))
+    theirs = world_cup.statsbomb_xg(folder)
+    _show("StatsBomb", skills({"xg": theirs["chance"].to_numpy()}, theirs["goal"].to_numpy()))
+    _show_fit("World Cup", calibrate(samples, SOCCER.params))
+
+
+def _nba(folder: Path) -> None:
+    games = nba.passes(folder)
+    samples = [Sample(BASKETBALL, game, game[:0]) for game in games]
+    _show_fit("NBA", calibrate(samples, BASKETBALL.params, ("passes",)))
+    _ray_error("NBA", attempts.pooled(games).scenes, BASKETBALL)
+
+
+def _koeln(folder: Path) -> None:
+    tracking = [gzip.decompress(path.read_bytes()) for path in sorted(folder.glob("*_tracking.*"))]
+    match = read(tracking, (folder / "events.csv").read_bytes())
+    own = {
+        match.info.players[at].id: pace for at, (_, pace) in paces(seconds_at_speeds(match)).items()
+    }
+    passes = attempts.passes(match, SOCCER)
+    for title, pace in (("Köln", own), ("Köln with one top speed", {})):
+        sample = Sample(SOCCER, passes, passes[:0], pace)
+        _show_fit(title, calibrate([sample], SOCCER.params, ("passes",)))
+    _ray_error("Köln", passes.scenes, SOCCER)
+
+
+def main() -> None:
+    parser, sections = argparse.ArgumentParser(description=__doc__), {}
+    for section in (_world_cup, _nba, _koeln):
+        option = parser.add_argument(f"-{section.__name__}".replace("_", "-"), type=Path)
+        sections[option.dest] = section
+    for name, folder in vars(parser.parse_args()).items():
+        if folder:
+            sections[name](folder)
+
+
+if __name__ == "__main__":
+    main()
