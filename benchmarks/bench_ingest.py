@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import data
-from benchmarks.harness import report, service
+from benchmarks.harness import Service, report, service
 from tests.provider_files import LAYOUTS
 from tests.provider_files.clip import Clip
 
@@ -49,28 +49,31 @@ def _kloppy(provider: str, tracking: Path, meta: Path) -> tuple[float, int, int]
     return time.perf_counter() - began, peak, len(table)
 
 
+def _ingest(layout: str, clip: Clip, running: Service, folder: Path) -> None:
+    provider, client = LAYOUTS[layout][0], running.client
+    tracking, meta = write(layout, clip, folder)
+    running.peak_bytes, began = 0, time.perf_counter()
+    match = client.wait(client.upload("soccer", tracking, meta=meta, provider=provider))
+    taken, size = time.perf_counter() - began, sum(path.stat().st_size for path in tracking)
+    report(
+        f"{layout}: {match['frames']:,} frames in {size / 1e6:,.0f} MB",
+        f"{taken:.1f} s, largest process {running.peak_bytes / 1e6:,.0f} MB",
+        "1,000 MB" if provider in AGAINST_KLOPPY else "2,500 MB",
+    )
+    if layout in AGAINST_KLOPPY:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            theirs, peak, frames = pool.submit(_kloppy, provider, *tracking, *meta).result()
+        what = f"{layout}: kloppy's load and to_df, {frames:,} frames"
+        report(what, f"{theirs:.1f} s, {peak / 1e6:,.0f} MB; {theirs / taken:.1f}×", "5×")
+    client.delete_match(match["match_id"])
+
+
 def main(layouts: list[str] | None = None) -> None:
     clip = whole_match()
-    for layout in layouts or LAYOUTS:
-        provider = LAYOUTS[layout][0]
-        # A new service each time, so that no peak of memory is left from the layout before.
-        with TemporaryDirectory() as folder, service() as running:
-            tracking, meta = write(layout, clip, Path(folder))
-            began = time.perf_counter()
-            job = running.client.upload("soccer", tracking, meta=meta, provider=provider)
-            frames = running.client.wait(job)["frames"]
-            taken = time.perf_counter() - began
-            size = sum(path.stat().st_size for path in tracking)
-            report(
-                f"{layout}: {frames:,} frames in {size / 1e6:,.0f} MB",
-                f"{taken:.1f} s, {running.peak_bytes / 1e6:,.0f} MB",
-                "1,000 MB" if provider in AGAINST_KLOPPY else "2,500 MB",
-            )
-            if layout in AGAINST_KLOPPY:
-                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                    theirs, peak, frames = pool.submit(_kloppy, provider, *tracking, *meta).result()
-                what = f"{layout}: kloppy's load and to_df, {frames:,} frames"
-                report(what, f"{theirs:.1f} s, {peak / 1e6:,.0f} MB; {theirs / taken:.1f}×", "5×")
+    with service() as running:
+        for layout in layouts or LAYOUTS:
+            with TemporaryDirectory() as folder:
+                _ingest(layout, clip, running, Path(folder))
 
 
 if __name__ == "__main__":

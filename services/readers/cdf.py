@@ -142,9 +142,9 @@ def _metadata(meta: Any) -> tuple[Metadata, _Clock]:
     return metadata, clock
 
 
-def _add(
-    frames: list[_Frame], time: Times, period: list[int], metadata: Metadata, sightings: Sightings
-) -> None:
+def _add(frames: list[_Frame], clock: _Clock, metadata: Metadata, sightings: Sightings) -> None:
+    period = [_period(frame.period) for frame in frames]
+    time = clock.times(frames, period, sightings.source)
     for team in TEAMS:
         metadata.teams.setdefault(team, club(None, getattr(frames[0].teams, team).id))
     balls = [frame.ball or _Object() for frame in frames]
@@ -210,11 +210,7 @@ def read(source: Source) -> Recording:
         with parsing([meta], "Common Data Format metadata"):
             metadata, clock = _metadata(load_json(meta))
     sightings = Sightings(source, metadata)
-    for file in source.with_role("tracking"):
-        with parsing([file], WHAT):
-            for frames in filter(None, streams.json_records(file, _Frame, WHAT)):
-                period = [_period(frame.period) for frame in frames]
-                _add(frames, clock.times(frames, period, source), period, metadata, sightings)
+    streams.each_batch(source, _Frame, WHAT, lambda batch: _add(batch, clock, metadata, sightings))
     events = [_as_table(file, clock, metadata, source) for file in source.with_role("events")]
     return sightings.recording(events=events)
 

@@ -29,7 +29,7 @@ class Sightings:
     def __init__(self, source: Source, metadata: Metadata, files: list[File] | None = None) -> None:
         files = files or source.with_role("tracking")
         self.file = replace(files[0], name=" and ".join(file.name for file in files[:2]))
-        self._source, self._metadata = source, metadata
+        self.source, self._metadata = source, metadata
         self.players = list(metadata.players)
         self.by_id = {p.provider_id: at for at, p in enumerate(self.players) if p.provider_id}
         self._by_shirt = np.full((2, SHIRTS), BYSTANDER, np.int32)
@@ -44,7 +44,7 @@ class Sightings:
     def enrol(self, player: Player) -> int:
         """Someone whom the line-ups leave out."""
         self.players.append(player)
-        check_people(len(self.players) - len(self._metadata.players), self.file, self._source)
+        check_people(len(self.players) - len(self._metadata.players), self.file, self.source)
         if player.provider_id:
             self.by_id[player.provider_id] = len(self.players) - 1
         return len(self.players) - 1
@@ -92,7 +92,7 @@ class Sightings:
         self._add_moments(period, time, possession)
         steps = np.diff(np.append(last_period, period)), np.diff(np.append(last_time, time))
         back = np.count_nonzero((steps[0] < 0) | ((steps[0] == 0) & (steps[1] < 0)))
-        self._source.quality.note("order", "repaired", int(back), "rows out of order, sorted")
+        self.source.quality.note("order", "repaired", int(back), "rows out of order, sorted")
         self.add(np.arange(len(time)), BALL, ball)
 
     def add_timed(
@@ -119,10 +119,10 @@ class Sightings:
         """`track` tells apart the unidentified players of a team."""
         who, rows = np.broadcast_to(who, rows.shape), (rows + self._first).astype(np.int32)
         self._count += len(rows)
-        self._check_frames(self._count // (self._source.limits.max_people + 10))
+        self._check_frames(self._count // (self.source.limits.max_people + 10))
         missing = np.isnan(xy)
         placed = ~(missing[:, 0] | missing[:, 1])
-        note = self._source.quality.note
+        note = self.source.quality.note
         half = np.count_nonzero(missing[:, 0] != missing[:, 1])
         note("half_points", "dropped", int(half), "positions with only an x or a y")
         others = np.count_nonzero(placed & (who == BYSTANDER))
@@ -134,10 +134,10 @@ class Sightings:
         self._seen.append((rows[keep], who[keep].astype(np.int32), xy.compress(keep, 0)))
 
     def outside(self, count: int) -> None:
-        self._source.quality.note("outside", "dropped", count, "frames outside every period")
+        self.source.quality.note("outside", "dropped", count, "frames outside every period")
 
     def _check_frames(self, count: int) -> None:
-        if count > (limit := self._source.limits.max_frames):
+        if count > (limit := self.source.limits.max_frames):
             raise LimitError(f"{self.file.name}: too many frames", limit, "max_frames")
 
     def _add_moments(self, period: Any, time: Times, possession: Any) -> None:
@@ -177,7 +177,7 @@ class Sightings:
             seen[who] = True
         seen[BALL] = True
         column = np.cumsum(seen) - 1
-        check_people(int(column[BALL]), self.file, self._source)
+        check_people(int(column[BALL]), self.file, self.source)
         placed = np.full((frames, column[BALL] + 1, 2), np.nan, np.float32)
         cells, total = placed.view(np.complex64).reshape(-1), 0
         batches = [(r, who, xy.view(np.complex64)[:, 0]) for r, who, xy in self._seen]
@@ -186,7 +186,7 @@ class Sightings:
             total += len(rows)
         if repeats := total - int(np.count_nonzero(~np.isnan(cells.real))):
             detail = "positions repeating an earlier one's time"
-            self._source.quality.note("repeats", "dropped", repeats, detail)
+            self.source.quality.note("repeats", "dropped", repeats, detail)
             moved = sum(
                 np.count_nonzero(cells[frame[rows] * placed.shape[1] + column[who]] != xy)
                 for rows, who, xy in batches
@@ -230,7 +230,7 @@ class Sightings:
 
         `events` stand in for the source's own.
         """
-        source, metadata = self._source, self._metadata
+        source, metadata = self.source, self._metadata
         if events:
             source = replace(source, files=source.with_role("tracking") + events)
         stated = stated_pitch(metadata.size, source)

@@ -70,10 +70,7 @@ def _add(frames: list[_Frame], sightings: Sightings) -> None:
 
 def read(source: Source) -> Recording:
     sightings = Sightings(source, _metadata(source))
-    for file in source.with_role("tracking"):
-        with parsing([file], WHAT):
-            for frames in streams.json_records(file, _Frame, WHAT):
-                _add(frames, sightings)
+    streams.each_batch(source, _Frame, WHAT, lambda frames: _add(frames, sightings))
     return sightings.recording()
 
 

@@ -105,10 +105,7 @@ def read(source: Source) -> Recording:
     with parsing([meta], "SkillCorner's match file"):
         metadata, objects = _metadata(load_json(meta))
     sightings = Sightings(source, metadata)
-    for file in source.with_role("tracking"):
-        with parsing([file], WHAT):
-            for batch in streams.json_records(file, _Frame, WHAT):
-                _add(batch, objects, sightings, source)
+    streams.each_batch(source, _Frame, WHAT, lambda batch: _add(batch, objects, sightings, source))
     return sightings.recording()
 
 

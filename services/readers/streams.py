@@ -2,7 +2,7 @@
 
 import copy
 import mmap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count, pairwise
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ import polars as pl
 
 from models.types import Flags, Floats, Ints
 from services.readers.documents import document, head, nan_to_null, parsing
-from services.readers.source import File
+from services.readers.source import File, Source
 
 BLOCK = 4 << 20  # bytes; also the longest line
 _LEAST_ITEM = 20  # bytes in a list's average object
@@ -127,6 +127,14 @@ def json_records(file: File, kind: type[T], what: str) -> Iterator[list[T]]:
     if head(file).startswith(b"["):
         return json_items(file, json_list(file), kind, what)
     return json_lines(file, kind, what)
+
+
+def each_batch(source: Source, kind: type[T], what: str, add: Callable[[list[T]], None]) -> None:
+    """Give `add` the JSON frames of every tracking file."""
+    for file in source.with_role("tracking"):
+        with parsing([file], what):
+            for frames in filter(None, json_records(file, kind, what)):
+                add(frames)
 
 
 def flatten(lists: Sequence[Sequence[T]]) -> tuple[Ints, list[T]]:
