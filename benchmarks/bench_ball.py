@@ -18,12 +18,14 @@ JOBS: dict[str, dict[str, Any]] = {
 }
 
 
-def _compare(client: Client, what: str, sport: str, *files: list[Path], **fields: Any) -> None:
+def _compare(
+    client: Client, what: str, sport: str, tracking: list[Path], events: list[Path], **fields: Any
+) -> None:
     matches: list[str] = []
     names = (f"{what} {number}" for number in itertools.count())
 
     def ingest() -> None:
-        job = client.upload(sport, *files, name=next(names), **fields)
+        job = client.upload(sport, tracking, events, name=next(names), **fields)
         matches.append(client.wait(job)["match_id"])
 
     baseline = seconds(ingest)

@@ -21,8 +21,12 @@ def _worked_out(backend: Backend, match: StoredMatch) -> tuple[Ints, Times, Ball
     if (found := _recent.get(match.ingest_job)) is None:
         loaded = matches.load(backend, match)
         frames = loaded.frames
-        stored = {"ball": frames.ball, "holder": frames.holder, "possession": frames.possession}
-        whole = replace(reconstruct(loaded), **stored)
+        whole = replace(
+            reconstruct(loaded),
+            ball=frames.ball,
+            holder=frames.holder,
+            possession=frames.possession,
+        )
         found = _recent[match.ingest_job] = frames.period, frames.time, whole
         for job in list(_recent)[:-KEPT]:
             _recent.pop(job, None)

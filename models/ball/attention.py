@@ -7,52 +7,65 @@ ball. Every cue looks only backwards in time.
 import numpy as np
 
 from models.ball.play import Play, either, interpolated, known, length
+from models.kernels.jit import kernel
 from models.types import Flags, Floats, Ints, Times
 
 TICK = 0.24  # s between the frames that are judged
 WINDOW = 0.4  # s over which a velocity is taken
-NEAR = 15.0  # m over which a neighbour's running counts less and less
+NEAR = 15.0  # m over which a neighbour's running counts less, and a pass is less likely
 LOOK_AHEAD = 2.0  # s of the players' motion that carry their centre towards the ball
 REACTION = 0.6  # s by which the players follow the ball
 SETTLING = 3.0  # s that the chain needs to find the ball
-BATCH = 256
+BATCH = 512
 # For the cues in the order of `cues`. `python -m validation.ball --fit` gives them.
 WEIGHTS = np.array([0.44, 0.55, -0.71, 0.59, 0.32, 0.13, 0.62, 0.08], np.float32)
 TEMPER = 0.6  # successive ticks are far from independent
 SWITCH = 0.15  # the chance in a tick that the ball moves on to another player
-PASS_RANGE = 15.0  # m over which that player becomes less likely
+
+
+@kernel
+def _neighbours(places: Floats, running: Floats, teams: Ints, near: Floats, sums: Floats) -> None:
+    """For each player: how fast teammates and opponents run at them, and the nearest teammate."""
+    for f in range(len(places)):
+        for p in range(len(teams)):
+            for q in range(p):
+                dx, dy = places[f, p, 0] - places[f, q, 0], places[f, p, 1] - places[f, q, 1]
+                apart = np.sqrt(dx * dx + dy * dy)
+                if np.isnan(apart):
+                    continue
+                near[f, p, q] = near[f, q, p] = closeness = np.exp(apart * np.float32(-1 / NEAR))
+                pull, rivals = closeness / (apart + np.float32(1)), int(teams[p] != teams[q])
+                sums[f, p, rivals] += pull * (dx * running[f, q, 0] + dy * running[f, q, 1])
+                sums[f, q, rivals] -= pull * (dx * running[f, p, 0] + dy * running[f, p, 1])
+                if not rivals:
+                    sums[f, p, 2] = min(sums[f, p, 2], apart)
+                    sums[f, q, 2] = min(sums[f, q, 2], apart)
 
 
 def cues(play: Play, frames: Ints) -> tuple[Floats, Floats]:
     """frames × players × cues, and how near each two players are: 1 together, 0 if unseen."""
-    everyone, at = np.arange(len(play.teams)), frames[:, None]
-    places, velocity = play.positions[frames], play.velocity(at, everyone, WINDOW, 0)
-    earlier = np.maximum(at - round(WINDOW / play.interval), 0)
-    change = (velocity - play.velocity(earlier, everyone, WINDOW, 0)) / WINDOW
-    seen = known(places)
-    count = np.maximum(seen.sum(1), 1).astype(np.float32)[:, None, None]
-    places = either(places, 0)
-    places = places - places.sum(1, keepdims=True) / count
-    drift = velocity.sum(1, keepdims=True) / count
-    dx, dy = (places[:, :, None, axis] - places[:, None, :, axis] for axis in range(2))
-    apart = np.sqrt(dx * dx + dy * dy)
-    near = np.exp(apart / -NEAR) * (
-        seen[:, :, None] & seen[:, None] & (everyone[:, None] != everyone)
-    )
-    rivals, pull = play.teams[:, None] != play.teams, near / (apart + 1)
-    running = velocity - drift
-    # [frame, player, other]: how fast the other runs at the player.
-    towards = (dx * running[:, None, :, 0] + dy * running[:, None, :, 1]) * pull
+    back = round(WINDOW / play.interval)
+    rows = np.maximum(frames - back * np.arange(3)[:, None], 0)
+    seconds = np.maximum(-np.diff(play.time[rows], axis=0), 1e-3).astype(np.float32)
+    history = play.positions[rows]
+    velocity, earlier = either(-np.diff(history, axis=0) / seconds[..., None, None], 0)
+    places = either(history[0], 0)
+    count = np.maximum(known(history[0]).sum(1), 1).astype(np.float32)[:, None, None]
+    places -= np.einsum("fpa->fa", places)[:, None] / count
+    drift = np.einsum("fpa->fa", velocity)[:, None] / count
+    near = np.zeros((*places.shape[:2], len(play.teams)), np.float32)
+    sums = np.tile(np.array([0, 0, 2 * NEAR], np.float32), (*places.shape[:2], 1))
+    _neighbours(history[0], velocity - drift, play.teams, near, sums)
     off_centre = np.abs(places - LOOK_AHEAD * drift) / 10
     columns = [
         np.minimum(length(velocity), 10),
-        np.minimum(length(change), 6),
-        np.log1p(-NEAR * np.log(np.maximum((near * ~rivals).max(2), np.exp(-2, dtype=np.float32)))),
+        np.minimum(length(velocity - earlier) / WINDOW, 6),
+        np.log1p(sums[..., 2]),
         off_centre[..., 0],
         off_centre[..., 1],
-        (places * drift).sum(-1) / 10,
-        (towards * rivals).sum(2),
-        (towards * ~rivals).sum(2),
+        (places @ drift.transpose(0, 2, 1))[..., 0] / 10,
+        sums[..., 1],
+        sums[..., 0],
     ]
     return np.stack(columns, -1), near
 
@@ -63,23 +76,36 @@ def ticks(play: Play, wanted: Flags) -> Ints:
     return frames[np.diff(np.floor(play.time[frames] / TICK + 1e-6), prepend=-np.inf) > 0]
 
 
-def beliefs(play: Play, frames: Ints, told: dict[int, Floats], switch: Floats) -> Floats:
+@kernel
+def _filter(belief: Floats, near: Floats, evidence: Floats, switch: Floats, found: Floats) -> None:
+    """Fill in the rows of `found` that are NaN, and leave the last in `belief`."""
+    for f in range(len(found)):
+        if np.isnan(found[f, 0]):
+            for p in range(len(belief)):
+                found[f, p] = (1 - switch[f]) * belief[p] + 1e-7
+            for p in range(len(belief)):
+                leaving = np.float32(switch[f] * belief[p] / (near[f, p].sum() + 1e-9))
+                for q in range(len(belief)):
+                    found[f, q] += leaving * near[f, p, q]
+            for p in range(len(belief)):
+                found[f, p] *= evidence[f, p]
+        total = found[f].sum()
+        for p in range(len(belief)):
+            belief[p] = found[f, p] = found[f, p] / total
+
+
+def beliefs(play: Play, frames: Ints, told: Floats, switch: Floats) -> Floats:
     """frames × players: the chance of being nearest the ball, given that frame and those before.
 
-    `told` is what events say at some of the frames, by their place in `frames`.
+    `told` is what events say in the same shape, and NaN in the frames that have none.
     """
-    found = np.zeros((len(frames), len(play.teams)), np.float32)
-    belief, same = np.ones(len(play.teams), np.float32), np.eye(len(play.teams), dtype=np.float32)
+    found, belief = told.copy(), np.ones(len(play.teams), np.float32)
     for first in range(0, len(frames), BATCH):
-        batch, moves = frames[first : first + BATCH], switch[first : first + BATCH, None, None]
-        values, onward = cues(play, batch)
+        batch = slice(first, first + BATCH)
+        values, near = cues(play, frames[batch])
         evidence = np.exp(np.clip(values @ (TEMPER * WEIGHTS), -15, 15))
-        onward *= moves / (onward.sum(2, keepdims=True) + 1e-9)
-        onward += (1 - moves) * same + 1e-7
-        onward *= (evidence * known(play.positions[batch]) + 1e-12)[:, None]
-        for at, step in enumerate(onward, first):
-            belief = told[at] if at in told else belief @ step
-            belief = found[at] = belief / belief.sum()
+        evidence = evidence * known(play.positions[frames[batch]]) + np.float32(1e-12)
+        _filter(belief, near, evidence, switch[batch], found[batch])
     return found
 
 
@@ -101,6 +127,7 @@ def watched(play: Play, time: Times) -> Floats:
     frames = ticks(play, next_time - play.time <= SETTLING)
     if not len(frames) or not len(play.teams):
         return np.full((len(time), 2), np.nan, np.float32)
-    weights = beliefs(play, frames, {}, np.full(len(frames), SWITCH, np.float32))
+    untold = np.full((len(frames), len(play.teams)), np.nan, np.float32)
+    weights = beliefs(play, frames, untold, np.full(len(frames), SWITCH, np.float32))
     centres = centre_of(weights, play.positions[play.frame(play.time[frames] - REACTION / 2)])[0]
     return interpolated(time + REACTION, play.time[frames], centres)

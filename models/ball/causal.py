@@ -18,14 +18,13 @@ def _last_seen(points: Floats) -> Floats:
 
 
 def _told(play: Play, touches: Touches, at: Ints, spot: Floats) -> Floats:
-    """touches × players: who is nearest the ball just after each. NaN if it does not say."""
+    """touches × players: who is nearest the ball just after each."""
     apart = length(play.positions[at] - spot[:, None])
     is_actor = np.arange(len(play.teams)) == touches.actor[:, None]
     sides = np.where(play.teams == touches.team[:, None], 1, OPPONENT)
-    passed = np.exp(-apart / attention.PASS_RANGE) * sides
+    passed = np.exp(-apart / attention.NEAR) * sides
     held = np.where(is_actor.any(1, keepdims=True), is_actor, np.exp(-apart / 3))
-    weights = either(np.where(touches.gives[:, None], passed, held), 0) + 1e-6
-    return np.where(known(spot)[:, None], weights, np.nan).astype(np.float32)
+    return either(np.where(touches.gives[:, None], passed, held) + 1e-6, 1e-6)
 
 
 def _followed(
@@ -34,8 +33,8 @@ def _followed(
     """In each frame the ball by the players' movement since the last event, its spread, and who
     likely has it."""
     frames = np.union1d(attention.ticks(play, np.ones(len(play.time), np.bool_)), at)
-    weights, places = _told(play, touches, at, spot), np.searchsorted(frames, at)
-    told = {int(p): w for p, w in zip(places, weights, strict=True) if not np.isnan(w[0])}
+    told, says = np.full((len(frames), len(play.teams)), np.nan, np.float32), known(spot)
+    told[np.searchsorted(frames, at[says])] = _told(play, touches, at, spot)[says]
     kept = (~touches.gives & (touches.actor != NOBODY))[touch[frames]] & (frames >= at[0])
     switch = np.where(kept, KEPT_SWITCH, attention.SWITCH).astype(np.float32)
     belief = attention.beliefs(play, frames, told, switch)

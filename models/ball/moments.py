@@ -95,7 +95,7 @@ def _forward(
     fit: Floats, pace: Floats, first: Floats, onward: Floats
 ) -> tuple[Floats, Ints, Times]:
     """touches × hypotheses × shifts, and each hypothesis's log likelihood."""
-    beliefs = np.empty((len(fit), *first.shape), np.float32)
+    beliefs: Floats = np.empty((len(fit), *first.shape), np.float32)
     totals, belief = np.empty((len(fit), len(first), 1)), first
     for at in range(len(fit)):
         if at:
@@ -103,7 +103,7 @@ def _forward(
         belief = belief * fit[at]
         totals[at] = total = belief.sum(1, keepdims=True)
         beliefs[at] = belief / total
-    return beliefs, np.log(totals).sum((0, 2))
+    return np.asarray(beliefs), np.asarray(np.log(totals).sum((0, 2)))
 
 
 def _shifts(play: Play, touches: Touches) -> Times:

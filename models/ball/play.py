@@ -215,12 +215,12 @@ class Play:
             return np.full((*np.broadcast(frames, players).shape, 2), np.nan, np.float32)
         found = self.positions.reshape(-1, 2).take(frames * count + np.maximum(players, 0), 0)
         found[np.broadcast_to(players == NOBODY, found.shape[:-1])] = np.nan
-        return found
+        return np.asarray(found)
 
     @cached_property
     def interval(self) -> float:
         """From the first frames alone, so that no later one changes what came before."""
-        return float(np.median(np.diff(self.time[:10]))) if len(self.time) > 1 else 1
+        return max(float(np.median(np.diff(self.time[:10]))), 0.002) if len(self.time) > 1 else 1
 
     def velocity(self, frames: Ints, players: Ints, before: float, after: float) -> Floats:
         """Over the seconds before and after each frame; 0 where the player is not seen."""

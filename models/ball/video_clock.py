@@ -6,7 +6,7 @@ cut in the video.
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -33,7 +33,7 @@ def _standard(values: Floats) -> Floats:
     seen = ~np.isnan(values)
     count = np.maximum(seen.sum(0), 1).astype(np.float32)
     centred = either(values - np.nansum(values, 0) / count, 0)
-    return np.clip(centred / (np.sqrt((centred**2).sum(0) / count) + 1e-6), -3, 3)
+    return np.asarray(np.clip(centred / (np.sqrt((centred**2).sum(0) / count) + 1e-6), -3, 3))
 
 
 def _beside_others(values: Floats) -> Floats:
@@ -55,7 +55,7 @@ def _involvement(play: Play, ticks: Times) -> Floats:
             apart = length(places[:, play.teams != team] - places[:, player, None])
             nearest[:, player] = np.fmin.reduce(apart, 1)
         cues.append(-np.log1p(nearest))
-    return np.ascontiguousarray(_standard(sum(map(_beside_others, cues))).T)
+    return np.ascontiguousarray(_standard(np.sum([_beside_others(cue) for cue in cues], 0)).T)
 
 
 class _Evidence:
@@ -69,10 +69,10 @@ class _Evidence:
         together = (np.abs(np.diff(time)) < SAME_MOVE) & (np.diff(actor) != 0)
         self._actor, self._next = actor, np.append(np.where(together, actor[1:], NOBODY), NOBODY)
 
-        @cache
+        @lru_cache(512)
         def closeness(one: int, other: int) -> Floats:
             apart = length(play.positions[frames, one] - play.positions[frames, other])
-            return _standard(-np.log(2 + apart)) / 3
+            return _standard(-np.log(2 + apart)) / np.float32(3)
 
         self._closeness = closeness
 
@@ -95,7 +95,7 @@ class _Evidence:
             return np.nan
         before, peak, after = scores[best - 1 : best + 2].tolist()
         between = (after - before) / (4 * peak - 2 * before - 2 * after + 1e-9)
-        return round(float(self.offsets[best]) + STEP * between, 1)
+        return round(float(self.offsets[best] + STEP * between), 1)
 
 
 def _cuts(evidence: _Evidence, prices: Times) -> Iterator[int]:

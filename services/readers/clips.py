@@ -112,16 +112,11 @@ def _spreadsheet(file: File, most: int) -> list[Clip]:
     table.refuse(pl.Series(np.isnan(starts)), start, "stands where the event's start is needed")
     cells = {name: table.text(name).to_list() for name in groups}
     points = zip(*(table.numbers(name, 1e6).fill_null(math.nan) for name in places), strict=True)
-    return [
-        Clip(
-            *timing,
-            [(FIELDS[key(name)], cells[name][row]) for name in groups if cells[name][row]],
-            point,
-        )
-        for row, (*timing, point) in enumerate(
-            zip(starts, _times(table, end), codes, points, strict=True)
-        )
+    labels = [
+        [(FIELDS[key(name)], cells[name][row]) for name in groups if cells[name][row]]
+        for row in range(len(table))
     ]
+    return list(map(Clip, starts, _times(table, end), codes, labels, points))
 
 
 def _head(file: File) -> bytes:

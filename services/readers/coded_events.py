@@ -1,6 +1,7 @@
 """From coded clips to events: what happened, who did it, and when on the video."""
 
 import re
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -39,15 +40,18 @@ class Coding:
 
     def __init__(self, players: list[Player], clubs: dict[Team, Club], source: Source) -> None:
         self._source, self._roster = source, Roster(players)
-        self._marks, self._tracked = TeamMarks(source.options, clubs), {p.team for p in players}
+        self._tracked = {player.team for player in players}
+        opponents: Team = "home" if self._tracked == {"away"} else "away"
+        self._marks = TeamMarks(source.options, clubs, opponents)
         self.classes = class_table(sport_name(source), source.options.event_classes)
         lead = source.options.clip_lead
         self._leads = {type_key(k): v for k, v in lead.items()} if isinstance(lead, dict) else {}
         self._lead = 0 if isinstance(lead, dict) else lead
+        self._player = cache(self._find)
         self._strangers: list[str] = []
         self._unknown_teams: dict[str, str] = {}
 
-    def _player(self, text: str | None, team: Team | None, surely: bool) -> Player | None:
+    def _find(self, text: str | None, team: Team | None, surely: bool) -> Player | None:
         if not text:
             return None
         marked, rest = self._marks.split(text)

@@ -24,7 +24,7 @@ from services.readers.gps_clock import (
     joined,
     resample,
 )
-from services.readers.gps_files import Fixes
+from services.readers.gps_files import FILES_EACH, Fixes
 from services.readers.source import File, Provider, Role, Source
 from services.readers.squads import is_ball, wearers
 from services.readers.tracking import check_people
@@ -32,7 +32,6 @@ from services.readers.video import events_on_clock, into_periods
 
 Vendor = Callable[[File, Source], Iterator[Fixes]]
 
-FILES_EACH = 6  # the most that a full squad may have for each player
 SIZE_TOLERANCE = 0.03  # between the corners' pitch and options.pitch
 ON_PITCH = 0.05  # the least share of fixes that the right corners enclose
 
@@ -93,7 +92,8 @@ def _in_metres(sensors: list[Fixes], corners: tuple[Place, ...] | None, source: 
         if corners:
             fixes.points[:] = to_pitch(fixes.points, corners, source.pitch)
         else:
-            Axes.of("m", source.options.origin or "centre", source.pitch).convert(fixes.points)
+            axes = Axes.of("m", source.options.origin or "centre", source.pitch)
+            fixes.points[:] = fixes.points * axes.scale + axes.shift
     if not corners:
         sample = np.concatenate([fixes.points[::RATE] for fixes in sensors]).astype(np.float32)
         names = some(list(dict.fromkeys(fixes.file.name for fixes in sensors)), 2)

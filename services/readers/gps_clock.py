@@ -32,7 +32,7 @@ class Clock:
         if not isinstance(reading, str):
             return reading
         after = float(seconds(pl.Series([reading]))[0]) - self.first_fix
-        return round(after - DAY * round((after - self.time[-1] / 2) / DAY), 3)
+        return round(after - DAY * round((after - float(self.time[-1]) / 2) / DAY), 3)
 
     def show(self, moment: float) -> str:
         minutes, second = divmod(round((self.first_fix + moment) % DAY, 1), 60)

@@ -15,10 +15,12 @@ from models.types import Times
 from services.readers.formats import Sheet, missing_column, open_sheet
 from services.readers.source import File, Source
 from services.readers.table import Table, find, key
+from services.readers.tracking import check_people
 
 DAY = 86_400.0
 EXCEL_EPOCH = 25_569  # 1970-01-01 as a serial day
 ZONE_STEP = 900  # s: every time zone is a whole number of quarter hours from UTC
+FILES_EACH = 6  # the most sensors or files that a full squad may have for each player
 ROWS_PER_FRAME = 10  # STATSports' 100 Hz form
 _TIME_OF_DAY = r"(?i)(?:^|[\sT])(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([ap]m)?\s*(?:z|utc)?$"
 
@@ -109,10 +111,12 @@ def _degrees(table: Table, latitude: str, longitude: str) -> Times:
 
 
 def _by_sensor(
-    table: Table, *columns: str | None
+    table: Table, source: Source, *columns: str | None
 ) -> Iterator[tuple[tuple[str | None, ...], Table]]:
     """The rows of each distinct value of these columns."""
     present = [column for column in columns if column]
+    if present:
+        check_people(table.data.n_unique(present) // FILES_EACH, table.file, source)
     whole = table.data.with_columns(table.rows.alias("\0row"))
     for part in whole.partition_by(present) if present else [whole]:
         first = Table(table.file, part.head(1), part["\0row"])
@@ -148,7 +152,7 @@ def statsports(file: File, source: Source) -> Iterator[Fixes]:
     who = _column(sheet, "Player Display Name", "Player Name"), _column(sheet, "Player Id")
     most = source.limits.max_frames * ROWS_PER_FRAME
     table = _read(sheet, [latitude, longitude, elapsed], [stamp, *who], most)
-    for (name, player_id), rows in _by_sensor(table, *who):
+    for (name, player_id), rows in _by_sensor(table, source, *who):
         time, dated = _clock(rows, stamp, elapsed)
         points, name = _degrees(rows, latitude, longitude), name or player_id or stem(file)
         yield Fixes(file, name, time, dated, points, _is_simulated(sheet), player_id)
@@ -160,7 +164,7 @@ def kinexon(file: File, source: Source) -> Iterator[Fixes]:
     who = [_column(sheet, name) for name in ("full name", "number", "group name", "sensor id")]
     most = source.limits.max_frames * ROWS_PER_FRAME * 3
     for (name, shirt, group, sensor), rows in _by_sensor(
-        _read(sheet, [stamp, x, y], who, most), *who
+        _read(sheet, [stamp, x, y], who, most), source, *who
     ):
         points = np.column_stack([_floats(rows, x, 1e6), _floats(rows, y, 1e6)])
         time, name = rows.required(stamp) / 1000, name or shirt or sensor or stem(file)

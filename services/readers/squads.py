@@ -13,10 +13,7 @@ from services.readers.source import Source
 from services.readers.table import key
 from services.readers.tracking import check_people
 
-_USUAL_MARKS: dict[Team, list[str]] = {
-    "home": ["home"],
-    "away": ["away", "opposition", "opponent", "opp"],
-}
+_OPPONENTS = ("opposition", "opponent", "opp")
 _OFFICIALS = ("referee", "referees", "officials", "staff")
 _SHIRT = re.compile(r"(?i)(?:player|no|home|away)?[\W_]*(\d{1,3})(?:[\W_].*)?|.*[(#](\d{1,3})\)?")
 
@@ -24,7 +21,7 @@ _SHIRT = re.compile(r"(?i)(?:player|no|home|away)?[\W_]*(\d{1,3})(?:[\W_].*)?|.*
 class TeamMarks:
     """The words that stand for each team: those of `options.teams`, and the usual ones."""
 
-    def __init__(self, options: Options, clubs: dict[Team, Club]) -> None:
+    def __init__(self, options: Options, clubs: dict[Team, Club], opponents: Team = "away") -> None:
         given = [
             (mark, team)
             for team, marks in options.teams.items()
@@ -35,7 +32,7 @@ class TeamMarks:
         unnamed = set(TEAMS) - {team for _, team in given}
         # With one team named, any other team's name is its opponent's.
         self.other = unnamed.pop() if len(unnamed) == 1 else None
-        usual = [(mark, team) for team in TEAMS for mark in _USUAL_MARKS[team]]
+        usual = [*zip(TEAMS, TEAMS, strict=True), *((mark, opponents) for mark in _OPPONENTS)]
         self._patterns = [
             (re.compile(r"(?i)(?<![^\W_])" + r"[\W_]*".join(words) + r"(?![^\W_])"), team)
             for mark, team in sorted(given, key=lambda pair: -len(pair[0])) + usual
@@ -50,7 +47,12 @@ class TeamMarks:
         return None, text
 
     def team(self, *texts: str | None) -> Team | None:
-        return next((team for text in texts if text and (team := self.split(text)[0])), None)
+        """From the first text that marks one team only: `Reds v Blues` says nothing."""
+        for text in filter(None, texts):
+            team, rest = self.split(text)
+            if team and self.split(rest)[0] in (None, team):
+                return team
+        return None
 
 
 @dataclass(frozen=True)

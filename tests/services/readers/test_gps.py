@@ -175,6 +175,18 @@ def test_names_shirts_and_teams(gps):
     ]
 
 
+def test_a_fixtures_name_does_not_mark_a_team(gps):
+    files = {"Reds v Blues 9.csv": catapult("9"), "Reds v Blues 10.csv": catapult("10")}
+    match = gps(files, teams={"home": "Reds", "away": "Blues"})
+    assert [player.id for player in match.info.players] == ["Home_9", "Home_10"]
+
+
+def test_the_opposition_is_whoever_is_not_tracked(gps):
+    events = "Time,Event,Player\n5,Kick,9\n9,Opposition carry,9\n"
+    match = gps({"away at Bath.csv": catapult("9")}, [events], video_offset=0)
+    assert match.events.select("team", "from").rows() == [("away", "Away_9"), ("home", "9")]
+
+
 def kinexon():
     rows = ["ts in ms;sensor id;number;full name;group name;x in m;y in m"]
     for t, (x, y) in zip(np.arange(900) * 50, RUN / 2, strict=True):
