@@ -11,7 +11,7 @@ from models.types import NOBODY, TEAMS, Floats, Team
 
 Outcome = Literal["goal", "turnover", "unknown"]
 
-LATE_EVENT = 2.0  # s after a possession in which its last event may be logged
+LATE_EVENT = 2.0  # s by which a goal's event may miss the end of its possession
 
 _type, _subtype = (pl.col(name).fill_null("").str.to_lowercase() for name in ("type", "subtype"))
 _SCORED = r"\b(?:goal|success|successful|made|scored)\b"
@@ -44,16 +44,18 @@ def spells(ticks: Ticks, shortest: float) -> list[slice]:
     return [slice(a, b) for a, b in zip(starts[keep].tolist(), stops[keep].tolist(), strict=True)]
 
 
-def _outcome(ticks: Ticks, rows: slice, goals: list[tuple[int, str, float]]) -> Outcome:
-    frames, first = ticks.frames, rows.start
-    period, team = frames.period[first], frames.possession[first]
-    start, end = frames.time[first], frames.time[rows.stop - 1] + LATE_EVENT
+def _ending(
+    ticks: Ticks, rows: slice, goals: list[tuple[int, str, float]]
+) -> tuple[Outcome, slice]:
+    """And the rows up to it: a team may keep the ball while it celebrates."""
+    frames, time = ticks.frames, ticks.frames.time[rows]
+    period, team = frames.period[rows.start], frames.possession[rows.start]
     for goal in goals:
-        if goal[:2] == (period, TEAMS[team]) and start <= goal[2] <= end:
-            return "goal"
+        if goal[:2] == (period, TEAMS[team]) and time[0] <= goal[2] <= time[-1] + LATE_EVENT:
+            return "goal", slice(rows.start, rows.start + (time <= goal[2] + LATE_EVENT).sum())
     after = frames.possession[rows.stop :][frames.period[rows.stop :] == period]
     following = after[(after != NOBODY).argmax()] if len(after) else NOBODY
-    return "turnover" if following == 1 - team else "unknown"
+    return "turnover" if following == 1 - team else "unknown", rows
 
 
 def possessions(
@@ -67,7 +69,8 @@ def possessions(
     """`ratio` has a value for each tick, NaN where there is no map."""
     goals = events.filter(_scores).select("period", "team", "start_time").drop_nulls().rows()
     frames, result = ticks.frames, []
-    for rows in found:
+    for spell in found:
+        outcome, rows = _ending(ticks, spell, goals)
         seen = ~np.isnan(ratio[rows])
         if not seen.any():
             continue
@@ -81,7 +84,7 @@ def possessions(
                 start=frames.time[rows.start],
                 end=frames.time[rows.stop - 1],
                 team=TEAMS[frames.possession[rows.start]],
-                outcome=_outcome(ticks, rows, goals),
+                outcome=outcome,
                 ratios=[None if np.isnan(mean) else mean for mean in means],
                 peak=np.nanmax(means),
                 seconds_above=sizes[means > ratio_threshold].sum() / RATE,

@@ -48,7 +48,8 @@ def in_play(omega: Floats, position: Floats, pitch: Pitch) -> Flags:
     Defenders do not follow a runner out, so the best shift would often lead over the line.
     """
     outside = _beyond(omega, pitch)
-    return (outside < omega[:, 2] - 1e-3) & (np.minimum(outside, _beyond(position, pitch)) == 0)
+    inside = np.minimum(outside, _beyond(position, pitch)) == 0
+    return np.asarray(inside & (outside < omega[:, 2] - 1e-3))
 
 
 @cache

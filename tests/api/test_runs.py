@@ -90,6 +90,20 @@ def test_a_user_names_the_runs(sqlite_client):
             timing(sqlite_client, match, runs=[run])
 
 
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"max_shifts": 2}, "max_shifts"),
+        ({"shift_step": 0.25}, "multiple of 0.1"),
+        ({"shift_step": 2}, "more than max_shift"),
+        ({"detection": {"min_duration": 6}}, "less than min_duration"),
+    ],
+)
+def test_a_bad_request_is_refused_at_once(sqlite_client, fields, message):
+    with pytest.raises(OffballError, match=message):
+        sqlite_client.run("timing", match_id=play(sqlite_client, seconds=1), **fields)
+
+
 @pytest.mark.parametrize("model", ["wuppcf", "pbcf"])
 def test_another_control_model_values_the_same_run(sqlite_client, model):
     match = play(sqlite_client)
@@ -129,7 +143,7 @@ def test_reports_pool_a_named_team_over_matches(sqlite_client):
 def test_high_control_is_the_share_of_the_map_above_the_threshold(sqlite_client):
     client = sqlite_client
     files = [
-        possession([1] * 50 + [2] * 50 + [3] * 20),
+        possession([1] * 50 + [2] * 50 + [3] * 60),
         possession([1] * 60 + [5] * 10, {1: 60, 2: 45, 3: 30}),
         possession([1] * 55),
     ]
@@ -145,6 +159,7 @@ def test_high_control_is_the_share_of_the_map_above_the_threshold(sqlite_client)
     goal, *others = result["possessions"]
     assert [one["outcome"] for one in (goal, *others)] == ["goal", "turnover", "unknown"]
     assert goal["ratios"] == pytest.approx(ratios, abs=0.003)
+    assert goal["end"] == 12
     assert goal["peak"] == max(goal["ratios"])
-    assert goal["seconds_above"] == (5, 5, 2)[np.argmax(ratios)]
+    assert goal["seconds_above"] == (5, 5, 2.1)[np.argmax(ratios)]
     assert [one["possessions"] for one in result["outcomes"]] == [1, 1, 1]
