@@ -101,7 +101,7 @@ class GuardedRoute(APIRoute):
             state, rates = request.scope["state"], request.app.state.rates
             state["caller"] = caller = state.get("caller") or await _authenticate(request)
             state["writes"] = request.method != "GET" and not reads_only
-            if seconds := rates.wait(caller.tenant, caller.rate):
+            if "counted" not in state and (seconds := rates.wait(caller.tenant, caller.rate)):
                 rate = caller.rate or rates.default
                 raise BusyError(f"this tenant may make {rate:g} requests a second", seconds)
             if caller.role == "read" and state["writes"]:

@@ -1,81 +1,95 @@
-"""Stored maps, answered from memory if they have been asked for before.
+"""Stored maps answered ahead of the router, which costs more than reading one does.
 
 Each request still makes one small query, for the key and the state of the match's jobs. So a
 revoked key, a deleted match or a newer result counts at once, whichever process dealt with it.
+Whatever is unusual goes on to the route, which also words every refusal.
 """
 
 import re
-from collections import OrderedDict
-from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from types import SimpleNamespace
 
-from sqlalchemy.exc import OperationalError
+from fastapi import Request, Response
+from sqlalchemy import exc
 from starlette.datastructures import State
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from api.access import Context
+from api.memory import Memory
+from api.plain_maps import Moment, plain_map
+from api.responses import cached
 from services import keys
+from services.errors import ConflictError, NotFoundError
 
-_MAP = re.compile(r"/v1/matches/(\w+)/maps/\w+")
-_OVERHEAD = 1500  # bytes for an entry's key and headers
+_MAP = re.compile(r"/v1/matches/(\w+)/maps/(\w+)")
+_ROUTE = SimpleNamespace(path="/v1/matches/{match_id}/maps/{model}")  # for the metrics
 
 
 @dataclass(frozen=True)
 class Answer:
-    route: Any
     headers: list[tuple[bytes, bytes]]
     body: bytes
+
+    async def __call__(self, _: Scope, __: Receive, send: Send) -> None:
+        # A copy, since the middleware further out adds to it.
+        await send({"type": "http.response.start", "status": 200, "headers": [*self.headers]})
+        await send({"type": "http.response.body", "body": self.body})
 
 
 class MapCache:
     def __init__(self, app: ASGIApp, state: State) -> None:
-        self.app, self._reader, self._rates = app, state.quick, state.rates
-        self._room: int = state.backend.settings.cache_bytes
-        self._answers: OrderedDict[Hashable, Answer] = OrderedDict()
-
-    def _keep(self, key: Hashable, answer: Answer) -> None:
-        if key not in self._answers:
-            self._answers[key] = answer
-            self._room -= len(answer.body) + _OVERHEAD
-        while self._room < 0:
-            self._room += len(self._answers.popitem(last=False)[1].body) + _OVERHEAD
-
-    async def _look_up(self, headers: dict[bytes, bytes], match_id: str) -> keys.MatchAccess | None:
-        scheme, _, key = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
-        try:
-            return (
-                await keys.match_access(self._reader, key, match_id) if scheme == "Bearer" else None
-            )
-        except OperationalError:
-            return None
+        self.app, self._backend, self._reader = app, state.backend, state.quick
+        self._rates, self._memory = state.rates, Memory(state.backend.settings.cache_bytes)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        named = scope.get("method") == "GET" and _MAP.fullmatch(scope["path"])
-        headers = dict(scope["headers"]) if named else {}
-        if not named or not (access := await self._look_up(headers, named[1])):
-            return await self.app(scope, receive, send)  # which also words every refusal
+        answer = self.app
+        if scope.get("method") == "GET" and (named := _MAP.fullmatch(scope["path"])):
+            with suppress(NotFoundError, ConflictError, exc.OperationalError, exc.TimeoutError):
+                answer = await self._answer(scope, named[1], named[2])
+        await answer(scope, receive, send)
+
+    async def _answer(self, scope: Scope, match_id: str, model: str) -> ASGIApp:
+        headers = dict(scope["headers"])
+        scheme, _, key = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
+        if scheme != "Bearer" or not (
+            access := await keys.match_access(self._reader, key, match_id)
+        ):
+            return self.app
         caller, version = access
-        scope["state"] |= {"caller": caller, "match_version": version}
+        if self._rates.wait(caller.tenant, caller.rate):
+            return self.app
+        scope["state"] |= {"caller": caller, "match_version": version, "counted": True}
+        scope["route"], zipped = _ROUTE, b"gzip" in headers.get(b"accept-encoding", b"")
+
+        if moment := Moment.parse(scope["query_string"]):
+            call = Context(self._backend, caller.tenant, version)
+            job_id, body = await plain_map(self._memory, call, match_id, model, moment, zipped)
+            coding = {"Vary": "Accept-Encoding"} | ({"Content-Encoding": "gzip"} if zipped else {})
+            return cached(
+                Request(scope), job_id, lambda: Response(body, 200, coding, "application/json")
+            )
         if b"if-none-match" in headers:
-            return await self.app(scope, receive, send)
+            return self.app
+        address = (version, scope["path"], scope["query_string"], zipped)
+        return self._memory.get(address) or self._keeping(address)
 
-        key = (version, scope["path"], scope["query_string"], headers.get(b"accept-encoding"))
-        if (answer := self._answers.get(key)) and not self._rates.wait(caller.tenant, caller.rate):
-            self._answers.move_to_end(key)
-            scope["route"] = answer.route
-            # A copy, since the middleware further out adds to it.
-            await send({"type": "http.response.start", "status": 200, "headers": [*answer.headers]})
-            return await send({"type": "http.response.body", "body": answer.body})
+    def _keeping(self, address: tuple[object, ...]) -> ASGIApp:
+        """The route, with its answer kept for the same address."""
+        headers: list[tuple[bytes, bytes]] = []
 
-        kept: list[tuple[bytes, bytes]] = []
+        async def route(scope: Scope, receive: Receive, send: Send) -> None:
+            async def keep_and_send(message: Message) -> None:
+                if message.get("status") == 200:
+                    headers.extend(message["headers"])
+                elif message.get("more_body"):
+                    headers.clear()
+                elif headers:
+                    self._memory.keep(
+                        address, Answer(headers, message["body"]), len(message["body"])
+                    )
+                await send(message)
 
-        async def send_and_keep(message: Message) -> None:
-            if message.get("status") == 200:
-                kept.extend(message["headers"])
-            elif message.get("more_body"):
-                kept.clear()
-            elif kept:
-                self._keep(key, Answer(scope.get("route"), kept, message["body"]))
-            await send(message)
+            await self.app(scope, receive, keep_and_send)
 
-        await self.app(scope, receive, send_and_keep)
+        return route

@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from models.types import InputError
+from services import logs
 from services.errors import BusyError, ConflictError, NotFoundError, StorageError, describe
 from services.storage.database import disk_is_full
 
@@ -87,7 +88,10 @@ async def _answer(_: Request, error: Exception) -> Response:
         return problem(503, "the database is unavailable", {"Retry-After": "5"})
     if isinstance(error, OSError):  # any other fault is raised again, and the server logs it
         log.error("a request met a fault", exc_info=error)
-    return problem(500, "a fault in offball; the server's log has the details")
+    where = (
+        f"the server's log has the details, under request {logs.context.get().get('request_id')}"
+    )
+    return problem(500, f"a fault in offball; {where}")
 
 
 def install(app: FastAPI) -> None:

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from celery import signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from celery.utils.log import get_multiprocessing_logger
 
 from services.backend import Backend
 from services.broker import TASK, Broker
@@ -73,8 +74,11 @@ def _serve(settings: Settings, name: str, queue: Queue, slots: int, stopped_at: 
     signals.worker_process_init.connect(begin, weak=False)
     signals.worker_shutting_down.connect(stop, weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # so that Celery leaves ours alone
+    get_multiprocessing_logger().propagate = True
     # The warning is about pickled messages, and this worker accepts only JSON.
     warnings.simplefilter("ignore", SecurityWarning)
+    # This one asks for jobs to be cancelled when the broker is lost, but they do not need it.
+    warnings.simplefilter("ignore", CPendingDeprecationWarning)
     broker.celery.Worker(
         concurrency=slots,
         quiet=True,

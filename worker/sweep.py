@@ -42,6 +42,7 @@ def sweep(backend: Backend) -> None:
             log.warning("a job lost its worker, and is queued again", extra=fields(job_id=job_id))
         waiting = ledger.overdue(backend)
         with backend.read() as db:
+            idle = not db.scalar(select(exists().where(ledger.LIVE)))
             if db.scalar(_BATCHES_NEED_TENDING):
                 waiting.setdefault("batch", 1)
         for queue, count in waiting.items():
@@ -49,7 +50,8 @@ def sweep(backend: Backend) -> None:
             if backend.broker.backlog(queue) == 0:
                 backend.broker.wake(queue, min(count, WAKE_UPS))
         backend.broker.prune()
-        shrink(backend.engine)
+        if idle:  # or else jobs would wait for it, and are about to use the space anyway
+            shrink(backend.engine)
         _sign_in(backend)
     except DBAPIError as error:
         log.warning("the sweep could not reach the database: %s", error.orig)

@@ -136,4 +136,6 @@ def dismiss(backend: Backend, tenant: str, job_id: str) -> Job | None:
             path = f"/v1/matches/{job.match_id}"
             raise ConflictError(f"this job's result is the match; DELETE {path}")
         db.execute(delete(jobs).where(jobs.c.id == job_id))
+        unread = delete(matches).filter_by(id=job.match_id, ingest_job=None)
+        db.execute(unread.where(~exists().where(jobs.c.match_id == job.match_id)))
     return None
