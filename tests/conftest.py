@@ -12,8 +12,8 @@ from offball.client import Client
 from offball.embedded import embedded
 from services import keys
 from services.backend import Backend
-from services.settings import Settings
 from tests import servers
+from tests.cluster import settings_from
 
 BACK_ENDS = ["sqlite", "postgres"]
 
@@ -34,18 +34,29 @@ class Service:
         return Client(self.url, keys.create(self.backend, tenant or secrets.token_hex(4), role))
 
 
-def _settings(data_dir, variables):
-    fields = {name.removeprefix("OFFBALL_").lower(): value for name, value in variables.items()}
-    return Settings(data_dir=data_dir, **{"database_url": None, "broker_url": None} | fields)
-
-
 @contextmanager
 def started(data_dir, variables):
     with embedded(data_dir, variables) as running:
         httpx.get(f"{running.url}/readyz", timeout=120).raise_for_status()
-        backend = Backend(_settings(data_dir, variables))
+        backend = Backend(settings_from(data_dir, variables))
         yield Service(running.url, backend, running.process.pid)
         backend.engine.dispose()
+
+
+def _start_servers(stack):
+    if not servers.INSTALLED:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Postgres and Redis")
+    return [
+        stack.enter_context(servers.running(kind))
+        for kind in (servers.QuickPostgres, servers.Redis)
+    ]
+
+
+@pytest.fixture
+def own_servers(back_end):
+    """Postgres and Redis for this test alone to restart, or nothing for SQLite."""
+    with ExitStack() as stack:
+        yield _start_servers(stack) if back_end == "postgres" else []
 
 
 @pytest.fixture(scope="session")
@@ -57,11 +68,8 @@ def back_end_settings():
         def make(back_end):
             if back_end == "sqlite":
                 return {}
-            if not servers.INSTALLED:
-                (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Postgres and Redis")
             if not pair:
-                kinds = (servers.Postgres, servers.Redis)
-                pair.extend(stack.enter_context(servers.running(kind)) for kind in kinds)
+                pair.extend(_start_servers(stack))
             return servers.fresh_settings(*pair)
 
         yield make
@@ -111,7 +119,7 @@ def sqlite_client(shared_service):
 def backend(back_end_settings, back_end, tmp_path: Path):
     """An empty, migrated database with no API or worker, and leases that run out quickly."""
     quick = {"OFFBALL_LEASE_SECONDS": 0.3, "OFFBALL_SWEEP_SECONDS": 0.01}
-    backend = Backend(_settings(tmp_path, back_end_settings(back_end) | quick))
+    backend = Backend(settings_from(tmp_path, back_end_settings(back_end) | quick))
     schema.upgrade(backend)
     yield backend
     backend.engine.dispose()

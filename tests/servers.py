@@ -37,6 +37,8 @@ def until(condition, seconds=60, ignoring=()):
 
 
 class Postgres:
+    OPTIONS = ""
+
     def __init__(self, folder):
         self._folder, self._port = folder, free_port()
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
@@ -45,20 +47,37 @@ class Postgres:
         self._run("initdb", "--username=offball", "--auth=trust", "--encoding=UTF8", "--no-sync")
 
     def _run(self, program, *arguments):
-        command = [shutil.which(program, path=_PATH), "-D", "data", *arguments]
+        command = [self.program(program), "-D", "data", *arguments]
         subprocess.run(command, cwd=self._folder, user=self._user, check=True, capture_output=True)
 
     def start(self):
-        self._run("pg_ctl", "start", "-l", "log", "-o", f"-h 127.0.0.1 -p {self._port} -k ''")
+        self._run(
+            "pg_ctl",
+            "start",
+            "-l",
+            "log",
+            "-o",
+            f"-h 127.0.0.1 -p {self._port} -k '' {self.OPTIONS}",
+        )
 
     def stop(self):
         self._run("pg_ctl", "stop", "-m", "immediate")
+
+    @staticmethod
+    def program(name):
+        return shutil.which(name, path=_PATH)
 
     def new_database(self):
         name, server = f"db{secrets.token_hex(4)}", f"postgresql://offball@127.0.0.1:{self._port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as db:
             db.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"
+
+
+class QuickPostgres(Postgres):
+    """It outlives a crash of its own, though not one of the machine."""
+
+    OPTIONS = "-c fsync=off"
 
 
 class Redis:

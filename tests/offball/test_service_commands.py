@@ -49,6 +49,7 @@ def test_api_and_worker_run_apart_in_a_folder_with_its_own_models_py(
         client = stack.enter_context(Client(f"http://127.0.0.1:{port}", key))
         until(lambda: client.http.get("/readyz").is_success, ignoring=httpx.ConnectError)
         assert client.wait(client.run("maps", match_id=upload(client), model="ppcf"))["frames"]
+    assert process.returncode == 0  # the worker's, after SIGTERM
 
 
 def test_the_children_of_a_killed_service_end_too(tmp_path):

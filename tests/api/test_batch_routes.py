@@ -1,5 +1,7 @@
 """Batches and schedules through a running service."""
 
+import json
+
 import pytest
 
 from tests.servers import until
@@ -93,3 +95,14 @@ def test_a_bad_timetable_is_refused(sqlite_client, timetable):
     body = {"cron": "0 3 * * *", "batch": {"analyses": [MAPS]}} | timetable
     answer = sqlite_client.http.post("/v1/schedules", json=body)
     assert answer.status_code == 422 and answer.json()["detail"].startswith(*timetable)
+
+
+def test_an_upload_names_its_analyses_and_reports_follow_them(sqlite_client):
+    client = sqlite_client
+    read = client.wait(post_match(client, analyses=json.dumps([MAPS]), tags="cup"))
+    assert ended(client, {"id": read["batch_id"]})["counts"]["succeeded"] == 1
+    report = {"report": "high_control", "grid": MAPS["grid"]}
+    batch = run(client, matches={"tags": ["cup"]}, analyses=[MAPS], reports=[report])
+    assert (batch["counts"]["skipped"], batch["counts"]["succeeded"]) == (1, 1)
+    result = client.request("GET", f"/v1/jobs/{batch['reports'][0]['job_id']}/result").json()
+    assert result["report"] == "high_control"

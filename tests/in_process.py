@@ -1,0 +1,20 @@
+"""The API in the test's own process, for tests that decide when each job runs."""
+
+import warnings
+from contextlib import contextmanager
+
+from api.app import create_app
+from services import keys
+
+with warnings.catch_warnings(action="ignore"):  # Starlette would rather have httpx2
+    from fastapi.testclient import TestClient
+
+
+@contextmanager
+def in_process(backend, tenant, role="write"):
+    """A client with a new key. Nothing runs its jobs but `worker.shift.drain`."""
+    app = create_app(backend.settings)
+    app.state.backend = backend
+    headers = {"Authorization": f"Bearer {keys.create(backend, tenant, role)}"}
+    with TestClient(app, headers=headers) as http:
+        yield http

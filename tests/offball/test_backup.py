@@ -1,0 +1,74 @@
+"""Backup and restore, by the commands in docs/operations.md."""
+
+import subprocess
+
+from typer.testing import CliRunner
+
+from offball.cli import app
+from services.backend import Backend
+from services.jobs import ledger
+from tests.cluster import settings_from
+from tests.in_process import in_process
+from tests.servers import Postgres, until
+from tests.support import simulated_files
+from worker.shift import drain
+
+MAPS = {"kind": "maps", "model": "ppcf"}
+
+
+def offball(*arguments):
+    return CliRunner().invoke(app, [str(argument) for argument in arguments])
+
+
+def test_a_backup_made_in_mid_job_restores_whole(backend, back_end, back_end_settings, tmp_path):
+    file, variables = tmp_path / "backup", back_end_settings(back_end)
+    with in_process(backend, "club") as http:
+        upload = http.post("/v1/matches", data={"sport": "soccer"}, files=simulated_files()).json()
+        drain(backend, "single")
+        http.post("/v1/jobs", json=MAPS | {"match_id": upload["match_id"]})
+        drain(backend, "single")
+        body = MAPS | {"match_id": upload["match_id"], "frames": "events"}
+        running = http.post("/v1/jobs", json=body).json()["id"]
+        assert ledger.claim(backend, running)
+        parts = ["", "/tracking", "/events", "/maps/ppcf?time=5", "/series/ppcf"]
+        paths = [f"/v1/matches/{upload['match_id']}{part}" for part in parts]
+        answers, key = [http.get(path).raise_for_status().content for path in paths], http.headers
+
+    if back_end == "sqlite":
+        assert offball("backup", file, "--data-dir", tmp_path).exit_code == 0
+        assert offball("restore", file, "--data-dir", tmp_path / "new").exit_code == 0
+    else:
+        old, new = backend.settings.database, variables["OFFBALL_DATABASE_URL"]
+        subprocess.run([Postgres.program("pg_dump"), "-Fc", "-Z0", "-f", file, old], check=True)
+        restore = [Postgres.program("pg_restore"), "--single-transaction", "--no-owner"]
+        subprocess.run([*restore, "-d", new, file], check=True)
+
+    restored = Backend(settings_from(tmp_path / "new", variables))
+    with in_process(restored, "nobody") as http:
+        assert [http.get(path, headers=key).content for path in paths] == answers
+        until(lambda: ledger.requeue_lost(restored))
+        drain(restored, "single")
+        assert http.get(f"/v1/jobs/{running}", headers=key).json()["status"] == "succeeded"
+    restored.engine.dispose()
+
+
+def test_nothing_is_overwritten_and_no_bad_file_is_restored(tmp_path):
+    data, file = tmp_path / "data", tmp_path / "backup"
+    assert "cannot copy" in offball("backup", file, "--data-dir", data).output
+    offball("migrate", "--data-dir", data)
+    assert offball("backup", file, "--data-dir", data).exit_code == 0
+    assert "exists" in offball("backup", file, "--data-dir", data).output
+    assert "exists" in offball("restore", file, "--data-dir", data).output
+    file.write_bytes(file.read_bytes()[:40_000])
+    assert "cannot copy" in offball("restore", file, "--data-dir", tmp_path / "new").output
+    assert list((tmp_path / "new").iterdir()) == []
+
+
+def test_a_tenants_limits_are_set_one_at_a_time(tmp_path):
+    def limits(*options):
+        return offball("limits", "--tenant", "club", *options, "--data-dir", tmp_path).output
+
+    assert "no tenant" in limits("--rate", 5)
+    offball("keys", "create", "--tenant", "club", "--data-dir", tmp_path)
+    limits("--rate", 5)
+    assert '"rate": 5.0' in limits("--queued-jobs", 7) and '"queued_jobs": 7' in limits()

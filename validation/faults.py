@@ -1,0 +1,300 @@
+"""The fault run: jobs go through a cluster on loopback while its parts are killed and restarted.
+
+python -m validation.faults            500 jobs, on Postgres and Redis
+python -m validation.faults restart    `offball serve` is killed in mid-job and started again
+"""
+
+import hashlib
+import io
+import itertools
+import json
+import random
+import signal
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Semaphore
+
+import httpx
+import psutil
+from sqlalchemy import func, select, text
+from sqlalchemy.exc import DBAPIError
+
+from migrations import schema
+from offball.client import Client
+from services import intake, keys
+from services.backend import Backend
+from services.jobs.ledger import LIVE
+from services.jobs.submit import submit
+from services.kinds.maps import MapsRequest
+from services.limits import OPEN_ITEM
+from services.storage.tables import attempts, chunks, jobs, matches, parts
+from tests import servers
+from tests.cluster import Cluster, Node, cluster, settings_from
+from tests.servers import until
+from tests.support import simulated_files, upload
+from worker.shift import drain
+
+TENANT = "league"
+SETTINGS = {
+    "OFFBALL_LEASE_SECONDS": "5",
+    "OFFBALL_SWEEP_SECONDS": "0.5",
+    "OFFBALL_CONCURRENCY": "1",
+    "OFFBALL_BATCH_CONCURRENCY": "1",
+    "OFFBALL_TRAINING_CONCURRENCY": "0",
+    "OFFBALL_BACKGROUND_NICE": "0",
+    "OFFBALL_THREADS": "1",
+    "OFFBALL_PART_CELLS": "500000",  # so that even these small jobs are shared
+}
+# The database itself notes each commit, so that no process can die before it is counted.
+_NOTE = "INSERT INTO commits VALUES (NEW.id);"
+_WHEN = "AFTER UPDATE OF result ON jobs FOR EACH ROW"
+_AUDIT = {
+    "sqlite": [f"CREATE TRIGGER audit {_WHEN} BEGIN {_NOTE} END"],
+    "postgresql": [
+        "CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql "
+        f"AS 'BEGIN {_NOTE} RETURN NEW; END'",
+        f"CREATE TRIGGER audit {_WHEN} EXECUTE FUNCTION note()",
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Load:
+    """Simulated matches, each with its ingest job and so many maps jobs."""
+
+    matches: int
+    analyses: int
+
+    @property
+    def jobs(self) -> int:
+        return self.matches * (1 + self.analyses)
+
+    def files(self, seed: int) -> list:
+        return list(simulated_files("soccer", 40, seed))
+
+    def steps(self) -> list[dict]:
+        return [
+            {"kind": "maps", "model": model, "frames": "all", "grid": {"nx": 50 + at, "ny": 32}}
+            for at, model in zip(range(self.analyses), itertools.cycle(["ppcf", "obso"]))
+        ]
+
+
+def outcomes(backend: Backend) -> dict[tuple, str]:
+    """For each job, by what it was asked: a hash of its result and of all its chunks."""
+    found = {}
+    with backend.read() as db:
+        for job in db.execute(select(jobs, matches.c.external_id).join(matches)).all():
+            result = json.loads(job.result or "{}") | {"match_id": None}
+            digest = hashlib.sha256(json.dumps([job.status, job.error, result]).encode())
+            stored = select(chunks.c.data).filter_by(job_id=job.id)
+            for data in db.scalars(stored.order_by(*chunks.c["stream", "period", "start"])):
+                digest.update(data)
+            found[job.external_id, job.kind, str(json.loads(job.spec).get("grid"))] = (
+                digest.hexdigest()
+            )
+    return found
+
+
+def undisturbed(load: Load) -> dict[tuple, str]:
+    """The same jobs, one after another in this process."""
+    with TemporaryDirectory() as folder:
+        backend = Backend(settings_from(Path(folder), {"OFFBALL_THREADS": 1}))
+        schema.upgrade(backend)
+        for seed in range(load.matches):
+            files = [intake.Upload(r, name, io.BytesIO(b)) for r, (name, b) in load.files(seed)]
+            new = intake.NewMatch(sport="soccer", external_id=str(seed))
+            match_id = intake.accept(backend, TENANT, new, files).match_id
+            drain(backend, "single")
+            for step in load.steps():
+                submit(backend, TENANT, MapsRequest(**step, match_id=match_id))
+            drain(backend, "single")
+        return outcomes(backend)
+
+
+@dataclass
+class Trial:
+    cluster: Cluster
+    load: Load
+    apis: list[Node]
+    workers: list[Node]
+    servers: tuple = ()  # Postgres and Redis
+    replaces: bool = True  # whether what is killed is started again
+    allowed: Semaphore = field(default_factory=lambda: Semaphore(0))  # matches to be sent
+    accepted: set[str] = field(default_factory=set)
+    chance: random.Random = field(default_factory=lambda: random.Random(0))
+
+    def count(self, *where) -> int:
+        query = select(func.count()).where(*where)
+        return until(lambda: [self.cluster.scalar(query)], 120, ignoring=DBAPIError)[0]
+
+    def send_load(self) -> None:
+        """As a client would: to each API in turn, and again until it is accepted."""
+        key, apis = keys.create(self.cluster.backend, TENANT), itertools.cycle(self.apis)
+
+        def send(method: str, path: str, **arguments) -> dict:
+            def once() -> httpx.Response | None:
+                answer = http.request(method, next(apis).url + path, **arguments)
+                return None if answer.status_code == 503 else answer
+
+            return until(once, 300, ignoring=httpx.TransportError).raise_for_status().json()
+
+        steps, half = self.load.steps(), self.load.analyses // 2
+        with httpx.Client(headers={"Authorization": f"Bearer {key}"}, timeout=120) as http:
+            for seed in range(self.load.matches):
+                assert self.allowed.acquire(timeout=300)
+                fields = {"sport": "soccer", "external_id": str(seed)}
+                job = send("POST", "/v1/matches", data=fields, files=self.load.files(seed))
+                self.accepted.add(job["id"])
+                batch = {"matches": {"ids": [job["match_id"]]}, "analyses": steps[half:]}
+                send("POST", "/v1/batches", json=batch)
+                while job["status"] in ("queued", "running"):
+                    job = send("GET", f"/v1/jobs/{job['id']}?wait=5")
+                for step in steps[:half]:
+                    body = step | {"match_id": job["match_id"]}
+                    self.accepted.add(send("POST", "/v1/jobs", json=body)["id"])
+
+    def _caught_in_a_job(self) -> tuple[Node, psutil.Process] | None:
+        """A worker's process, now stopped, that is surely in the middle of a first attempt."""
+        for node in self.chance.sample(self.workers, len(self.workers)):
+            family = {process.pid: process for process in node.family()}
+            starts = [line for line in node.lines() if line["message"] == "job started"]
+            for line in starts[:-3:-1]:
+                if (process := family.get(line["pid"])) and line["attempt"] == 1:
+                    process.suspend()
+                    time.sleep(0.05)  # for a commit that is on its way
+                    first = (jobs.c.status == "running") & (jobs.c.attempt == 1)
+                    if self.count(jobs.c.id == line["job_id"], first):
+                        return node, process
+                    process.resume()
+        return None
+
+    def kill_child(self) -> None:
+        until(self._caught_in_a_job, 120)[1].kill()
+
+    def kill_worker(self) -> None:
+        node = until(self._caught_in_a_job, 120)[0]
+        node.kill()
+        if self.replaces:
+            node.start()
+
+    def freeze_worker(self) -> None:
+        node = until(self._caught_in_a_job, 120)[0]
+        node.signal(signal.SIGSTOP)
+        time.sleep(self.cluster.backend.settings.lease_seconds + 2)
+        node.signal(signal.SIGCONT)
+
+    def kill_api(self) -> None:
+        until(lambda: self.count(LIVE), 120)
+        node = self.chance.choice(self.apis)
+        node.kill()
+        if self.replaces:
+            node.start()
+
+    def _restart(self, server) -> None:
+        process = until(self._caught_in_a_job, 120)[1]
+        server.stop()
+        process.resume()
+        time.sleep(1)
+        server.start()
+
+    def restart_postgres(self) -> None:
+        self._restart(self.servers[0])
+
+    def restart_redis(self) -> None:
+        self._restart(self.servers[1])
+
+    def run(self, faults: list[str]) -> dict[str, int]:
+        """Each fault has its share of the matches, and strikes while their jobs run."""
+        with self.cluster.backend.write() as db:
+            for statement in ("CREATE TABLE commits (id TEXT)", *_AUDIT[db.dialect.name]):
+                db.exec_driver_sql(statement)
+        with ThreadPoolExecutor(1) as pool:
+            sending = pool.submit(self.send_load)
+            edges = [self.load.matches * at // len(faults) for at in range(len(faults) + 1)]
+            for fault, (first, end) in zip(faults, itertools.pairwise(edges), strict=True):
+                until(lambda n=first: self.count(~LIVE) >= n * self.load.analyses // 2, 120)
+                self.allowed.release(end - first)
+                getattr(self, fault)()
+            sending.result()
+        with suppress(AssertionError):  # the figures then say what is left
+            until(lambda: not self.count(LIVE) + self.count(OPEN_ITEM), 60 + self.load.jobs)
+        return self._figures()
+
+    def _figures(self) -> dict[str, int]:
+        backend, expected = self.cluster.backend, undisturbed(self.load)
+        found = outcomes(backend)
+        with backend.read() as db:
+            commits = Counter(db.scalars(text("SELECT id FROM commits")))
+        committed = select(jobs.c.id).where(
+            jobs.c.id == attempts.c.job_id, jobs.c.attempt == attempts.c.attempt
+        )
+        logged = Counter(line["message"] for node in self.workers for line in node.lines())
+        return {
+            "jobs": self.count(jobs.c.id.is_not(None)),
+            "committed once": sum(count == 1 for count in commits.values()),
+            "equal to the undisturbed run": sum(found.get(k) == v for k, v in expected.items()),
+            "accepted but never committed": len(self.accepted - commits.keys()),
+            "committed twice": sum(count > 1 for count in commits.values()),
+            "not ended": self.count(LIVE) + self.count(OPEN_ITEM),
+            "left by lost attempts": self.count(attempts.c.attempt > 0, ~committed.exists())
+            + self.count(parts.c.attempt > 0),
+            "started more than once": self.count(jobs.c.attempt > 1),
+            "parts done by another worker": logged["part of a job computed"],
+        }
+
+
+def holds(figures: dict[str, int], load: Load) -> bool:
+    return list(figures.values())[:7] == [load.jobs] * 3 + [0] * 4
+
+
+def full_run(folder: Path) -> bool:
+    load = Load(matches=20, analyses=24)
+    faults = 2 * [
+        *("kill_child", "restart_redis", "kill_worker", "kill_api"),
+        *("kill_child", "freeze_worker", "restart_postgres"),
+    ]
+    with (
+        servers.running(servers.QuickPostgres) as postgres,
+        servers.running(servers.Redis) as redis,
+        cluster(folder, servers.fresh_settings(postgres, redis) | SETTINGS) as started,
+    ):
+        apis, workers = [started.api() for _ in range(2)], [started.worker() for _ in range(3)]
+        started.await_start(len(workers))
+        figures = Trial(started, load, apis, workers, (postgres, redis)).run(faults)
+    for name, count in Counter(faults).items():
+        print(f"{name.replace('_', ' '):<32} {count}")
+    for name, count in figures.items():
+        print(f"{name:<32} {count}")
+    return holds(figures, load)
+
+
+def restart(folder: Path) -> bool:
+    """With the default lease and sweep."""
+    with cluster(folder, {}) as started:
+        node = started.api("serve")
+        started.await_start(1)
+        with Client(node.url, keys.create(started.backend, TENANT)) as client:
+            match_id = upload(client, simulated_files("soccer", 300))
+            grid = {"nx": 128, "ny": 96}
+            job = client.run("maps", match_id=match_id, model="ppcf", frames="all", grid=grid)
+            until(lambda: client.job(job)["progress"] > 0)
+            node.kill()
+            killed = time.monotonic()
+            node.start()
+            until(node.answers, 300)
+            client.wait(job)
+            seconds, attempt = time.monotonic() - killed, client.job(job)["attempt"]
+    print(f"attempt {attempt} succeeded {seconds:.0f} s after the kill")
+    return attempt == 2 and seconds <= 90
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        check = restart if sys.argv[1:] == ["restart"] else full_run
+        sys.exit(0 if check(Path(scratch)) else "the run did not hold")
