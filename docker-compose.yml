@@ -21,6 +21,7 @@ services:
   api:
     <<: *offball
     command: [api, --host, 0.0.0.0]
+    stop_grace_period: 25s
     ports:
       - ${OFFBALL_LISTEN:-127.0.0.1:8000}:8000
     healthcheck:
@@ -31,7 +32,7 @@ services:
   worker:
     <<: *offball
     command: [worker]
-    stop_grace_period: 30s
+    stop_grace_period: 40s
     healthcheck: # it reaches the database
       test: [CMD, offball, keys, list]
       interval: 60s
@@ -47,6 +48,7 @@ services:
 
   postgres:
     image: postgres:17
+    command: [postgres, -c, max_connections=300]
     restart: unless-stopped
     environment:
       POSTGRES_USER: offball

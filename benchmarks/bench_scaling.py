@@ -1,0 +1,131 @@
+"""Two single-core workers beside one, and stored maps beside an empty route. It needs wrk."""
+
+import itertools
+import os
+import subprocess
+import time
+from datetime import datetime
+from pathlib import Path
+
+from benchmarks.harness import BACK_ENDS, report
+from benchmarks.league import CLIP, await_batch, empty_cluster, start_batch
+from offball.client import Client
+from services import keys
+from tests.cluster import Cluster
+
+MATCHES = 8
+SECONDS, CONNECTIONS = 2, 8
+MODELS = ["ppcf", "obso", "pbcf", "bimos"]
+# The clip has 15,000 frames at 12.5 Hz. Requests go round COUNT of them, STEP frames apart.
+WRK_SCRIPT = """
+wrk.headers["Authorization"] = os.getenv("BEARER")
+local count, step, n = 0, 0, 0
+function init(args) count, step = tonumber(args[1]), tonumber(args[2]) end
+function request()
+  n = n + 1
+  return wrk.format(nil, wrk.path .. "?time=" .. (n % count) * step % 15000 / 12.5)
+end
+function done(run, latency)
+  local e = run.errors
+  print(run.requests / run.duration * 1e6, latency:percentile(99) / 1e3, e.status + e.timeout)
+end
+"""
+
+READS = {
+    "500 maps, again and again": (500, 29),
+    "each map for the first time, in order": (15_000, 1),
+    "each map for the first time, at random": (15_000, 7919),
+}
+
+_nudges = itertools.count(1)
+
+
+def _maps(model: str, **more: object) -> dict:
+    """Default settings, with a nudge too small to matter, so that no result is up to date."""
+    params = {"reaction_attack": 0.7 + 1e-6 * next(_nudges)}
+    return {"kind": "maps", "model": model, "params": params, **more}
+
+
+def _client(started: Cluster, url: str) -> tuple[Client, list[str]]:
+    client = Client(url, keys.create(started.backend, "league"))
+    jobs = [client.upload("soccer", *CLIP) for _ in range(MATCHES)]
+    return client, [client.wait(job)["match_id"] for job in jobs]
+
+
+def _time_workers(client: Client, match_ids: list[str]) -> tuple[float, float]:
+    """Seconds for a batch and for one long job, by the service's own clock."""
+    for more, frames in (({"frames": "events"}, {"rate": 12}), ({}, "all")):  # the first warms up
+        batch = await_batch(client, start_batch(client, [_maps(m, **more) for m in MODELS]))
+        job = client.run(**_maps("pbcf", frames=frames), match_id=match_ids[0])
+        client.wait(job)
+    return _took(batch), _took(client.job(job))
+
+
+def _took(record: dict) -> float:
+    began, ended = (datetime.fromisoformat(record[name]) for name in ("created_at", "finished_at"))
+    return (ended - began).total_seconds()
+
+
+def _workers(back_end: str) -> None:
+    cores = sorted(os.sched_getaffinity(0))
+    with empty_cluster(back_end, threads=1, concurrency=1, batch_concurrency=1) as started:
+        api, _ = started.api(), started.worker(cores[:1])
+        started.await_start(1)
+        client, match_ids = _client(started, api.url)
+        one = _time_workers(client, match_ids)
+        started.worker(cores[1:2])
+        started.await_start(2)
+        two = _time_workers(client, match_ids)
+    names = (f"a batch of {MATCHES * len(MODELS)} maps jobs", "one long job")
+    for name, alone, shared, target in zip(names, one, two, ("1.8×", ""), strict=True):
+        figure = f"{alone:.1f} s, {shared:.1f} s, {alone / shared:.2f}×"
+        report(f"1 and 2 single-core workers, {name}", figure, target)
+
+
+def _load(client: Client, script: Path, path: str, count: int, step: int) -> tuple[float, float]:
+    """Requests a second, and the 99th percentile in milliseconds."""
+    options = ["-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", "-s", str(script)]
+    printed = subprocess.check_output(
+        ["wrk", *options, client.url + path, "--", str(count), str(step)],
+        env=os.environ | {"BEARER": client.http.headers["Authorization"]},
+        text=True,
+    )
+    rate, slowest, errors = map(float, printed.splitlines()[-1].split())
+    assert not errors, printed
+    return rate, slowest
+
+
+def _reading(back_end: str) -> None:
+    with empty_cluster(back_end, tenant_rate=10**6) as started:
+        node, script = started.api("serve"), started.folder / "load.lua"
+        started.await_start(1)
+        client, match_ids = _client(started, node.url)
+        await_batch(client, start_batch(client, [_maps("ppcf", frames="all")]))
+        script.write_text(WRK_SCRIPT)
+        unread = iter(match_ids)
+
+        def measure() -> dict[str, tuple[float, float]]:
+            figures = {}
+            for name, (count, step) in READS.items():
+                path = f"/v1/matches/{next(unread)}/maps/ppcf"
+                if count < 15_000:
+                    _load(client, script, path, count, step)
+                figures[name] = _load(client, script, path, count, step)
+            return figures
+
+        empty, quiet = _load(client, script, "/healthz", 1, 1)[0], measure()
+        batch = start_batch(client, [_maps(model) for model in 12 * MODELS], ids=match_ids[-2:])
+        time.sleep(1)
+        busy = measure()
+        assert client.get(batch).json()["status"] == "running"
+    report(f"/healthz on {back_end}", f"{empty:,.0f} a second")
+    for name, (rate, slowest) in quiet.items():
+        report(f"  {name}", f"{rate:,.0f} a second, {rate / empty:.2f}×", "0.5×")
+        figure = f"{slowest:.1f} ms, {busy[name][1]:.1f} ms, {busy[name][1] / slowest:.1f}×"
+        report("    99th percentile, quiet and during a batch", figure, "at most 3×")
+
+
+def main() -> None:
+    _workers(BACK_ENDS[-1])
+    for back_end in BACK_ENDS:
+        _reading(back_end)
