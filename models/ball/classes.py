@@ -1,6 +1,7 @@
 """What each type of event says about the ball, by sport. A type not listed is never guessed."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 import polars as pl
@@ -73,7 +74,7 @@ _BY_SPORT: dict[SportName, _Table] = {
 
 def type_key(name: str) -> str:
     """`Kick-Off`, `kick_off` and `kickoff` are one type."""
-    return re.sub(r"[\W_]+", "", name.casefold()) or name
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
 def class_table(sport: SportName, overrides: Mapping[str, EventClass]) -> dict[str, EventClass]:

@@ -4,6 +4,7 @@ The layouts are those seen in public files, not in the vendors' manuals.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -38,8 +39,13 @@ class Fixes:
     group: str | None = None
 
 
+def composed(text: str) -> str:
+    """One spelling for accents, which macOS splits from their letters, and for spaces."""
+    return unicodedata.normalize("NFKC", text)
+
+
 def stem(file: File) -> str:
-    return PurePath(file.name.removesuffix(".gz")).stem
+    return composed(PurePath(file.name.removesuffix(".gz")).stem)
 
 
 def _column(sheet: Sheet, *names: str) -> str | None:
@@ -69,7 +75,7 @@ def _title(sheet: Sheet, name: str) -> str | None:
     for cells in sheet.titles:
         label, _, value = ",".join(filter(None, cells)).partition(":")
         if key(label) == name:
-            return value.replace('"', "").strip() or None
+            return composed(value.replace('"', "")).strip() or None
     return None
 
 
@@ -120,7 +126,10 @@ def _by_sensor(
     whole = table.data.with_columns(table.rows.alias("\0row"))
     for part in whole.partition_by(present) if present else [whole]:
         first = Table(table.file, part.head(1), part["\0row"])
-        yield tuple(first.text(c)[0] for c in columns), Table(table.file, part, part["\0row"])
+        yield (
+            tuple(first.text(c).str.normalize("NFKC")[0] for c in columns),
+            Table(table.file, part, part["\0row"]),
+        )
 
 
 def _is_simulated(sheet: Sheet) -> bool:

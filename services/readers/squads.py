@@ -8,7 +8,7 @@ from models.match import Club, Player
 from models.options import Options
 from models.quality import some
 from models.types import TEAMS, InputError, Team
-from services.readers.gps_files import Fixes, stem
+from services.readers.gps_files import Fixes, composed, stem
 from services.readers.source import Source
 from services.readers.table import key
 from services.readers.tracking import check_people
@@ -36,11 +36,12 @@ class TeamMarks:
         self._patterns = [
             (re.compile(r"(?i)(?<![^\W_])" + r"[\W_]*".join(words) + r"(?![^\W_])"), team)
             for mark, team in sorted(given, key=lambda pair: -len(pair[0])) + usual
-            if (words := re.findall(r"[^\W_]+", mark))
+            if (words := re.findall(r"[^\W_]+", composed(mark)))
         ]
 
     def split(self, text: str) -> tuple[Team | None, str]:
         """The team that the text marks, and the text without that mark."""
+        text = composed(text)
         for pattern, team in self._patterns:
             if pattern.search(text):
                 return team, pattern.sub("", text, count=1).strip(" -_:")
@@ -86,14 +87,17 @@ def wearers(sensors: list[Fixes], source: Source) -> tuple[list[Wearer], dict[Te
     if not people:
         raise InputError("tracking: no sensor is a player's")
     marks, renamed = TeamMarks(source.options, {}), source.options.player_names
-    groups, aliases = _group_teams(people, marks, source), {key(k): v for k, v in renamed.items()}
+    groups, aliases = (
+        _group_teams(people, marks, source),
+        {key(composed(k)): composed(v) for k, v in renamed.items()},
+    )
     # With only the home team's marks given, everyone else is away.
     others: Team = "away" if set(source.options.teams) == {"home"} else "home"
     found: dict[tuple[Team, str, str], list[Fixes]] = {}
     names: dict[tuple[Team, str, str], str] = {}
     used, unmarked = set(), 0
     for fixes in people:
-        own = [key(name) for name in (fixes.file.name, stem(fixes.file), fixes.name)]
+        own = [key(composed(name)) for name in (fixes.file.name, stem(fixes.file), fixes.name)]
         used.update(own)
         name = next((aliases[known] for known in own if known in aliases), fixes.name)
         team = groups.get(fixes.group or "") or marks.team(fixes.file.name, name, fixes.name)
@@ -101,7 +105,7 @@ def wearers(sensors: list[Fixes], source: Source) -> tuple[list[Wearer], dict[Te
         who = team or others, key(name) or name, fixes.provider_id or fixes.shirt or ""
         found.setdefault(who, []).append(fixes)
         names.setdefault(who, name)
-    if unused := [name for name in renamed if key(name) not in used]:
+    if unused := [name for name in renamed if key(composed(name)) not in used]:
         raise InputError(f"options.player_names: no file or athlete is named {some(unused)}")
     if unmarked == len(people):  # the marks are there for the events' codes
         found = {("home", *who[1:]): fixes for who, fixes in found.items()}
@@ -139,7 +143,7 @@ class Roster:
         self._whole: dict[str, set[Player]] = {}
         self._part: dict[str, set[Player]] = {}
         for player in players:
-            name, shirt = player.name or "", str(player.shirt or "")
+            name, shirt = composed(player.name or ""), str(player.shirt or "")
             shirt = shirt or "".join(re.findall(r"(?i)^(?:home|away)_(\d+)$", player.id))
             unnumbered = re.sub(r"\d+", "", name)
             numbered = (shirt + unnumbered, unnumbered + shirt, "player" + shirt) if shirt else ()
@@ -149,6 +153,7 @@ class Roster:
                 self._part.setdefault(key(part), set()).add(player)
 
     def find(self, text: str, team: Team | None, surely_a_name: bool) -> Player | None:
+        text = composed(text)
         wanted = key(text).lstrip("0")
         for index in (self._whole, self._part) if surely_a_name else (self._whole,):
             found = index.get(wanted) or index.get(key(text)) or set()

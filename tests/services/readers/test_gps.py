@@ -187,6 +187,12 @@ def test_the_opposition_is_whoever_is_not_tracked(gps):
     assert match.events.select("team", "from").rows() == [("away", "Away_9"), ("home", "9")]
 
 
+def test_a_name_with_accents_is_one_name_however_it_was_saved(gps):
+    events = "Time,Event,Player\n5,Kick,M\u00fcller\n9,Carry,Mu\u0308ller\n"
+    match = gps({"Mu\u0308ller.csv": trimmed()}, [events], video_offset=0)
+    assert match.events["from"].to_list() == ["Home_M\u00fcller"] * 2
+
+
 def kinexon():
     rows = ["ts in ms;sensor id;number;full name;group name;x in m;y in m"]
     for t, (x, y) in zip(np.arange(900) * 50, RUN / 2, strict=True):
