@@ -91,9 +91,7 @@ def _priors(hypotheses: Times) -> tuple[Floats, Floats]:
     return scattered(mean, spread)[:, 0], scattered(expected, spread * np.sqrt(1 - MEMORY**2))
 
 
-def _forward(
-    fit: Floats, pace: Floats, first: Floats, onward: Floats
-) -> tuple[Floats, Ints, Times]:
+def _forward(fit: Floats, pace: Floats, first: Floats, onward: Floats) -> tuple[Floats, Times]:
     """touches × hypotheses × shifts, and each hypothesis's log likelihood."""
     beliefs: Floats = np.empty((len(fit), *first.shape), np.float32)
     totals, belief = np.empty((len(fit), len(first), 1)), first
@@ -103,7 +101,7 @@ def _forward(
         belief = belief * fit[at]
         totals[at] = total = belief.sum(1, keepdims=True)
         beliefs[at] = belief / total
-    return np.asarray(beliefs), np.asarray(np.log(totals).sum((0, 2)))
+    return beliefs, np.asarray(np.log(totals).sum((0, 2)))
 
 
 def _shifts(play: Play, touches: Touches) -> Times:

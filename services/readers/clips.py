@@ -112,7 +112,7 @@ def _spreadsheet(file: File, most: int) -> list[Clip]:
     table.refuse(pl.Series(np.isnan(starts)), start, "stands where the event's start is needed")
     cells = {name: table.text(name).to_list() for name in groups}
     points = zip(*(table.numbers(name, 1e6).fill_null(math.nan) for name in places), strict=True)
-    labels = [
+    labels: list[list[tuple[str | None, str]]] = [
         [(FIELDS[key(name)], cells[name][row]) for name in groups if cells[name][row]]
         for row in range(len(table))
     ]

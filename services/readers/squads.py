@@ -89,7 +89,7 @@ def wearers(sensors: list[Fixes], source: Source) -> tuple[list[Wearer], dict[Te
     marks, renamed = TeamMarks(source.options, {}), source.options.player_names
     groups, aliases = (
         _group_teams(people, marks, source),
-        {key(composed(k)): composed(v) for k, v in renamed.items()},
+        {key(k): composed(v) for k, v in renamed.items()},
     )
     # With only the home team's marks given, everyone else is away.
     others: Team = "away" if set(source.options.teams) == {"home"} else "home"
@@ -97,7 +97,7 @@ def wearers(sensors: list[Fixes], source: Source) -> tuple[list[Wearer], dict[Te
     names: dict[tuple[Team, str, str], str] = {}
     used, unmarked = set(), 0
     for fixes in people:
-        own = [key(composed(name)) for name in (fixes.file.name, stem(fixes.file), fixes.name)]
+        own = [key(name) for name in (fixes.file.name, stem(fixes.file), fixes.name)]
         used.update(own)
         name = next((aliases[known] for known in own if known in aliases), fixes.name)
         team = groups.get(fixes.group or "") or marks.team(fixes.file.name, name, fixes.name)
@@ -105,7 +105,7 @@ def wearers(sensors: list[Fixes], source: Source) -> tuple[list[Wearer], dict[Te
         who = team or others, key(name) or name, fixes.provider_id or fixes.shirt or ""
         found.setdefault(who, []).append(fixes)
         names.setdefault(who, name)
-    if unused := [name for name in renamed if key(composed(name)) not in used]:
+    if unused := [name for name in renamed if key(name) not in used]:
         raise InputError(f"options.player_names: no file or athlete is named {some(unused)}")
     if unmarked == len(people):  # the marks are there for the events' codes
         found = {("home", *who[1:]): fixes for who, fixes in found.items()}
@@ -143,7 +143,7 @@ class Roster:
         self._whole: dict[str, set[Player]] = {}
         self._part: dict[str, set[Player]] = {}
         for player in players:
-            name, shirt = composed(player.name or ""), str(player.shirt or "")
+            name, shirt = player.name or "", str(player.shirt or "")
             shirt = shirt or "".join(re.findall(r"(?i)^(?:home|away)_(\d+)$", player.id))
             unnumbered = re.sub(r"\d+", "", name)
             numbered = (shirt + unnumbered, unnumbered + shirt, "player" + shirt) if shirt else ()
@@ -153,7 +153,6 @@ class Roster:
                 self._part.setdefault(key(part), set()).add(player)
 
     def find(self, text: str, team: Team | None, surely_a_name: bool) -> Player | None:
-        text = composed(text)
         wanted = key(text).lstrip("0")
         for index in (self._whole, self._part) if surely_a_name else (self._whole,):
             found = index.get(wanted) or index.get(key(text)) or set()
