@@ -56,7 +56,8 @@ def _same_name(theirs: Player, tracked: Player) -> bool:
     short, long = sorted((_words(theirs.name), _words(tracked.name or _label(tracked))), key=len)
 
     def found(word: str) -> bool:
-        return any(word in (full, full[0]) or word[0] == full for full in long)
+        initial = word.isalpha() and any(word == full[0] or word[0] == full for full in long)
+        return word in long or initial
 
     shared = any(len(word) > 1 and word.isalpha() and word in long for word in short)
     return shared and all(map(found, short))

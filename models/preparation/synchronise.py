@@ -72,31 +72,24 @@ def _find_touches(
 ) -> tuple[Ints, Flags]:
     """Each event's frame, and whether its player touches the ball there."""
     width = min(2 * round(WINDOW * play.rate) + 1, MOST_FRAMES, len(play.time))
-    first = np.clip(nearest(play.time, times) - width // 2, 0, len(play.time) - width)
-    scores = touches.touch_scores(
-        play.positions, play.ball, kick, actors, roles, first, width, play.rate, play.reach
-    )
 
-    def path(expected: Times, cost: float) -> tuple[Ints, Flags]:
+    def search(expected: Times, cost: float) -> tuple[Ints, Flags]:
+        first = np.clip(nearest(play.time, expected) - width // 2, 0, len(play.time) - width)
+        scores = touches.touch_scores(
+            play.positions, play.ball, kick, actors, roles, first, width, play.rate, play.reach
+        )
         at = touches.best_path(play.time, scores, roles, first, expected, cost)
-        near = np.abs(play.time[first + at] - times) <= WINDOW + 1e-6  # not across a gap
+        near = np.abs(play.time[first + at] - expected) <= WINDOW + 1e-6  # not across a gap
         return first + at, near & (scores[np.arange(len(at)), at] >= FOUND)
 
-    frame, found = path(times, MOVING)
+    frame, found = search(times, MOVING)
     if found.sum() < ENOUGH:
         return frame, found
-    # The first pass shows how late and how uneven the clock is. A good clock is then trusted more.
+    # The first search shows how late and how uneven the clock is. A good one is then trusted more.
     moves = (play.time[frame] - times)[found]
     delay = np.median(moves)
     spread = max(float(np.median(np.abs(moves - delay))), 0.5 / play.rate)
-    return path(times + delay, MOVING * max(1, 0.5 / spread))
-
-
-def _carried_along(times: Times, before: Times, after: Times) -> Times:
-    """Times moved as their neighbours were, from `before` to `after`, so that order is kept."""
-    if not len(before):
-        return times
-    return np.asarray(times + np.interp(times, before, after - before))
+    return search(times + delay, MOVING * max(1, 0.5 / spread))
 
 
 def _already_exact(holder: Ints, frame: Ints, actor: Ints) -> bool:
@@ -150,27 +143,37 @@ class _Timeline:
         rows, frame, times = rows[found], frame[found], times[found]
         if not len(rows):
             return offset
-        last, receiver = self._next_touches(play, kick, rows, frame, half)
-        # Of a player's touches, the one that wins the ball is the first.
-        wins = (self.role[rows[1:]] == GAINS) & (receiver[:-1] == self.actor[rows[1:]])
-        wins &= (receiver[:-1] != NOBODY) & (times[1:] - play.time[last[:-1]] <= WINDOW)
-        frame[1:][wins] = last[:-1][wins]
-        self.moves.append(play.time[frame] - times)
-        for column in (self.start, self.end):
-            column[own] = _carried_along(column[own], times, play.time[frame])
-        self.start[rows] = play.time[frame]
-        # Among events with equal times, one that was not found stays behind the one before it.
-        limit = np.full(len(self.start), np.inf)
-        limit[rows] = self.start[rows]
-        latest = np.minimum.accumulate(limit[own][::-1])[::-1]
-        self.start[own] = np.minimum(self.start[own], latest)
-        # What is logged after a pass that goes out, such as `ball out`, waits for the ball.
-        out = (last != NOBODY) & (receiver == NOBODY) & (rows < own[-1])
-        self.start[rows[out] + 1] = np.maximum(self.start[rows[out] + 1], play.time[last[out]])
-        self.start[own] = np.maximum.accumulate(self.start[own])
+        logged = nearest(play.time, times)
+        exact = len(rows) >= ENOUGH and (frame == logged).mean() > 0.6  # logged from this tracking
+        last, receiver = self._next_touches(play, kick, rows, logged if exact else frame, half)
         ended = (self.role[rows] == GIVES) & (last != NOBODY)
-        self.end[rows[ended]], self.receiver[rows[ended]] = play.time[last[ended]], receiver[ended]
+        if exact:
+            ended &= np.isnan(self.end[rows])
+        else:
+            # Of a player's touches, the one that wins the ball is the first.
+            wins = (self.role[rows[1:]] == GAINS) & (receiver[:-1] == self.actor[rows[1:]])
+            wins &= (receiver[:-1] != NOBODY) & (times[1:] - play.time[last[:-1]] <= WINDOW)
+            frame[1:][wins] = last[:-1][wins]
+            out = (last != NOBODY) & (receiver == NOBODY) & (rows < own[-1])
+            self._move(own, rows, play.time[frame], rows[out] + 1, play.time[last[out]])
+        self.end[rows[ended]] = play.time[last[ended]]
+        self.receiver[rows] = np.where(self.role[rows] == GIVES, receiver, NOBODY)
         return offset
+
+    def _move(self, own: Ints, rows: Ints, to: Times, waiting: Ints, until: Times) -> None:
+        """`rows` go to their touches, and the rest of `own` follow in their order.
+
+        What is logged after a pass that goes out, such as `ball out`, is `waiting` for the ball.
+        """
+        times = self.start[rows]
+        self.moves.append(to - times)
+        for column in (self.start, self.end):
+            column[own] += np.interp(column[own], times, to - times)
+        self.start[waiting] = np.maximum(self.start[waiting], until)
+        limit = np.full(len(self.start), np.inf)
+        self.start[rows] = limit[rows] = to
+        latest = np.minimum.accumulate(limit[own][::-1])[::-1]
+        self.start[own] = np.maximum.accumulate(np.minimum(self.start[own], latest))
 
     def _next_touches(
         self, play: _Period, kick: Floats, rows: Ints, frame: Ints, half: Times

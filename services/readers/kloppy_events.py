@@ -49,34 +49,37 @@ def _kind(event: Any) -> tuple[str, str | None]:
     return kind or "event", "-".join(map(_words, parts)) or None
 
 
-def _lateness(event: Any, sport: Sport) -> float:
-    """Opta stamps an event that was edited later with that day. Its minute and second hold."""
-    raw = event.raw_event
-    if not hasattr(raw, "time_min"):
-        return 0
-    clock = 60 * raw.time_min + raw.time_sec - nominal_starts(sport, event.period.id)[0]
-    apart = float(event.timestamp.total_seconds() - clock)
-    return apart if abs(apart) > CLOCKS_APART and clock >= 0 else 0
+def _moment(event: Any, periods: list[Any], sport: Sport) -> tuple[int, float]:
+    """An event's period, and its seconds since that began."""
+    raw, own, seconds = event.raw_event, event.period, event.timestamp.total_seconds()
+    if hasattr(raw, "time_min"):  # Opta stamps an event edited later with that day, not its minute
+        clock = 60 * raw.time_min + raw.time_sec - nominal_starts(sport, own.id)[0]
+        return own.id, clock if abs(seconds - clock) > CLOCKS_APART and clock >= 0 else seconds
+    if isinstance(raw, dict) and "subtypes" in raw:  # Metrica's are on the tracking file's clock
+        at = own.start_timestamp + event.timestamp
+        for period in periods:
+            if period.start_timestamp <= at <= period.end_timestamp:
+                return period.id, (at - period.start_timestamp).total_seconds()
+    return own.id, seconds
 
 
 def _first(event: Any, *names: str) -> Any:
     return next((value for n in names if (value := getattr(event, n, None)) is not None), None)
 
 
-def _row(event: Any, sides: dict[str, Team], late: float) -> tuple[Any, ...]:
-    start = event.timestamp.total_seconds()
+def _row(event: Any, sides: dict[str, Team], period: int, start: float) -> tuple[Any, ...]:
     end = _first(event, "receive_timestamp", "end_timestamp")
-    lasts = end.total_seconds() - start if end is not None else 0
+    lasts = (end - event.timestamp).total_seconds() if end is not None else 0
     target = _first(event, "receiver_coordinates", "end_coordinates", "result_coordinates")
     receiver = _first(event, "receiver_player", "replacement_player")
     return (
         sides[event.team.team_id] if event.team else None,
         *_kind(event),
-        event.period.id,
+        period,
         None,
-        round(start - late, 6),
+        round(start, 6),
         None,
-        round(start - late + lasts, 6) if 0 < lasts <= LONGEST_EVENT else None,
+        round(start + lasts, 6) if 0 < lasts <= LONGEST_EVENT else None,
         *(str(player.player_id) if player else None for player in (event.player, receiver)),
         *(getattr(point, axis, None) for point in (event.coordinates, target) for axis in "xy"),
     )
@@ -128,11 +131,15 @@ def feed(dataset: "EventDataset", pitch: Pitch, source: Source) -> Feed:
     source.quality.note(
         "event_times", "dropped", len(dataset.events) - len(timed), "events outside every period"
     )
-    late = [_lateness(event, source.sport) for event in timed]
-    detail = "events whose wall clock is far from their match clock, which was used"
-    source.quality.note("event_wall_clock", "repaired", int(np.count_nonzero(late)), detail)
-    rows = [_row(event, sides, by) for event, by in zip(timed, late, strict=True)]
+    moments = [(event, *_moment(event, meta.periods, source.sport)) for event in timed]
+    moved = sum(abs(event.timestamp.total_seconds() - start) > 1 for event, _, start in moments)
+    detail = "events whose time stamp is far from the match clock, which was used instead"
+    source.quality.note("event_wall_clock", "repaired", moved, detail)
+    rows = [_row(event, sides, period, start) for event, period, start in moments]
     events = pl.DataFrame(rows, schema=EVENT_SCHEMA, orient="row")
+    unnamed = len(events.filter(pl.col("from").is_null(), pl.col("type").is_in(["pass", "shot"])))
+    detail = "passes and shots by nobody in the lineups, which may be another match's"
+    source.quality.note("event_actors", "missing", unnamed, detail)
 
     places = ["start_x", "start_y", "end_x", "end_y"]
     points = events[places].to_numpy().astype(np.float64).reshape(-1, 2, 2)
