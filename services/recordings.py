@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from models.match import Recording
 from models.types import InputError
+from services.readers import gps
+from services.readers.clips import is_sportscode
 from services.readers.event_providers import (
     EVENT_PROVIDERS,
     events_alone,
@@ -12,6 +14,7 @@ from services.readers.event_providers import (
 )
 from services.readers.providers import PROVIDERS
 from services.readers.source import Role, Source
+from services.readers.video import with_coded_events
 
 
 def _vendor(provider: str) -> str:
@@ -34,9 +37,14 @@ def read_recording(source: Source, provider: str, event_provider: str | None) ->
         return reader.read(source)
     if not source.with_role("tracking"):
         return events_alone(_vendor(provider), source)
+    events = source.with_role("events")
+    tracking = replace(source, files=[file for file in source.files if file.role != "events"])
     if event_provider is None and sends_own_events(_vendor(provider), source):
         event_provider = _vendor(provider)
-    if event_provider not in EVENT_PROVIDERS or not source.with_role("events"):
-        return reader.read(source)
-    tracking = replace(source, files=[file for file in source.files if file.role != "events"])
-    return with_events(event_provider, reader.read(tracking), source)
+    elif event_provider is None and any(map(is_sportscode, events)):
+        event_provider = "sportscode"
+    if events and event_provider in EVENT_PROVIDERS:
+        return with_events(event_provider, reader.read(tracking), source)
+    if events and event_provider == "sportscode" and provider not in gps.READS:
+        return with_coded_events(reader.read(tracking), source)
+    return reader.read(source)

@@ -11,6 +11,8 @@ from models.types import NOBODY, TEAMS, Flags, Floats, InputError, Ints
 SPELL = 300.0  # s judged at once, so that a keeper can be replaced
 SAMPLES = 250
 NEAR_GOAL = 20.0  # m from the goal's centre
+ON_THE_LINE = 8.0  # m from it
+ALONE = 7.0  # m nearer to it than any teammate
 
 
 def _named(options: Options, players: list[Player]) -> list[int]:
@@ -42,6 +44,10 @@ def _candidates(from_goal: Floats, team_size: int, flagged: Flags) -> Ints:
     team_complete = (seen & (seen.sum(1, keepdims=True) >= team_size)).sum(0) / frames > 0.5
     # At a corner he is near it too, so where the provider names keepers, nearness is not enough.
     near = (mean_distance < NEAR_GOAL) & ~flagged.any()
+    if distance.shape[1] > 1:  # and off his line, a keeper has nobody beside him
+        second = np.minimum(np.partition(distance, 1, axis=1)[:, 1:2], 100)
+        gap = np.where(seen, second - from_goal, 0).sum(0) / frames
+        near &= (mean_distance < ON_THE_LINE) | (gap > ALONE)
     likely = (deepest > 0.5) & (near | team_complete) & ~seen[:, flagged].any(1).all()
     chosen = np.flatnonzero(likely | flagged)
     return chosen[np.lexsort((mean_distance[chosen], ~flagged[chosen]))]

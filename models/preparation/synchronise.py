@@ -41,30 +41,38 @@ def _at_ball(play: _Period, times: Times, actor: Ints) -> Flags:
     return np.asarray(close & (np.abs(play.time[frame] - times) <= 1))
 
 
-def _clock_offset(play: _Period, times: Times, actor: Ints, opening: float) -> float:
-    """What to add to all of a period's times, if they are further out than a window can mend."""
-    days = 0.0
-    if abs(opening) > DAY:  # a wall clock: the first event is taken to open the tracking
-        days = max(play.time[0], 0) - opening
-    known = actor != NOBODY
-    reached = np.abs(times + days - np.clip(times + days, *play.time[[0, -1]])) <= FURTHEST_CLOCK
-    rows = np.flatnonzero(known & reached)
+def _fit_clock(play: _Period, times: Times, actor: Ints) -> tuple[float, float]:
+    """The share of events whose player is at the ball at the best offset, and that offset."""
+    reached = np.abs(times - np.clip(times, *play.time[[0, -1]])) <= FURTHEST_CLOCK
+    rows = np.flatnonzero((actor != NOBODY) & reached)
     rows = rows[:: len(rows) // CLOCK_SAMPLE + 1]
     if len(rows) < ENOUGH:
-        return days
+        return 0, 0
 
     def fit(offsets: Times) -> Ints:
-        return np.asarray(_at_ball(play, times[rows] + days + offsets[:, None], actor[rows]).sum(1))
+        return np.asarray(_at_ball(play, times[rows] + offsets[:, None], actor[rows]).sum(1))
 
     as_given = fit(np.arange(-2, 2.1, CLOCK_STEP)).max()
-    if 2 * as_given > len(rows):
-        return days
-    offsets = np.arange(-FURTHEST_CLOCK, FURTHEST_CLOCK, CLOCK_STEP)
-    fits = fit(offsets)
-    best = fits.argmax()
-    inside = play.covers(times[rows] + days + offsets[best]).sum()
-    clear = fits[best] >= max(ENOUGH, 2 * as_given, 0.4 * inside)
-    return days + float(offsets[best]) * clear
+    if 2 * as_given <= len(rows):
+        offsets = np.arange(-FURTHEST_CLOCK, FURTHEST_CLOCK, CLOCK_STEP)
+        fits = fit(offsets)
+        offset = float(offsets[fits.argmax()])
+        if fits.max() >= max(ENOUGH, 2 * as_given, 0.4 * play.covers(times[rows] + offset).sum()):
+            return fits.max() / len(rows), offset
+    return as_given / len(rows), 0
+
+
+def _clock_offset(play: _Period, times: Times, actor: Ints, opening: float) -> float:
+    """What to add to all of a period's times, if they are further out than a window can mend."""
+    guesses = [0.0]
+    if abs(opening) > DAY / 2:
+        # A wall clock: its first event opens the tracking or the period, or it is whole days out.
+        guesses = [max(play.time[0], 0) - opening, -opening]
+        if abs(opening + (days := -round(opening / DAY) * DAY)) < play.time[-1]:
+            guesses.insert(0, days)
+    fits = [(*_fit_clock(play, times + guess, actor), guess) for guess in guesses]
+    _, offset, guess = max(fits, key=lambda fit: fit[0])
+    return guess + offset
 
 
 def _find_touches(

@@ -121,7 +121,7 @@ EVENT_PROVIDERS = {
 if TYPE_CHECKING:
     EventProviderName = str
 else:
-    EventProviderName = Literal[("common", *EVENT_PROVIDERS)]
+    EventProviderName = Literal[("common", "sportscode", *EVENT_PROVIDERS)]
 
 
 def _is(file: File, part: Part) -> bool:

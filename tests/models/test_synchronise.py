@@ -76,6 +76,12 @@ def test_a_clock_that_is_far_out_is_found(late):
     assert match.info.quality.root["event_clock"].count == 2
 
 
+def test_days_are_taken_off_even_a_few_events():
+    sent = logged(truth().events[8:11], 1 - 2 * 86_400)
+    moved = prepared(sent).events["start_time"] - truth().events[8:11]["start_time"]
+    assert moved.abs().max() <= 0.041
+
+
 def test_it_can_be_turned_off():
     sent = logged(truth().events, 1)
     match = prepared(sent, synchronise=False)
