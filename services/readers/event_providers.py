@@ -44,7 +44,7 @@ class EventProvider:
     @property
     def files(self) -> dict[Role, str]:
         events, *rest = (p.what + " (optional)" * p.optional for p in self.parts.values())
-        return {"events": events} | ({"meta": ", ".join(rest)} if rest else {})
+        return {"events": events, "meta": ", ".join(rest)} if rest else {"events": events}
 
 
 EVENT_PROVIDERS = {
@@ -144,7 +144,8 @@ def sends_own_events(name: str, source: Source) -> bool:
 
 def _sort_files(provider: EventProvider, source: Source) -> dict[str, File]:
     """Any part may come as `events` or as `meta`, which also holds the tracking's metadata."""
-    left, found = source.with_role("events"), {}
+    left = source.with_role("events")
+    found: dict[str, File] = {}
     for argument, part in provider.parts.items():
         spare = [file for file in source.with_role("meta") if file not in found.values()]
         fitting = [file for file in left if _is(file, part)]

@@ -101,7 +101,8 @@ def test_a_wrong_side_flag_gives_way_to_the_tracking():
 
 def test_broadcast_tracking_reports_its_coverage_and_invents_no_keeper():
     recording = simulate("soccer", 10)
-    recording.positions[:, [0, 1, 2, 3, 11, 12, 13, 14]] = np.nan
+    distance = np.linalg.norm(recording.positions - recording.ball[:, None], axis=2)
+    recording.positions[distance.argsort(1).argsort(1) >= 14] = np.nan
     info = prepared(recording).info
     assert "14.0 of 22" in info.quality.root["coverage"].detail
     assert info.playable_frames == 100 and not any(player.keeper for player in info.players)
