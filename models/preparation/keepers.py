@@ -50,7 +50,11 @@ def _candidates(from_goal: Floats, team_size: int, flagged: Flags) -> Ints:
         near &= (mean_distance < ON_THE_LINE) | (gap > ALONE)
     likely = (deepest > 0.5) & (near | team_complete) & ~seen[:, flagged].any(1).all()
     chosen = np.flatnonzero(likely | flagged)
-    return chosen[np.lexsort((mean_distance[chosen], ~flagged[chosen]))]
+    chosen = chosen[np.lexsort((mean_distance[chosen], ~flagged[chosen]))]
+    # A replacement is not on the pitch with the keeper, but for a moment as they change.
+    together = np.triu(seen[:, chosen].T.astype(np.float32) @ seen[:, chosen], 1)
+    beside = (together > 0.5 * np.minimum.outer(frames[chosen], frames[chosen])).any(0)
+    return np.asarray(chosen[flagged[chosen] | ~beside])
 
 
 def _assign(keeper: Ints, positions: Floats, candidates: Ints | list[int]) -> None:

@@ -105,7 +105,8 @@ def test_broadcast_tracking_reports_its_coverage_and_invents_no_keeper():
     recording.positions[distance.argsort(1).argsort(1) >= 14] = np.nan
     info = prepared(recording).info
     assert "14.0 of 22" in info.quality.root["coverage"].detail
-    assert info.playable_frames == 100 and not any(player.keeper for player in info.players)
+    assert info.playable_frames == 100
+    assert [player.id for player in info.players if player.keeper] == ["Away_1"]  # Home_1 is unseen
     assert "coverage" not in prepared(simulate("soccer", 10)).info.quality.root
 
 
