@@ -121,7 +121,7 @@ class Client:
     def upload(
         self,
         sport: str,
-        tracking: Files,
+        tracking: Files = (),
         events: Files = (),
         meta: Files = (),
         on_progress: OnProgress | None = None,

@@ -98,5 +98,6 @@ class Playback:
 
     @property
     def maps(self) -> "NDArray[np.float32]":
-        values: NDArray[np.float32] = self.arrays["map_step"][:, None, None]
-        return values * self.arrays["map_levels"].astype("float32")
+        steps, levels = self.arrays["map_step"], self.arrays["map_levels"]
+        values: NDArray[np.float32] = steps[:, None, None] * levels.astype("float32")
+        return values

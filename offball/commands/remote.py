@@ -47,9 +47,10 @@ def _follow(client: "Client", job: "Job", wait: bool, timeout: float | None, as_
 
 @app.command(rich_help_panel=PANEL)
 def upload(
-    files: sending.Files,
     sport: sending.Sport,
+    files: sending.Files = None,
     provider: sending.Provider = "common",
+    event_provider: sending.EventProvider = None,
     events: sending.Events = None,
     meta: sending.Meta = None,
     name: sending.Name = None,
@@ -64,7 +65,8 @@ def upload(
     """Upload a match and print its id."""
     roles, given = sending.by_role(files, events, meta), sending.read_options(options)
     with connected(url, key) as client:
-        about = {"provider": provider, "name": name, "external_id": external_id, "options": given}
+        about = {"provider": provider, "event_provider": event_provider, "options": given}
+        about |= {"name": name, "external_id": external_id}
         job = sending.send(client, sport, roles, as_json, **about)
         _follow(client, job, wait, timeout, as_json)
 

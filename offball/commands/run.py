@@ -21,7 +21,7 @@ from offball.commands.talking import (
 )
 
 if TYPE_CHECKING:
-    from offball.client import Client
+    from offball.client import Client, Json
 
 APART = 10.0  # s between the moments that are chosen
 BEFORE, AFTER = 6.0, 2.0  # s of a clip, around its moment
@@ -65,10 +65,11 @@ def peaks(client: "Client", match_id: str, model: str, count: int, job: str) -> 
 
 @app.command()
 def run(
-    files: sending.Files,
     sport: sending.Sport,
+    files: sending.Files = None,
     model: Annotated[list[str] | None, typer.Option(help="Repeatable. ppcf, if left out.")] = None,
     provider: sending.Provider = "common",
+    event_provider: sending.EventProvider = None,
     events: sending.Events = None,
     meta: sending.Meta = None,
     name: sending.Name = None,
@@ -90,9 +91,8 @@ def run(
     with exit_codes():
         out.mkdir(parents=True, exist_ok=True)
     with nullcontext((url, key)) if url else throwaway() as service, connected(*service) as client:
-        job = sending.send(
-            client, sport, roles, as_json, provider=provider, name=name, options=given
-        )
+        about = {"provider": provider, "event_provider": event_provider, "options": given}
+        job = sending.send(client, sport, roles, as_json, **about, name=name)
         match = watched(client, job, "Reading", as_json)
         match_id = match["match_id"]
         if not as_json:
@@ -104,7 +104,7 @@ def run(
             with bar(f"Drawing {each}", as_json) as advance:
                 for done, (period, time) in enumerate(moments, 1):
                     file = out / f"{each}-period{period}-{time:07.2f}s.{'svg' if svg else 'png'}"
-                    where = {"period": period, "time": time, "job": job["id"]}
+                    where: Json = {"period": period, "time": time, "job": job["id"]}
                     written.append(client.picture(match_id, file, each, **where))
                     advance(done / len(moments))
             written.append(client.save(f"/v1/jobs/{job['id']}/result", out / f"{each}-totals.json"))

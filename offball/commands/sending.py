@@ -17,9 +17,12 @@ _WORDS = {"events": r"event|play.?by.?play|pbp", "meta": r"meta|line.?up|match.?
 
 Sport = Annotated[str, typer.Option(help="soccer, basketball, ultimate or rugby.")]
 Provider = Annotated[str, typer.Option(help="Whose format the files are in.")]
+EventProvider = Annotated[
+    str | None, typer.Option(help="Whose format the events are in, if another's.")
+]
 Name = Annotated[str | None, typer.Option(help="Shown in the viewer and on pictures.")]
 Files = Annotated[
-    list[Path],
+    list[Path] | None,
     typer.Argument(help="Tracking, unless a file's name says `event` or `meta`.", **_FILE),
 ]
 Events = Annotated[list[Path] | None, typer.Option(help="An event file. Repeatable.", **_FILE)]
@@ -28,15 +31,17 @@ Options = Annotated[str | None, typer.Option(help="The upload's options, as JSON
 
 
 def by_role(
-    files: list[Path], events: list[Path] | None, meta: list[Path] | None
+    files: list[Path] | None, events: list[Path] | None, meta: list[Path] | None
 ) -> dict[str, list[Path]]:
     """A role that has its own option is not guessed, nor one whose word is in every name."""
     roles = {"events": events or [], "meta": meta or []}
-    rest = [file for file in files if file not in (*roles["events"], *roles["meta"])]
+    rest = [file for file in files or [] if file not in (*roles["events"], *roles["meta"])]
     for role, words in _WORDS.items():
         named = [file for file in rest if re.search(words, file.name, re.IGNORECASE)]
         if not roles[role] and len(named) < len(rest):
             roles[role], rest = named, [file for file in rest if file not in named]
+    if not (rest or roles["events"]):
+        raise typer.BadParameter("name a file of tracking, or give --events")
     return {"tracking": rest} | roles
 
 

@@ -36,6 +36,7 @@ class Tour:
         self._timing(ultimate)
         self._ball(soccer, rugby)
         self._forecast(soccer)
+        self._calibrate(soccer)
         return self.client.link(soccer, **moment)
 
     def _input(self, name: str, content: bytes) -> Path:
@@ -122,3 +123,9 @@ class Tour:
         self._save("soccer-forecast.png", path, says, **window, forecast=made["id"])
         report = self._report("soccer", "forecast", match)
         self._save("soccer-forecast-importance.png", f"jobs/{report}/forecast-plots/importance")
+
+    def _calibrate(self, match: str) -> None:
+        how = {"match_ids": [match], "name": "demo", "fit": ["passes"], "folds": 2}
+        job = self._job("Soccer: calibrate", "calibrate", **how)["id"]
+        self._save("soccer-parameters.json", f"jobs/{job}/result", "fitted to the match's passes")
+        self._report("soccer", "evaluation", match)

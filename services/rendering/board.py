@@ -55,14 +55,14 @@ class Page:
     def __init__(self, height: float, picture: Picture) -> None:
         self.height, self.form = height, picture.form
         self.figure = Figure((PAGE, height), dpi=picture.width / PAGE, facecolor="white")
-        self.canvas = FigureCanvasAgg(self.figure)
+        self.canvas: Any = FigureCanvasAgg(self.figure)
 
     def axes(self, left: float, top: float, width: float, height: float) -> Any:
         bottom = 1 - (top + height) / self.height
         return self.figure.add_axes((left / PAGE, bottom, width / PAGE, height / self.height))
 
     def text(self, left: float, top: float, text: str, size: float = 11, **style: Any) -> Text:
-        style = {"color": LEGEND.ink, "va": "center", "parse_math": False} | style
+        style = {"color": LEGEND.ink, "va": "center", "parse_math": False, **style}
         return self.figure.text(left / PAGE, 1 - top / self.height, text, size=size, **style)
 
     def heading(self, title: str, subtitle: str) -> Text:
@@ -95,7 +95,7 @@ class Page:
         """Draw all else once, and give a function that draws `moving` over it."""
         for artist in moving:
             artist.set_animated(True)
-        canvas: Any = self.canvas
+        canvas = self.canvas
         canvas.draw()
         still = canvas.copy_from_bbox(self.figure.bbox)
 
@@ -115,7 +115,7 @@ class Page:
         if self.form == "svg":
             self.figure.savefig(out, format="svg", metadata={"Date": None})
         else:
-            self.figure.draw(self.canvas.get_renderer())  # type: ignore[no-untyped-call]
+            self.figure.draw(self.canvas.get_renderer())
             self.pixels().save(out, "PNG", compress_level=3)
         return out.getvalue()
 
@@ -190,7 +190,7 @@ class Board:
         self._radius = min(marks.player_radius, _LARGEST_MARKER / self.points)
         ground = Rectangle((-reach_x, -reach_y), 2 * reach_x, 2 * reach_y, color=LEGEND.ground)
         axes.add_patch(ground).set_zorder(0)
-        self._heat = scale and Heat(axes, marks.pitch, scale, ceiling)
+        self._heat = Heat(axes, marks.pitch, scale, ceiling) if scale else None
         weight = (width / PAGE) ** 0.5
         self._tints = np.array([LEGEND.teams[player.team] for player in cast.players])
         self._cast = cast

@@ -107,10 +107,11 @@ def test_a_link_opens_its_moment_with_the_services_values(tab, client, match):
     expect(page.locator(".ranking .name").first).to_have_text(best.replace("_", " "))
     image, grid = Image.open(io.BytesIO(page.screenshot())), stored.grid
     home = stored.values if stored.attacking_team == "home" else 1 - stored.values
-    agree = []
+    agree, origin = [], np.array(tab.pixel(match, 0, 0))
+    metre = tab.pixel(match, 1, 1) - origin
     for row, column in np.argwhere(np.abs(home - 0.5) > 0.35):
         at = grid["x0"] + column * grid["dx"], grid["y0"] + row * grid["dy"]
-        red, _, blue = image.getpixel(tab.pixel(match, *at))[:3]
+        red, _, blue = image.getpixel(tuple(origin + metre * at))[:3]
         agree.append((blue - red) * np.sign(home[row, column] - 0.5) > 60)
     assert len(agree) > 300 and np.mean(agree) > 0.9  # the rest are under lines and players
 

@@ -1,0 +1,37 @@
+import os
+import subprocess
+import sys
+
+from PIL import Image
+
+from models.map_models import MAP_MODELS
+from models.sports import SPORTS
+from offball.commands.tour import Tour
+from services.jobs.kinds import KINDS
+from tests.support import simulated_files
+
+
+def test_the_demo_has_every_sport_model_and_kind_of_job(sqlite_client, tmp_path):
+    (tmp_path / "inputs").mkdir()
+    Tour(sqlite_client, tmp_path).run()
+    jobs = sqlite_client.jobs(status="succeeded")
+    assert {job["kind"] for job in jobs} == set(KINDS)
+    assert {job["subject"] for job in jobs if job["kind"] == "maps"} == set(MAP_MODELS)
+    pictures = list(tmp_path.glob("*.png"))
+    assert {file.name.split("-")[0] for file in pictures} == set(SPORTS)
+    assert all(len(Image.open(file).getcolors(1 << 24)) > 100 for file in pictures)
+
+
+def test_run_starts_a_service_of_its_own_and_leaves_nothing_behind(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    (tmp_path / "match.csv").write_bytes(simulated_files("rugby")[0][1][1])
+    done = subprocess.run(
+        [sys.executable, "-m", "offball", "run", "match.csv", "--sport", "rugby", "--at", "5"],
+        cwd=tmp_path,
+        env=os.environ | {"OFFBALL_URL": "", "TMPDIR": str(scratch)},
+        capture_output=True,  # which also waits for every child that holds the pipes
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert Image.open(tmp_path / done.stdout.splitlines()[0]).format == "PNG"
+    assert not list(scratch.glob("offball-*"))
