@@ -1,6 +1,6 @@
 """The tables of docs/validation/forecasts.md.
 
-    python -m validation.forecasts DATA RESULTS [--only koeln] [--part paper]
+    python -m validation.forecasts DATA RESULTS [--only koeln]
 
 Each finished search is kept as a file in RESULTS, so a stopped run goes on where it left off.
 """
@@ -9,17 +9,18 @@ import argparse
 import gzip
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from models.forecast import play, windows
 from models.forecast.play import Play
-from models.forecast.settings import NETWORKS, Candidate, Schedule, Search
+from models.forecast.settings import NETWORKS, Candidate, Schedule, Search, races
 from models.forecast.training import Training
-from models.forecast.windows import Inputs
+from models.forecast.windows import FOLDS, Inputs
 from tests.support import read
+from validation import forecast_extras, forecast_tables
+from validation.forecast_tables import Record
 
 HORIZONS = (16, 32, 64, 128)
 DATA_SETS: dict[str, tuple[Inputs, ...]] = {
@@ -30,6 +31,9 @@ DATA_SETS: dict[str, tuple[Inputs, ...]] = {
 SEARCH = Search(candidates=2, widths=[16], layers=[1], dropouts=[0], learning_rates=[5e-3, 1.5e-2])
 EPOCH_WINDOWS = {"koeln": 1024, "ufatrack": 1024, "aleague": 2048}
 MAX_EPOCHS = 16
+DEFAULT_SCHEDULE = Schedule(max_epochs=MAX_EPOCHS, epoch_windows=2048)
+
+_simulated = cache(forecast_extras.simulated)
 
 
 def _unzipped(paths: Iterator[Path]) -> list[bytes]:
@@ -56,33 +60,60 @@ def load(data: Path, name: str) -> Play:
     return play.join([play.from_match(match) for match in matches])
 
 
-def _record(training: Training) -> dict[str, Any]:
-    began = time.process_time()
+def _train(
+    tracking: Play, horizon: int, fold: int, race: list[Candidate], schedule: Schedule
+) -> Record:
+    training = Training(windows.split(windows.examples(tracking, horizon), fold), [race], schedule)
     for _ in training.run():
         pass
-    trained = training.result()
-    return {
-        "seconds": time.process_time() - began,
-        "windows": [len(training.train), len(training.validation), len(training.test)],
-        "best": trained.best.model_dump(),
+    trained, test = training.result(), training.test
+    record = {
+        "windows": [len(training.train), len(training.validation), len(test)],
         "trials": [outcome.model_dump() for outcome in trained.trials],
         "baselines": [outcome.model_dump() for outcome in trained.baselines],
     }
+    if race[0].architecture == "default":
+        errors = trained.forecaster.predict(test).progress[:, -1] - test.future()[:, -1, 0]
+        record["errors"] = [errors.tolist(), training.linear_errors.tolist()]
+        record["blocks"] = training.blocks.tolist()
+    return record
 
 
-def search_paper(data: Path, results: Path, name: str) -> None:
+def _extras(data: Path, name: str, horizon: int) -> Record:
+    tracking = load(data, name)
+    extras = {
+        "PPCF around the ball": forecast_extras.control,
+        "A-League ball": forecast_extras.pretrained(load(data, "aleague"), horizon),
+        "Simulated match": forecast_extras.pretrained(_simulated(tracking.sport), horizon),
+    }
+    return {"gains": forecast_extras.gains(tracking, horizon, extras)}
+
+
+def _steps(data: Path, name: str, horizon: int) -> Iterator[tuple[str, Callable[[], Record]]]:
+    def train(race: list[Candidate], schedule: Schedule, fold: int = 0) -> Callable[[], Record]:
+        return lambda: _train(load(data, name), horizon, fold, race, schedule)
+
     schedule = Schedule(max_epochs=MAX_EPOCHS, epoch_windows=EPOCH_WINDOWS[name])
-    for horizon in HORIZONS:
-        for network in NETWORKS:
-            for inputs in DATA_SETS[name]:
-                path = results / f"{name}-{horizon}-{network}-{inputs}.json"
-                if not path.exists():
-                    split = windows.split(windows.examples(load(data, name), horizon))
-                    race = [
-                        Candidate(architecture=network, inputs=inputs, settings=settings)
-                        for settings in SEARCH.draw(schedule.seed)
-                    ]
-                    path.write_text(json.dumps(_record(Training(split, [race], schedule))))
+    for race in races(NETWORKS, DATA_SETS[name], SEARCH.draw(schedule.seed)):
+        yield f"{race[0].architecture}-{race[0].inputs}", train(race, schedule)
+    for race in races(["pooled_ridge", "default"], DATA_SETS[name], None):
+        yield f"{race[0].architecture}-{race[0].inputs}", train(race, DEFAULT_SCHEDULE)
+    if "multivariate" in DATA_SETS[name]:
+        (race,) = races(["default"], ["multivariate"], None)
+        for fold in range(1, FOLDS):
+            yield f"fold{fold}", train(race, DEFAULT_SCHEDULE, fold)
+        yield "extras", lambda: _extras(data, name, horizon)
+
+
+def compute(data: Path, results: Path, name: str, horizon: int) -> dict[str, Record]:
+    records = {}
+    for step, work in _steps(data, name, horizon):
+        path = results / f"{name}-{horizon}-{step}.json"
+        if not path.exists():
+            began = time.process_time()
+            path.write_text(json.dumps(work() | {"seconds": time.process_time() - began}))
+        records[step] = json.loads(path.read_text())
+    return records
 
 
 def main() -> None:
@@ -93,7 +124,8 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.results.mkdir(parents=True, exist_ok=True)
     for name in arguments.only:
-        search_paper(arguments.data, arguments.results, name)
+        records = {h: compute(arguments.data, arguments.results, name, h) for h in HORIZONS}
+        print(f"## {name}", *forecast_tables.tables(records), sep="\n\n", flush=True)
 
 
 if __name__ == "__main__":

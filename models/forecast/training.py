@@ -73,7 +73,7 @@ class Training:
         }
         self._truth, self.blocks = self.test.future()[:, -1], blocks(self.test)
         linear = baselines.apply(self._linear["linear_regression"], self.test.past()[..., 0])
-        self._linear_errors = linear[:, -1] - self._truth[:, 0]
+        self.linear_errors = linear[:, -1] - self._truth[:, 0]
         self._trials: list[Outcome] = []
         self._best: Arrays = {}
         self._race: Callable[[], Arrays] = dict
@@ -81,7 +81,7 @@ class Training:
     def _score(self, forecaster: Forecaster) -> Score:
         forecasts, (ahead, aside) = forecaster.predict(self.test), self._truth.T
         errors = forecasts.progress[:, -1] - ahead
-        result = score(errors, self._linear_errors, self.blocks)
+        result = score(errors, self.linear_errors, self.blocks)
         if forecasts.low is not None and forecasts.high is not None:
             inside = (forecasts.low[:, -1] <= ahead) & (ahead <= forecasts.high[:, -1])
             result.coverage = float(inside.mean())

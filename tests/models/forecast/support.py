@@ -13,14 +13,15 @@ HORIZON = 16
 
 
 @cache
-def signal(ticks=4000, seed=0):
-    """The ball moves as one attacker did 1.6 s before, which its own past hardly shows."""
+def signal(ticks=4000, seed=0, swing=4):
+    """The ball swings to and fro, and also moves as one attacker did 1.6 s before."""
     rng = np.random.default_rng(seed)
     smooth = np.hanning(14)
     tracks = np.apply_along_axis(
         np.convolve, 0, rng.normal(size=(ticks + HORIZON, 2, 5, 2)), smooth / 2, "same"
     ).astype(np.float32)
     ball = np.stack([tracks[:ticks, 0, 0, 0], np.zeros(ticks, np.float32)], 1)
+    ball[:, 0] += swing * np.sin(np.arange(ticks) / 5)
     half = np.full((ticks, 2), (14, 7.5), np.float32)
     return Play.of_attack("basketball", ball, tracks[HORIZON:], half, ticks)
 

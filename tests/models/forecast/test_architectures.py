@@ -34,8 +34,13 @@ def forecast(architecture, **changes):
 def test_it_learns_a_known_signal(architecture):
     result = trained(architecture)
     still = result.baselines[0]
-    assert result.best.test.rmse < 0.85 * still.test.rmse
-    assert result.best.validation_mse < 0.75 * still.validation_mse
+    assert result.best.test.rmse < 0.7 * still.test.rmse
+    assert result.best.validation_mse < 0.5 * still.validation_mse
+
+
+@pytest.mark.parametrize("architecture", ["lstm", "dlinear", "default"])
+def test_it_learns_what_only_the_players_show(architecture):
+    assert finished(training(architecture, play=signal(swing=0))).best.test.gain > 0.05
 
 
 @pytest.mark.parametrize("architecture", LEARNERS)
@@ -48,7 +53,9 @@ def test_the_players_change_the_forecast(architecture):
 def test_saving_and_loading_keeps_the_output(architecture):
     saved = trained(architecture).forecaster
     loaded = Forecaster(saved.candidate, HORIZON, chunks.unpack(chunks.pack(saved.weights)))
-    np.testing.assert_array_equal(loaded.predict(held_out()).progress, forecast(architecture).progress)
+    np.testing.assert_array_equal(
+        loaded.predict(held_out()).progress, forecast(architecture).progress
+    )
 
 
 @pytest.mark.parametrize("architecture", LEARNERS)
@@ -94,7 +101,12 @@ def test_the_default_mirrors_with_the_pitch():
 def test_the_default_uses_the_defenders():
     positions = signal().positions.copy()
     positions[:, 1] = signal(seed=1).positions[:, 1]
-    assert np.abs(forecast("default", positions=positions).progress - forecast("default").progress).mean() > 0.01
+    assert (
+        np.abs(
+            forecast("default", positions=positions).progress - forecast("default").progress
+        ).mean()
+        > 0.01
+    )
 
 
 @pytest.mark.parametrize("architecture", ["default", "lstm"])

@@ -82,7 +82,9 @@ def test_no_window_spans_a_stoppage(stoppage):
     source = recording()
     dead, ball = (source.time >= 14) & (source.time < 16), source.ball.copy()
     if stoppage == "gap":
-        kept = {name: getattr(source, name)[~dead] for name in ("period", "time", "positions", "ball")}
+        kept = {
+            name: getattr(source, name)[~dead] for name in ("period", "time", "positions", "ball")
+        }
         tracking = played(source, **kept)
     elif stoppage == "foul":
         foul = source.events[:1].with_columns(type=pl.lit("foul"), start_time=14.0, end_time=None)
@@ -117,7 +119,9 @@ def test_splits_share_no_frame(horizon, fold):
 def test_five_matches_are_split_by_match():
     tracking = play.join([signal(200, seed) for seed in range(5)])
     split = windows.split(windows.examples(tracking, 16))
-    used = [set(tracking.match[part.moments]) for part in (split.train, split.validation, split.test)]
+    used = [
+        set(tracking.match[part.moments]) for part in (split.train, split.validation, split.test)
+    ]
     assert (split.by, used) == ("match", [{0, 1, 2}, {3}, {4}])
 
 
@@ -126,7 +130,9 @@ def test_players_are_in_shirt_order_and_a_substitute_takes_the_empty_place():
     assert play.squads(players).tolist() == [[2, 1, 0], [-1, -1, -1]]
     positions = np.zeros((2, 2, 7, 2), np.float32) + np.arange(7, dtype=np.float32)[:, None]
     positions[:, :, [1, 5]] = np.nan
-    tracking = play.Play.of_attack("basketball", *np.zeros((1, 2, 2)), positions, np.ones((2, 2)), 2)
+    tracking = play.Play.of_attack(
+        "basketball", *np.zeros((1, 2, 2)), positions, np.ones((2, 2)), 2
+    )
     assert tracking.line_ups[1, 0, :, 0].tolist() == [0, 6, 2, 3, 4]
 
 

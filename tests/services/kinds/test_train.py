@@ -1,0 +1,67 @@
+import io
+import json
+import time
+
+import pytest
+
+from services import intake
+from services.jobs import ledger, records
+from services.jobs.kind import Run
+from services.jobs.runner import run_job
+from services.jobs.submit import submit
+from services.kinds.train import TrainRequest
+from tests.support import simulated_files, upload
+
+pytest.importorskip("torch")
+
+FILES = ("rugby", 90)
+
+
+def test_a_lost_worker_resumes_from_its_checkpoint(backend, monkeypatch):
+    from models.forecast.search import Trial
+
+    files = [
+        intake.Upload(role, name, io.BytesIO(data))
+        for role, (name, data) in simulated_files(*FILES)
+    ]
+    ingest = intake.accept(backend, "club", intake.NewMatch(sport="rugby"), files)
+    run_job(backend, ingest.id)
+    asked = {"match_ids": [ingest.match_id], "horizon": 16, "architecture": "lstm", "max_epochs": 6}
+    whole, broken = (
+        submit(backend, "club", TrainRequest(kind="train", name=name, **asked)).id for name in "ab"
+    )
+    run_job(backend, whole)
+
+    epochs, epoch, checkpoint = [], Trial.epoch, Run.checkpoint
+
+    def dies_after_one(run, name, data):
+        checkpoint(run, name, data)
+        if run.claim.attempt == 1:
+            raise SystemExit
+
+    monkeypatch.setattr(Trial, "epoch", lambda *arguments: epochs.append(epoch(*arguments)))
+    monkeypatch.setattr(Run, "checkpoint", dies_after_one)
+    with pytest.raises(SystemExit):
+        run_job(backend, broken)
+    time.sleep(backend.settings.lease_seconds + 0.05)
+    ledger.requeue_lost(backend)
+    run_job(backend, broken)
+
+    assert (len(epochs), records.get(backend, "club", broken).attempt) == (6, 2)
+    first, second = (json.loads(records.result(backend, "club", job)) for job in (whole, broken))
+    assert first["trials"] == second["trials"]
+
+
+def test_a_search_shows_progress_holds_up_no_other_job_and_can_be_cancelled(sqlite_client):
+    client = sqlite_client
+    match_id = upload(client, simulated_files(*FILES), "rugby")
+    search = {"architectures": ["dlinear", "crossformer", "transformer"], "candidates": 8}
+    job = client.run("train", match_ids=[match_id], horizon=16, search=search)
+    while (seen := client.job(job, wait=0.1))["progress"] <= 0.05:
+        assert seen["status"] in ("queued", "running")
+    client.wait(client.run("maps", match_id=match_id, model="ppcf", frames="events"))
+    client.dismiss(job)
+    assert client.job(job)["status"] == "cancelled"
+    after = client.run("train", match_ids=[match_id], horizon=16, architecture="stand_still")
+    assert [f["forecaster_id"] for f in client.items("/v1/forecasters")] in ([], [after["id"]])
+    assert client.wait(after)["architecture"] == "stand_still"
