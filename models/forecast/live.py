@@ -74,3 +74,10 @@ class Lookback(Schema):
         half = np.full((horizon, 2), (pitch.length / 2, pitch.width / 2), np.float32)
         play = Play.of_attack(sport, ball, positions, half, horizon)
         return Windows(play, horizon, np.array([horizon - 1]))
+
+
+def warm() -> None:
+    """Compiles or loads the kernels that a live forecast needs."""
+    player = PlayerTrack(id="1", team="home", positions=[(0, 0)] * 2)
+    window = Lookback(attacking_team="home", direction="+x", ball=[(0, 0)] * 2, players=[player])
+    window.windows("soccer", Pitch(length=105, width=68), 2).series("multivariate")
