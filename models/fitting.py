@@ -56,7 +56,7 @@ def _maximise(
     bounds: tuple[Times | float, Times | float],
     nudge: float,
 ) -> Times:
-    """Fisher scoring with step halving. `predict` is never 0 or 1. Slopes come from steps of `nudge`."""
+    """Fisher scoring with step halving. `predict` is never 0 or 1; `nudge` finds its slopes."""
 
     def cost(x: Times, chance: Times) -> float:
         likelihood = np.log(np.where(success, chance, 1 - chance)).sum()

@@ -13,7 +13,7 @@ from models.kernels.rays import along_rays
 from models.params import Params
 from models.scenes import Scenes
 from models.score import Surfaces
-from models.types import Flags, Floats
+from models.types import Flags, Floats, Times
 
 Curve: TypeAlias = float | list[tuple[float, float]]
 Knots: TypeAlias = tuple[tuple[float, float], ...]
@@ -33,7 +33,7 @@ def _knots(curve: Curve) -> Knots:
 
 
 @lru_cache(maxsize=64)
-def _layers(speeds: Knots, k: float, horizon: float) -> tuple[Floats, Floats]:
+def _layers(speeds: Knots, k: float, horizon: float) -> tuple[Times, Floats]:
     """The ball speeds to follow, and the curve from a distance to its place among them.
     Past `horizon` metres the ball has probably been taken."""
     known, speed = np.transpose(speeds)

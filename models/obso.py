@@ -21,7 +21,7 @@ def _gaussian(scenes: Scenes, points: Floats, params: Params, times: Surfaces) -
 def _closeness(scenes: Scenes, places: Floats, params: Params) -> Floats:
     """The Gaussian, scaled to peak at 1."""
     dx, dy = (places[..., axis] - scenes.ball[:, axis, None] for axis in range(2))
-    return np.exp((dx * dx + dy * dy) * np.float32(-0.5 / params.transition_spread**2))
+    return np.asarray(np.exp((dx * dx + dy * dy) * np.float32(-0.5 / params.transition_spread**2)))
 
 
 def obso(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
@@ -30,7 +30,8 @@ def obso(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
     if power:
         control = ppcf(scenes, points, sport, params)
         pull = np.maximum(control.values, _NO_CONTROL) ** power
-        weights = _gaussian(scenes, points, params, Surfaces.constant(1, *pull.shape)) * pull
+        weights = _gaussian(scenes, points, params, Surfaces.constant(1, *pull.shape))
+        weights *= pull
         weights *= score.table[score.rows] / np.maximum(weights.sum(1, keepdims=True), 1e-30)
         standing *= control.at_position**power
         peak = (_closeness(scenes, points[None], params) * pull).max(1, initial=1e-30)

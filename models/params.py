@@ -58,7 +58,7 @@ class Params(Schema):
     )
     dribble_speed: SpeedCurve = Field(default=5, description="m/s, or [distance, m/s] points")
     pass_weight: WeightCurve = Field(
-        default=[(10, 0.15), (30, 0.85)], description="PBCF's w, or [distance, w] points"
+        default=[(10.0, 0.15), (30.0, 0.85)], description="PBCF's w, or [distance, w] points"
     )
 
     interception: float = Field(

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from models.map_models import MAP_MODELS
 from models.options import Options
 from models.preparation.prepare import prepare
@@ -28,3 +30,5 @@ def warm_preparation() -> None:
     """Not safe before a fork: Polars starts its threads."""
     untold = replace(simulate("soccer", 8), holder=None, possession=None)
     timing.warm(prepare(untold, "soccer", Options(), Quality()))
+    rugby = simulate("rugby", 4)
+    prepare(replace(rugby, ball=rugby.ball * np.nan), "rugby", Options(), Quality())

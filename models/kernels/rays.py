@@ -6,6 +6,8 @@ it. Where the speed depends on the distance, it does so at a few speeds (layers)
 two nearest.
 """
 
+from typing import Any
+
 import numpy as np
 
 from models.kernels.arrival import (
@@ -143,7 +145,7 @@ def _follow(
         x, y, time = ball[0] + cos * s, ball[1] + sin * s, np.float32(ticks * dt)
         all_now = attack_now = all_rest = attack_rest = full(0.0)
         for at in range(1, size):
-            own = np.uintp(active[node, at])
+            own: Any = np.uintp(active[node, at])
             odds = power_of_two((arrival_time(runners, own, x, y, acceleration) - time) * steepness)
             moving, resting = 1.0 + odds, 1.0 + odds * easing
             shared = rate[own] / (moving * resting)
@@ -225,9 +227,9 @@ def _refine(surface: Floats, step: int, rays: int, ring: Floats, fine: Floats) -
 
 
 @inlined
-def _spread(pull: Floats, step: int, u: float, bearing: float, rays: int, weight: float) -> None:
+def _spread(pull: Floats, step: Any, u: Any, bearing: float, rays: int, weight: float) -> None:
     """Part a point's weight among the four nodes round it."""
-    ray = min(np.int32(bearing), rays - 1)
+    ray = min(int(bearing), rays - 1)
     right = weight * (bearing - np.float32(ray))
     for beside, part in ((ray, weight - right), ((ray + 1) * (ray + 1 < rays), right)):
         pull[np.uintp(step * _ROW + beside)] += part - part * u
@@ -309,7 +311,7 @@ def along_rays(
                 count += 1
         for block in range(blocks):
             dx, dy = load(xs, block) - origin[0], load(ys, block) - origin[1]
-            distance = sqrt(dx * dx + dy * dy)
+            distance = maximum(sqrt(dx * dx + dy * dy), 0.0)  # NaN too, since it indexes
             store(distances, block, distance)
             # From 0 to 1, starting at +x.
             store(turns, block, clamp(arctan2(0.0 - dy, 0.0 - dx) * (0.5 / np.pi) + 0.5, 0.0, 1.0))
@@ -375,7 +377,7 @@ def along_rays(
                 place = chosen[at]
                 steps = min(np.float32(_steps_to(distances[place] * per_metre, run_up)), limit)
                 bearing = turns[place] * around
-                step, ray = np.int32(steps), np.int32(bearing + bearing)
+                step, ray = int(steps), int(bearing + bearing)
                 u, t = steps - np.float32(step), bearing + bearing - np.float32(ray)
                 corner = np.uintp(step * _FINE_ROW + ray)
                 a, b = fine[corner], fine[corner + np.uintp(1)]

@@ -260,7 +260,8 @@ def read(source: Source) -> Recording:
     previous = (0, 0.0)
     for event in sorted(events, key=lambda event: (event.period, event.seconds)):
         side, detail, time = int(event.team.id == teams[1].id), event.detail, event.seconds
-        actor, to = (who and squads.named(side, who) for who in (event.player, detail.recipient))
+        involved = event.player, detail.recipient
+        actor, to = (squads.named(side, who) if who else None for who in involved)
         if event.period == previous[0]:
             time = max(time, previous[1])
         if figures := _figures(event, frames, source):
@@ -285,7 +286,7 @@ def read(source: Source) -> Recording:
             scenes.append((event.period, time, attack, holder, actor, *keepers))
         check_people(len(squads.players), files["events"], source)
         previous, frame = (event.period, time), len(scenes) - 1 if figures else None
-        end = round(time + event.duration, 3) if 0 < (event.duration or 0) < 600 else None
+        end = round(time + event.duration, 3) if event.duration and 0 < event.duration < 600 else None
         names = (None if who is None else squads.players[who].id for who in (actor, to))
         rows.append((TEAMS[side], *_kind(event), event.period, frame, time, None, end, *names))
         places.append([(p or [np.nan] * 2)[:2] for p in (event.location, detail.end_location)])
