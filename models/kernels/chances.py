@@ -50,8 +50,9 @@ def gaussian_weights(
     cells, blocks = len(points), blocks_for(len(points))
     weights = np.empty((len(ball), cells), np.float32)
     xs, ys, real, bell = aligned(blocks), aligned(blocks), aligned(blocks), aligned(blocks)
-    xs[:], ys[:] = points[0, 0], points[0, 1]
-    xs[:cells], ys[:cells], real[:cells] = points[:, 0], points[:, 1], 1
+    for lane in range(blocks * WIDTH):
+        cell = min(lane, cells - 1)
+        xs[lane], ys[lane], real[lane] = points[cell, 0], points[cell, 1], lane < cells
     lowest = aligned(1)
     for f in range(len(ball)):
         nearest = full(np.inf)
@@ -133,12 +134,13 @@ def score_logits(
     xs, ys, row = aligned(blocks), aligned(blocks), aligned(blocks)
     defenders = np.empty((positions.shape[1] + 1, 3), np.float32)
     for f in range(frames):
-        if f < len(points):
-            xs[:cells], ys[:cells] = points[f, :, 0], points[f, :, 1]
+        for cell in range(cells if f < len(points) else 0):
+            xs[cell], ys[cell] = points[f, cell, 0], points[f, cell, 1]
         count, keeper_seen = 0, False
         for p in range(positions.shape[1]):
             if defending[f, p]:
-                defenders[count, :2], defenders[count, 2] = positions[f, p], keeper[f, p]
+                defenders[count, 0], defenders[count, 1] = positions[f, p, 0], positions[f, p, 1]
+                defenders[count, 2] = keeper[f, p]
                 count, keeper_seen = count + 1, keeper_seen or keeper[f, p]
         if has_keeper and not keeper_seen:  # out of view, so taken to be in the middle of the goal
             defenders[count, 0], defenders[count, 1], defenders[count, 2] = (

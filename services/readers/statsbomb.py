@@ -286,7 +286,9 @@ def read(source: Source) -> Recording:
             scenes.append((event.period, time, attack, holder, actor, *keepers))
         check_people(len(squads.players), files["events"], source)
         previous, frame = (event.period, time), len(scenes) - 1 if figures else None
-        end = round(time + event.duration, 3) if event.duration and 0 < event.duration < 600 else None
+        end = (
+            round(time + event.duration, 3) if event.duration and 0 < event.duration < 600 else None
+        )
         names = (None if who is None else squads.players[who].id for who in (actor, to))
         rows.append((TEAMS[side], *_kind(event), event.period, frame, time, None, end, *names))
         places.append([(p or [np.nan] * 2)[:2] for p in (event.location, detail.end_location)])
