@@ -49,8 +49,9 @@ SETTINGS = {
     "OFFBALL_TRAINING_CONCURRENCY": "0",
     "OFFBALL_BACKGROUND_NICE": "0",
     "OFFBALL_THREADS": "1",
-    "OFFBALL_PART_CELLS": "500000",  # so that even these small jobs are shared
+    "OFFBALL_PART_CELLS": "2000000",
 }
+LONG = {"grid": {"nx": 160, "ny": 104}}  # enough for a job to be shared
 # The database itself notes each commit, so that no process can die before it is counted.
 _NOTE = "INSERT INTO commits VALUES (NEW.id);"
 _WHEN = "AFTER UPDATE OF result ON jobs FOR EACH ROW"
@@ -78,11 +79,12 @@ class Load:
     def files(self, seed: int) -> list:
         return list(simulated_files("soccer", 40, seed))
 
-    def steps(self) -> list[dict]:
-        return [
+    def steps(self, seed: int) -> list[dict]:
+        steps = [
             {"kind": "maps", "model": model, "frames": "all", "grid": {"nx": 50 + at, "ny": 32}}
             for at, model in zip(range(self.analyses), itertools.cycle(["ppcf", "obso"]))
         ]
+        return [steps[0] | LONG, *steps[1:]] if seed % 4 == 3 else steps
 
 
 def outcomes(backend: Backend) -> dict[tuple, str]:
@@ -111,7 +113,7 @@ def undisturbed(load: Load) -> dict[tuple, str]:
             new = intake.NewMatch(sport="soccer", external_id=str(seed))
             match_id = intake.accept(backend, TENANT, new, files).match_id
             drain(backend, "single")
-            for step in load.steps():
+            for step in load.steps(seed):
                 submit(backend, TENANT, MapsRequest(**step, match_id=match_id))
             drain(backend, "single")
         return outcomes(backend)
@@ -144,20 +146,25 @@ class Trial:
 
             return until(once, 300, ignoring=httpx.TransportError).raise_for_status().json()
 
-        steps, half = self.load.steps(), self.load.analyses // 2
+        def wait(job: dict) -> None:
+            while job["status"] in ("queued", "running"):
+                job = send("GET", f"/v1/jobs/{job['id']}?wait=5")
+
+        half = self.load.analyses // 2
         with httpx.Client(headers={"Authorization": f"Bearer {key}"}, timeout=120) as http:
             for seed in range(self.load.matches):
                 assert self.allowed.acquire(timeout=300)
-                fields = {"sport": "soccer", "external_id": str(seed)}
+                steps, fields = self.load.steps(seed), {"sport": "soccer", "external_id": str(seed)}
                 job = send("POST", "/v1/matches", data=fields, files=self.load.files(seed))
                 self.accepted.add(job["id"])
                 batch = {"matches": {"ids": [job["match_id"]]}, "analyses": steps[half:]}
                 send("POST", "/v1/batches", json=batch)
-                while job["status"] in ("queued", "running"):
-                    job = send("GET", f"/v1/jobs/{job['id']}?wait=5")
+                wait(job)
                 for step in steps[:half]:
-                    body = step | {"match_id": job["match_id"]}
-                    self.accepted.add(send("POST", "/v1/jobs", json=body)["id"])
+                    job = send("POST", "/v1/jobs", json=step | {"match_id": job["match_id"]})
+                    self.accepted.add(job["id"])
+                    if step["grid"] == LONG["grid"]:  # workers help only while no job waits
+                        wait(job)
 
     def _caught_in_a_job(self) -> tuple[Node, psutil.Process] | None:
         """A worker's process, now stopped, that is surely in the middle of a first attempt."""
