@@ -40,13 +40,13 @@ def main() -> None:
         for options in (Options(synchronise=False), Options())
     )
     size = f"{len(recording.events):,} events, {len(recording.time):,} frames"
-    report(f"synchronising {size}", f"{on - off:.3f} s, beside {off:.2f} s of other preparation")
+    report(f"preparing {size}", f"{on:.3f} s; {off:.3f} s unsynchronised")
     for name, (load, names) in FEEDS.items():
         sent = [(files("kloppy") / "tests/files" / file).read_bytes() for file in names]
         ours = seconds(partial(read, (), sent, provider=name))
-        theirs = seconds(lambda: load(*map(BytesIO, sent)).to_df(engine="polars"))  # noqa: B023
+        theirs = seconds(lambda: load(*map(BytesIO, sent)).to_records())  # noqa: B023
         report(
-            f"{name} events, read and prepared", f"{ours:.2f} s; kloppy to a table {theirs:.2f} s"
+            f"{name} events, read and prepared", f"{ours:.2f} s; kloppy to records {theirs:.2f} s"
         )
 
 

@@ -47,4 +47,11 @@ def read_recording(source: Source, provider: str, event_provider: str | None) ->
         return with_events(event_provider, reader.read(tracking), source)
     if events and event_provider == "sportscode" and provider not in gps.READS:
         return with_coded_events(reader.read(tracking), source)
-    return reader.read(source)
+    try:
+        return reader.read(source)
+    except InputError as error:
+        at_fault = replace(source, files=[f for f in events if str(error).startswith(f.name)])
+        if likely := [name for name in EVENT_PROVIDERS if sends_own_events(name, at_fault)]:
+            hint = f"If these are {likely[0]}'s events, send event_provider={likely[0]}"
+            raise InputError(f"{error}. {hint}") from error
+        raise

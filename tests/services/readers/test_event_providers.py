@@ -127,6 +127,11 @@ def test_a_bad_feed_is_refused_with_its_cause(change, cause):
         read(tracking(), change(*statsbomb_files(truth())), event_provider="statsbomb")
 
 
+def test_a_feed_sent_as_a_table_is_told_its_provider():
+    with pytest.raises(InputError, match="send event_provider=statsbomb"):
+        read(tracking(), statsbomb_files(truth()))
+
+
 def test_a_doctype_and_too_many_events_are_refused():
     events, meta = sample("sportec_events.xml"), sample("sportec_meta.xml")
     with pytest.raises(InputError, match="DOCTYPE"):
