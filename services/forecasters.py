@@ -67,7 +67,7 @@ class Registered(ForecasterInfo):
 
 _TRAINED = (jobs.c.kind == "train") & (jobs.c.status == "succeeded")
 _NEWEST = (jobs.c.finished_at.desc(), jobs.c.id)
-_ENTRY = select(jobs.c.result, jobs.c.finished_at, records.OUTDATED).where(_TRAINED)
+_ENTRY: Any = select(jobs.c.result, jobs.c.finished_at, records.OUTDATED).where(_TRAINED)
 _IDS = select(jobs.c.id).where(_TRAINED, jobs.c.tenant == bindparam("tenant"))
 _ONE = _IDS.where(jobs.c.id == bindparam("id"))
 _OF_SPORT = _IDS.where(jobs.c.subject == bindparam("sport")).order_by(*_NEWEST)

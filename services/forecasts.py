@@ -1,6 +1,6 @@
 """Forecasts on the pitch: stored for a match, or made at once from a posted window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -127,7 +127,8 @@ def centimetres(steps: Any) -> Floats:
 
 def _decode(arrays: Arrays) -> list[Forecast]:
     parts, origin = centimetres(arrays["steps"]), np.rint(arrays["origin"] * 100)
-    path = low = high = [None] * len(parts)
+    absent: Any = [None] * len(parts)
+    path = low = high = absent
     if parts.shape[1] > 1:
         moved = np.stack([parts[:, 0], parts[:, 1]], -1) * arrays["direction"][:, None, None]
         path, low, high = (origin[:, None] + moved) / 100, parts[:, 2] / 100, parts[:, 3] / 100
@@ -173,8 +174,9 @@ def live(backend: Backend, tenant: str, request: LiveRequest) -> LiveForecast:
     arrays = encode(windows, forecasters.load(backend, info).predict(windows))
     if window.direction == "-x":
         arrays |= {name: -arrays[name] for name in ("direction", "origin")}
+    forecast = replace(_decode(arrays)[0], period=None, time=None, team=window.attacking_team)
     return LiveForecast(
-        **vars(_decode(arrays)[0]) | {"period": None, "time": None, "team": window.attacking_team},
+        **vars(forecast),
         forecaster_id=info.forecaster_id,
         architecture=info.architecture,
         step=1 / RATE,

@@ -7,6 +7,7 @@ from models.types import Floats
 
 # Neighbouring frames are nearly collinear, and plain least squares would be too easy to beat.
 PENALTIES = (1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
+MOST_WINDOWS = 2**18
 
 
 def stand_still(horizon: int) -> Floats:
@@ -27,7 +28,7 @@ def apply(weights: Floats, past: Floats) -> Floats:
 
 def _moments(windows: Windows, axis: int) -> np.ndarray:
     """Mean products of the past, a constant and the future."""
-    total = np.zeros((2 * windows.horizon + 1,) * 2)
+    windows, total = windows.thinned(MOST_WINDOWS), np.zeros((2 * windows.horizon + 1,) * 2)
     for part in windows.batches(8192):
         both = np.hstack(
             [part.past()[..., axis], np.ones((len(part), 1)), part.future()[..., axis]]

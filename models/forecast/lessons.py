@@ -41,7 +41,8 @@ class Scaled(nn.Module):
 
     @torch.inference_mode()
     def predict(self, series: Floats) -> Floats:
-        return torch.cat([self(part) for part in tensor(series).split(BATCH)]).cpu().numpy()
+        parts = torch.split(tensor(series), BATCH)
+        return torch.cat([self(part) for part in parts]).cpu().numpy()
 
 
 def trained(candidate: Candidate, horizon: int, weights: Arrays) -> Scaled:

@@ -164,7 +164,7 @@ def run_lengths(holds: Flags) -> Ints:
 
 
 def _latest(marks: Ints) -> Ints:
-    return marks[np.maximum(np.arange(len(marks)) - run_lengths(marks == NOBODY), 0)]
+    return marks.take(np.arange(len(marks)) - run_lengths(marks == NOBODY), mode="clip")
 
 
 def _marked(ticks: Times, events: pl.DataFrame, value: pl.Expr) -> Ints:
@@ -176,7 +176,7 @@ def _marked(ticks: Times, events: pl.DataFrame, value: pl.Expr) -> Ints:
 
 def _possession(ticks: Times, near: Ints, events: pl.DataFrame) -> Ints:
     """The team of the last player to have had the ball, or else of the last event."""
-    touch = np.full(len(ticks), NOBODY, np.int8)
+    touch: Ints = np.full(len(ticks), NOBODY, np.int8)
     for team in range(2):
         touch[run_lengths(near == team) >= DWELL] = team
     touch = _latest(touch)
@@ -234,7 +234,7 @@ def from_match(match: Match) -> Play:
     frames, given = _known_at_the_time(match)
     classes = classify(match.events, class_table(info.sport, info.event_classes))
     logged = as_sent(match.events).with_columns(classes).sort("start_time", maintain_order=True)
-    half = np.array([info.pitch.length, info.pitch.width], np.float32) / 2
+    half = np.array([info.pitch.length / 2, info.pitch.width / 2], np.float32)
     longest_step = min(max(0.35, 1.5 / (info.frame_rate or RATE)), 1.5)
     periods = []
     for period, rows in period_slices(frames.period):

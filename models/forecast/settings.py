@@ -1,7 +1,7 @@
 """What can be trained, and the settings that a search chooses among."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal, get_args
 
 import numpy as np
@@ -95,7 +95,7 @@ def races(
     settings: list[Settings] | Settings | None,
 ) -> list[list[Candidate]]:
     """One for each architecture and kind of input. A lone `settings` overrides what it sets."""
-    found: dict[tuple[Architecture, Inputs], list[Settings | None]] = {}
+    found: dict[tuple[Architecture, Inputs], Sequence[Settings | None]] = {}
     for name, kind in itertools.product(architectures, inputs):
         usual = DEFAULT_SETTINGS if name == "default" else Settings()
         if name != "default" and name not in NETWORKS:

@@ -167,7 +167,7 @@ class _Teams:
     def tokens(self) -> tuple[Floats, Floats, Floats]:
         """Each player's own features, of about unit size."""
         team = np.array([1, -1], np.float32)[:, None, None]
-        away = self.offset / (self.distance * self.unit + 1)
+        away: NDArray[Any] = self.offset / (self.distance * self.unit + 1)
         ball, carried = self.ball_velocity, self.winner[1]
         scalars = [
             team,

@@ -17,6 +17,7 @@ from models.forecast.windows import Split
 from models.types import InputError
 
 MOST_TESTED = 4096  # windows; more would overlap too much to say anything new
+MOST_VALIDATED = 16_384
 
 
 class Outcome(BaseModel):
@@ -61,9 +62,9 @@ class Training:
         schedule: Schedule,
         threads: int = 1,
     ) -> None:
-        self.threads = threads
+        self.threads, drawn = threads, schedule.epoch_windows or 2 * MOST_VALIDATED
         self.train, self.races, self.schedule = split.train, races, schedule
-        self.validation = split.validation.thinned((schedule.epoch_windows or 2**20) // 2)
+        self.validation = split.validation.thinned(min(drawn // 2, MOST_VALIDATED))
         self.test = split.test.thinned(MOST_TESTED)
         horizon = self.train.horizon
         self._linear = {

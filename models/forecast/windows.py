@@ -114,8 +114,10 @@ def _apart(windows: Windows, block: Ints) -> Ints:
 
 def split(windows: Windows, fold: int = 0) -> Split:
     """By match where there are enough, or else by contiguous blocks. Folds rotate the roles."""
+    group: Ints
     matches, group = np.unique(windows.play.match[windows.moments], return_inverse=True)
-    by_match, rows = len(matches) >= FOLDS, np.arange(len(windows))
+    by_match = len(matches) >= FOLDS
+    rows: Ints = np.arange(len(windows))
     if not by_match:
         # Two rounds of blocks spread each role over the match, where the gaps cost little.
         blocks = FOLDS * (2 if len(windows) >= 40 * (2 * windows.horizon + GAP) else 1)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -89,7 +89,7 @@ def _plan(backend: Backend, tenant: str, request: TrainRequest) -> Plan:
     search, inputs = request.search, [request.inputs] if request.inputs else None
     architectures = [request.architecture or "default"]
     if search:
-        inputs = search.inputs or inputs or ["univariate", "multivariate"][: 1 + players]
+        inputs = search.inputs or inputs or list(get_args(Inputs) if players else ())
         if "architectures" in search.model_fields_set or not request.architecture:
             architectures = search.architectures
     inputs = inputs or ["multivariate" if players else "univariate"]

@@ -100,7 +100,10 @@ def _importance(report: ForecastReport, part: HorizonReport, picture: Picture) -
     with page(1.3 + height + 0.7, picture) as sheet:
         about = NAMES[found.architecture], f"{part.horizon} frames", f"{found.repeats} shuffles"
         _heading(sheet, report, "Permutation importance", *about)
-        panels = [("By kind", found.kinds), ("By player, in shirt order", found.players)]
+        panels: list[tuple[str, dict[Any, float]]] = [
+            ("By kind", found.kinds),
+            ("By player, in shirt order", found.players),
+        ]
         for at, (title, values) in enumerate(panels[: 1 + bool(found.players)]):
             axes = _plain(sheet.axes(1 + at * (width + 0.7), 1.3, width, height), "RMSE added, m")
             axes.barh(list(map(str, values)), list(values.values()), color=colour)

@@ -40,7 +40,7 @@ class _Scale(nn.Module):
 
     def forward(self, past: Tensor, future: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         if self.merge:
-            past = self.merge(past.unflatten(2, (-1, 2)).flatten(3))
+            past = self.merge(torch.unflatten(past, 2, (-1, 2)).flatten(3))
         past, future = self.encode(past), self.decode(future.expand(len(past), -1, -1, -1))
         future = self.cross(future.flatten(0, 1), past.flatten(0, 1)).view_as(future)
         return past, future, self.head(future[:, 0]).flatten(1)
@@ -61,7 +61,7 @@ class Crossformer(nn.Module):
         self.scales = nn.ModuleList(_Scale(n, segments, self.length, settings) for n in levels)
 
     def forward(self, series: Tensor) -> Tensor:
-        segments = series.transpose(1, 2).unflatten(2, (-1, self.length))
+        segments = torch.unflatten(series.transpose(1, 2), 2, (-1, self.length))
         past, future = self.norm(self.embed(segments) + self.position), self.future
         forecasts = []
         for scale in self.scales:
