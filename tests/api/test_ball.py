@@ -12,8 +12,8 @@ from services.gps_samples import rugby_upload
 from tests.support import upload
 
 
-def send_rugby(client, teams):
-    sent = rugby_upload(60, teams=teams)
+def send_rugby(client, seconds, teams):
+    sent = rugby_upload(seconds, teams=teams)
     files = [("tracking", item) for item in sent.tracking.items()]
     files.append(("events", ("coded.xml", sent.events)))
     options = json.dumps(sent.options)
@@ -37,7 +37,7 @@ def ball_of(table):
 
 
 def test_fifteen_gps_files_and_sportscode_xml_give_a_ball_but_no_maps(client):
-    sent, match_id = send_rugby(client, ("home",))
+    sent, match_id = send_rugby(client, 300, ("home",))
     match = client.match(match_id)
     assert (len(sent.tracking), match["ball"], match["simulated"]) == (15, "reconstructed", True)
 
@@ -45,7 +45,7 @@ def test_fifteen_gps_files_and_sportscode_xml_give_a_ball_but_no_maps(client):
     for method in ("flight", "handler"):
         job = client.run("ball", match_id=match_id, method=method)
         result = client.wait(job)
-        assert (result["reconstructed_frames"], result["error"]) == (600, None)
+        assert (result["reconstructed_frames"], result["error"]) == (3000, None)
         table = client.tracking(match_id, ball=job["id"])
         assert table["Ball Reconstructed"].all() and table["Ball Uncertainty [m]"].min() > 0
         errors[method] = length(ball_of(table) - sent.truth.ball)[sent.truth.possession == 0].mean()
@@ -60,7 +60,7 @@ def test_fifteen_gps_files_and_sportscode_xml_give_a_ball_but_no_maps(client):
 
 
 def test_with_both_teams_maps_use_the_reconstruction_unasked(sqlite_client):
-    _, match_id = send_rugby(sqlite_client, ("home", "away"))
+    _, match_id = send_rugby(sqlite_client, 60, ("home", "away"))
     result = sqlite_client.wait(sqlite_client.run("maps", match_id=match_id, model="ppcf"))
     assert (result["ball"], result["simulated"]) == ("reconstructed", True)
     assert result["frames"] >= 300
