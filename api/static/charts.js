@@ -50,7 +50,7 @@ export function curveChart(legend, onSeek) {
 export function shiftChart(onChoose) {
   const bars = h("div.shifts");
   const ends = h("div.row.spread.muted", {}, h("span", {}, "← Earlier"), h("span", {}, "Later →"));
-  const node = figure([h("b", {}, "V_scenario"), " for each start. Choose one."], bars, ends);
+  const node = figure([h("b", {}, "V_scenario"), " for each start"], bars, ends);
   node.show = (scenarios, chosen, name) => {
     const [top, focused] = [Math.max(...scenarios.map(({ value }) => value)) || 1, bars.contains(document.activeElement)];
     const button = ({ shift, value }) => {

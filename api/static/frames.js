@@ -7,6 +7,7 @@ export const WINDOW = 10; // s; windows begin at multiples of this, so that the 
 const REACH = 1; // s: how far a frame or a map may be from the moment that it stands for
 const FASTEST = 45; // m/s: whatever moves faster between two frames has jumped
 const KEPT = 24; // windows
+const AT_ONCE = 2; // requests
 const RETRY = 3000; // ms
 
 const mix = (a, b, part) => a + (b - a) * part;
@@ -77,6 +78,7 @@ export function frameAt(data, time) {
 
 export class Windows {
   #held = new Map();
+  #loading = 0;
 
   /** `load` takes `{period, start, end}`. `onLoad` is told whenever more is known. */
   constructor(load, onLoad) {
@@ -87,6 +89,8 @@ export class Windows {
   at(period, time) {
     const start = Math.floor(time / WINDOW) * WINDOW;
     const key = `${period} ${start}`;
+    // Scrubbing passes many windows. Each arrival asks again for the one that is wanted by then.
+    if (!this.#held.has(key) && this.#loading >= AT_ONCE) return undefined;
     const entry = this.#held.get(key) ?? this.#fetch(key, { period, start: start - REACH, end: start + WINDOW + REACH });
     this.#held.delete(key);
     this.#held.set(key, entry);
@@ -96,16 +100,14 @@ export class Windows {
 
   #fetch(key, window) {
     const entry = {};
-    this.load(window).then(
-      (data) => {
-        entry.data = data;
+    this.#loading++;
+    this.load(window)
+      .then((data) => (entry.data = data))
+      .finally(() => {
+        this.#loading--;
+        if (!entry.data) setTimeout(() => this.#held.delete(key), RETRY);
         this.onLoad();
-      },
-      (error) => {
-        setTimeout(() => this.#held.delete(key), RETRY);
-        throw error;
-      },
-    );
+      });
     return entry;
   }
 }

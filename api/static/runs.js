@@ -138,9 +138,10 @@ class RunsView {
     const who = h("b", {}, `${playerName(this.players.get(run.player))}, ${clock(run.start)}. `);
     fill(this.verdict, who, run.best_shift ? `Starting ${change}` : "No other start would have been better.");
     this.inMatch.href = link({ match: this.match.id, period: run.period, time: run.start });
-    const { time, v_frame: values } = both[1];
-    const peak = rowsOf(both[1]).reduce((best, row) => (values[row] > values[best] ? row : best));
-    this.transport.span(time[0], time.at(-1), same ? this.transport.time : time[peak]);
+    const { time } = both[1];
+    const gap = (row) => Math.abs(both[1].v_frame[row] - both[0].v_frame[row]) || 0;
+    const telling = rowsOf(both[1]).reduce((best, row) => (gap(row) > gap(best) ? row : best));
+    this.transport.span(time[0], time.at(-1), same ? this.transport.time : time[telling]);
     history.replaceState(null, "", link({ match: this.match.id, view: "runs", job: this.job.id, run: run.id, shift }));
   }
 
