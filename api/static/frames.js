@@ -52,9 +52,11 @@ function mapAt(data, time, side) {
 }
 
 /** One moment of a playback answer, or null if it has no frame near that time. */
-export function frameAt(data, time) {
+export function frameAt(data, time, snapshots = false) {
   const rows = around(data.time, time);
   if (!rows) return null;
+  // Freeze frames stand alone, so there is nothing between two of them.
+  if (snapshots) return frameAt(data, data.time[rows.near]);
   const [row, count, players] = [rows.near, data.players.length, []];
   for (let index = 0; index < count; index++) {
     const at = pointAt(data, "positions", rows, index, count);

@@ -196,7 +196,7 @@ class PlayView {
 
   realFrame() {
     const data = this.windows.at(this.period.period, this.transport.time);
-    return data && frameAt(data, this.transport.time);
+    return data && frameAt(data, this.transport.time, this.match.snapshots);
   }
 
   setup() {

@@ -172,6 +172,8 @@ class RunsView {
 
 export async function runsPage(page, context) {
   const { api, match, path, place } = context;
+  const explain = (why) => fill(page, h("div.narrow", {}, card("Runs", why)));
+  if (match.snapshots || !match.playable_frames) return explain("Runs need continuous tracking of both teams, and a ball.");
   const [progress, request] = [progressBar(), { kind: "timing", match_id: match.id }];
   fill(page, h("div.narrow", {}, progress));
   const job =
@@ -179,7 +181,7 @@ export async function runsPage(page, context) {
     (await progress.during("Finding and valuing runs", (advance) => api.run(request, advance)));
   const view = new RunsView(context, job);
   const [first] = await view.list();
-  if (!first) return fill(page, h("div.narrow", {}, card("Runs", "No off-ball run was found in this match.")));
+  if (!first) return explain("No off-ball run was found in this match.");
   fill(page, view.layOut());
   const query = { job: job.id };
   const run = place.run ? (await api.get(`${path}/runs/${encodeURIComponent(place.run)}`, query)).run : first;
