@@ -22,8 +22,12 @@ class _Person(streams.Record, rename="camel"):
     player_id: str | int | None = None
 
 
+class _Point3(streams.Point):
+    z: float | None = None
+
+
 class _Ball(streams.Record):
-    xyz: streams.Point | None = None
+    xyz: _Point3 | None = None
 
 
 class _Frame(streams.Record, rename="camel"):
@@ -66,7 +70,7 @@ def _metadata(source: Source) -> Metadata:
 
 
 def _add(frames: list[_Frame], sightings: Sightings) -> None:
-    balls = [(frame.ball and frame.ball.xyz) or streams.NOWHERE for frame in frames]
+    balls = [(frame.ball and frame.ball.xyz) or _Point3() for frame in frames]
     sightings.add_frames(
         streams.member(frames, "period"),
         streams.member(frames, "game_clock"),

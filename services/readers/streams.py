@@ -28,7 +28,6 @@ class Record(msgspec.Struct, gc=False):
 class Point(Record, array_like=True):
     x: float | None = None
     y: float | None = None
-    z: float | None = None
 
 
 NOWHERE = Point()
