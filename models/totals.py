@@ -56,7 +56,7 @@ class PossessionTotals(BaseModel):
     peak_time: float = Field(description="when team_value is greatest")
     on_ball: float = Field(description="the holder's part of team_value.sum")
     off_ball: float = Field(description="the other attackers' part of it")
-    best_off_ball: str | None = Field(description="who won the most of that")
+    best_off_ball: str | None = Field(description="the named player who won the most of that")
 
 
 class Totals(BaseModel):
@@ -96,7 +96,7 @@ def _possessions(players: list[Player], series: Series, on_ball: Floats) -> list
     held = np.flatnonzero(series["holder"] != NOBODY)
     away_from_ball[held, series["holder"][held]] = 0
     won = np.add.reduceat(away_from_ball, edges[:-1]) * (team[edges[:-1], None] == teams)
-    totals = []
+    named, totals = np.array([not player.anonymous for player in players]), []
     for (start, stop), shares in zip(pairwise(edges), won, strict=True):
         values = series["team_value"][start:stop]
         totals.append(
@@ -109,7 +109,9 @@ def _possessions(players: list[Player], series: Series, on_ball: Floats) -> list
                 peak_time=time[start + values.argmax()],
                 on_ball=on_ball[start:stop].sum(),
                 off_ball=shares.sum(),
-                best_off_ball=players[shares.argmax()].id if shares.any() else None,
+                best_off_ball=players[(shares * named).argmax()].id
+                if shares[named].any()
+                else None,
             )
         )
     return totals

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from models.forecast import live
 from models.map_models import MAP_MODELS
 from models.options import Options
 from models.preparation.prepare import prepare
@@ -24,6 +25,7 @@ def warm_models(settings: Settings) -> None:
     for model in MAP_MODELS:
         request = maps.Evaluation(sport="soccer", model=model, scene=scene, grid={"nx": 2, "ny": 2})
         map_codec.encode(maps.evaluate(request, settings).values, 1)
+    live.warm()
 
 
 def warm_preparation() -> None:
