@@ -111,7 +111,7 @@ class _Clock:
             self.first_frames.setdefault(number, frames[at].frame_id)
         if self.by_frame:
             return np.asarray((ids - [self.first_frames[p] for p in period]) / (self.rate or 1))
-        return np.round(stamps - np.array([self.starts[p] for p in period], np.float64), 4)
+        return np.asarray(np.round(stamps - [self.starts[p] for p in period], 4))
 
 
 def _metadata(meta: Any) -> tuple[Metadata, _Clock]:

@@ -98,7 +98,7 @@ def _frames(file: File, sightings: Sightings) -> Iterator[list[_Frame]]:
         raw = np.arange(len(frames)) < blended
         for at in (np.flatnonzero(np.diff(streams.member(frames, "period"))) + 1).tolist():
             raw[max(0, at - BLENDED) : at + BLENDED], blended = True, at + BLENDED
-        for at in np.flatnonzero(raw):
+        for at in np.flatnonzero(raw).tolist():
             _unsmooth(frames[at])
         ready, held = frames[:-BLENDED], frames[-BLENDED:]
         blended -= len(ready)
