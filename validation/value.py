@@ -12,7 +12,7 @@ import numpy as np
 
 from models import attempts
 from models.calibration import Calibration, Sample, calibrate, paces, seconds_at_speeds
-from models.evaluation import Skills, joined, skills
+from models.evaluation import Skills, joined, next_match_correlations, skills
 from models.fitting import CONTROL
 from models.pbcf import pbcf
 from models.pitch import Grid, cell_centres
@@ -69,6 +69,12 @@ def _world_cup(folder: Path) -> None:
     print(f"Table 3, {table.pairs} pairs; the columns are in the rows' order")
     for name, row in table.pearson.items():
         print(f"  {name:<16}", *(f"{r:5.2f}" for r in row.values()))
+    # Not a forecast: a team's middle matches are in both of its means.
+    rows = [np.array([[*dict(one).values()] for one in own]) for own in seasons.values()]
+    means = (np.array([own[part].mean(0) for own in rows]) for part in (np.s_[:-1], np.s_[1:]))
+    print("The same, with each team's pairs averaged first")
+    for name, row in zip(table.pearson, next_match_correlations(*means), strict=True):
+        print(f"  {name:<16}", *(f"{r:5.2f}" for r in row))
     goals = np.concatenate([one.goals for one in measured])
     _show("World Cup, shots", skills(joined([one.shots for one in measured]), goals))
     theirs = world_cup.statsbomb_xg(folder)
