@@ -76,6 +76,9 @@ def main() -> None:
 
             scene, window = _bodies(forecaster_id, horizon)
             evaluate = seconds(_caller(client, "/v1/evaluate", scene), CALLS)
-            live = seconds(_caller(client, "/v1/forecast", window), CALLS)
-            figure = f"{live * 1e3:.1f} ms, {live / evaluate:.1f} × /v1/evaluate"
-            report(f"one live forecast, {horizon} frames", figure, "3 ×")
+            for sent, frames in (("whole tracks", 0), ("the 1.3 s that it reads", 17)):
+                for player in window["window"]["players"]:
+                    player["positions"] = player["positions"][-frames:]
+                live = seconds(_caller(client, "/v1/forecast", window), CALLS)
+                figure = f"{live * 1e3:.1f} ms, {live / evaluate:.1f} × /v1/evaluate"
+                report(f"one live forecast, {horizon} frames, {sent}", figure, "3 ×")

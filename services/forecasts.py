@@ -170,8 +170,9 @@ def live(backend: Backend, tenant: str, request: LiveRequest) -> LiveForecast:
     info = forecasters.choose(
         backend, tenant, request.forecaster_id, request.sport, request.horizon, players
     )
-    windows = window.windows(info.sport, request.pitch or SPORTS[info.sport].pitch, info.horizon)
-    arrays = encode(windows, forecasters.load(backend, info).predict(windows))
+    forecaster, pitch = forecasters.load(backend, info), request.pitch or SPORTS[info.sport].pitch
+    windows = window.windows(info.sport, pitch, info.horizon, recent=not forecaster.is_network)
+    arrays = encode(windows, forecaster.predict(windows))
     if window.direction == "-x":
         arrays |= {name: -arrays[name] for name in ("direction", "origin")}
     forecast = replace(_decode(arrays)[0], period=None, time=None, team=window.attacking_team)

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from models.forecast.play import RATE, Play, resample, squads
+from models.forecast.situation import PLAYER_LAGS
 from models.forecast.windows import Windows
 from models.match import Player
 from models.pitch import Pitch
@@ -49,25 +50,28 @@ class Lookback(Schema):
                 raise ValueError(f"players: {player.id!r} has more positions than the ball")
         return self
 
-    def windows(self, sport: SportName, pitch: Pitch, horizon: int) -> Windows:
+    def windows(self, sport: SportName, pitch: Pitch, horizon: int, recent: bool) -> Windows:
+        """With `recent`, players are read only as far back as the default model looks."""
         needed = math.ceil((horizon - 1) * self.rate / RATE - 1e-6) + 1
         if len(self.ball) < needed:
             sent = f"{len(self.ball)} frames are too few at {self.rate:g} a second"
             raise InputError(f"window.ball: {sent}; this forecaster needs the last {needed}")
         frames = min(len(self.ball), needed + 3)  # a tick reads a player up to two frames back
+        read = min(frames, math.ceil(PLAYER_LAGS[-1] * self.rate / RATE) + 4) if recent else frames
         flat: list[float] = []
         for player in self.players:
-            recent = player.positions[-frames:]
-            flat += _ABSENT * (frames - len(recent))
-            for position in recent:
+            latest = player.positions[-read:]
+            flat += _ABSENT * (read - len(latest))
+            for position in latest:
                 flat += position or _ABSENT
         forward = np.float32(1 if self.direction == "+x" else -1)
-        tracks = np.array(flat, np.float32).reshape(-1, frames, 2) * forward
+        tracks = np.full((frames, len(self.players), 2), np.nan, np.float32)
+        tracks[-read:] = np.array(flat, np.float32).reshape(-1, read, 2).swapaxes(0, 1) * forward
         order = squads([Player(id=p.id, team=p.team, shirt=p.shirt) for p in self.players])
         ball, positions, _ = resample(
             np.arange(1 - frames, 1) / self.rate,
             np.array(self.ball[-frames:], np.float32) * forward,
-            np.ascontiguousarray(tracks.swapaxes(0, 1)),
+            tracks,
             order if self.attacking_team == TEAMS[0] else order[::-1].copy(),
             np.arange(1 - horizon, 1) / RATE,
         )
@@ -80,4 +84,4 @@ def warm() -> None:
     """Compiles or loads the kernels that a live forecast needs."""
     player = PlayerTrack(id="1", team="home", positions=[(0, 0)] * 2)
     window = Lookback(attacking_team="home", direction="+x", ball=[(0, 0)] * 2, players=[player])
-    window.windows("soccer", Pitch(length=105, width=68), 2).series("multivariate")
+    window.windows("soccer", Pitch(length=105, width=68), 2, False).series("multivariate")
