@@ -13,7 +13,7 @@ from offball.client import Client
 from services import keys
 from tests.cluster import Cluster
 
-MATCHES = 8
+MATCHES = 6
 SECONDS, CONNECTIONS = 2, 8
 MODELS = ["ppcf", "obso", "pbcf", "bimos"]
 # The clip has 15,000 frames at 12.5 Hz. Requests go round COUNT of them, STEP frames apart.
@@ -114,7 +114,7 @@ def _reading(back_end: str) -> None:
             return figures
 
         empty, quiet = _load(client, script, "/healthz", 1, 1)[0], measure()
-        batch = start_batch(client, [_maps(model) for model in 12 * MODELS], ids=match_ids[-2:])
+        batch = start_batch(client, [_maps(model) for model in 12 * MODELS], ids=match_ids[:2])
         time.sleep(1)
         busy = measure()
         assert client.get(batch).json()["status"] == "running"
