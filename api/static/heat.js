@@ -45,6 +45,9 @@ export class Heat {
   }
 
   render(values, team, ceiling) {
+    // A dragged player is drawn more often than a new map arrives.
+    if (values === this.rendered) return this.canvas;
+    this.rendered = values;
     const { nx, ny, rows, colours } = this;
     const [width, height] = [this.across.size, this.down.size];
     let { index, weight } = this.across;

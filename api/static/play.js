@@ -12,7 +12,7 @@ import { Timeline } from "./timeline.js";
 import { Transport } from "./transport.js";
 import { WhatIf } from "./whatif.js";
 
-const PANEL_EVERY = 250; // ms, while playing
+const PANEL_EVERY = 200; // ms, while playing or dragging
 const CLIP = 8; // s
 const SEQUENCE = 15; // s
 const HINT = "Drag a player, an arrow’s tip or the ball";
@@ -224,7 +224,13 @@ class PlayView {
       note: frame === null && "No tracking at this moment",
       under: (pitch) => (whatIf.frame ? whatIf.drawOrigins(pitch) : forecasts && drawForecast(pitch, forecasts, time)),
     });
-    if (playing && performance.now() - this.panelsDrawn < PANEL_EVERY) return;
+    // Laying out the panels costs more than the pitch does, and nobody reads them 60 times a second.
+    const wait = playing || whatIf.held ? PANEL_EVERY - (performance.now() - this.panelsDrawn) : 0;
+    clearTimeout(this.panelsDue);
+    if (wait > 0) {
+      this.panelsDue = setTimeout(() => this.redraw(), wait);
+      return;
+    }
     this.panelsDrawn = performance.now();
     this.bar.show(maps?.heat.scale, ceiling || 1);
     this.ranking.show(frame, maps?.result, maps?.heat.scale, whatIf.selected);

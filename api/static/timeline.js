@@ -36,12 +36,14 @@ export class Timeline {
   }
 
   show(period, events, series, scale) {
-    Object.assign(this, { period, events, series, scale });
+    Object.assign(this, { period, events, series, scale, shown: null });
     Object.assign(this.slider, { min: period.start, max: period.end });
     this.#draw();
   }
 
   set time(time) {
+    if (time === this.shown) return;
+    this.shown = time;
     this.slider.value = time;
     this.slider.ariaValueText = clock(time, 0);
   }

@@ -90,7 +90,10 @@ def run(
     asked, written = [_moment(text) for text in at or []], []
     with exit_codes():
         out.mkdir(parents=True, exist_ok=True)
-    with nullcontext((url, key)) if url else throwaway() as service, connected(*service) as client:
+    with (
+        nullcontext((url, key)) if url else throwaway(as_json) as service,
+        connected(*service) as client,
+    ):
         about = {"provider": provider, "event_provider": event_provider, "options": given}
         job = sending.send(client, sport, roles, as_json, **about, name=name)
         match = watched(client, job, "Reading", as_json)

@@ -81,8 +81,10 @@ def connected(url: str | None, key: str | None) -> Iterator["Client"]:
 
 
 @contextmanager
-def throwaway() -> Iterator[tuple[str, str]]:
+def throwaway(quiet: bool = False) -> Iterator[tuple[str, str]]:
     """The address and key of a service that ends with the block, or when the command is stopped."""
+    import httpx
+
     from offball.embedded import embedded
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -91,6 +93,9 @@ def throwaway() -> Iterator[tuple[str, str]]:
         TemporaryDirectory(prefix="offball-") as folder,
         embedded(Path(folder)) as one,
     ):
+        # The first start after an install compiles the models, which can outlast a usual timeout.
+        with bar("Starting a service", quiet):
+            httpx.get(f"{one.url}/healthz", timeout=None)
         yield one.url, one.key
 
 

@@ -124,3 +124,11 @@ def test_every_kind_of_result_is_in_the_document(client, schema, real):
     for job in client.jobs(status="succeeded"):
         case = schema["/v1/jobs/{job_id}/result"]["GET"].Case(path_parameters={"job_id": job["id"]})
         case.validate_response(client.get(case.formatted_path), checks=CHECKS)
+
+
+def test_the_checks_notice_an_answer_that_breaks_the_document(client):
+    document = client.get("/openapi.json").json()
+    document["components"]["schemas"]["Legend"]["required"].append("absent")
+    case = schemathesis.openapi.from_dict(document)["/v1/legend"]["GET"].Case()
+    with pytest.raises(FailureGroup):
+        case.validate_response(client.get("/v1/legend"), checks=CHECKS)
