@@ -29,7 +29,9 @@ class Selection(Schema):
 
     def match_ids(self, db: Connection, tenant: str) -> list[str]:
         """Oldest first. An id that names no match is kept, so that the batch says so."""
-        wanted = [matches.c.ingest_job.is_not(None) | being_read(matches.c.id)]
+        wanted: list[ColumnElement[bool]] = [
+            matches.c.ingest_job.is_not(None) | being_read(matches.c.id)
+        ]
         if self.sport:
             wanted.append(matches.c.sport == self.sport)
         if self.date_from:

@@ -105,7 +105,8 @@ class Run:
         """The last checkpoint of that name, from this attempt or an earlier one."""
         query = select(checkpoints.c.data).filter_by(job_id=self.claim.job_id, name=name)
         with self.backend.read() as db:
-            return db.scalar(query.execution_options(binary=True))
+            data: bytes | None = db.scalar(query.execution_options(binary=True))
+        return data
 
     def in_threads(self, work: Callable[[T], R], items: Iterable[T], ahead: int = 8) -> Iterator[R]:
         """`map` on the worker's cores, in order, holding only a few results for each thread."""

@@ -8,18 +8,19 @@ import sqlite3
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Dialect, Select
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import OperationalError
 
 from services.backend import Backend
 
 Found = tuple[Any, ...] | None
 
+_NAMED = sqlite.dialect(paramstyle="named")
+
 
 @cache
-def _sql(query: Select[Any], in_sqlite: bool) -> str:
-    dialect = sqlite.dialect(paramstyle="named") if in_sqlite else postgresql.psycopg.dialect()
+def _sql(query: Select[Any], dialect: Dialect) -> str:
     return str(query.compile(dialect=dialect))
 
 
@@ -27,13 +28,14 @@ class QuickReader:
     def __init__(self, backend: Backend) -> None:
         self._engine = backend.engine
         self._in_sqlite = backend.engine.dialect.name == "sqlite"
+        self._dialect = _NAMED if self._in_sqlite else backend.engine.dialect
         self._connection: Any = None
         self._turn = asyncio.Lock()
         self._unsent: dict[tuple[str, ...], asyncio.Task[Found]] = {}
 
     async def row(self, query: Select[Any], **values: str) -> Found:
         """The query's only parameters must be `values`."""
-        sql = _sql(query, self._in_sqlite)
+        sql = _sql(query, self._dialect)
         if self._in_sqlite:
             return self._from_sqlite(sql, values)
         # Equal lookups that wait for the connection together share one trip to the database.
