@@ -44,5 +44,5 @@ class CodingOptions(Schema):
         description="GPS: the words in files' names, groups and codes that mark each team",
     )
     player_names: dict[Label, Label] = Field(
-        default={}, description="GPS: a file's or athlete's name, to the name that the events use"
+        default={}, description="a GPS file's or a player's name, to the one that coded events use"
     )

@@ -122,7 +122,7 @@ def _read(vendor: Vendor, in_degrees: bool, source: Source) -> Recording:
     periods = given_periods(clock, source)
     play = Play(clock.time, positions, team_indices(players), pitch, habits)
     events = events_on_clock(play, players, clubs, clock, source)
-    periods = periods or inferred_periods(clock, known(positions), events, source)
+    periods = periods or inferred_periods(clock, play, bool(known(ball).any()), events, source)
 
     period, time = np.zeros(len(clock.time), np.int16), clock.time.copy()
     for number, (start, end) in periods.items():

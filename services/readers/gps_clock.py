@@ -7,10 +7,14 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from models.ball.classes import class_table, classify
+from models.ball.play import Play, known
+from models.breaks import Span, divide
 from models.coding_options import Reading
 from models.quality import some
 from models.types import Flags, Floats, InputError, Times
 from services.errors import LimitError
+from services.readers.coded_events import sport_name
 from services.readers.gps_files import DAY, Fixes
 from services.readers.source import Source
 from services.readers.table import seconds
@@ -176,14 +180,35 @@ def given_periods(clock: Clock, source: Source) -> Periods:
     return periods
 
 
+def _without_breaks(
+    clock: Clock, play: Play, has_ball: bool, events: pl.DataFrame, source: Source
+) -> list[Span]:
+    """The spells, parted where the players take a break without leaving the pitch."""
+    classes = classify(events, class_table(sport_name(source), source.options.event_classes))
+    in_play = events.filter(~classes.is_in(["none", "stop"]).fill_null(False))
+    times, is_match = np.sort(in_play["start_time"].to_numpy()), has_ball or len(events) > 0
+    spells = []
+    for spell in _spells(clock, known(play.positions)):
+        warm_up = len(times) > 0 and spell[1] < times[0]
+        division = divide(
+            play, spell, times, is_match and not warm_up, source.sport.stays_goal_side
+        )
+        if division.doubts and events["period"].is_null().all():
+            raise InputError(
+                f"options.periods: the teams may change ends near "
+                f"{clock.describe(division.doubts[0])}, but the files do not show whether or "
+                "exactly when. Give each period's start and end, or name the periods in the events"
+            )
+        spells += division.spans
+    return spells
+
+
 def inferred_periods(
-    clock: Clock, on_pitch: Flags, events: pl.DataFrame, source: Source
+    clock: Clock, play: Play, has_ball: bool, events: pl.DataFrame, source: Source
 ) -> Periods:
     """`events` are on the clock."""
-    periods = _around_events(_spells(clock, on_pitch), events)
+    periods = _around_events(_without_breaks(clock, play, has_ball, events, source), events)
     shown = [f"{n} from {clock.show(a)} to {clock.show(b)}" for n, (a, b) in periods.items()]
-    detail = (
-        f"from when players are on the pitch: {', '.join(shown[:8])}; options.periods sets them"
-    )
+    detail = f"from the breaks in play: {', '.join(shown[:8])}; options.periods sets them"
     source.quality.note("periods", "inferred", len(periods), detail)
     return periods

@@ -11,11 +11,13 @@ from models.ball.play import HABITS, Play
 from models.ball.video_clock import video_offsets
 from models.coding_options import Reading
 from models.match import EVENT_SCHEMA, Club, Player, Recording, period_slices, team_indices
+from models.quality import some
 from models.types import InputError, Team, Times
 from services.errors import LimitError
 from services.readers.coded_events import Coding, sport_name
 from services.readers.gps_clock import Clock, Periods
 from services.readers.source import File, Source
+from services.readers.table import key
 
 BETWEEN_PERIODS = 600.0  # s, to lay periods end to end
 LONGEST = 43_200.0  # s of tracking to search for the video
@@ -119,9 +121,20 @@ class _PeriodClock(Clock):
         return " or ".join(f"{moment - at:.1f} s of period {n}" for n, at in [*starts.items()][:4])
 
 
+def _as_coded(players: list[Player], source: Source) -> list[Player]:
+    """The players under the names that `options.player_names` says the events use."""
+    renamed = list(players)
+    for own, coded in source.options.player_names.items():
+        found = [at for at, p in enumerate(players) if key(own) in (key(p.id), key(p.name or ""))]
+        if len(found) != 1:
+            raise InputError(f"options.player_names: {some([own])} is not one tracked player")
+        renamed[found[0]] = players[found[0]].model_copy(update={"name": coded})
+    return renamed
+
+
 def with_coded_events(recording: Recording, source: Source) -> Recording:
     """Any provider's tracking, with events from Sportscode XML or an analyst's spreadsheet."""
-    clock, players = _PeriodClock(recording), recording.players
+    clock, players = _PeriodClock(recording), _as_coded(recording.players, source)
     pitch, habits = recording.pitch or source.pitch, HABITS[sport_name(source)]
     play = Play(clock.time, recording.positions, team_indices(players), pitch, habits)
     events = events_on_clock(play, players, recording.teams, clock, source)

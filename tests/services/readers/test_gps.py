@@ -327,6 +327,17 @@ def test_a_video_that_is_cut_or_restarts_at_half_time(gps, cut, periods):
     assert (match.events["start_time"] - exact.events["start_time"]).abs().max() <= 0.5
 
 
+def test_player_names_work_beside_other_tracking():
+    events = "Time,Event,Player\n5,Pass,Jonah\n"
+    table = "Period,Time [s],Home_1_x,Home_1_y\n1,0,20,9\n1,9,-20,9\n"
+    options = {"event_provider": "sportscode", "video_offset": 0}
+    match = read(table, events, player_names={"Home_1": "Jonah"}, **options)
+    assert match.events["from"].to_list() == ["Home_1"]
+    assert "options" not in match.info.quality.root
+    with pytest.raises(InputError, match="'Home_2' is not one tracked player"):
+        read(table, events, player_names={"Home_2": "Jonah"}, **options)
+
+
 def test_another_matchs_events_are_refused(gps):
     with pytest.raises(InputError, match=r"Set options\.video_offset"):
         gps(halves().tracking, [rugby_upload(100, seed=5).events])
