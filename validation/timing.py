@@ -5,7 +5,8 @@ python -m validation.timing FOLDER [--images docs/images]
 
 import argparse
 import gzip
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -142,6 +143,21 @@ def _high_control(name: str, possessions: list[Possession], step: int = 1) -> No
         print(f"{name}, {level}: {len(own)} ({endings})")
 
 
+def _readings(by_frame: list[Possession]) -> None:
+    """How the counts depend on what is taken as a possession's peak."""
+    ratios = [np.array(one.ratios, float) for one in by_frame]
+
+    def counts(curves: Iterable[Any]) -> tuple[int, int]:
+        peaks = np.array([np.nanmax(curve) for curve in curves])
+        return int((peaks > 0.4).sum()), int((peaks <= 0.3).sum())
+
+    for ticks in (1, 10, 20, 50):
+        means = ([np.nanmean(r[at : at + ticks]) for at in range(0, len(r), ticks)] for r in ratios)
+        print(f"means of {ticks / 10} s, above 0.4 and never above 0.3: {counts(means)}")
+    sampled = Counter(counts(r[first::50] for r in ratios) for first in range(50))
+    print(f"a frame every 5 s, by the 50 choices of the first: {sorted(sampled.items())}")
+
+
 def gain(run: ValuedRun, shift: float) -> float:
     return next((one.value for one in run.v_scenario if one.shift == shift), np.nan) - run.v_real
 
@@ -172,7 +188,9 @@ def main() -> None:
     _teams("detected runs", detected, team_of)
     _teams("marked runs, defender shifted", as_authors, team_of)
     _high_control("5 s means", possessions)
-    _high_control("a frame every 5 s", measure(match, MAP, Thresholds(bin_seconds=0.1)), 50)
+    by_frame = measure(match, MAP, Thresholds(bin_seconds=0.1))
+    _high_control("a frame every 5 s", by_frame, 50)
+    _readings(by_frame)
     _shifts("detected runs", detected)
     _shifts("marked runs", valued(match, marked))
     _shifts("marked runs, defender shifted", as_authors)

@@ -42,7 +42,7 @@ def ratios(possessions: list[Possession], team_of: dict[int, str], file: Path) -
         colour, time = COLOURS[team_of[one.period]], clock + 5 * np.arange(len(one.ratios))
         values = np.array(one.ratios, float)
         axes.plot(time, values, ".-", color=colour)
-        axes.plot(time[-1], values[-1], ENDINGS[one.outcome], color=colour, markersize=8)
+        axes.plot(time[-1], values[-1], ENDINGS.get(one.outcome, "s"), color=colour, markersize=8)
         axes.text(time.mean(), -0.04, str(one.period), ha="center", color=colour, size=8)
         clock = time[-1] + 10
     for level in (0.3, 0.4):

@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
+from models.timing.stoppages import LATE_EVENT
 from models.timing.ticks import RATE, Ticks, count
-from models.types import NOBODY, TEAMS, Floats, Team
+from models.types import NOBODY, TEAMS, Flags, Floats, Team
 
-Outcome = Literal["goal", "turnover", "unknown"]
-
-LATE_EVENT = 2.0  # s by which a goal's event may miss the end of its possession
+Outcome = Literal["goal", "turnover", "stoppage", "unknown"]
 
 _type, _subtype = (pl.col(name).fill_null("").str.to_lowercase() for name in ("type", "subtype"))
 _SCORED = r"\b(?:goal|success|successful|made|scored)\b"
@@ -35,9 +34,9 @@ class Possession(BaseModel):
     seconds_above: float = Field(description="in bins whose ratio is above `ratio_threshold`")
 
 
-def spells(ticks: Ticks, shortest: float) -> list[slice]:
+def spells(ticks: Ticks, dead: Flags, shortest: float) -> list[slice]:
     """The rows of each unbroken possession of at least `shortest` seconds."""
-    team = ticks.frames.possession
+    team = np.where(dead, NOBODY, ticks.frames.possession)
     starts = np.flatnonzero(~ticks.joined | (np.diff(team, prepend=NOBODY) != 0))
     stops = np.append(starts[1:], len(team))[: len(starts)]
     keep = (team[starts] != NOBODY) & (stops - starts >= count(shortest))
@@ -45,7 +44,7 @@ def spells(ticks: Ticks, shortest: float) -> list[slice]:
 
 
 def _ending(
-    ticks: Ticks, rows: slice, goals: list[tuple[int, str, float]]
+    ticks: Ticks, dead: Flags, rows: slice, goals: list[tuple[int, str, float]]
 ) -> tuple[Outcome, slice]:
     """And the rows up to it: a team may keep the ball while it celebrates."""
     frames, time = ticks.frames, ticks.frames.time[rows]
@@ -53,13 +52,17 @@ def _ending(
     for goal in goals:
         if goal[:2] == (period, TEAMS[team]) and time[0] <= goal[2] <= time[-1] + LATE_EVENT:
             return "goal", slice(rows.start, rows.start + (time <= goal[2] + LATE_EVENT).sum())
-    after = frames.possession[rows.stop :][frames.period[rows.stop :] == period]
+    later = slice(rows.stop, np.searchsorted(frames.period, period, "right"))
+    after = np.where(dead[later], NOBODY, frames.possession[later])
     following = after[(after != NOBODY).argmax()] if len(after) else NOBODY
-    return "turnover" if following == 1 - team else "unknown", rows
+    if following == 1 - team:
+        return "turnover", rows
+    return "stoppage" if dead[later][:1].any() else "unknown", rows
 
 
 def possessions(
     ticks: Ticks,
+    dead: Flags,
     events: pl.DataFrame,
     found: list[slice],
     ratio: Floats,
@@ -70,7 +73,7 @@ def possessions(
     goals = events.filter(_scores).select("period", "team", "start_time").drop_nulls().rows()
     frames, result = ticks.frames, []
     for spell in found:
-        outcome, rows = _ending(ticks, spell, goals)
+        outcome, rows = _ending(ticks, dead, spell, goals)
         seen = ~np.isnan(ratio[rows])
         if not seen.any():
             continue

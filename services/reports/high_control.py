@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from models.match import Match
 from models.pitch import GridSize
 from models.timing.high_control import Outcome, Possession, possessions, spells
+from models.timing.stoppages import stopped
 from models.timing.summaries import Distribution
 from models.timing.ticks import RATE, resample
 from models.types import Floats, Ints
@@ -83,7 +84,8 @@ def measure(
     each: Callable[[Callable[[Ints], Any], list[Ints]], Iterable[Any]] = map,
 ) -> list[Possession]:
     ticks = resample(match.frames, match.info.players)
-    found, wanted = spells(ticks, rules.min_seconds), np.zeros(len(ticks.frames), np.bool_)
+    dead = stopped(ticks.frames, match.info, match.events)
+    found, wanted = spells(ticks, dead, rules.min_seconds), np.zeros(len(ticks.frames), np.bool_)
     for spell in found:
         wanted[spell] = True
     rows = np.flatnonzero(wanted & ticks.frames.playable(ticks.players))
@@ -97,7 +99,9 @@ def measure(
     ratio = np.full(len(wanted), np.nan, np.float32)
     for batch, values in zip(batches, each(compute, batches), strict=True):
         ratio[batch] = values
-    return possessions(ticks, match.events, found, ratio, rules.bin_seconds, rules.ratio_threshold)
+    return possessions(
+        ticks, dead, match.events, found, ratio, rules.bin_seconds, rules.ratio_threshold
+    )
 
 
 def _summary(outcome: Outcome, measured: list[MatchPossession]) -> OutcomeSummary:

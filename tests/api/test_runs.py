@@ -162,4 +162,4 @@ def test_high_control_is_the_share_of_the_map_above_the_threshold(sqlite_client)
     assert goal["end"] == 12
     assert goal["peak"] == max(goal["ratios"])
     assert goal["seconds_above"] == (5, 5, 2.1)[np.argmax(ratios)]
-    assert [one["possessions"] for one in result["outcomes"]] == [1, 1, 1]
+    assert [one["possessions"] for one in result["outcomes"]] == [1, 1, 0, 1]
