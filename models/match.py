@@ -161,6 +161,7 @@ class MatchInfo(BaseModel):
     sport: SportName
     simulated: bool
     ball: BallSource
+    ball_filled: bool = Field(default=False, description="reconstructed only where not tracked")
     snapshots: bool = Field(default=False, description="a frame for each event; no velocities")
     pitch: Pitch
     pitch_corners: tuple[Place, ...] | None

@@ -39,6 +39,11 @@ class Options(CodingOptions):
         default={},
         description="by period, the team that a possession file calls the offence; home if absent",
     )
+    fill_ball: bool = Field(
+        default=False,
+        description="give maps and timing a tracked ball with its gaps filled; the match's `ball` "
+        "is then `reconstructed`",
+    )
     synchronise: bool = Field(
         default=True, description="move each event to its touch of the tracked ball"
     )

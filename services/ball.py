@@ -1,19 +1,46 @@
 """A match's ball with its uncertainty: a `ball` job's, or the one stored with the match."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from models.ball.play import BallTrack
 from models.ball.reconstruct import as_stored, reconstruct
+from models.match import Frames, Match
 from models.types import Ints, Times
 from services import matches
 from services.backend import Backend
 from services.jobs import records
 from services.matches import StoredMatch
 from services.storage import chunks
-from services.storage.chunks import EVERYTHING, Window
+from services.storage.chunks import EVERYTHING, Chunk, Window
 
 KEPT = 4  # matches; playback asks for one window after another
 _recent: dict[str, tuple[Ints, Times, BallTrack]] = {}
+
+
+def track_chunks(frames: Frames, track: BallTrack, stream: str = "ball") -> Iterator[Chunk]:
+    clock = {"period": frames.period, "time": frames.time}
+    return chunks.array_chunks(stream, clock | vars(track), size=8192)
+
+
+def _read(backend: Backend, job_id: str, stream: str, window: Window) -> BallTrack:
+    with backend.read() as db:
+        arrays = chunks.read_arrays(db, job_id, stream, window)
+    return BallTrack(**{name: arrays[name] for name in BallTrack.__dataclass_fields__})
+
+
+def as_tracked(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) -> Frames:
+    """The frames as they were before `options.fill_ball`."""
+    frames = matches.frames(backend, match, window)
+    if not match.ball_filled:
+        return frames
+    sent = _read(backend, match.ingest_job, "tracked", window)
+    return replace(frames, ball=sent.ball, holder=sent.holder, possession=sent.possession)
+
+
+def load_as_tracked(backend: Backend, match: StoredMatch) -> Match:
+    info = match.model_copy(update={"ball": "tracked"}) if match.ball_filled else match
+    return Match(info, as_tracked(backend, match), matches.events(backend, match))
 
 
 def _worked_out(backend: Backend, match: StoredMatch) -> tuple[Ints, Times, BallTrack]:
@@ -39,9 +66,9 @@ def track(
     """A row for each of `matches.frames(backend, match, window)`."""
     if job_id is not None:
         job = records.finished(backend, match.id, "ball", None, job_id)
-        with backend.read() as db:
-            arrays = chunks.read_arrays(db, job.id, "ball", window)
-        return BallTrack(**{name: arrays[name] for name in BallTrack.__dataclass_fields__})
+        return _read(backend, job.id, "ball", window)
+    if match.ball_filled:
+        return _read(backend, match.ingest_job, "ball", window)
     if match.ball != "reconstructed":
         return as_stored(matches.frames(backend, match, window))
     period, time, whole = _worked_out(backend, match)

@@ -75,10 +75,10 @@ def tracking(
     backend: Backend, match: StoredMatch, window: Window, velocities: bool, ball_job: str | None
 ) -> pl.DataFrame:
     """A reconstructed ball comes only when asked for, lest it be taken for a tracked one."""
-    frames = matches.frames(backend, match, window)
+    frames = ball.as_tracked(backend, match, window)
     width = 9 + len(match.players) * (4 if velocities else 2)
     check_response_size(len(frames) * width, backend.settings)
-    if ball_job is None and match.ball != "reconstructed":
+    if ball_job is None and (match.ball != "reconstructed" or match.ball_filled):
         table = tracking_table(frames, match.players, match.simulated)
     else:
         track = BallTrack.unknown(len(frames))

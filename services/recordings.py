@@ -15,6 +15,7 @@ from services.readers.event_providers import (
 from services.readers.providers import PROVIDERS
 from services.readers.source import Role, Source
 from services.readers.video import with_coded_events
+from services.unused_options import note_unused_options
 
 
 def _vendor(provider: str) -> str:
@@ -32,6 +33,21 @@ def check_roles(provider: str, event_provider: str | None, roles: set[Role]) -> 
 
 
 def read_recording(source: Source, provider: str, event_provider: str | None) -> Recording:
+    events, coded = source.with_role("events"), False
+    if events and source.with_role("tracking"):
+        if event_provider is None and sends_own_events(_vendor(provider), source):
+            event_provider = _vendor(provider)
+        elif event_provider is None and any(map(is_sportscode, events)):
+            event_provider = "sportscode"
+        coded = event_provider == "sportscode" or (
+            provider in gps.READS and event_provider not in EVENT_PROVIDERS
+        )
+    recording = _read(source, provider, event_provider)
+    note_unused_options(source, provider, coded, recording)
+    return recording
+
+
+def _read(source: Source, provider: str, event_provider: str | None) -> Recording:
     reader = PROVIDERS[provider]
     if next(iter(reader.files)) != "tracking":
         return reader.read(source)
@@ -39,10 +55,6 @@ def read_recording(source: Source, provider: str, event_provider: str | None) ->
         return events_alone(_vendor(provider), source)
     events = source.with_role("events")
     tracking = replace(source, files=[file for file in source.files if file.role != "events"])
-    if event_provider is None and sends_own_events(_vendor(provider), source):
-        event_provider = _vendor(provider)
-    elif event_provider is None and any(map(is_sportscode, events)):
-        event_provider = "sportscode"
     if events and event_provider in EVENT_PROVIDERS:
         return with_events(event_provider, reader.read(tracking), source)
     if events and event_provider == "sportscode" and provider not in gps.READS:

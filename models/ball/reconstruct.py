@@ -112,6 +112,33 @@ def fill_gaps(
     return track
 
 
+def with_gaps_filled(match: Match) -> tuple[Match, BallTrack]:
+    """The match with a ball wherever play goes on, and the track that says which frames are new."""
+    frames, filled = match.frames, fill_gaps(match)
+    new, track = filled.reconstructed & filled.in_play, BallTrack.unknown(len(frames))
+    track.put(slice(None), as_stored(frames))
+    track.put(new, filled[new])
+    if not new.any():
+        return match, track
+    quality = match.info.quality.model_copy(deep=True)
+    if "possession" not in quality.root:  # the provider's
+        said = frames.possession != NOBODY
+        track.holder[said & (track.possession != frames.possession)] = NOBODY
+        track.possession[said] = frames.possession[said]
+    frames = replace(frames, ball=track.ball, holder=track.holder, possession=track.possession)
+    playable = int(frames.playable(match.info.players).sum())
+    for subject, left in (("ball", (~known(track.ball)).sum()), ("maps", len(frames) - playable)):
+        if finding := quality.root.pop(subject, None):
+            quality.note(subject, "missing", int(left), finding.detail)
+    quality.note(
+        "ball_filled", "inferred", int(new.sum()), "frames between those of a tracked ball"
+    )
+    changes = {"ball": "reconstructed", "ball_filled": True, "playable_frames": playable}
+    return Match(
+        match.info.model_copy(update=changes | {"quality": quality}), frames, match.events
+    ), track
+
+
 def restore(
     recording: Recording, sport: SportName, pitch: Pitch, classes: Classes, quality: Quality
 ) -> Recording:

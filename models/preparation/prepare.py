@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from models.ball.classes import class_table, classify
 from models.ball.reconstruct import restore
 from models.geography import check_corners
 from models.match import (
@@ -20,7 +21,7 @@ from models.match import (
     period_slices,
 )
 from models.options import Options
-from models.preparation.direction import home_directions
+from models.preparation.direction import home_directions, point_starts
 from models.preparation.keepers import find_keepers
 from models.preparation.motion import frame_interval, mend_and_differentiate
 from models.preparation.possession import find_possession, find_restarts, on_ball_events
@@ -29,6 +30,7 @@ from models.preparation.synchronise import synchronise
 from models.preparation.turning import turn_events
 from models.quality import Quality, some
 from models.sports import SPORTS, SportName
+from models.types import Ints
 
 EVENT_REACH = 1.0  # s: an event further than this from any frame has none
 COVERAGE_SAMPLES = 2000
@@ -112,7 +114,11 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
 
     on_ball = on_ball_events(recording, events, roles)
     possession, holder = find_possession(recording, on_ball, sport.reach, quality)
-    direction = home_directions(recording, possession, sport, options.home_direction, quality)
+    points: Ints = np.zeros(0, np.intp)
+    if not (sport.stays_goal_side or recording.snapshots):
+        points = point_starts(events, classify(events, class_table(name, options.event_classes)))
+    given = options.home_direction
+    direction = home_directions(recording, possession, sport, given, points, quality)
     frames = Frames(
         period=recording.period,
         time=recording.time,

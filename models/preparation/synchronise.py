@@ -19,6 +19,8 @@ FURTHEST_CLOCK = 120.0  # s by which a period's events may all be early or late
 CLOCK_STEP, CLOCK_SAMPLE = 0.5, 60
 ENOUGH = 8  # events, to say anything about their clock
 DAY = 86_400.0
+TEAM_DELAYS = np.arange(-WINDOW, WINDOW + 0.1, CLOCK_STEP)
+TEAM_FIT = 0.72  # of passes: their team is nearest the ball at about half of another match's
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,33 @@ def _find_touches(
     return search(times + delay, MOVING * max(1, 0.5 / spread))
 
 
+def _team_fits(play: _Period, times: Times, team: Flags) -> Times:
+    """At each delay, the passes with both teams and the ball in view, and those that fit.
+
+    Someone in a team touches the ball near almost any moment, so a touch shows little when a pass
+    names no tracked player. It fits if its team has the player nearest the ball.
+    """
+    frame = nearest(play.time, times + TEAM_DELAYS[:, None])
+    gap = np.linalg.norm(play.positions[frame] - play.ball[frame][:, :, None], axis=-1)
+    own, other = (np.fmin.reduce(np.where(side, gap, np.nan), -1) for side in (team, ~team))
+    return np.array([(~np.isnan(own + other)).sum(1), (own < other).sum(1)], float)
+
+
+def _misfit(line: "_Timeline") -> tuple[int, str] | None:
+    """The passes that go against the tracking, if they are too many for it to be theirs."""
+    if line.sought >= 3 * ENOUGH:
+        fits = line.found >= 0.4 * line.sought
+        return (
+            None
+            if fits
+            else (line.sought - line.found, f"player is not at the ball, of {line.sought}")
+        )
+    seen, fitting = line.team_fits[:, line.team_fits[1].argmax()].astype(int)
+    if seen >= 3 * ENOUGH and fitting < TEAM_FIT * seen:
+        return seen - fitting, f"team is not nearest the ball, of {seen} with no tracked player"
+    return None
+
+
 def _already_exact(holder: Ints, frame: Ints, actor: Ints) -> bool:
     """Whether the events are those at which the provider's own holder changes."""
     around = holder[np.clip(frame[:, None] + np.arange(-2, 3), 0, len(holder) - 1)]
@@ -124,6 +153,7 @@ class _Timeline:
         anyone = (self.actor == NOBODY)[:, None] & (team[:, None] == team_indices(players))
         self.actors = anyone | (self.actor[:, None] == np.arange(len(players)))
         self.sought = self.found = self.missed = 0
+        self.team_fits = np.zeros((2, len(TEAM_DELAYS)))
         self.moves: list[Times] = []
 
     def align(self, play: _Period, own: Ints, holder: Ints | None, half: Times) -> float:
@@ -148,6 +178,8 @@ class _Timeline:
         self.sought += int(passes.sum())
         self.found += int((passes & found).sum())
         self.missed += int((~found).sum())
+        unnamed = (actor == NOBODY) & (self.role[rows] == GIVES)
+        self.team_fits += _team_fits(play, times[unnamed], self.actors[rows[unnamed]])
         rows, frame, times = rows[found], frame[found], times[found]
         if not len(rows):
             return offset
@@ -222,13 +254,13 @@ def synchronise(
         holder = None if recording.holder is None else recording.holder[rows]
         if offset := line.align(play, own, holder, half):
             clocks.append(f"{offset:+.10g} s in period {period}")
-    if line.sought >= 3 * ENOUGH and line.found < 0.4 * line.sought:
+    if misfit := _misfit(line):
         detail = (
-            f"passes whose player is not at the ball, of {line.sought}. They may be another "
+            f"passes whose {misfit[1]}. They may be another "
             "match's, or name players by other numbers, so no event was moved or used for "
             "possession; options.synchronise = false uses them as they are"
         )
-        quality.note("event_fit", "missing", line.sought - line.found, detail)
+        quality.note("event_fit", "missing", misfit[0], detail)
         return None
     _report(line, clocks, quality)
 

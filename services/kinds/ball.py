@@ -12,10 +12,9 @@ from models.coding_options import EventClasses
 from models.match import BallSource, Match
 from models.quality import some
 from models.types import Flags, InputError, Label, Schema
-from services import matches
+from services import ball, matches
 from services.backend import Backend
 from services.jobs.kind import Kind, Plan, Result, Run
-from services.storage import chunks
 
 
 class BallSpec(Schema):
@@ -56,7 +55,8 @@ class BallResult(Result, BallSpec):
 
 def _plan(backend: Backend, tenant: str, request: BallRequest) -> Plan:
     match = matches.get(backend, tenant, request.match_id)
-    if not match.events and (match.ball != "tracked" or request.hide_tracked):
+    tracked = match.ball == "tracked" or match.ball_filled
+    if not match.events and (not tracked or request.hide_tracked):
         raise InputError("match_id: the match has no events, so nothing says where the ball is")
     if match.frame_rate is None:
         raise InputError("match_id: the match has separate frames, with no play between them")
@@ -73,7 +73,8 @@ def _error(match: Match, hidden: BallTrack, counted: Flags) -> BallError | None:
 
 
 def _run(run: Run, spec: BallSpec) -> BallResult:
-    match = matches.load(run.backend, run.match(spec.match_id))
+    stored = run.match(spec.match_id)
+    match = ball.load_as_tracked(run.backend, stored)
     info, choices = match.info, (spec.method, spec.causal, spec.event_classes)
     table = class_table(info.sport, info.event_classes | spec.event_classes)
     unknown = unknown_types(match.events, table)
@@ -85,13 +86,12 @@ def _run(run: Run, spec: BallSpec) -> BallResult:
     if not known(track.ball).any():
         types = f"; event_classes can class {some(list(unknown))}" if unknown else ""
         raise InputError(f"no handler's event has a tracked player or coordinates{types}")
-    clock = {"period": match.frames.period, "time": match.frames.time}
-    run.store(chunks.array_chunks("ball", clock | vars(track), size=8192))
+    run.store(ball.track_chunks(match.frames, track))
     uncertainty = track.uncertainty[track.reconstructed & track.in_play]
     return BallResult(
         **dict(spec),
         simulated=info.simulated,
-        ball=info.ball,
+        ball=stored.ball,
         frames=len(match.frames),
         tracked_frames=int((known(track.ball) & ~track.reconstructed).sum()),
         reconstructed_frames=int(track.reconstructed.sum()),

@@ -10,12 +10,13 @@ import orjson
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, delete, func, select, update
 
+from models.ball.reconstruct import as_stored, with_gaps_filled
 from models.match import MatchInfo
 from models.options import Options
 from models.preparation.prepare import prepare
 from models.quality import Quality
 from models.sports import SPORTS, SportName
-from services import matches
+from services import ball, matches
 from services.batches import store as batches
 from services.batches.steps import Step
 from services.jobs import ledger
@@ -113,6 +114,12 @@ def _run(run: Run, spec: IngestSpec) -> IngestResult:
         recording = read_recording(source, spec.provider, spec.event_provider)
     run.report(0.6)
     match = prepare(recording, spec.sport, spec.options, quality)
+    if spec.options.fill_ball and match.info.ball == "tracked" and match.info.frame_rate:
+        sent = match.frames
+        match, track = with_gaps_filled(match)
+        if match.info.ball_filled:
+            run.store(ball.track_chunks(sent, as_stored(sent), "tracked"))
+            run.store(ball.track_chunks(sent, track))
     run.report(0.8)
     run.store(matches.to_chunks(match))
     run.effects.append(partial(_reveal, match_id, run.claim.job_id, spec, match.info))

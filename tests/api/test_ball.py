@@ -20,7 +20,7 @@ def send_rugby(client, seconds, teams):
     return sent, upload(client, files, "rugby", provider="catapult", options=options)
 
 
-def send_soccer(client, hide, events=True):
+def send_soccer(client, hide, events=True, **fields):
     match = simulate("soccer", 30)
     table = exports.tracking_table(match, match.players, simulated=True).drop(
         "Holder", "Possession"
@@ -29,7 +29,7 @@ def send_soccer(client, hide, events=True):
     files = [("tracking", ("t.csv", table.write_csv()))]
     if events:
         files.append(("events", ("e.csv", exports.events_table(match.events, True).write_csv())))
-    return match, upload(client, files)
+    return match, upload(client, files, **fields)
 
 
 def ball_of(table):
@@ -103,3 +103,20 @@ def test_refusals(sqlite_client):
         client.wait(client.run("ball", match_id=match_id, event_classes=nothing))
     with pytest.raises(OffballError, match="no ball job"):
         client.tracking(bare, ball=client.run("ball", match_id=match_id)["id"])
+
+
+def test_filled_gaps_reach_maps_and_never_pass_for_tracked(sqlite_client):
+    client, gap = sqlite_client, pl.col("Time [s]").is_between(10, 12.95)
+    truth, match_id = send_soccer(client, gap, options='{"fill_ball": true}')
+    match, hidden = client.match(match_id), (truth.time >= 10) & (truth.time < 12.95)
+    assert (match["ball"], match["playable_frames"]) == ("reconstructed", 300)
+    assert match["quality"]["ball_filled"]["count"] == 30
+    client.wait(client.run("maps", match_id=match_id, model="ppcf", frames={"rate": 1}))
+    surface = client.get(f"/v1/matches/{match_id}/maps/ppcf", time=11).json()
+    assert surface["time"] == 11
+
+    exported = ball_of(client.tracking(match_id))
+    assert np.isnan(exported[hidden]).all()
+    assert np.array_equal(exported[~hidden], truth.ball[~hidden])
+    result = client.wait(client.run("ball", match_id=match_id))
+    assert (result["tracked_frames"], result["reconstructed_frames"]) == (270, 30)

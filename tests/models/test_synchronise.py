@@ -142,3 +142,28 @@ def test_any_events_on_any_scrap_of_tracking_stay_whole_and_in_order(seed):
     assert events["start_time"].is_finite().all()
     assert (events.select(pl.col("start_time").diff().over("period")).to_series() >= 0).all()
     assert (events["start_frame"] < len(rows)).all()
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_events_whose_players_are_all_strangers_are_checked_by_team(seed):
+    events = logged(truth(seed=seed).events, 1).with_columns(pl.lit("Nobody").alias("from"))
+    match = prepared(events)
+    assert ("event_fit" in match.info.quality.root) == (seed != 0)
+    assert match.events["start_time"].equals(events["start_time"]) == (seed != 0)
+
+
+def test_ultimate_teams_change_ends_after_each_goal():
+    recording = truth("ultimate", 3, 15)
+    events = recording.events.filter(period=1)
+    goal = events["type"].index_of("goal")
+    resumes, again = events["start_time"][goal + 1], events.filter(type="goal")["start_time"][1]
+    turned = (recording.period == 1) & (recording.time >= resumes)
+    sign = np.where(turned, -1, 1).astype(np.float32)
+    recording = replace(
+        recording,
+        positions=recording.positions * sign[:, None, None],
+        ball=recording.ball * sign[:, None],
+    )
+    frames = prepared(events, recording, "ultimate", synchronise=False).frames
+    two_points = (frames.period == 1) & (frames.time <= again)
+    assert np.array_equal(frames.home_direction[two_points], sign[two_points])
