@@ -5,6 +5,7 @@ import { clamp } from "./dom.js";
 const TOP_SPEED = 12; // m/s
 const HOLDS_WITHIN = 1.5; // m
 const STEP = 0.5; // m, or m/s, for each key press
+const PATIENCE = 40; // ms
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
@@ -131,9 +132,16 @@ export class WhatIf {
       });
     }
     edit(this.frame.players.find((player) => player.index === index));
-    this.host.redraw();
+    // The new map brings a redraw of its own, so one for the move is needed only if that is slow.
+    this.late ??= setTimeout(() => this.#show(), PATIENCE);
     this.stale = true;
     if (!this.asking) this.#catchUp();
+  }
+
+  #show() {
+    clearTimeout(this.late);
+    this.late = null;
+    this.host.redraw();
   }
 
   /** One request at a time, always for the newest positions. */
@@ -144,7 +152,7 @@ export class WhatIf {
         const { frame } = this;
         this.stale = false;
         frame.map = await this.#evaluate(frame);
-        this.host.redraw();
+        this.#show();
       }
     } finally {
       this.asking = false;
