@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from models import event_types
+from models.event_types import has
 from models.match import Match
 from models.scenes import Scenes
 from models.score_models import SHOT_TRAITS
@@ -17,35 +18,30 @@ SET_PIECE_LASTS = 5.0  # s
 SHORTEST_PASS = 0.5  # m
 
 
-def _has(column: str, *words: str) -> pl.Expr:
-    text = pl.col(column).fill_null("").str.to_lowercase().str.replace_all(r"[\W_]+", " ")
-    return text.str.contains(rf"\b(?:{'|'.join(words)})\b")
-
-
 def _either(*words: str) -> pl.Expr:
-    return _has("type", *words) | _has("subtype", *words)
+    return has("type", *words) | has("subtype", *words)
 
 
 _soon_after = (pl.col("start_time").diff() <= LOGGED_LATE) & (pl.col("period").diff() == 0)
 _same_move = (_soon_after & (pl.col("team") == pl.col("team").shift())).fill_null(False)
 
-_is_score = _has("type", "^(?:goal|try|score)$") & ~_has("subtype", "own", "fail", "failed")
-_shoots = _has("type", "shot") & ~_has("type", "faced", "clock", "saved?", "against")
+_is_score = has("type", "^(?:goal|try|score)$") & ~has("subtype", "own", "fail", "failed")
+_shoots = has("type", "shot") & ~has("type", "faced", "clock", "saved?", "against")
 # Some feeds log a goal as an event of its own after the shot, and others in place of it.
 _confirms = _is_score & _shoots.shift(fill_value=False) & _same_move
-_is_shot = (_shoots | (_is_score & ~_confirms)) & ~_has("subtype", "own goal")
-_goes_in = _has("subtype", "goal", "success", "successful", "made", "scored")
-_goes_in &= ~_has("subtype", "no goal", "goal ?kick", "on goal", "off goal")
+_is_shot = (_shoots | (_is_score & ~_confirms)) & ~has("subtype", "own goal")
+_goes_in = has("subtype", "goal", "success", "successful", "made", "scored")
+_goes_in &= ~has("subtype", "no goal", "goal ?kick", "on goal", "off goal")
 _is_goal = _goes_in | _is_score | _confirms.shift(-1, fill_value=False)
-_awarded = _has("type", "set piece") & _has("subtype", "penalty")
+_awarded = has("type", "set piece") & has("subtype", "penalty")
 _is_penalty = _either("penalty", "free throw") | (_awarded.shift(fill_value=False) & _same_move)
 
-_cut_out = _has("type", "ball lost") & _has("subtype", "interception") | _has("type", "throwaway")
+_cut_out = has("type", "ball lost") & has("subtype", "interception") | has("type", "throwaway")
 _sends = ("pass", "cross", "throw", "throw ?in", "corner", "free ?kick", "goal ?kick", "offload")
-_is_pass = _has("type", *_sends, "hand ?off", "inbound", "assist") | _cut_out
+_is_pass = has("type", *_sends, "hand ?off", "inbound", "assist") | _cut_out
 _is_pass &= ~_shoots & ~_either("free throw", "unknown", "injury")
-_says_failed = event_types.gives_ball_away | _has("subtype", "offside", "intercepted", "blocked")
-_says_complete = _has("subtype", "complete", "completed", "success", "successful")
+_says_failed = event_types.gives_ball_away | has("subtype", "offside", "intercepted", "blocked")
+_says_complete = has("subtype", "complete", "completed", "success", "successful")
 
 _delivered = pl.when(_is_pass & _either("corner", "free ?kick")).then("start_time").shift()
 _since_delivery = pl.col("start_time") - _delivered.forward_fill()

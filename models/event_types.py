@@ -3,8 +3,10 @@
 import polars as pl
 
 
-def _any_word(*words: str) -> str:
-    return rf"\b(?:{'|'.join(words)})\b"
+def has(column: str, *words: str) -> pl.Expr:
+    """Whether the column has any of these words, each of which may be a pattern."""
+    text = pl.col(column).fill_null("").str.to_lowercase().str.replace_all(r"[\W_]+", " ")
+    return text.str.contains(rf"\b(?:{'|'.join(words)})\b")
 
 
 _RESTARTS = ("throw ?in", "corner", "goal ?kick")
@@ -29,23 +31,12 @@ _WHISTLES = ("foul", "fault", "card")
 _DUELS = (*_WHISTLES, "tackle", "tackling", "challenge", "duel", "block", "pressure", "save")
 _FAILED = ("fail", "failed", "failure", "incomplete", "unsuccessful", "lost", "out")
 
-
-def _words(column: str) -> pl.Expr:
-    return pl.col(column).fill_null("").str.to_lowercase().str.replace_all(r"[\W_]+", " ")
-
-
-_type, _subtype = _words("type"), _words("subtype")
-
 # A duel, foul or card is credited to either side, so it does not tell who has the ball.
-is_duel = _type.str.contains(_any_word(*_DUELS))
-is_on_ball = _type.str.contains(_any_word(*_ON_BALL)) & ~is_duel
-is_whistle = _type.str.contains(_any_word(*_WHISTLES))
-is_reception = _type.str.contains(_any_word(*_RECEPTIONS))
-is_release = _type.str.contains(_any_word(*_RELEASES)) & ~is_duel & ~is_reception
-gives_ball_away = _type.str.contains(_any_word(*_GIVES_AWAY)) | _subtype.str.contains(
-    _any_word(*_FAILED)
-)
+is_duel = has("type", *_DUELS)
+is_on_ball = has("type", *_ON_BALL) & ~is_duel
+is_whistle = has("type", *_WHISTLES)
+is_reception = has("type", *_RECEPTIONS)
+is_release = has("type", *_RELEASES) & ~is_duel & ~is_reception
+gives_ball_away = has("type", *_GIVES_AWAY) | has("subtype", *_FAILED)
 # A shot's subtype may name the corner of the goal or how the move began, so it does not count.
-is_restart = _type.str.contains(_any_word(*_RESTARTS)) | (
-    _subtype.str.contains(_any_word(*_RESTARTS)) & ~_type.str.contains(_any_word("shot"))
-)
+is_restart = has("type", *_RESTARTS) | (has("subtype", *_RESTARTS) & ~has("type", "shot"))

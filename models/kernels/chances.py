@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.kernels.control import _aligned as aligned
+from models.kernels.buffers import aligned
 from models.kernels.geometry import (
     LOG2_E,
     absolute,

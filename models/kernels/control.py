@@ -3,6 +3,7 @@
 import numpy as np
 
 from models.kernels.arrival import RUNNER_SIZE, arrival_time, set_runner
+from models.kernels.buffers import aligned
 from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import (
     WIDTH,
@@ -143,14 +144,6 @@ def _integrate(
 
 
 @kernel
-def _aligned(blocks: int) -> Floats:
-    """Zeros that start on a cache line: a vector that straddles two costs double."""
-    raw = np.zeros((blocks + 1) * WIDTH, np.float32)
-    skip = (-np.intp(raw.ctypes.data) % 64) // 4
-    return raw[skip : skip + blocks * WIDTH]
-
-
-@kernel
 def control(
     positions: Floats,
     velocities: Floats,
@@ -183,13 +176,13 @@ def control(
     # The players' own positions follow the points, with no weight in the means.
     blocks = (cells + spots + WIDTH - 1) // WIDTH
     xs, ys, weights, surface = (
-        _aligned(blocks),
-        _aligned(blocks),
-        _aligned(blocks),
-        _aligned(blocks),
+        aligned(blocks),
+        aligned(blocks),
+        aligned(blocks),
+        aligned(blocks),
     )
-    g, won, means = _aligned(players), _aligned(players), _aligned(players)
-    arrivals = _aligned(players)
+    g, won, means = aligned(players), aligned(players), aligned(players)
+    arrivals = aligned(players)
     runners = np.empty((players, RUNNER_SIZE), np.float32)
     c, attack = np.empty(players, np.float32), np.empty(players, np.float32)
     own_c, own_attack, too_late = np.empty_like(c), np.empty_like(c), np.empty_like(c)

@@ -21,7 +21,7 @@ from models.kernels.arrival import (
     arrival_time,
     set_runner,
 )
-from models.kernels.control import _aligned as aligned
+from models.kernels.buffers import aligned
 from models.kernels.geometry import (
     LOG2_E,
     arctan2,

@@ -63,8 +63,12 @@ class IngestResult(Result, MatchInfo):
 
 def _fetch(run: Run, spec: IngestSpec, folder: Path) -> list[File]:
     files, used = [], 0
+
+    def on_read(size: int) -> None:
+        run.report(min(run.progress + 0.4 * size / used, 0.6))
+
     for number, sent in enumerate(spec.files):
-        file = File(sent.role, sent.name, folder / str(number))
+        file = File(sent.role, sent.name, folder / str(number), on_read)
         with run.backend.read() as db:
             uploads.fetch(db, *sent.kept_from or (run.claim.job_id, number), file.path)
         used = uploads.unpack(file.path, file.name, used, run.backend.settings.max_unpacked_bytes)

@@ -21,6 +21,7 @@ class File:
     role: Role
     name: str  # as the user sent it
     path: Path  # unpacked; the reader may write beside it
+    on_read: Callable[[int], None] = lambda size: None  # for progress; raises if cancelled
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")

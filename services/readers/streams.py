@@ -43,6 +43,7 @@ def blocks(file: File) -> Iterator[tuple[int, bytes]]:
                 raise file.error(f"has a line of over {BLOCK:,} bytes; one frame a line is needed")
             block += rest
             yield number, block
+            file.on_read(len(block))
             number += block.count(b"\n")
 
 
@@ -116,6 +117,7 @@ def json_items(file: File, items: list[msgspec.Raw], kind: type[T], what: str) -
     for at, batch in batches(items):
         try:
             yield [decoder.decode(item) for item in batch]
+            file.on_read(sum(map(len, batch)))
         except msgspec.DecodeError:
             _first_bad(file, what, decoder, ((f"item {n}", s) for n, s in enumerate(batch, at + 1)))
             raise

@@ -115,6 +115,10 @@ def points(table: Table, pairs: list[tuple[str, str]]) -> Floats:
     return values.reshape(len(table), len(pairs), 2)
 
 
+def _is_true(table: Table, column: str | None) -> pl.Series:
+    return table.text(column).str.to_lowercase().is_in(["true", "1"])
+
+
 def read_tracks(sheet: Sheet, source: Source) -> Tracks:
     def column(*keys: str) -> str | None:
         return find(sheet.file, sheet.headers, *keys)
@@ -128,24 +132,31 @@ def read_tracks(sheet: Sheet, source: Source) -> Tracks:
         raise missing_column(sheet, "ball_y" if ball_x else "ball_x" if ball_y else "Home_1_x")
     ball = [(ball_x, ball_y)] if ball_x and ball_y else []
     possession, holder, simulated = column("possession"), column("holder"), column("simulated")
+    rebuilt = column("ballreconstructed")
 
     columns: dict[str, type[pl.DataType]] = {period: pl.Float64, time: pl.Float64}
     columns |= {name: pl.Float32 for pair in [*players.values(), *ball] for name in pair}
-    columns |= {name: pl.String for name in (possession, holder, simulated) if name}
+    columns |= {name: pl.String for name in (possession, holder, simulated, rebuilt) if name}
     unused = [header for header in sheet.headers if header and header not in columns]
     source.quality.note("columns", "dropped", len(unused), f"unused columns: {some(unused)}")
 
     table = sheet.read(columns, source.limits.max_frames, "max_frames")
     table = timed_rows(table, period, time, source)
     holders = table.text(holder)
+    tracked = points(table, ball)[:, 0] if ball else np.full((len(table), 2), np.nan, np.float32)
+    if rebuilt:  # our own export, whose guesses must not come back as measurements
+        guessed = _is_true(table, rebuilt).fill_null(False).to_numpy()
+        tracked[guessed] = np.nan
+        detail = "ball positions that the file marks as reconstructed"
+        source.quality.note("ball_reconstructed_sent", "dropped", int(guessed.sum()), detail)
     return Tracks(
         file=sheet.file,
         players=list(players),
         period=periods(table, period),
         time=table.times(time),
         positions=points(table, list(players.values())),
-        ball=points(table, ball)[:, 0] if ball else np.full((len(table), 2), np.nan, np.float32),
+        ball=tracked,
         possession=possession_of(table, possession, source.clubs),
         holder=holders if holders.null_count() < len(table) else None,
-        simulated=table.text(simulated).str.to_lowercase().is_in(["true", "1"]).any(),
+        simulated=_is_true(table, simulated).any(),
     )

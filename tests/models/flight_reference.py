@@ -23,7 +23,9 @@ def stepped_flight(scenes, points, params, rates, speeds, linger, steps=300):
     flight = distance / curve(speeds, distance)
     # Steps are shortest at the start, where most is decided.
     edges = np.linspace(0, 1, steps + 1) ** 2
-    times = np.concatenate([edges[:, None] * flight, flight + np.arange(1, 21)[:, None] * linger / 20])
+    times = np.concatenate(
+        [edges[:, None] * flight, flight + np.arange(1, 21)[:, None] * linger / 20]
+    )
     middle = (times[1:] + times[:-1]) / 2
     place = ball + (points - ball) * np.minimum(middle / np.maximum(flight, 1e-12), 1)[..., None]
     hazard = np.zeros((len(rates), *middle.shape))

@@ -218,3 +218,8 @@ def test_metrica_is_turned_to_metres_with_y_up():
     match = read([team("Home", 1, 0.1), team("Away", 15, 0.9)], events, provider="metrica")
     assert match.frames.positions[0].tolist() == [[-42, 17], [42, 17]]
     assert match.events.select("from", "start_x", "start_y").row(0) == ("Away_15", 52.5, 34)
+
+
+def test_a_ball_marked_as_reconstructed_is_not_taken_for_a_tracked_one():
+    text = "Period,Time,ball_x,ball_y,Ball Reconstructed\n1,0,1,2,false\n1,1,3,4,true\n"
+    np.testing.assert_array_equal(read(text).frames.ball, [[1, 2], [np.nan, np.nan]])

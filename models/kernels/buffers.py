@@ -1,0 +1,15 @@
+"""Scratch arrays for kernels."""
+
+import numpy as np
+
+from models.kernels.jit import kernel
+from models.kernels.lanes import WIDTH
+from models.types import Floats
+
+
+@kernel
+def aligned(blocks: int) -> Floats:
+    """Zeros that start on a cache line: a vector that straddles two costs double."""
+    raw = np.zeros((blocks + 1) * WIDTH, np.float32)
+    skip = (-np.intp(raw.ctypes.data) % 64) // 4
+    return raw[skip : skip + blocks * WIDTH]
