@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar, cast
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
+from starlette.datastructures import MutableHeaders
 from starlette.types import Message
 
 from api.problems import documented
@@ -111,6 +112,8 @@ class GuardedRoute(APIRoute):
             if takes_files:
                 limit = request.app.state.backend.settings.max_request_bytes
                 return await handle(_capped(request, limit, " (OFFBALL_MAX_REQUEST_BYTES)"))
+            # `curl -d` calls its JSON a form. With keys and no cookies, nothing can be forged.
+            MutableHeaders(scope=request.scope)["content-type"] = "application/json"
             return await handle(_capped(request, MAX_JSON_BYTES, ""))
 
         return guarded

@@ -3,6 +3,7 @@
 import gc
 import math
 import socket
+import threading
 from typing import Any
 
 import uvicorn
@@ -23,7 +24,7 @@ from services.jobs.kind import VERSION
 from services.rendering.geojson import FeatureCollection
 from services.settings import Settings
 from services.storage.quick import QuickReader
-from services.warm_up import warm_models
+from services.warm_up import warm_everything
 
 ROUTERS = list(collect("api.routers", "router").values())
 # Bodies that routes describe by hand, so that FastAPI does not see them.
@@ -61,8 +62,6 @@ def create_app(settings: Settings) -> FastAPI:
         summary="Space, timing and forecasts from team-sport tracking",
         docs_url=None,
         redoc_url=None,
-        # Callers send a key and never a cookie, so there is no cross-site forgery to stop.
-        strict_content_type=False,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = Backend(settings)
@@ -91,9 +90,13 @@ def create_app(settings: Settings) -> FastAPI:
     return app
 
 
+def _warm(settings: Settings) -> None:
+    warm_everything(settings)
+    gc.freeze()  # or else each full collection walks every module, and requests wait for it
+
+
 def serve(settings: Settings, listener: socket.socket) -> None:
     """Answer requests until told to stop."""
-    warm_models(settings)
     app = create_app(settings)
     config = uvicorn.Config(
         app,
@@ -104,5 +107,6 @@ def serve(settings: Settings, listener: socket.socket) -> None:
     )
     server = uvicorn.Server(config)
     app.state.stopping = lambda: server.should_exit
-    gc.freeze()  # or else each full collection walks every module, and requests wait for it
+    # The first start compiles for half a minute, and requests need not wait for all of that.
+    threading.Thread(target=_warm, args=(settings,), daemon=True).start()
     server.run([listener])

@@ -1,11 +1,12 @@
-"""Compiling or loading the kernels at start, so that the first request does not wait for them."""
+"""Compiling or loading the kernels ahead of their first use. All processes share numba's cache."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from models.forecast import live
-from models.map_models import MAP_MODELS
+from models.map_models import MAP_MODELS, ModelName
+from models.match import Match
 from models.options import Options
 from models.preparation.prepare import prepare
 from models.quality import Quality
@@ -18,19 +19,26 @@ from services.settings import Settings
 from services.storage import map_codec
 
 
-def warm_models(settings: Settings) -> None:
+def warm_model(model: ModelName, settings: Settings) -> None:
     """Safe before a fork: it starts no threads."""
     players = [ScenePlayer(id=team, team=team, x=at, y=0) for at, team in enumerate(TEAMS)]
     scene = Scene(attacking_team="home", direction="+x", ball=Point(x=0, y=0), players=players)
-    for model in MAP_MODELS:
-        request = maps.Evaluation(sport="soccer", model=model, scene=scene, grid={"nx": 2, "ny": 2})
-        map_codec.encode(maps.evaluate(request, settings).values, 1)
-    live.warm()
+    request = maps.Evaluation(sport="soccer", model=model, scene=scene, grid={"nx": 2, "ny": 2})
+    map_codec.encode(maps.evaluate(request, settings).values, 1)
 
 
-def warm_preparation() -> None:
+def warm_preparation() -> Match:
     """Not safe before a fork: Polars starts its threads."""
     untold = replace(simulate("soccer", 8), holder=None, possession=None)
-    timing.warm(prepare(untold, "soccer", Options(), Quality()))
+    return prepare(untold, "soccer", Options(), Quality())
+
+
+def warm_everything(settings: Settings) -> None:
+    """In the order in which a new user needs them."""
+    match = warm_preparation()
+    for model in MAP_MODELS:
+        warm_model(model, settings)
+    timing.warm(match)
+    live.warm()
     rugby = simulate("rugby", 4)
     prepare(replace(rugby, ball=rugby.ball * np.nan), "rugby", Options(), Quality())

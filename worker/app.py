@@ -1,4 +1,4 @@
-"""A worker: a Celery worker for each queue, forked from one process that has loaded the models."""
+"""A worker: a Celery worker for each queue, forked from one process that has loaded the code."""
 
 import gc
 import multiprocessing
@@ -21,7 +21,7 @@ from services.backend import Backend
 from services.broker import TASK, Broker
 from services.jobs.queues import Queue
 from services.settings import Settings
-from services.warm_up import warm_models, warm_preparation
+from services.warm_up import warm_model, warm_preparation
 from worker.shift import drain
 
 STOPS = (signal.SIGINT, signal.SIGTERM)
@@ -90,7 +90,7 @@ def _serve(settings: Settings, name: str, queue: Queue, slots: int, stopped_at: 
 
 def work(settings: Settings, name: str) -> None:
     """Take jobs until told to stop. If one queue's worker ends, all do, to be started again."""
-    warm_models(settings)
+    warm_model("ppcf", settings)  # which also sets numba up, once for all the children
     gc.freeze()  # or else the first collection in each child copies the pages that they share
     fork = multiprocessing.get_context("fork")
     stopped_at = fork.RawValue("d", 0)
