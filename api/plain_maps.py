@@ -18,7 +18,7 @@ from services.backend import Backend
 from services.errors import NotFoundError
 from services.jobs.records import Finished
 from services.matches import StoredMatch
-from services.storage import chunks, tables
+from services.storage import chunks, map_codec, tables
 from services.storage.chunks import Arrays
 
 INLINE_CELLS = 10_000  # a larger map would hold up the event loop
@@ -74,7 +74,7 @@ def _unpacked(backend: Backend, job_id: str, moment: Moment) -> tuple[Unpacked, 
         data = chunks.read_nearest(db, job_id, "maps", moment.period, moment.time)
     if data is None:
         raise NotFoundError
-    arrays = chunks.unpack(data)
+    arrays = map_codec.unpack(data)
     borders = (arrays["time"][:-1] + arrays["time"][1:]) / 2
     return Unpacked(arrays, borders.tolist()), sum(array.nbytes for array in arrays.values())
 
@@ -96,7 +96,7 @@ async def plain_map(
     at = bisect_left(chunk.borders, moment.time)
     if (body := memory.get(frame := (*place, at, zipped))) is None:
         work = (source, chunk.arrays, at, zipped)
-        small = chunk.arrays["planes"].shape[-1] <= INLINE_CELLS
+        small = chunk.arrays["residuals"].shape[-1] <= INLINE_CELLS
         body = _render(*work) if small else await run_in_threadpool(_render, *work)
         memory.keep(frame, body, len(body))
     return source.job.id, body

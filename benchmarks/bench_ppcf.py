@@ -55,11 +55,16 @@ def _through_http(back_end: str) -> None:
             job = client.run("maps", match_id=matches.pop(), model="ppcf", frames="all")
             results.append(client.wait(job)["frames"])
 
-        figure = f"{seconds(ingest):.2f} s; Polars alone {bare:.2f} s"
+        figure = f"{seconds(ingest, 7):.2f} s; Polars alone {bare:.2f} s"
         report(f"{back_end}: upload and ingest a whole match", figure, f"{3 * bare + 1:.2f} s")
+        first = matches[0]
         total = seconds(compute)
         what = f"{back_end}: compute and store {results[0]:,} maps, {total:.2f} s"
         _against_peer(what, total / results[0], "20,000×")
+        before = client.get("/v1/usage").json()["storage_bytes"]
+        client.wait(client.run("maps", match_id=first, model="ppcf"))
+        stored = client.get("/v1/usage").json()["storage_bytes"] - before
+        report(f"{back_end}: PPCF at default settings", f"{stored / 1e6:.1f} MB", "30 MB")
         report(f"{back_end}: largest process", f"{running.peak_bytes / 1e6:.0f} MB", "1,000 MB")
 
 

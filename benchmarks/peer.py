@@ -1,8 +1,8 @@
 """The peer: the PPCF of openstarlab-spaceeval 0.0.10, which is Laurie Shaw's code."""
 
 import importlib.util
-import time
-from functools import cache
+import statistics
+from functools import cache, partial
 from importlib.metadata import distribution
 from types import ModuleType
 
@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.data import koeln
-from benchmarks.harness import report
+from benchmarks.harness import report, seconds
 from models.types import TEAMS
 
-FRAMES = 12
+FRAMES = 8
 
 
 def module(path: str) -> ModuleType:
@@ -46,11 +46,8 @@ def ppcf_seconds() -> float:
     events = pd.DataFrame(frames.ball.astype(float), columns=["Start X", "Start Y"])
     events["Start Frame"] = range(FRAMES)
     events["Team"] = [TEAMS[team].title() for team in frames.possession]
-    params, began = shaw.default_model_params(), time.perf_counter()
-    for event in range(FRAMES):
-        shaw.generate_pitch_control_for_event(
-            event, events, home, away, params, ("1", "1"), (105.0, 68.0), n_grid_cells_x=50
-        )
-    each = (time.perf_counter() - began) / FRAMES
+    teams = (home, away, shaw.default_model_params(), ("1", "1"), (105.0, 68.0))
+    compute = partial(shaw.generate_pitch_control_for_event, n_grid_cells_x=50)
+    each = statistics.mean(seconds(partial(compute, at, events, *teams)) for at in range(FRAMES))
     report("openstarlab-spaceeval PPCF, one core", f"{each * 1e3:.0f} ms a frame")
     return each

@@ -122,14 +122,14 @@ def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, tim
         data = chunks.read_nearest(db, job.id, "maps", period, time)
     if data is None:
         raise NotFoundError(f"period: job {job.id} has no map in period {period}")
-    arrays = chunks.unpack(data)
+    arrays = map_codec.unpack(data)
     return from_chunk(match, job, arrays, int(nearest(arrays["time"], np.array([time]))[0]))
 
 
 def from_chunk(match: StoredMatch, job: Finished, arrays: chunks.Arrays, at: int) -> Map:
     spec, row = _spec(job.spec), slice(at, at + 1)
     maps = Maps(
-        map_codec.decode(arrays["planes"][:, row], arrays["peaks"][row], spec.grid.nx),
+        map_codec.decode(arrays, row, spec.grid.nx),
         *(arrays[name][row] for name in ("team_value", "share", "at_position")),
     )
     return one_map(

@@ -134,9 +134,9 @@ def remove(backend: Backend, tenant: str, match_id: str) -> None:
         ledger.drop_reports(db, match_id)
 
 
-def to_chunks(match: Match) -> Iterator[Chunk]:
+def to_chunks(match: Match, mapper: chunks.Mapper = map) -> Iterator[Chunk]:
     yield chunks.table_chunk("events", match.events)
-    yield from chunks.array_chunks("frames", vars(match.frames))
+    yield from chunks.array_chunks("frames", vars(match.frames), mapper=mapper)
 
 
 def frames(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) -> Frames:

@@ -125,7 +125,7 @@ def _run(run: Run, spec: IngestSpec) -> IngestResult:
             run.store(ball.track_chunks(sent, as_stored(sent), "tracked"))
             run.store(ball.track_chunks(sent, track))
     run.report(0.8)
-    run.store(matches.to_chunks(match))
+    run.store(matches.to_chunks(match, partial(run.in_threads, ahead=32)))
     run.effects.append(partial(_reveal, match_id, run.claim.job_id, spec, match.info))
     batch_id = batches.after_upload(run, spec.analyses)
     return IngestResult(match_id=match_id, batch_id=batch_id, **dict(match.info))

@@ -72,7 +72,7 @@ def _compute(
 ) -> tuple[Arrays, list[Chunk]]:
     """The frames' values less their maps, and a chunk for each run of them."""
     maps = spec.compute(frames.scenes(players))
-    planes, peaks = map_codec.encode(maps.values, spec.grid.nx)
+    encoded = map_codec.encode(maps.values, spec.grid.nx)
     series: Arrays = {
         "period": frames.period,
         "time": frames.time,
@@ -85,9 +85,8 @@ def _compute(
     stored, offset = [], runs[0][0].start
     for part, span in runs:
         rows = slice(part.start - offset, part.stop - offset)
-        arrays = {name: array[rows] for name, array in series.items()}
-        arrays |= {"planes": planes[:, rows], "peaks": peaks[rows]}
-        stored.append(Chunk("maps", span, chunks.pack(arrays)))
+        arrays = {name: array[rows] for name, array in (series | encoded).items()}
+        stored.append(Chunk("maps", span, map_codec.pack(arrays)))
     return series, stored
 
 
@@ -111,7 +110,7 @@ def _pieces(run: Run, spec: MapsSpec) -> Pieces:
 def _run(run: Run, spec: MapsSpec) -> MapsResult:
     match = run.match(spec.match_id)
     series = parts.compute(run, _pieces(run, spec))
-    run.store(chunks.array_chunks("series", series))
+    run.store(chunks.array_chunks("series", series, mapper=run.in_threads))
     return MapsResult(
         **dict(spec),
         simulated=match.simulated,

@@ -1,7 +1,7 @@
 """A job's stored arrays: named streams of compressed chunks, each a run of consecutive frames."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,10 +17,11 @@ from models.types import Flags, Ints, Times
 from services.errors import ConflictError, NotFoundError
 from services.storage.tables import chunks
 
-FORMAT = 1
+FORMAT = 2
 FOREVER = 1e30
 
 Arrays = dict[str, NDArray[Any]]
+Mapper = Callable[..., Iterator[Any]]  # `map`, or the same on several threads
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,16 @@ def unpack(data: bytes) -> Arrays:
     return safetensors.numpy.load(zstandard.decompress(data))
 
 
-def array_chunks(stream: str, arrays: Arrays, size: int = 1024) -> Iterator[Chunk]:
+def array_chunks(
+    stream: str, arrays: Arrays, size: int = 1024, mapper: Mapper = map
+) -> Iterator[Chunk]:
     """For arrays with a row for each frame, among them `period` and `time`."""
-    for rows, span in split(arrays["period"], arrays["time"], size):
-        yield Chunk(stream, span, pack({name: array[rows] for name, array in arrays.items()}))
+
+    def chunk(run: tuple[slice, Span]) -> Chunk:
+        rows, span = run
+        return Chunk(stream, span, pack({name: array[rows] for name, array in arrays.items()}))
+
+    return mapper(chunk, split(arrays["period"], arrays["time"], size))
 
 
 def table_chunk(stream: str, table: pl.DataFrame) -> Chunk:
