@@ -7,7 +7,7 @@ USER offball
 WORKDIR /home/offball
 ENV NUMBA_CACHE_DIR=/home/offball/.numba
 # Compile the kernels now, so that containers start quickly.
-RUN python -c "from services import settings, warm_up; warm_up.warm_everything(settings.Settings())"
+RUN python -m services.warm_up
 EXPOSE 8000
 ENTRYPOINT ["offball"]
 CMD ["api", "--host", "0.0.0.0"]

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 PIP = $(BIN)/pip install --quiet --disable-pip-version-check -c requirements.lock
 
-.PHONY: install develop demo test lint benchmark lock
+.PHONY: install develop kernels demo test lint benchmark lock
 install: .venv/installed
 
 .venv/installed: pyproject.toml requirements.lock
@@ -12,15 +12,20 @@ install: .venv/installed
 
 develop: .venv/develop
 
-.venv/develop: .venv/installed
+.venv/develop: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
 	$(PIP) -e '.[dev,forecast]'
-	touch $@
+	touch $@ .venv/installed
+
+# Once, so that the tests' many processes do not each compile them.
+kernels: develop
+	$(BIN)/python -m services.warm_up
 
 demo: install
 	$(BIN)/offball demo $(if $(SERVE),--serve)
 
-test: develop
-	$(BIN)/pytest -n 2 --dist loadfile
+test: kernels
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: develop
 	$(BIN)/ruff check .
@@ -28,7 +33,7 @@ lint: develop
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: develop
+benchmark: kernels
 	$(PIP) -e '.[benchmark]'
 	$(PIP) --no-deps openstarlab-spaceeval==0.0.10
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -42,3 +42,7 @@ def warm_everything(settings: Settings) -> None:
     live.warm()
     rugby = simulate("rugby", 4)
     prepare(replace(rugby, ball=rugby.ball * np.nan), "rugby", Options(), Quality())
+
+
+if __name__ == "__main__":
+    warm_everything(Settings())

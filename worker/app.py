@@ -1,17 +1,19 @@
 """A worker: a Celery worker for each queue, forked from one process that has loaded the code."""
 
+import fcntl
 import gc
 import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
 import warnings
 from functools import cache
 from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from celery import signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
@@ -43,7 +45,9 @@ def _drop_inherited_sockets() -> None:
                 os.dup2(nothing.fileno(), int(descriptor.name))
 
 
-def _serve(settings: Settings, name: str, queue: Queue, slots: int, stopped_at: Any) -> None:
+def _serve(
+    settings: Settings, name: str, queue: Queue, slots: int, stopped_at: Any, busy: IO[bytes]
+) -> None:
     for number in STOPS:
         signal.signal(number, signal.SIG_DFL)
     threading.Thread(target=_stop_with_parent, daemon=True).start()
@@ -58,7 +62,11 @@ def _serve(settings: Settings, name: str, queue: Queue, slots: int, stopped_at: 
         return float(stopped_at.value and time.monotonic() - stopped_at.value)
 
     def work() -> None:
-        drain(backend(), queue, stopping_for)
+        fcntl.lockf(busy, fcntl.LOCK_SH)
+        try:
+            drain(backend(), queue, stopping_for)
+        finally:
+            fcntl.lockf(busy, fcntl.LOCK_UN)
 
     def begin(**_: Any) -> None:
         _drop_inherited_sockets()
@@ -94,13 +102,14 @@ def work(settings: Settings, name: str) -> None:
     gc.freeze()  # or else the first collection in each child copies the pages that they share
     fork = multiprocessing.get_context("fork")
     stopped_at = fork.RawValue("d", 0)
+    busy = tempfile.TemporaryFile()  # noqa: SIM115 - each process locks it while it works
     wanted: dict[Queue, int] = {
         "single": settings.concurrency,
         "batch": settings.batch_concurrency,
         "training": settings.training_concurrency,
     }
     children = [
-        fork.Process(target=_serve, args=(settings, name, queue, slots, stopped_at))
+        fork.Process(target=_serve, args=(settings, name, queue, slots, stopped_at, busy))
         for queue, slots in wanted.items()
         if slots
     ]
@@ -112,8 +121,10 @@ def work(settings: Settings, name: str) -> None:
     def stop(*_: Any) -> None:
         if not stopped_at.value:
             stopped_at.value = time.monotonic()
+        # Celery takes seconds to leave. Once no job runs, it holds nothing that can be lost.
+        fcntl.lockf(busy, fcntl.LOCK_EX)
         for child in children:
-            child.terminate()
+            child.kill()
 
     for number in STOPS:
         signal.signal(number, stop)
