@@ -1,4 +1,4 @@
-"""What users wait for, from a 10-second clip to ten times a match's cells, and from a cold start."""
+"""What users wait for: from a cold start, and from a short clip to ten times a match's cells."""
 
 import os
 import subprocess
