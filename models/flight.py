@@ -86,7 +86,7 @@ class Flights:
         """The control of the `counted` players, times scale[:, 0] + scale[:, 1] · part(distance).
         The ball stays in play for `linger` seconds after it arrives."""
         scenes, params = self.scenes, self.params
-        k = math.pi / (math.sqrt(3) * params.arrival_spread)
+        k = params.steepness
         knots = _knots(speeds)
         # A ball that players can keep up with does not get far, and leaves no narrow lanes.
         fastest = max(value for _, value in knots)

@@ -1,5 +1,6 @@
 """Parameters of the map models, with their allowed ranges."""
 
+import math
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
@@ -85,6 +86,11 @@ class Params(Schema):
                 f"{MIN_RATE_TIMES_SPREAD}"
             )
         return params
+
+    @property
+    def steepness(self) -> float:
+        """k, in the chance σ(k(T − τ)) of having arrived by T."""
+        return math.pi / (math.sqrt(3) * self.arrival_spread)
 
     @property
     def slowest_rate(self) -> float:

@@ -88,11 +88,7 @@ def weighted_pbcf(
     flights = Flights.to(scenes, points, Surfaces(weights, rows), params, standing)
     _deliver(flights, sport, None)
     values, at_position = np.hsplit(flights.values, [points.shape[1]])
-    team_value = (flights.share * scenes.attacking).sum(1)
-    flights.share[~scenes.present] = np.nan
-    if standing:
-        at_position[~scenes.present] = np.nan
-    return Maps(values, team_value, flights.share, at_position)
+    return Maps.from_shares(scenes, values, flights.share, at_position)
 
 
 def pbcf_at(

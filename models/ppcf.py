@@ -28,7 +28,7 @@ def weighted_control(
     for all. `values` and `at_position` are not weighted. Without `standing`, `at_position` has no
     columns, which saves much where n is small.
     """
-    k = math.pi / (math.sqrt(3) * params.arrival_spread)
+    k = params.steepness
     values, share, at_position = control(
         scenes.positions,
         scenes.velocities,
@@ -46,12 +46,7 @@ def weighted_control(
         k,
         quadrature.batches(params.slowest_rate / k),
     )
-    team_value = (share * scenes.attacking).sum(1)
-    absent = ~scenes.present
-    share[absent] = np.nan
-    if standing:
-        at_position[absent] = np.nan
-    return Maps(values, team_value, share, at_position)
+    return Maps.from_shares(scenes, values, share, at_position)
 
 
 def ppcf(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:

@@ -47,3 +47,14 @@ class Maps:
     # a defender's is their part of what the defence wins.
     share: Floats
     at_position: Floats
+
+    @classmethod
+    def from_shares(
+        cls, scenes: Scenes, values: Floats, share: Floats, at_position: Floats
+    ) -> "Maps":
+        """Marks absent players in place. `at_position` may have no columns."""
+        team_value, absent = (share * scenes.attacking).sum(1), ~scenes.present
+        share[absent] = np.nan
+        if at_position.size:
+            at_position[absent] = np.nan
+        return cls(values, team_value, share, at_position)

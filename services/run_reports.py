@@ -1,31 +1,28 @@
 """What the reports on runs and possessions share: their matches, and the runs in them."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from models.match import BallSource
-from models.types import InputError, Label, Schema, Team
+from models.types import Schema, Team
 from services import matches
 from services.backend import Backend
 from services.jobs.kind import Result, Run
 from services.kinds.timing import ValuedRun, in_parallel, value_runs
+from services.match_sets import MatchIds, of_one_sport
 from services.matches import StoredMatch
 from services.parameter_sets import identity
 from services.timing_setup import TimingChoice, TimingSetup, check_continuous
 
-MAX_MATCHES = 500
-
 
 class OverMatches(Schema):
     kind: Literal["report"]
-    match_ids: Annotated[list[Label], Field(min_length=1, max_length=MAX_MATCHES)]
+    match_ids: MatchIds
 
     def find(self, backend: Backend, tenant: str) -> list[StoredMatch]:
-        found = [matches.get(backend, tenant, one) for one in dict.fromkeys(self.match_ids)]
-        if len(sports := sorted({match.sport for match in found})) > 1:
-            raise InputError(f"match_ids: they are of {' and '.join(sports)}; give one sport")
+        found = of_one_sport(backend, tenant, self.match_ids)
         for match in found:
             check_continuous(match, "match_ids")
         return found

@@ -60,7 +60,7 @@ def get_forecasts(
     stride: Annotated[int, Query(ge=1, le=600, description="tenths of a second between them")] = 1,
 ) -> Response:
     """A forecast job's forecasts, each with its path and interval where the model gives them."""
-    source = records.finished(call.backend, call.match(match_id).id, "forecast", None, job)
+    source = call.finished(call.match(match_id), "forecast", None, job)
 
     def build() -> Response:
         return json_response(forecasts.stored(call.backend, source, window, stride))

@@ -13,7 +13,6 @@ from models.map_models import ModelName
 from models.sports import SPORTS
 from models.types import InputError
 from services import maps, playback, series
-from services.jobs import records
 from services.maps import Evaluation, Map
 from services.matches import StoredMatch
 from services.rendering.formats import WIDTH, Picture
@@ -112,7 +111,7 @@ def get_series(
 ) -> Response:
     """Team and player values for each stored map, as columns."""
     match = call.match(match_id)
-    source = records.finished(call.backend, match.id, "maps", model, job)
+    source = call.finished(match, "maps", model, job)
 
     def build() -> Response:
         only = player if players else []

@@ -13,7 +13,6 @@ from models.sports import SPORTS, SportName
 from models.types import InputError
 from services import forecasts, matches, playback
 from services.forecasts import Forecast
-from services.jobs import records
 from services.kinds import clip
 from services.matches import StoredMatch
 from services.rendering.legend import LEGEND, Legend
@@ -56,7 +55,7 @@ def get_playback(
     match = call.match(match_id)
     if job and not model:
         raise InputError("job: needs `model`")
-    source = model and records.finished(call.backend, match.id, "maps", model, job)
+    source = model and call.finished(match, "maps", model, job)
 
     def build() -> Response:
         data = playback.window_bytes(call.backend, match, window, source, ball)
@@ -66,7 +65,7 @@ def get_playback(
 
 
 def _forecast_at(call: Context, match: StoredMatch, job_id: str, window: Window) -> Forecast:
-    job = records.finished(call.backend, match.id, "forecast", None, job_id)
+    job = call.finished(match, "forecast", None, job_id)
     last_second = Window(window.period, window.end - 1, window.end + 0.01)
     if found := forecasts.stored(call.backend, job, last_second, 1).forecasts:
         return found[-1]
@@ -107,5 +106,5 @@ def get_sequence(
 @router.get("/matches/{match_id}/clips/{job_id}", **files_of("gif", "webp"))
 def get_clip(request: Request, call: Call, match_id: str, job_id: str) -> Response:
     """The file that a `clip` job made."""
-    job = records.finished(call.backend, call.match(match_id).id, "clip", None, job_id)
+    job = call.finished(call.match(match_id), "clip", None, job_id)
     return cached(request, job.id, lambda: file_response(*clip.stored(call.backend, job)))

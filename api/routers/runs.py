@@ -10,7 +10,6 @@ from api.responses import NOT_MODIFIED, cached, file_content, file_response, fil
 from api.routers.maps import FORMATS, RenderingQuery
 from models.types import Team
 from services import run_playback, runs
-from services.jobs import records
 from services.kinds.timing import ValuedRun
 from services.maps import Map
 from services.paging import Page
@@ -40,7 +39,7 @@ def list_runs(
 ) -> Response:
     """`sort=lost` puts first the runs that another timing would have improved most."""
     match = call.match(match_id)
-    source = records.finished(call.backend, match.id, "timing", None, job)
+    source = call.finished(match, "timing", None, job)
 
     def build() -> Response:
         return json_response(
@@ -72,7 +71,7 @@ def get_scenario(
     A picture has the real run beside the shifted one or, at a shift of 0, beside the best other.
     """
     match = call.match(match_id)
-    source = records.finished(call.backend, match.id, "timing", None, job)
+    source = call.finished(match, "timing", None, job)
 
     def replay(by: runs.Shift) -> runs.Replay:
         return runs.replay(call.backend, match, source, run_id, by)
@@ -95,7 +94,7 @@ def get_scenario_playback(
 ) -> Response:
     """The scenario with a map for each frame, in the form of a match's playback."""
     match = call.match(match_id)
-    source = records.finished(call.backend, match.id, "timing", None, job)
+    source = call.finished(match, "timing", None, job)
 
     def build() -> Response:
         replay = runs.replay(call.backend, match, source, run_id, shift)
@@ -119,7 +118,7 @@ def get_scenario_map(
 ) -> Response:
     """The control map of the scenario's frame nearest that time."""
     match = call.match(match_id)
-    source = records.finished(call.backend, match.id, "timing", None, job)
+    source = call.finished(match, "timing", None, job)
 
     def build() -> Response:
         replay = runs.replay(call.backend, match, source, run_id, shift)

@@ -8,8 +8,16 @@ from models.types import Floats
 
 
 @kernel
-def aligned(blocks: int) -> Floats:
-    """Zeros that start on a cache line: a vector that straddles two costs double."""
-    raw = np.zeros((blocks + 1) * WIDTH, np.float32)
+def unset(blocks: int) -> Floats:
+    """Not cleared. It starts on a cache line: a vector that straddles two costs double."""
+    raw = np.empty((blocks + 1) * WIDTH, np.float32)
     skip = (-np.intp(raw.ctypes.data) % 64) // 4
     return raw[skip : skip + blocks * WIDTH]
+
+
+@kernel
+def aligned(blocks: int) -> Floats:
+    """As `unset`, but zeros."""
+    buffer = unset(blocks)
+    buffer[:] = 0
+    return buffer

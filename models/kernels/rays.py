@@ -21,7 +21,7 @@ from models.kernels.arrival import (
     arrival_time,
     set_runner,
 )
-from models.kernels.buffers import aligned
+from models.kernels.buffers import aligned, unset
 from models.kernels.geometry import (
     LOG2_E,
     arctan2,
@@ -237,13 +237,6 @@ def _spread(pull: Floats, step: Any, u: Any, bearing: float, rays: int, weight: 
 
 
 @kernel
-def _unset(blocks: int) -> Floats:
-    """On a cache line, and not cleared: most of it is never touched."""
-    raw = np.empty((blocks + 1) * WIDTH, np.float32)
-    return raw[(-np.intp(raw.ctypes.data) % 64) // 4 :]
-
-
-@kernel
 def along_rays(
     positions: Floats,
     velocities: Floats,
@@ -282,9 +275,9 @@ def along_rays(
     turns, depths, factors = aligned(blocks), aligned(blocks), aligned(blocks)
     weight, chosen = aligned(blocks), np.empty(places + 1, np.uintp)
     size = (MAX_STEPS + 2) * MAX_SECTORS
-    surface, pull, nodes = _unset(size), _unset(size), _unset(size * _NODE_SIZE)
-    fine, ring = _unset(3 * size), aligned(MAX_SECTORS + 1)
-    hazards, active = _unset(size * players), np.empty((size, players + 2), np.int32)
+    surface, pull, nodes = unset(size), unset(size), unset(size * _NODE_SIZE)
+    fine, ring = unset(3 * size), aligned(MAX_SECTORS + 1)
+    hazards, active = unset(size * players), np.empty((size, players + 2), np.int32)
     shares, cos, sin = aligned(players), _COS.copy(), _SIN.copy()
     runners, reach = (
         np.empty((players, RUNNER_SIZE), np.float32),

@@ -28,6 +28,5 @@ def _run(run: Run, spec: Any) -> Result:
     return REPORTS[spec.root.report].run(run, spec.root)
 
 
-if REPORTS:
-    _spec: Any = RootModel.__class_getitem__(_any("spec"))
-    KIND = Kind(_spec, _any("result"), _run, _any("request"), _plan)
+_spec: Any = RootModel.__class_getitem__(_any("spec"))
+KIND = Kind(_spec, _any("result"), _run, _any("request"), _plan)
