@@ -117,8 +117,8 @@ def sqlite_client(shared_service):
 
 @pytest.fixture
 def backend(back_end_settings, back_end, tmp_path: Path):
-    """An empty, migrated database with no API or worker, and leases that run out quickly."""
-    quick = {"OFFBALL_LEASE_SECONDS": 0.3, "OFFBALL_SWEEP_SECONDS": 0.01}
+    """An empty, migrated database with no API or worker."""
+    quick = {"OFFBALL_SWEEP_SECONDS": 0.01}
     backend = Backend(settings_from(tmp_path, back_end_settings(back_end) | quick))
     schema.upgrade(backend)
     yield backend

@@ -3,8 +3,12 @@
 import warnings
 from contextlib import contextmanager
 
+from sqlalchemy import update
+
 from api.app import create_app
 from services import keys
+from services.jobs import ledger
+from services.storage.tables import jobs
 
 with warnings.catch_warnings(action="ignore"):  # Starlette would rather have httpx2
     from fastapi.testclient import TestClient
@@ -18,3 +22,10 @@ def in_process(backend, tenant, role="write"):
     headers = {"Authorization": f"Bearer {keys.create(backend, tenant, role)}"}
     with TestClient(app, headers=headers) as http:
         yield http
+
+
+def lose_leases(backend):
+    """As if every worker had been silent for a lease, and the sweep had then run."""
+    with backend.write() as db:
+        db.execute(update(jobs).filter_by(status="running").values(due_at=0))
+    ledger.requeue_lost(backend)

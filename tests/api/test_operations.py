@@ -18,7 +18,6 @@ MAPS = {"kind": "maps", "model": "ppcf", "grid": {"nx": 40, "ny": 26}}
 
 @pytest.fixture
 def http(backend):
-    backend.settings = backend.settings.model_copy(update={"lease_seconds": 30})
     with in_process(backend, "club") as http:
         yield http
 

@@ -64,7 +64,6 @@ def broken(monkeypatch):
 @pytest.fixture
 def league(backend, broken):
     """The tenant `club`, with the matches m0, m1 and m2, played on 1, 2 and 3 May."""
-    backend.settings = backend.settings.model_copy(update={"lease_seconds": 30})
     with backend.write() as db:
         for at, sport in enumerate(["soccer", "soccer", "ultimate"]):
             row = {"id": f"m{at}", "tenant": "club", "sport": sport, "date": f"2024-05-0{at + 1}"}

@@ -13,6 +13,7 @@ from services.jobs.kind import AbandonedError, Run
 from services.jobs.runner import run_job
 from services.storage import tables
 from services.storage.chunks import Chunk, Span
+from tests.in_process import lose_leases
 from tests.support import simulated_files
 
 CHUNK = [Chunk("test", Span(), b"data")]
@@ -31,11 +32,6 @@ def rows(backend, table):
         return db.scalar(select(func.count()).select_from(table))
 
 
-def lose_lease(backend):
-    time.sleep(backend.settings.lease_seconds + 0.05)
-    ledger.requeue_lost(backend)
-
-
 def test_of_many_workers_one_gets_the_job(backend, job_id):
     with ThreadPoolExecutor(8) as pool:
         claims = list(pool.map(lambda _: ledger.claim(backend, job_id), range(8)))
@@ -45,7 +41,7 @@ def test_of_many_workers_one_gets_the_job(backend, job_id):
 def test_a_worker_that_lost_its_lease_can_neither_store_nor_commit(backend, job_id):
     stale = Run(backend, ledger.claim(backend, job_id))
     stale.store(CHUNK)
-    lose_lease(backend)
+    lose_leases(backend)
     assert rows(backend, tables.chunks) == 0
     current = ledger.claim(backend, job_id)
     assert not ledger.renew(backend, stale.claim, 0.5)
@@ -56,10 +52,19 @@ def test_a_worker_that_lost_its_lease_can_neither_store_nor_commit(backend, job_
     assert records.result(backend, "club", job_id) == '"current"'
 
 
+def test_a_lease_runs_out_by_the_clock(backend, job_id):
+    claim = ledger.claim(backend, job_id)
+    assert ledger.requeue_lost(backend) == []
+    backend.settings = backend.settings.model_copy(update={"lease_seconds": 0.01})
+    assert ledger.renew(backend, claim, 0)
+    time.sleep(0.05)
+    assert ledger.requeue_lost(backend) == [job_id]
+
+
 def test_three_lost_attempts_fail_the_job_and_free_its_upload(backend, job_id):
     for _ in range(3):
         assert ledger.claim(backend, job_id)
-        lose_lease(backend)
+        lose_leases(backend)
     job = records.get(backend, "club", job_id)
     assert job.status == "failed" and "3 attempts" in job.error
     assert rows(backend, tables.uploads) == 0
@@ -87,7 +92,7 @@ def test_a_checkpoint_outlives_a_lost_attempt_but_not_the_job(backend, job_id):
     stale = Run(backend, ledger.claim(backend, job_id))
     stale.checkpoint("weights", b"first")
     stale.checkpoint("weights", b"second")
-    lose_lease(backend)
+    lose_leases(backend)
     run = Run(backend, ledger.claim(backend, job_id))
     with pytest.raises(AbandonedError):
         stale.checkpoint("weights", b"stale")
@@ -100,7 +105,7 @@ def test_a_job_that_is_handed_back_is_never_failed_for_it(backend, job_id):
     for _ in range(4):
         ledger.release(backend, ledger.claim(backend, job_id))
     assert ledger.claim(backend, job_id)
-    lose_lease(backend)
+    lose_leases(backend)
     assert records.get(backend, "club", job_id).status == "queued"
 
 

@@ -19,7 +19,7 @@ from services.jobs.kinds import KINDS
 from services.storage import tables, uploads
 from services.storage.chunks import Chunk, Span
 from services.storage.database import shrink
-from tests.in_process import in_process
+from tests.in_process import in_process, lose_leases
 from tests.servers import until
 from tests.support import simulated_files
 from worker.shift import drain
@@ -52,7 +52,6 @@ def post(http, **fields):
 
 @pytest.fixture
 def http(backend):
-    changed(backend, lease_seconds=30)
     with in_process(backend, "club") as http:
         yield http
 
@@ -93,8 +92,7 @@ def test_a_job_that_always_kills_its_process_fails(backend, queued):
     job = queued(lambda _: os.kill(os.getpid(), signal.SIGKILL))
     for _ in range(3):
         assert drain_in_a_child(backend) == -signal.SIGKILL
-        time.sleep(backend.settings.lease_seconds + 0.05)
-        ledger.requeue_lost(backend)
+        lose_leases(backend)
     assert job().status == "failed" and "lost in each of 3 attempts" in job().error
     assert filled(backend) == {"jobs"}
 

@@ -22,7 +22,7 @@ def piece(number):
 
 @pytest.mark.parametrize("helper_is", ["quick", "frozen"])
 def test_each_piece_is_stored_once_and_joined_in_order(backend, helper_is):
-    changed = {"part_cells": 4, "threads": 1, "lease_seconds": 30}
+    changed = {"part_cells": 4, "threads": 1}
     backend.settings = backend.settings.model_copy(update=changed)
     other = Backend(backend.settings, "other")
     with backend.write() as db:

@@ -1,15 +1,15 @@
 import io
 import json
-import time
 
 import pytest
 
 from services import intake
-from services.jobs import ledger, records
+from services.jobs import records
 from services.jobs.kind import Run
 from services.jobs.runner import run_job
 from services.jobs.submit import submit
 from services.kinds.train import TrainRequest
+from tests.in_process import lose_leases
 from tests.support import simulated_files, upload
 
 pytest.importorskip("torch")
@@ -43,8 +43,7 @@ def test_a_lost_worker_resumes_from_its_checkpoint(backend, monkeypatch):
     monkeypatch.setattr(Run, "checkpoint", dies_after_one)
     with pytest.raises(SystemExit):
         run_job(backend, broken)
-    time.sleep(backend.settings.lease_seconds + 0.05)
-    ledger.requeue_lost(backend)
+    lose_leases(backend)
     run_job(backend, broken)
 
     assert (len(epochs), records.get(backend, "club", broken).attempt) == (6, 2)
