@@ -1,7 +1,7 @@
 """A sport is data: no model branches on its name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from models import eligibility
@@ -36,6 +36,9 @@ class Sport:
     has_keeper: bool = False
     # Whether a team stands, on average, nearer its own goal than its opponents do.
     stays_goal_side: bool = True
+
+    def on(self, pitch: Pitch) -> "Sport":
+        return replace(self, pitch=pitch)
 
 
 def _each_metre(*values: float) -> list[tuple[float, float]]:

@@ -1,7 +1,5 @@
 """A request's model, grid and parameters, checked and completed with the sport's defaults."""
 
-from dataclasses import replace
-
 from pydantic import BaseModel, Field
 
 from models import score
@@ -10,7 +8,7 @@ from models.params import Params
 from models.pbcf import Component
 from models.pitch import Grid, GridSize, Pitch, cell_centres
 from models.scenes import Maps, Scenes
-from models.sports import SPORTS, Sport, SportName
+from models.sports import SPORTS, SportName
 from models.types import InputError
 from services.errors import LimitError
 from services.parameter_sets import ParamsChoice
@@ -27,14 +25,10 @@ class MapSetup(BaseModel):
     grid: Grid
     params: Params
 
-    @property
-    def field(self) -> Sport:
-        return replace(SPORTS[self.sport], pitch=self.pitch)
-
     def compute(self, scenes: Scenes) -> Maps:
         more = [self.component] if self.component else []
-        model = MAP_MODELS[self.model].compute
-        return model(scenes, cell_centres(self.grid), self.field, self.params, *more)
+        model, sport = MAP_MODELS[self.model].compute, SPORTS[self.sport].on(self.pitch)
+        return model(scenes, cell_centres(self.grid), sport, self.params, *more)
 
 
 class MapChoice(ParamsChoice):

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, GetPydanticSchema
+from pydantic import Field
 
 from models.map_models import ModelName
 from models.match import BallSource, Player, nearest
@@ -22,6 +22,7 @@ from services import parameter_sets
 from services.backend import Backend
 from services.errors import LimitError, NotFoundError
 from services.jobs.records import Finished
+from services.json_arrays import shown_as
 from services.kinds.maps import MapsSpec
 from services.map_setup import MapChoice, MapSetup
 from services.matches import StoredMatch
@@ -30,7 +31,7 @@ from services.storage import chunks, map_codec
 
 Values = Annotated[
     Floats,
-    GetPydanticSchema(lambda _, schema_of: schema_of(list[list[float]])),
+    shown_as(list[list[float]]),
     Field(description="values[row][column], with row 0 at the lowest y"),
 ]
 

@@ -1,15 +1,16 @@
 """The matches that one report or calibration covers."""
 
-from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from models.sports import SPORTS, Sport
-from models.types import InputError, Label
+from models.match import BallSource
+from models.types import InputError, Label, Team
 from services import matches
 from services.backend import Backend
+from services.jobs.kind import Result
 from services.matches import StoredMatch
+from services.parameter_sets import identity
 
 MAX_MATCHES = 500
 _NO_SCENES = "has no frame with a ball and both teams; upload it with them, or see its quality"
@@ -34,5 +35,18 @@ def with_scenes(backend: Backend, tenant: str, match_ids: list[str]) -> list[Sto
     return found
 
 
-def field_of(match: StoredMatch) -> Sport:
-    return replace(SPORTS[match.sport], pitch=match.pitch)
+class ReportResult(Result):
+    kind: Literal["report"] = "report"
+    simulated: bool = Field(description="any match is")
+    ball: BallSource = Field(description="`reconstructed` if any match's is")
+
+
+def provenance(found: list[StoredMatch]) -> dict[str, bool | str]:
+    rebuilt = any(match.ball == "reconstructed" for match in found)
+    simulated = any(match.simulated for match in found)
+    return {"simulated": simulated, "ball": "reconstructed" if rebuilt else "tracked"}
+
+
+def squads(match: StoredMatch) -> dict[Team, str]:
+    """Each side's name or, where it has none, the match and the side."""
+    return {player.team: identity(match, player)[0] for player in match.players}

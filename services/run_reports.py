@@ -5,15 +5,13 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from models.match import BallSource
-from models.types import Schema, Team
+from models.types import Schema
 from services import matches
 from services.backend import Backend
-from services.jobs.kind import Result, Run
+from services.jobs.kind import Run
 from services.kinds.timing import ValuedRun, in_parallel, value_runs
 from services.match_sets import MatchIds, of_one_sport
 from services.matches import StoredMatch
-from services.parameter_sets import identity
 from services.timing_setup import TimingChoice, TimingSetup, check_continuous
 
 
@@ -45,20 +43,3 @@ class RunsSpec(BaseModel):
             each = in_parallel(run, at * share, share)
             frames = matches.frames(run.backend, match)
             yield match, value_runs(frames, match.players, setup, each=each)
-
-
-class ReportResult(Result):
-    kind: Literal["report"] = "report"
-    simulated: bool = Field(description="any match is")
-    ball: BallSource = Field(description="`reconstructed` if any match's is")
-
-
-def provenance(found: list[StoredMatch]) -> dict[str, bool | str]:
-    rebuilt = any(match.ball == "reconstructed" for match in found)
-    simulated = any(match.simulated for match in found)
-    return {"simulated": simulated, "ball": "reconstructed" if rebuilt else "tracked"}
-
-
-def squads(match: StoredMatch) -> dict[Team, str]:
-    """Each side's name or, where it has none, the match and the side."""
-    return {player.team: identity(match, player)[0] for player in match.players}

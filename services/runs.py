@@ -1,11 +1,11 @@
 """A timing job's runs: listing them, and replaying one at any shift."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import polars as pl
-from pydantic import Field, GetPydanticSchema
+from pydantic import Field
 
 from models.match import BallSource, Frames, nearest
 from models.pitch import Grid, Pitch
@@ -19,6 +19,7 @@ from services import matches
 from services.backend import Backend
 from services.errors import NotFoundError
 from services.jobs.records import Finished
+from services.json_arrays import Column
 from services.kinds.timing import NamedRun, TimingSpec, ValuedRun, locate
 from services.map_setup import MapSetup
 from services.maps import Map, one_map
@@ -34,8 +35,6 @@ Shift = float | Literal["best"]
 _LARGEST_FIRST = ("lost", "v_timing", "v_real")
 # Enough tracking around a run to find the same throw to the runner as the job did.
 _MARGIN = scenarios.LONGEST_FLIGHT / RATE + 2
-
-Column = Annotated[Any, GetPydanticSchema(lambda _, schema_of: schema_of(list[float | None]))]
 
 
 @dataclass(frozen=True)

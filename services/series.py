@@ -4,23 +4,19 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from pydantic import GetPydanticSchema
 
 from models.map_models import ModelName
 from models.match import BallSource
 from models.pbcf import Component
-from models.types import TEAMS, Floats, InputError, Ints, Team, Times
+from models.types import TEAMS, InputError, Ints, Team
 from services.backend import Backend
 from services.errors import check_response_size
 from services.jobs.records import Finished
+from services.json_arrays import Column, shown_as
 from services.kinds.maps import MapsSpec
 from services.matches import StoredMatch
 from services.storage import chunks
 from services.storage.chunks import Window
-
-Column = Annotated[
-    Floats | Times, GetPydanticSchema(lambda _, schema_of: schema_of(list[float | None]))
-]
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,7 @@ class Series:
     simulated: bool
     ball: BallSource
     component: Component | None
-    period: Annotated[Ints, GetPydanticSchema(lambda _, schema_of: schema_of(list[int]))]
+    period: Annotated[Ints, shown_as(list[int])]
     time: Column
     attacking_team: list[Team]
     team_value: Column

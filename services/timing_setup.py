@@ -1,6 +1,5 @@
 """A request's choices for valuing runs, checked and completed with the sport's defaults."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -58,8 +57,7 @@ class TimingSetup(Shifting):
 
     @property
     def valuer(self) -> Valuer:
-        sport = replace(SPORTS[self.sport], pitch=self.pitch)
-        return Valuer(CONTROLS[self.model], sport, self.params)
+        return Valuer(CONTROLS[self.model], SPORTS[self.sport].on(self.pitch), self.params)
 
     def set_up(self, ticks: Ticks, spans: Spans) -> Runs:
         return scenarios.set_up(ticks, spans, count(self.max_shift), self.move_defender)

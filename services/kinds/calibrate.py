@@ -23,9 +23,8 @@ from models.types import InputError, Label, Times
 from services import matches, parameter_sets
 from services.backend import Backend
 from services.jobs.kind import Kind, Plan, Result, Run
-from services.match_sets import MatchIds, field_of, with_scenes
+from services.match_sets import MatchIds, provenance, with_scenes
 from services.parameter_sets import ParameterSet, ParamsChoice, TopSpeed, identity
-from services.run_reports import provenance
 
 _READING = 0.2  # of the progress
 
@@ -76,7 +75,7 @@ def _run(run: Run, spec: CalibrateSpec) -> CalibrateResult:
     spent: dict[tuple[str, str], Times] = {}
     for stored in found:
         run.report(_READING * len(samples) / len(found))
-        match, sport = matches.load(run.backend, stored), field_of(stored)
+        match, sport = matches.load(run.backend, stored), SPORTS[stored.sport].on(stored.pitch)
         samples.append(Sample(sport, attempts.passes(match, sport), attempts.shots(match, sport)))
         for at, seconds in seconds_at_speeds(match).items() if "speeds" in spec.fit else ():
             who = identity(stored, stored.players[at])

@@ -9,14 +9,14 @@ from pydantic import BaseModel, Field
 from models import score
 from models.evaluation import Skills, joined, skills
 from models.params import Params
+from models.sports import SPORTS
 from models.team_form import Correlations, Indicators, Measured, correlations, measure
 from models.types import InputError, Team
 from services import matches
 from services.backend import Backend
 from services.jobs.kind import Kind, Plan, Run
-from services.match_sets import MatchIds, field_of, with_scenes
+from services.match_sets import MatchIds, ReportResult, provenance, squads, with_scenes
 from services.parameter_sets import ParamsChoice
-from services.run_reports import ReportResult, provenance, squads
 
 
 class EvaluationRequest(ParamsChoice):
@@ -66,9 +66,8 @@ def _run(run: Run, spec: EvaluationSpec) -> EvaluationResult:
 
     def one(at: int) -> Measured:
         match, params = matches.load(run.backend, found[at]), spec.matches[at].params
-        return measure(
-            match, field_of(found[at]), params, lambda: run.report(len(done) / len(found))
-        )
+        sport = SPORTS[match.info.sport].on(match.info.pitch)
+        return measure(match, sport, params, lambda: run.report(len(done) / len(found)))
 
     teams, seasons = [], defaultdict[str, list[Indicators]](list)
     for match, measured in zip(found, run.in_threads(one, range(len(found)), 1), strict=True):

@@ -19,7 +19,8 @@ from services.errors import LimitError
 from services.jobs.kind import Kind, Plan, Run
 from services.kinds.timing import in_parallel
 from services.map_setup import MapChoice, MapSetup
-from services.run_reports import OverMatches, ReportResult, provenance, squads
+from services.match_sets import ReportResult, provenance, squads
+from services.run_reports import OverMatches
 from services.timing_setup import ControlChoice, WholeTicks
 
 CELLS_AT_ONCE = 800_000

@@ -9,8 +9,9 @@ from models.timing.value import TIE
 from services.backend import Backend
 from services.jobs.kind import Kind, Plan, Run
 from services.kinds.timing import ValuedRun
+from services.match_sets import ReportResult, provenance
 from services.parameter_sets import identity
-from services.run_reports import ReportResult, RunsRequest, RunsSpec, provenance
+from services.run_reports import RunsRequest, RunsSpec
 
 
 class RunHabitsRequest(RunsRequest):

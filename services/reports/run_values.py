@@ -8,7 +8,8 @@ from models.timing.summaries import Distribution
 from services.backend import Backend
 from services.jobs.kind import Kind, Plan, Run
 from services.kinds.timing import ValuedRun
-from services.run_reports import ReportResult, RunsRequest, RunsSpec, provenance, squads
+from services.match_sets import ReportResult, provenance, squads
+from services.run_reports import RunsRequest, RunsSpec
 
 
 class RunValuesRequest(RunsRequest):
