@@ -2,57 +2,45 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from models import players
 from models.kernels.lanes import WIDTH
-from models.kernels.rays import along_rays
+from models.kernels.paths import along_paths
+from models.kernels.rays import MAX_SECTORS, MAX_STEPS, along_rays
 from models.params import Params
 from models.scenes import Scenes
 from models.score import Surfaces
-from models.types import Flags, Floats, Times
+from models.tiling import tiling
+from models.types import Flags, Floats
 
 Curve: TypeAlias = float | list[tuple[float, float]]
-Knots: TypeAlias = tuple[tuple[float, float], ...]
 
-# These trade time for accuracy. Each is the most that a logit may change by, over a time step
-# as the ball closes on a player, from one layer to the next, and between two rays at their ends.
-_STEP_CHANGE, _LAYER_CHANGE, _RAY_CHANGE = 0.85, 0.7, 2.2
-_RUN_UP = 5.0  # steps
+# For rays, these trade time for accuracy. The first two are the most that a logit may change by:
+# over a time step as the ball closes on a player, and between two rays at their ends.
+_STEP_CHANGE, _RAY_CHANGE = 0.85, 2.2
 _STEP_HAZARD = 0.48  # the time step is at most this over √(kλ)
-_MAX_LAYERS = 24
-_QUICK = 1.5  # times a player's top speed
-_SLOW_BALL_LASTS = 0.7  # s
+_LONGEST = 130  # m: a pitch's diagonal
 
 
-def _knots(curve: Curve) -> Knots:
-    return tuple(curve) if isinstance(curve, list) else ((0, curve),)
+def _knots(curve: Curve) -> Floats:
+    return np.array(curve if isinstance(curve, list) else [(0, curve)], np.float32)
 
 
-@lru_cache(maxsize=64)
-def _layers(speeds: Knots, k: float, horizon: float) -> tuple[Times, Floats]:
-    """The ball speeds to follow, and the curve from a distance to its place among them.
-    Past `horizon` metres the ball has probably been taken."""
-    known, speed = np.transpose(speeds)
-    if np.ptp(speed) == 0:
-        return speed[:1], np.zeros((1, 2), np.float32)
-    distance = np.interp(np.arange(8 * len(known) - 7) / 8, np.arange(len(known)), known)
-    pace = 1 / np.interp(distance, known, speed)
-    change = np.abs(np.diff(pace, prepend=pace[0]))
-    cost = np.cumsum(k * change * np.minimum(distance, horizon))
-    count = min(math.ceil(cost[-1] / _LAYER_CHANGE), _MAX_LAYERS)
-    rising = np.diff(pace) > 0
-    turns = np.flatnonzero(rising[1:] != rising[:-1]) + 1
-    turns = turns[cost[-1] - cost[turns] > _LAYER_CHANGE / 10]
-    picks = np.searchsorted(cost, np.linspace(0, cost[-1], count + 1))
-    picks = np.unique([*picks, *turns, len(pace) - 1])
-    moved = np.cumsum(change + 1e-9)
-    place = np.interp(moved, moved[picks], np.arange(len(picks)))
-    keep = np.union1d(picks, np.arange(0, len(pace), 4))
-    return 1 / pace[picks], np.column_stack([distance, place])[keep].astype(np.float32)
+class _Fan(NamedTuple):
+    time_step: float
+    sectors_a_metre: float
+
+
+def _fan(ball_speed: float, slowest: float, params: Params) -> _Fan | None:
+    """Rays are several times quicker than paths. None where they would not be accurate."""
+    k, rate = params.steepness, max(params.control_rate_attack, params.control_rate_defence)
+    step = min(_STEP_CHANGE / (k * (1 + ball_speed / slowest)), _STEP_HAZARD / math.sqrt(k * rate))
+    per_metre = 2 * math.pi * k / (slowest * _RAY_CHANGE * WIDTH)
+    fits = _LONGEST * per_metre <= MAX_SECTORS and _LONGEST / ball_speed / step <= MAX_STEPS
+    return _Fan(step, per_metre) if fits and not params.acceleration else None
 
 
 @dataclass(frozen=True)
@@ -86,42 +74,32 @@ class Flights:
         """The control of the `counted` players, times scale[:, 0] + scale[:, 1] · part(distance).
         The ball stays in play for `linger` seconds after it arrives."""
         scenes, params = self.scenes, self.params
-        k = params.steepness
-        knots = _knots(speeds)
-        # A ball that players can keep up with does not get far, and leaves no narrow lanes.
-        fastest = max(value for _, value in knots)
-        quick = fastest > _QUICK * params.max_speed
-        speed, layer_of = _layers(knots, k, math.inf if quick else fastest * _SLOW_BALL_LASTS)
-        sectors = np.where(speed > _QUICK * params.max_speed, 4, 2)
-        per_metre = 2 * math.pi * k / (params.max_speed * _RAY_CHANGE * WIDTH) if quick else 0
-        # From a standstill the first metres take longest, so arrival times bend sharply there.
-        run_up, per_metre = (_RUN_UP, 2 * per_metre) if params.acceleration else (1, per_metre)
-        fastest_rate = max(params.control_rate_attack, params.control_rate_defence)
-        step = np.minimum(
-            _STEP_CHANGE / (k * (1 + speed / params.max_speed)),
-            _STEP_HAZARD / math.sqrt(k * fastest_rate),
-        )
-        reaction = players.reaction_times(scenes, params)
+        k, reaction = params.steepness, players.reaction_times(scenes, params)
         reaction[scenes.holder] = 0
-        along_rays(
+        top = players.top_speeds(scenes, params)
+        race = (
             scenes.positions,
             scenes.velocities,
             reaction,
-            players.top_speeds(scenes, params),
+            top,
             rates,
             counted,
             scenes.ball,
             self.points,
             self.weights.rows,
             self.weights.table,
-            self.values.shape[1] > self.points.shape[1],
-            float(params.acceleration or math.inf),
             k,
             linger,
-            np.stack(np.broadcast_arrays(speed, step, run_up, sectors, per_metre), 1, dtype="f4"),
-            layer_of,
-            np.array(_knots(part), np.float32),
+            _knots(part),
             np.tile(np.array([0, 1], np.float32), (len(rates), 1)) if scale is None else scale,
             self.values,
             self.share,
         )
+        if isinstance(speeds, list) or not (fan := _fan(speeds, float(top.min()), params)):
+            acceleration = float(params.acceleration or math.inf)
+            along_paths(*race, tiling(self.points), acceleration, _knots(speeds))
+        elif speeds <= top.min() and rates[scenes.holder].any():
+            # A ball that its holder keeps up with does not get far, and leaves no narrow lanes.
+            along_rays(*race, float(speeds), fan.time_step, 2, 0.0)
+        else:
+            along_rays(*race, float(speeds), fan.time_step, 4, fan.sectors_a_metre)

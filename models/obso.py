@@ -20,8 +20,7 @@ def _gaussian(scenes: Scenes, points: Floats, params: Params, times: Surfaces) -
 
 def _closeness(scenes: Scenes, places: Floats, params: Params) -> Floats:
     """The Gaussian, scaled to peak at 1."""
-    dx, dy = (places[..., axis] - scenes.ball[:, axis, None] for axis in range(2))
-    return np.asarray(np.exp((dx * dx + dy * dy) * np.float32(-0.5 / params.transition_spread**2)))
+    return np.exp(scenes.squared_distance(places) * np.float32(-0.5 / params.transition_spread**2))
 
 
 def obso(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:

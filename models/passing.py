@@ -22,8 +22,7 @@ def _without_passer(sport: Sport) -> Sport:
 
 def _kept(scenes: Scenes, places: Floats, params: Params) -> Floats:
     """The chance of no unforced error on the way."""
-    dx, dy = (places[..., axis] - scenes.ball[:, axis, None] for axis in range(2))
-    return np.asarray(np.exp(np.sqrt(dx * dx + dy * dy) * np.float32(-params.pass_error)))
+    return np.exp(np.sqrt(scenes.squared_distance(places)) * np.float32(-params.pass_error))
 
 
 def _arrives(

@@ -91,10 +91,8 @@ def weighted_pbcf(
     return Maps.from_shares(scenes, values, flights.share, at_position)
 
 
-def pbcf_at(
-    scenes: Scenes, points: Floats, sport: Sport, params: Params, component: Component | None = None
-) -> Floats:
+def pbcf_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
     """At each frame's own points (frames × n × 2)."""
     flights = Flights.to(scenes, points, NO_SURFACES, params, standing=False)
-    _deliver(flights, sport, component)
+    _deliver(flights, sport, None)
     return flights.values

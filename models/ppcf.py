@@ -49,6 +49,10 @@ def weighted_control(
     return Maps.from_shares(scenes, values, share, at_position)
 
 
+def equal_weights(points: Floats) -> Floats:
+    """Those that make a share a mean over the points."""
+    return np.full((1, len(points)), 1 / len(points), np.float32)
+
+
 def ppcf(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
-    mean = np.full((1, len(points)), 1 / len(points), np.float32)
-    return weighted_control(scenes, points[None], mean, sport, params)
+    return weighted_control(scenes, points[None], equal_weights(points), sport, params)

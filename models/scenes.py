@@ -32,6 +32,11 @@ class Scenes:
         """frames × players: x in the direction of attack."""
         return self.positions[..., 0] * self.direction[:, None].astype(np.float32)
 
+    def squared_distance(self, places: Floats) -> Floats:
+        """frames × n: from the ball to `places`, which has a row for every frame or one for all."""
+        dx, dy = (places[..., axis] - self.ball[:, axis, None] for axis in range(2))
+        return np.asarray(dx * dx + dy * dy)
+
     @property
     def ball_advance(self) -> Floats:
         return self.ball[:, 0] * self.direction.astype(np.float32)

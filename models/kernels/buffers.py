@@ -1,10 +1,10 @@
-"""Scratch arrays for kernels."""
+"""Scratch arrays for kernels, which hold points in blocks of WIDTH."""
 
 import numpy as np
 
-from models.kernels.jit import kernel
+from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import WIDTH
-from models.types import Floats
+from models.types import Floats, Ints
 
 
 @kernel
@@ -21,3 +21,27 @@ def aligned(blocks: int) -> Floats:
     buffer = unset(blocks)
     buffer[:] = 0
     return buffer
+
+
+@kernel
+def in_order(count: int) -> Ints:
+    return np.arange(count).astype(np.uint32)
+
+
+@inlined
+def blocks_for(count: int) -> int:
+    return (count + WIDTH - 1) // WIDTH
+
+
+@inlined
+def set_places(xs: Floats, ys: Floats, points: Floats, order: Ints, spots: Floats, f: int) -> None:
+    """Frame f's points (their own row, or the one for all) in that order, and then `spots`."""
+    cells = points.shape[1]
+    if f < len(points):
+        for cell in range(cells):
+            xs[cell], ys[cell] = points[f, order[cell], 0], points[f, order[cell], 1]
+        for spare in range(cells, len(xs)):  # a repeated point brings in no more players
+            xs[spare], ys[spare] = xs[cells - 1], ys[cells - 1]
+    for p in range(len(spots)):
+        present = not np.isnan(spots[p, 0])
+        xs[cells + p], ys[cells + p] = (spots[p, 0], spots[p, 1]) if present else (xs[0], ys[0])

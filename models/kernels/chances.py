@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from models.kernels.buffers import aligned
-from models.kernels.geometry import (
+from models.kernels.buffers import aligned, blocks_for, in_order, set_places
+from models.kernels.functions import (
     LOG2_E,
     absolute,
     arctan2,
-    blocks_for,
     clamp,
     logistic,
     power_of_two,
@@ -131,11 +130,10 @@ def score_logits(
     the defenders who are present."""
     frames, cells, blocks = len(direction), points.shape[1], blocks_for(points.shape[1])
     logits = np.empty((frames, cells), np.float32)
-    xs, ys, row = aligned(blocks), aligned(blocks), aligned(blocks)
+    xs, ys, row, order = aligned(blocks), aligned(blocks), aligned(blocks), in_order(cells)
     defenders = np.empty((positions.shape[1] + 1, 3), np.float32)
     for f in range(frames):
-        for cell in range(cells if f < len(points) else 0):
-            xs[cell], ys[cell] = points[f, cell, 0], points[f, cell, 1]
+        set_places(xs, ys, points, order, positions[f, :0], f)
         count, keeper_seen = 0, False
         for p in range(positions.shape[1]):
             if defending[f, p]:

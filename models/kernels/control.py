@@ -3,7 +3,8 @@
 import numpy as np
 
 from models.kernels.arrival import RUNNER_SIZE, arrival_time, set_runner
-from models.kernels.buffers import aligned
+from models.kernels.buffers import aligned, blocks_for, set_places
+from models.kernels.functions import LOG2_E, clamp
 from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import (
     WIDTH,
@@ -20,6 +21,7 @@ from models.kernels.lanes import (
     total,
 )
 from models.kernels.quadrature import DENOMINATOR, NODES, NUMERATOR, SCALE
+from models.kernels.shortlist import BOX_SIZE, set_box, set_lateness, shortlist
 from models.types import Flags, Floats, Ints
 
 # Powers of two stop here, so that no product of two of them is a (slow) denormal.
@@ -42,17 +44,17 @@ def _contenders(
     arrivals: Floats,
     contenders: Ints,
 ) -> tuple[int, Lanes]:
-    """Fill in every runner's arrival, and list those who matter at any of these points. Return
-    their number, and the contest's start: when the ball and a player are both there.
+    """Fill in the listed runners' arrivals, and keep those who matter at any of these points.
+    Return their number, and the contest's start: when the ball and a player are both there.
     """
     first = full(np.inf)
-    for j in range(count):
-        arrival = arrival_time(runners, j, x, y, acceleration)
-        store(arrivals, j, arrival)
+    for at in range(count):
+        arrival = arrival_time(runners, contenders[at], x, y, acceleration)
+        store(arrivals, contenders[at], arrival)
         first = minimum(arrival, first)
     start, kept = maximum(first, flight), 0
-    for j in range(count):
-        contenders[np.uintp(kept)] = j
+    for at in range(count):
+        contenders[np.uintp(kept)] = j = contenders[at]
         kept += any_below(load(arrivals, j) - start, too_late[j])
     return kept, start
 
@@ -72,12 +74,12 @@ def _readiness(
 
     Far from every player each σ would underflow, but only their ratios matter.
     """
-    steepness = np.float32(k * np.log2(np.e))
+    steepness = np.float32(k * LOG2_E)
     floor = exp2(maximum((flight - start) * steepness, -_MAX_EXPONENT))
-    weighted = full(0.0)
+    weighted, offset = full(0.0), start * -steepness
     for j in range(count):
-        late = (load(arrivals, contenders[j]) - start) * steepness
-        late = minimum(maximum(late, -_MAX_EXPONENT), _MAX_EXPONENT)
+        late = load(arrivals, contenders[j]) * steepness + offset
+        late = clamp(late, -_MAX_EXPONENT, _MAX_EXPONENT)
         ready = 1.0 / (floor + exp2(late))
         store(g, j, ready)
         weighted += ready * c[j]
@@ -143,6 +145,14 @@ def _integrate(
     return attackers, everyone
 
 
+@inlined
+def _untile(surface: Ints, tiling: Ints, block: int, row: Ints) -> None:
+    """Put a block's values back in the points' own order."""
+    first, stop = max(block, 0) * WIDTH, min((block + 1) * WIDTH, len(row))
+    for cell in range(np.uintp(first), np.uintp(stop)):
+        row[tiling[cell]] = surface[cell]
+
+
 @kernel
 def control(
     positions: Floats,
@@ -174,7 +184,7 @@ def control(
     at_position = np.empty((frames, spots), np.float32)
 
     # The players' own positions follow the points, with no weight in the means.
-    blocks = (cells + spots + WIDTH - 1) // WIDTH
+    blocks = blocks_for(cells + spots)
     xs, ys, weights, surface = (
         aligned(blocks),
         aligned(blocks),
@@ -182,25 +192,22 @@ def control(
         aligned(blocks),
     )
     g, won, means = aligned(players), aligned(players), aligned(players)
-    arrivals = aligned(players)
+    arrivals, lateness = aligned(players), aligned(players * blocks_for(blocks))
+    boxes = aligned(BOX_SIZE * blocks_for(blocks))
+    # Moved as integers, values keep out of the way of the arithmetic.
+    value_bits, surface_bits = values.view(np.int32), surface.view(np.int32)
     runners = np.empty((players, RUNNER_SIZE), np.float32)
     c, attack = np.empty(players, np.float32), np.empty(players, np.float32)
     own_c, own_attack, too_late = np.empty_like(c), np.empty_like(c), np.empty_like(c)
     order, contenders = np.empty(players, np.intp), np.empty(players, np.uintp)
 
     for f in range(frames):
-        if f < len(points):
-            for cell in range(cells):
-                xs[cell], ys[cell] = points[f, tiling[cell], 0], points[f, tiling[cell], 1]
-            # Spare lanes repeat a point, so as to bring in no more contenders.
-            xs[cells:], ys[cells:] = xs[cells - 1], ys[cells - 1]
+        set_places(xs, ys, points, tiling, positions[f, :spots], f)
         if f < len(point_weights):
             for cell in range(cells):
                 weights[cell] = point_weights[f, tiling[cell]]
-        for p in range(spots):
-            present = not np.isnan(positions[f, p, 0])
-            xs[cells + p] = positions[f, p, 0] if present else 0
-            ys[cells + p] = positions[f, p, 1] if present else 0
+        for block in range(0 if f < len(points) else cells // WIDTH, blocks):
+            set_box(boxes, block, xs, ys)
         count = 0
         for p in range(players):
             if rate[f, p] > 0:  # an insertion sort, which puts equal rates side by side
@@ -218,14 +225,19 @@ def control(
             quicker = np.log(own_c[j] / own_c[0]) if own_c[j] > own_c[0] else 0
             too_late[j] = (_NEGLIGIBLE + quicker) / (k * min(own_c[0], 1))
             store(means, j, full(0.0))
+        set_lateness(
+            runners, count, too_late, boxes, blocks, ball[f], ball_speed, acceleration, lateness
+        )
 
         for block in range(blocks):
             x, y = load(xs, block), load(ys, block)
             dx, dy = x - ball[f, 0], y - ball[f, 1]
             flight = sqrt(dx * dx + dy * dy) * (1 / ball_speed)
+            listed = shortlist(lateness, count, block, contenders)
             kept, start = _contenders(
-                runners, count, too_late, x, y, flight, acceleration, arrivals, contenders
+                runners, listed, too_late, x, y, flight, acceleration, arrivals, contenders
             )
+            _untile(surface_bits, tiling, block - 1, value_bits[f])
             for j in range(kept):
                 c[j], attack[j] = own_c[contenders[j]], own_attack[contenders[j]]
             weighted = _readiness(kept, contenders, arrivals, c, start, flight, k, g)
@@ -236,8 +248,7 @@ def control(
             for j in range(kept):
                 store(means, contenders[j], load(means, contenders[j]) + load(won, j) * weight)
 
-        for cell in range(cells):
-            values[f, tiling[cell]] = surface[cell]
+        _untile(surface_bits, tiling, blocks - 1, value_bits[f])
         for p in range(spots):
             at_position[f, p] = surface[cells + p]
         for j in range(count):

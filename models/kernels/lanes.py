@@ -121,14 +121,20 @@ def _any_below(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
+def _where_below(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, *choices: ir.Value) -> ir.Value:
+    return builder.select(builder.fcmp_ordered("<", a, b), *choices)
+
+
 full = _unary(lambda _, x: x)
 sqrt = _unary(lambda builder, x: _llvm(builder, "sqrt", _FLOATS, x))
 exp2 = _unary(_exp2)  # for |x| < 126, to a relative 1.2e-4
 log2 = _unary(_log2)  # for x > 0, to a relative 1e-4; infinity gives 128
 total = _unary(_total, returns=types.float32)
 any_below = _binary(_any_below, returns=types.boolean)
-minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+minimum = _binary(lambda builder, a, b: _where_below(builder, a, b, a, b))
+maximum = _binary(lambda builder, a, b: _where_below(builder, b, a, a, b))
+# where_below(a, b, then, otherwise)
+where_below: Any = intrinsic(lambda _, a, b, c, d: (_LANES(a, b, c, d), _lowering(_where_below)))
 
 
 def _address(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:

@@ -2,8 +2,7 @@
 
 Balls sent the same way at the same speed share the start of their integral. So the kernel follows
 a fan of rays from the ball, a sector of WIDTH at a time, and reads each point off the rays round
-it. Where the speed depends on the distance, it does so at a few speeds (layers) and blends the
-two nearest.
+it. That needs one ball speed, and players who are at top speed at once.
 """
 
 from typing import Any
@@ -11,37 +10,27 @@ from typing import Any
 import numpy as np
 
 from models.kernels.arrival import (
-    REACTION,
     RUNNER_SIZE,
     SPEED,
-    VX,
-    VY,
     X,
     Y,
     arrival_time,
-    set_runner,
 )
-from models.kernels.buffers import aligned, unset
-from models.kernels.geometry import (
+from models.kernels.buffers import aligned, blocks_for, in_order, set_places, unset
+from models.kernels.functions import (
     LOG2_E,
     arctan2,
-    blocks_for,
     clamp,
     curve,
     power_of_two,
-    set_places,
 )
 from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import WIDTH, Lanes, any_below, full, load, maximum, sqrt, store, total
+from models.kernels.race import SURELY_TAKEN, set_runners, taken
 from models.types import Flags, Floats, Ints
 
-MAX_SECTORS = 8
+MAX_SECTORS = 12
 MAX_STEPS = 400
-# The columns of a layer.
-BALL_SPEED, TIME_STEP, RUN_UP, SECTORS, SECTORS_A_METRE = range(5)
-
-_SURELY_TAKEN = 0.002  # a sector stops when the ball is this unlikely to be free on any ray
-_NEGLIGIBLE = 6.5  # a player who is this many e-folds late is left out of a step
 _ROW = MAX_SECTORS * WIDTH
 _FINE_ROW = 2 * _ROW + 2
 _BINS = 64  # of direction, in each of which the furthest point is found
@@ -55,26 +44,10 @@ _IN_FLIGHT, _AT_REST_ATTACK, _AT_REST_DEFENCE, _NODE_SIZE = range(4)
 
 
 @inlined
-def _taken(hazard: Lanes) -> Lanes:
-    """(1 − e^−H)/H: what each unit of a total hazard H wins. The series keeps small H's digits."""
-    growth = 1.0 + hazard * (0.5 + hazard * (1 / 6 + hazard * (1 / 24 + hazard * (1 / 80))))
-    return growth / (1.0 + hazard * growth)
-
-
-@inlined
-def _steps_to(ticks: float, run_up: float) -> float:
-    """Step n comes after n²/(n + run_up) time steps: the first are short. This is the inverse."""
+def _steps_to(ticks: float) -> float:
+    """Step n comes after n²/(n + 1) time steps: the first are short. This is the inverse."""
     half = np.float32(0.5) * ticks
-    return float(half + np.sqrt(half * half + run_up * ticks))
-
-
-@inlined
-def _grace(runners: Floats, j: int, rate: float, acceleration: float, k: float) -> float:
-    """How far a runner may be from the ball at the start, and still matter."""
-    top = runners[j, SPEED]
-    lacking = max(top - np.hypot(runners[j, VX], runners[j, VY]), 0)
-    seconds = (_NEGLIGIBLE + np.log(rate / k)) / k - runners[j, REACTION]
-    return float(max(top * seconds - lacking**2 / (2 * acceleration), top**2 / (2 * acceleration)))
+    return float(half + np.sqrt(half * half + ticks))
 
 
 @inlined
@@ -114,8 +87,6 @@ def _follow(
     steps: int,
     stride: float,
     dt: float,
-    run_up: float,
-    acceleration: float,
     k: float,
     linger: float,
     active: Ints,
@@ -135,9 +106,8 @@ def _follow(
     all_before = attack_before = full(0.0)
     for step in range(steps + 1):
         node, size = np.uintp(sector * (MAX_STEPS + 2) + step), np.uintp(1)
-        # A holder on the ball itself must still see which way it goes.
-        ticks = step * step / (step + run_up) if step else 0.0
-        s = np.float32(max(ticks * stride, 1e-3))
+        ticks = step * step / (step + 1)
+        s = np.float32(ticks * stride)
         for j in range(count):
             active[node, size] = j
             size += np.uintp((reach[0, j] * s + reach[1, j]) * s + reach[2, j] < 0)
@@ -146,7 +116,7 @@ def _follow(
         all_now = attack_now = all_rest = attack_rest = full(0.0)
         for at in range(1, size):
             own: Any = np.uintp(active[node, at])
-            odds = power_of_two((arrival_time(runners, own, x, y, acceleration) - time) * steepness)
+            odds = power_of_two((arrival_time(runners, own, x, y, np.inf) - time) * steepness)
             moving, resting = 1.0 + odds, 1.0 + odds * easing
             shared = rate[own] / (moving * resting)
             hazard, rest = shared * resting, shared * moving
@@ -157,10 +127,10 @@ def _follow(
             attack_rest += rest * attack[own]
         half_step, ticks_before = (ticks - ticks_before) * dt / 2, ticks
         hazard = (all_now + all_before) * half_step
-        in_flight = free * _taken(hazard)
+        in_flight = free * taken(hazard)
         won += in_flight * half_step * (attack_now + attack_before)
         free = maximum(free - in_flight * hazard, 1e-9)
-        at_rest = free * _taken(all_rest * linger) * linger
+        at_rest = free * taken(all_rest * linger) * linger
         store(surface, step * MAX_SECTORS + sector, won + at_rest * attack_rest)
         all_before, attack_before = all_now, attack_now
 
@@ -169,7 +139,7 @@ def _follow(
         store(nodes, first + _AT_REST_ATTACK, at_rest * attack_rest / (attack_now + 1e-12))
         defence_now = maximum(all_now - attack_now, 1e-4)
         store(nodes, first + _AT_REST_DEFENCE, at_rest * (all_rest - attack_rest) / defence_now)
-        if not any_below(_SURELY_TAKEN, free):
+        if not any_below(SURELY_TAKEN, free):
             return step
     return steps
 
@@ -248,142 +218,116 @@ def along_rays(
     points: Floats,
     rows: Ints,
     weights: Floats,
-    standing: bool,
-    acceleration: float,
     k: float,
     linger: float,
-    layers: Floats,
-    layer_of: Floats,
     part_of: Floats,
     parts: Floats,
     values: Floats,
     share: Floats,
+    ball_speed: float,
+    time_step: float,
+    fewest_sectors: int,
+    sectors_a_metre: float,
 ) -> None:
-    """Add to `values` the attack's control at each point and, if `standing`, then where each
+    """Add to `values` the attack's control at each point and then, if it has the room, where each
     player stands. Add to `share` each player's sum over the points, weighted by `weights[rows]`,
     unless `weights` is empty.
 
     `rate` is λ, or 0 for a player who takes no part. `points` has a row for every frame, or one
-    for all. The curve `layer_of` gives a distance's place among the `layers`. All is multiplied
-    by parts[f, 0] + parts[f, 1] · part_of(distance).
+    for all. All is multiplied by parts[f, 0] + parts[f, 1] · part_of(distance).
     """
     frames, players = rate.shape
-    cells, spots = points.shape[1], positions if standing else positions[:, :0].copy()
-    places = cells + spots.shape[1]
-    blocks = blocks_for(places)
+    cells, places = points.shape[1], values.shape[1]
+    blocks, unmoved = blocks_for(places), in_order(cells)
     xs, ys, distances = aligned(blocks), aligned(blocks), aligned(blocks)
-    turns, depths, factors = aligned(blocks), aligned(blocks), aligned(blocks)
-    weight, chosen = aligned(blocks), np.empty(places + 1, np.uintp)
+    turns, factors, weight = aligned(blocks), aligned(blocks), aligned(blocks)
     size = (MAX_STEPS + 2) * MAX_SECTORS
     surface, pull, nodes = unset(size), unset(size), unset(size * _NODE_SIZE)
     fine, ring = unset(3 * size), aligned(MAX_SECTORS + 1)
     hazards, active = unset(size * players), np.empty((size, players + 2), np.int32)
     shares, cos, sin = aligned(players), _COS.copy(), _SIN.copy()
-    runners, reach = (
-        np.empty((players, RUNNER_SIZE), np.float32),
-        np.empty((3, players), np.float32),
-    )
+    runners = np.empty((players, RUNNER_SIZE), np.float32)
     rates, attack, grace = aligned(players), aligned(players), aligned(players)
-    order, fan = np.empty(players, np.intp), np.empty(4, np.float32)
+    order, reach = np.empty(players, np.intp), np.empty((3, players), np.float32)
     furthest, last = np.empty(_BINS, np.float32), np.empty(MAX_SECTORS, np.intp)
-    zero, one = np.float32(0), np.float32(1)
+    fan, zero, one = np.empty(4, np.float32), np.float32(0), np.float32(1)
 
     for f in range(frames):
-        set_places(xs, ys, points, spots, f)
+        set_places(xs, ys, points, unmoved, positions[f, : places - cells], f)
         if parts[f, 0] == 0 and parts[f, 1] == 0:
             continue
-        count, origin, out = 0, ball[f], values[f]
-        for p in range(players):
-            if rate[f, p] > 0:
-                set_runner(
-                    runners, count, positions[f, p], velocities[f, p], reaction[f, p], speed[p]
-                )
-                order[count], rates[count], attack[count] = p, rate[f, p], attacking[f, p]
-                grace[count] = _grace(runners, count, rate[f, p], acceleration, k)
-                store(shares, count, full(0.0))
-                count += 1
+        count = set_runners(
+            positions[f], velocities[f], reaction[f], speed, rate[f], attacking[f], np.inf, k,
+            runners, order, rates, attack, grace, shares,
+        )  # fmt: skip
+        origin, out = ball[f], values[f]
         for block in range(blocks):
             dx, dy = load(xs, block) - origin[0], load(ys, block) - origin[1]
             distance = maximum(sqrt(dx * dx + dy * dy), 0.0)  # NaN too, since it indexes
             store(distances, block, distance)
             # From 0 to 1, starting at +x.
             store(turns, block, clamp(arctan2(0.0 - dy, 0.0 - dx) * (0.5 / np.pi) + 0.5, 0.0, 1.0))
-            store(depths, block, curve(layer_of, distance))
             store(factors, block, curve(part_of, distance) * parts[f, 1] + parts[f, 0])
-        if len(weights):
-            for cell in range(cells):
-                weight[cell] = weights[rows[f], cell]
+        for cell in range(cells if len(weights) else 0):
+            weight[cell] = weights[rows[f], cell]
+        furthest[:] = -1
+        for place in range(places):
+            own = np.uintp(np.int32(turns[place] * np.float32(_BINS)) & _BINS - 1)
+            furthest[own] = max(furthest[own], distances[place])
+        longest = furthest.max()
+        sectors = min(max(fewest_sectors, int(np.ceil(longest * sectors_a_metre))), MAX_SECTORS)
+        dt = max(time_step, longest / ball_speed / (MAX_STEPS - 2))
+        rays, stride, end = sectors * WIDTH, dt * ball_speed, 0
 
-        for layer in range(len(layers)):
-            size, here = 0, np.float32(layer)
-            for place in range(places):
-                chosen[np.uintp(size)] = place
-                size += abs(depths[place] - here) < np.float32(0.9999)
-            if not size:
+        for sector in range(sectors):
+            # A point is read off the two rays to each side of it.
+            first, needed = sector * WIDTH + rays - 2, -one
+            for own_bin in range(first * _BINS // rays, (first + WIDTH + 3) * _BINS // rays + 1):
+                needed = max(needed, furthest[own_bin & _BINS - 1])
+            last[sector] = -1
+            if needed < 0:
                 continue
-            furthest[:] = -1
-            for at in range(size):
-                own = np.uintp(np.int32(turns[chosen[at]] * np.float32(_BINS)) & _BINS - 1)
-                furthest[own] = max(furthest[own], distances[chosen[at]])
-            longest, ball_speed = furthest.max(), layers[layer, BALL_SPEED]
-            wanted = max(layers[layer, SECTORS], longest * layers[layer, SECTORS_A_METRE])
-            sectors, run_up = min(int(np.ceil(wanted)), MAX_SECTORS), layers[layer, RUN_UP]
-            dt = max(layers[layer, TIME_STEP], longest / ball_speed / (MAX_STEPS - run_up - 1))
-            rays, stride, end = sectors * WIDTH, dt * ball_speed, 0
-
-            for sector in range(sectors):
-                # A point is read off the two rays to each side of it.
-                first, needed = sector * WIDTH + rays - 2, -one
-                for own_bin in range(
-                    first * _BINS // rays, (first + WIDTH + 3) * _BINS // rays + 1
-                ):
-                    needed = max(needed, furthest[own_bin & _BINS - 1])
-                last[sector] = -1
-                if needed < 0:
-                    continue
-                for edge in range(2):
-                    ray = sector * WIDTH + edge * (WIDTH - 1)
-                    fan[2 * edge], fan[2 * edge + 1] = cos[sectors, ray], sin[sectors, ray]
-                _set_reach(runners, count, grace, origin, fan, 1 / ball_speed, reach)
-                block = sectors * MAX_SECTORS + sector
-                last[sector] = _follow(
-                    runners, count, rates, attack, reach, origin,
-                    load(cos, block), load(sin, block), sector,
-                    min(int(_steps_to(needed / stride, run_up)) + 1, MAX_STEPS), stride, dt, run_up,
-                    acceleration, k, linger, active, hazards, nodes, surface,
-                )  # fmt: skip
-                end = max(end, last[sector])
-            for sector in range(sectors):
-                # Past its last step a sector stays as it was.
-                final = full(0.0)
-                if last[sector] >= 0:
-                    final = load(surface, last[sector] * MAX_SECTORS + sector)
-                for step in range(last[sector] + 1, end + 2):
-                    store(surface, step * MAX_SECTORS + sector, final)
-                for step in range(end + 2):
-                    store(pull, step * MAX_SECTORS + sector, full(0.0))
+            for edge in range(2):
+                ray = sector * WIDTH + edge * (WIDTH - 1)
+                fan[2 * edge], fan[2 * edge + 1] = cos[sectors, ray], sin[sectors, ray]
+            _set_reach(runners, count, grace, origin, fan, 1 / ball_speed, reach)
+            block = sectors * MAX_SECTORS + sector
+            last[sector] = _follow(
+                runners, count, rates, attack, reach, origin,
+                load(cos, block), load(sin, block), sector,
+                min(int(_steps_to(needed / stride)) + 1, MAX_STEPS), stride, dt,
+                k, linger, active, hazards, nodes, surface,
+            )  # fmt: skip
+            end = max(end, last[sector])
+        for sector in range(sectors):
+            # Past its last step a sector stays as it was.
+            final = full(0.0)
+            if last[sector] >= 0:
+                final = load(surface, last[sector] * MAX_SECTORS + sector)
+            for step in range(last[sector] + 1, end + 2):
+                store(surface, step * MAX_SECTORS + sector, final)
             for step in range(end + 2):
-                _refine(surface, step, rays, ring, fine)
+                store(pull, step * MAX_SECTORS + sector, full(0.0))
+        for step in range(end + 2):
+            _refine(surface, step, rays, ring, fine)
 
-            per_metre, limit, around = np.float32(1 / stride), np.float32(end), np.float32(rays)
-            for at in range(size):
-                place = chosen[at]
-                steps = min(np.float32(_steps_to(distances[place] * per_metre, run_up)), limit)
-                bearing = turns[place] * around
-                step, ray = int(steps), int(bearing + bearing)
-                u, t = steps - np.float32(step), bearing + bearing - np.float32(ray)
-                corner = np.uintp(step * _FINE_ROW + ray)
-                a, b = fine[corner], fine[corner + np.uintp(1)]
-                c, d = fine[corner + np.uintp(_FINE_ROW)], fine[corner + np.uintp(_FINE_ROW + 1)]
-                near, far = a + t * (b - a), c + t * (d - c)
-                factor = factors[place] * (one - abs(depths[place] - here))
-                out[place] += factor * min(max(near + u * (far - near), zero), one)
-                if len(weights):
-                    _spread(pull, step, u, bearing, rays, factor * weight[place])
+        per_metre, limit, around = np.float32(1 / stride), np.float32(end), np.float32(rays)
+        for place in range(places):
+            steps = min(np.float32(_steps_to(distances[place] * per_metre)), limit)
+            bearing = turns[place] * around
+            step, ray = int(steps), int(bearing + bearing)
+            u, t = steps - np.float32(step), bearing + bearing - np.float32(ray)
+            corner = np.uintp(step * _FINE_ROW + ray)
+            a, b = fine[corner], fine[corner + np.uintp(1)]
+            c, d = fine[corner + np.uintp(_FINE_ROW)], fine[corner + np.uintp(_FINE_ROW + 1)]
+            near, far = a + t * (b - a), c + t * (d - c)
+            out[place] += factors[place] * min(max(near + u * (far - near), zero), one)
+            if len(weights):
+                _spread(pull, step, u, bearing, rays, factors[place] * weight[place])
 
-            for sector in range(sectors if len(weights) else 0):
-                _share_out(
-                    count, attack, sector, last[sector], end, active, hazards, nodes, pull, shares
-                )
+        for sector in range(sectors if len(weights) else 0):
+            _share_out(
+                count, attack, sector, last[sector], end, active, hazards, nodes, pull, shares
+            )
         for j in range(count):
             share[f, order[j]] += total(load(shares, j))

@@ -14,7 +14,7 @@ def curve(points, distance):
     return np.full_like(distance, points)
 
 
-def stepped_flight(scenes, points, params, rates, speeds, linger, steps=300):
+def stepped_flight(scenes, points, params, rates, speeds, linger, steps=600):
     """Each player's control (players × points) in the first scene."""
     k, ball = math.pi / (math.sqrt(3) * params.arrival_spread), scenes.ball[0].astype(float)
     reaction = players.reaction_times(scenes, params)[0] * ~scenes.holder[0]

@@ -1,9 +1,9 @@
-"""Angles and curves on Lanes, and the buffers that hold points in blocks."""
+"""Powers, angles and curves on Lanes."""
 
 import numpy as np
 
 from models.kernels.jit import inlined
-from models.kernels.lanes import WIDTH, Lanes, exp2, full, maximum, minimum
+from models.kernels.lanes import Lanes, exp2, full, maximum, minimum
 from models.types import Floats
 
 LOG2_E = float(np.log2(np.e))
@@ -57,21 +57,3 @@ def curve(knots: Floats, x: Lanes) -> Lanes:
         run = knots[at, 0] - knots[at - 1, 0]
         value += clamp(x - knots[at - 1, 0], 0.0, run) * ((knots[at, 1] - knots[at - 1, 1]) / run)
     return value
-
-
-@inlined
-def blocks_for(count: int) -> int:
-    return (count + WIDTH - 1) // WIDTH
-
-
-@inlined
-def set_places(xs: Floats, ys: Floats, points: Floats, positions: Floats, f: int) -> None:
-    """Frame f's points (from their own row, or the one for all), then where the players stand."""
-    cells = points.shape[1]
-    if f < len(points):
-        for cell in range(cells):
-            xs[cell], ys[cell] = points[f, cell, 0], points[f, cell, 1]
-    for p in range(positions.shape[1]):
-        present = not np.isnan(positions[f, p, 0])
-        xs[cells + p] = positions[f, p, 0] if present else 0
-        ys[cells + p] = positions[f, p, 1] if present else 0
