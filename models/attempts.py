@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from models import event_types
-from models.event_types import has
+from models.ball.play import HABITS
+from models.event_types import classed, either_has, has, is_pass, is_score, is_shot
 from models.match import Match
 from models.scenes import Scenes
 from models.score_models import SHOT_TRAITS
@@ -18,35 +19,23 @@ SET_PIECE_LASTS = 5.0  # s
 SHORTEST_PASS = 0.5  # m
 
 
-def _either(*words: str) -> pl.Expr:
-    return has("type", *words) | has("subtype", *words)
-
-
 _soon_after = (pl.col("start_time").diff() <= LOGGED_LATE) & (pl.col("period").diff() == 0)
 _same_move = (_soon_after & (pl.col("team") == pl.col("team").shift())).fill_null(False)
 
-_is_score = has("type", "^(?:goal|try|score)$") & ~has("subtype", "own", "fail", "failed")
-_shoots = has("type", "shot") & ~has("type", "faced", "clock", "saved?", "against")
 # Some feeds log a goal as an event of its own after the shot, and others in place of it.
-_confirms = _is_score & _shoots.shift(fill_value=False) & _same_move
-_is_shot = (_shoots | (_is_score & ~_confirms)) & ~has("subtype", "own goal")
-_goes_in = has("subtype", "goal", "success", "successful", "made", "scored")
-_goes_in &= ~has("subtype", "no goal", "goal ?kick", "on goal", "off goal")
-_is_goal = _goes_in | _is_score | _confirms.shift(-1, fill_value=False)
+_confirms = is_score & is_shot.shift(fill_value=False) & _same_move
+_is_attempt = (is_shot | (is_score & ~_confirms)) & ~event_types.is_own_goal
+_went_in = event_types.is_goal | _confirms.shift(-1, fill_value=False)
 _awarded = has("type", "set piece") & has("subtype", "penalty")
-_is_penalty = _either("penalty", "free throw") | (_awarded.shift(fill_value=False) & _same_move)
+_is_penalty = either_has("penalty", "free throw") | (_awarded.shift(fill_value=False) & _same_move)
 
-_cut_out = has("type", "ball lost") & has("subtype", "interception") | has("type", "throwaway")
-_sends = ("pass", "cross", "throw", "throw ?in", "corner", "free ?kick", "goal ?kick", "offload")
-_is_pass = has("type", *_sends, "hand ?off", "inbound", "assist") | _cut_out
-_is_pass &= ~_shoots & ~_either("free throw", "unknown", "injury")
 _says_failed = event_types.gives_ball_away | has("subtype", "offside", "intercepted", "blocked")
 _says_complete = has("subtype", "complete", "completed", "success", "successful")
 
-_delivered = pl.when(_is_pass & _either("corner", "free ?kick")).then("start_time").shift()
+_delivered = pl.when(is_pass & either_has("corner", "free ?kick")).then("start_time").shift()
 _since_delivery = pl.col("start_time") - _delivered.forward_fill()
 _TRAITS = {
-    "header": _either("head", "header", "headed"),
+    "header": either_has("head", "header", "headed"),
     "set_piece": (_since_delivery <= SET_PIECE_LASTS).fill_null(False).over("period", "team"),
 }
 
@@ -108,6 +97,18 @@ def _releases(match: Match, rows: Ints, actors: Ints, reach: float) -> Ints:
     return rows
 
 
+def _before_jumps(match: Match, rows: Ints, ends: Ints, sport: Sport) -> Ints:
+    """A ball that jumps to its receiver, as in UFATrack, was thrown a flight's time earlier."""
+    frames, rows = match.frames, rows.copy()
+    distance = np.linalg.norm(frames.ball[ends] - frames.ball[rows], axis=1)
+    flight = HABITS[match.info.sport].flight_time(distance) * (match.info.frame_rate or 0)
+    for at in np.flatnonzero((ends == rows + 1) & (distance > 2 * sport.reach)):
+        span = slice(max(0, ends[at] - round(flight[at])), ends[at])
+        held = frames.holder[span] == frames.holder[rows[at]]
+        rows[at] -= np.count_nonzero((held & (frames.period[span] == frames.period[rows[at]]))[:-1])
+    return rows
+
+
 def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) -> Attempts:
     """`events` have a `success` column. Those with no scene, or no target, are left out."""
     players, events = match.info.players, events.drop_nulls(["team", "start_frame", "success"])
@@ -115,9 +116,9 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
     columns = {f"{player.team} {player.id}": at for at, player in enumerate(players)}
     who = events["team"] + " " + events["from"]
     actors = who.replace_strict(columns, default=NOBODY, return_dtype=pl.Int16).to_numpy()
-    rows = events["start_frame"].to_numpy()
+    rows, ends = events["start_frame"].to_numpy(), events["end_frame"].fill_null(-1).to_numpy()
     if players:
-        rows = _releases(match, rows, actors, sport.reach)
+        rows = _releases(match, _before_jumps(match, rows, ends, sport), actors, sport.reach)
     frames = match.frames[rows]
     holder = np.where((actors == NOBODY) & (frames.possession == team), frames.holder, actors)
     frames = replace(frames, possession=team, holder=holder)
@@ -126,7 +127,6 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
     if targeted:
         target = events["end_x", "end_y"].to_numpy(order="c").astype(np.float32)
         # The tracked ball at the reception is more exact than a place coded by hand.
-        ends = events["end_frame"].fill_null(-1).to_numpy()
         tracked = np.where((ends > rows)[:, None], match.frames.ball[ends], np.float32(np.nan))
         first, second = (tracked, target) if match.info.ball == "tracked" else (target, tracked)
         target = np.where(np.isnan(first), second, first)
@@ -136,31 +136,38 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
     return Attempts(frames.scenes(players), team, success, target, traits)[usable]
 
 
-def shot_events(events: pl.DataFrame) -> pl.DataFrame:
+def _described(match: Match) -> pl.DataFrame:
+    return classed(match.events, match.info.sport, match.info.event_classes).with_columns(**_TRAITS)
+
+
+def shots_taken(match: Match) -> pl.DataFrame:
     """All but penalties and free throws, with `success`. Over a line, a score is its own shot."""
-    return events.with_columns(success=_is_goal).filter(_is_shot & ~_is_penalty)
+    return _described(match).with_columns(success=_went_in).filter(_is_attempt & ~_is_penalty)
+
+
+def shot_events(events: pl.DataFrame) -> pl.DataFrame:
+    events = classed(events, "soccer", {})
+    return events.with_columns(success=_went_in).filter(_is_attempt & ~_is_penalty)
 
 
 def _touches(events: pl.DataFrame) -> pl.DataFrame:
     """The on-ball events, each a success if its team scores before the other has the ball."""
-    events = events.filter(event_types.is_on_ball | _is_score, pl.col("team").is_not_null())
-    spell = pl.struct("team", "period", after=_is_score.shift(fill_value=False).cum_sum()).rle_id()
-    return events.with_columns(spell=spell).with_columns(success=_is_score.any().over("spell"))
+    events = events.filter(event_types.is_on_ball | is_score, pl.col("team").is_not_null())
+    spell = pl.struct("team", "period", after=is_score.shift(fill_value=False).cum_sum()).rle_id()
+    return events.with_columns(spell=spell).with_columns(success=is_score.any().over("spell"))
 
 
 def shots(match: Match, sport: Sport) -> Attempts:
     """What a score model is fitted to. Where a score is not shot, that is every touch."""
-    events = match.events.with_columns(**_TRAITS)
-    events = _touches(events) if sport.goal.is_line else shot_events(events)
+    events = _touches(_described(match)) if sport.goal.is_line else shots_taken(match)
     return _attempts(match, events, sport, targeted=False)
 
 
 def passes(match: Match, sport: Sport) -> Attempts:
     """A pass whose event gives no outcome or receiver came off if its team acts next."""
-    events = match.events.with_columns(**_TRAITS)
-    events = events.filter(event_types.is_on_ball | _is_pass, pl.col("team").is_not_null())
+    events = _described(match).filter(event_types.is_on_ball | is_pass).drop_nulls("team")
     sides = {player.id: player.team for player in match.info.players}
     receiver = pl.col("to").replace_strict(sides, default=None, return_dtype=pl.String)
     kept = pl.coalesce(receiver, pl.col("team").shift(-1).over("period")) == pl.col("team")
     success = pl.when(_says_failed).then(False).when(_says_complete).then(True).otherwise(kept)
-    return _attempts(match, events.with_columns(success=success).filter(_is_pass), sport, True)
+    return _attempts(match, events.with_columns(success=success).filter(is_pass), sport, True)

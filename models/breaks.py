@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from models.arrays import mean_known, stretches
 from models.ball.play import Play, either, length
 from models.types import Flags, Floats, Ints, Times
 
@@ -29,22 +30,11 @@ class Division:
     doubts: list[float]  # moments that may or may not part two periods
 
 
-def _mean(values: Floats, axis: int) -> Floats:
-    """0 where nothing is known."""
-    count = np.maximum((~np.isnan(values)).sum(axis), 1)
-    return np.asarray(np.nansum(values, axis) / count)
-
-
-def _stretches(flags: Flags) -> list[list[int]]:
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return [[int(start), int(stop)] for start, stop in edges.reshape(-1, 2)]
-
-
 def _paused(time: Times, places: Floats, events: Times) -> Flags:
     """For each second."""
-    speed = _mean(length(np.diff(places, axis=0, prepend=places[:1])), 1)
+    speed = mean_known(length(np.diff(places, axis=0, prepend=places[:1])), 0)
     paused = np.convolve(speed, np.ones(BLOCK) / BLOCK, "same") < IDLE
-    for start, stop in _stretches(~paused):
+    for start, stop in stretches(~paused):
         paused[start:stop] = stop - start < 1.5 * BLOCK  # a stroll to the drinks is not play
     edges = np.concatenate([[-np.inf], events, [np.inf]])
     after = np.searchsorted(edges, time)
@@ -89,7 +79,7 @@ class _Session:
         places[(np.abs(places) > half).any(2)] = np.nan
         self.paused, self.by_sides = _paused(self.time, places, events), by_sides
         x = places[..., 0]  # players change wings in play, but backs stay behind forwards
-        self.shape = either(x - _mean(x, 1)[:, None], 0) * by_sides
+        self.shape = either(x - mean_known(x)[:, None], 0) * by_sides
         self.doubts: list[float] = []
 
     def _playing(self, start: int, stop: int) -> Ints:
@@ -97,7 +87,7 @@ class _Session:
 
     def divide(self, start: int, stop: int, is_match: bool) -> list[tuple[int, int]]:
         """The longest pauses are tried first, since one just beside a break looks like it too."""
-        pauses = [(start + a, start + b) for a, b in _stretches(self.paused[start:stop])]
+        pauses = [(start + a, start + b) for a, b in stretches(self.paused[start:stop])]
         doubts = []
         for a, b in sorted(pauses, key=lambda pause: pause[0] - pause[1]):
             if b - a < SHORT:

@@ -17,7 +17,7 @@ EventClasses = Annotated[
     ),
 ]
 
-_Period = Annotated[int, Field(ge=1, le=MAX_PERIOD)]
+Period = Annotated[int, Field(ge=1, le=MAX_PERIOD)]
 _Lead = Annotated[float, Field(ge=0, le=600)]
 TimeOfDay = Annotated[str, Field(pattern=r"^([01]?\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?$")]
 # A time of day as the GPS files show it, or seconds after their first fix.
@@ -26,12 +26,12 @@ Reading = TimeOfDay | Annotated[float, Field(ge=-1e6, le=1e6)]
 
 class CodingOptions(Schema):
     event_classes: EventClasses = Field(default={})
-    periods: dict[_Period, tuple[Reading, Reading]] = Field(
+    periods: dict[Period, tuple[Reading, Reading]] = Field(
         default={},
         description="GPS: each period's start and end, as a time of day or in seconds after the "
         "first fix",
     )
-    video_offset: Reading | dict[_Period, Reading] | None = Field(
+    video_offset: Reading | dict[Period, Reading] | None = Field(
         default=None,
         description="when the video's clock reads 0: for GPS a time of day or seconds after the "
         "first fix, else seconds into the period. One, or by period; estimated if absent",

@@ -4,11 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from models.coding_options import CodingOptions
+from models.coding_options import CodingOptions, Period
 from models.pitch import Pitch
-from models.types import MAX_PERIOD, Direction, Label, Schema, Team
+from models.types import Direction, Label, Schema, Team
 
-Period = Annotated[int, Field(ge=1, le=MAX_PERIOD)]
 Origin = Literal["centre", "center", "corner", "bottom-left", "top-left"]
 Unit = Literal["m", "cm", "mm", "ft", "yd", "normalized"]
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from models.arrays import latest
 from models.ball import attention
 from models.ball.play import BallTrack, Play, Touches, either, known, length
 from models.types import NOBODY, Floats, Ints
@@ -11,10 +12,6 @@ KEPT_SWITCH = 0.03  # the chance in a tick that a kept ball moves on with no eve
 LEAVING = 0.4  # s in which a pass gets away from its passer
 HELD_ERROR, WAIT_ERROR, LOST_ERROR = 2.0, 5.0, 15.0
 SURE = 0.5  # the chance from which the likeliest player is called the holder
-
-
-def _last_seen(points: Floats) -> Floats:
-    return points[np.maximum.accumulate(np.where(known(points), np.arange(len(points)), 0))]
 
 
 def _told(play: Play, touches: Touches, at: Ints, spot: Floats) -> Floats:
@@ -74,7 +71,7 @@ def causal_track(play: Play, touches: Touches, follows_players: bool) -> BallTra
         holder = np.where(along < 1, holder, inferred)
 
     ball[~begun] = np.nan
-    ball = _last_seen(ball)
+    ball = ball[latest(known(ball))]
     placed = known(ball)
     holder[~known(play.place(frames, holder)) | ~placed] = NOBODY
     stopped = (time >= touches.stop[touch]) | (waited > play.habits.quiet)

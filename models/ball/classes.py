@@ -9,6 +9,9 @@ import polars as pl
 from models.coding_options import EventClass
 from models.sports import SportName
 
+GIVES = ("give", "shot", "restart")
+KEEPS = ("keep", "score")
+
 _Table = dict[EventClass, str]
 
 _EVERY_SPORT: _Table = {

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from models.arrays import latest
 from models.ball.causal import causal_track
 from models.ball.flight import flight_track
 from models.ball.moments import retimed
@@ -53,11 +54,6 @@ def _edges(play: Play, ball: Floats, flying: Flags, reach: float, causal: bool) 
     return edges[np.lexsort((-np.arange(len(frames)), frames))]
 
 
-def _last_tracked(seen: Flags) -> Ints:
-    """For each frame; −1 before the first."""
-    return np.maximum.accumulate(np.where(seen, np.arange(len(seen)), -1))
-
-
 def between(play: Play, touches: Touches, ball: Floats, reach: float) -> tuple[BallTrack, Flags]:
     """The ball in the gaps, and the frames in which the tracked one stands."""
     flying = _unflown(play, ball)
@@ -67,7 +63,7 @@ def between(play: Play, touches: Touches, ball: Floats, reach: float) -> tuple[B
         return BallTrack.unknown(len(ball)), seen
     # A last row of nothing stands for the edge that a gap at either end has not got.
     time, padded = np.append(play.time, np.nan), np.vstack([ball, [np.nan, np.nan]])
-    before, after = _last_tracked(seen), len(seen) - 1 - _last_tracked(seen[::-1])[::-1]
+    before, after = latest(seen, -1), len(seen) - 1 - latest(seen[::-1], -1)[::-1]
 
     touches = retimed(play, touches)
     at = play.frame(touches.time)
@@ -92,7 +88,7 @@ def onward(play: Play, touches: Touches, ball: Floats, reach: float) -> BallTrac
         return BallTrack.unknown(len(ball))
     at = np.minimum(np.searchsorted(play.time, touches.time - 1e-6), len(ball) - 1)
     edges = _edges(play, ball, np.zeros_like(seen), reach, True)
-    track, last = causal_track(play, edges.merged(touches[~seen[at]]), True), _last_tracked(seen)
+    track, last = causal_track(play, edges.merged(touches[~seen[at]]), True), latest(seen, -1)
     gap = ~seen & (last >= 0)
     last, earlier = last[gap], np.maximum(last[gap] - max(1, round(0.2 / play.interval)), 0)
     seconds = np.maximum(play.time[last] - play.time[earlier], 1e-3)[:, None]

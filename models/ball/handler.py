@@ -14,13 +14,11 @@ UNSEEN = 15.0  # m, with a handler who is not tracked
 
 
 def _smoothed(ball: Floats, breaks: Flags, interval: float) -> Floats:
-    reach = int(4 * SMOOTHING / interval + 0.5)
-    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) * interval / SMOOTHING) ** 2)
-    weights /= weights.sum()
+    from scipy.ndimage import gaussian_filter1d
+
     for start, stop in pairwise([0, *np.flatnonzero(breaks), len(ball)]):
-        padded = ball[np.clip(np.arange(start - reach, stop + reach), start, stop - 1)]
-        for axis in range(2):
-            ball[start:stop, axis] = np.convolve(padded[:, axis], weights, "valid")
+        part = ball[start:stop]
+        part[:] = gaussian_filter1d(part, SMOOTHING / interval, axis=0, mode="nearest")
     return ball
 
 

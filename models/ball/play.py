@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from models.match import Player, nearest, team_indices
+from models.arrays import latest
+from models.ball.classes import GIVES, KEEPS
+from models.match import Player, nearest, player_indices, team_indices
 from models.pitch import Pitch
 from models.sports import SportName
 from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 
-GIVES = ("give", "shot", "restart")
-KEEPS = ("keep", "score")
 AFTER_SCORE = 1.0  # s until a grounded or caught ball is dead
 LAST_WORD = 3.0  # s for which an event holds, if play then stops unannounced
 
@@ -107,8 +107,7 @@ class Touches:
     @cached_property
     def possession(self) -> Ints:
         """The last team named, by each touch."""
-        said = np.where(self.team != NOBODY, np.arange(len(self)), 0)
-        return self.team[np.maximum.accumulate(said)]
+        return self.team[latest(self.team != NOBODY)]
 
     def dead_from(self, quiet: float) -> Times:
         """For each touch, when play stops before the next one; infinite if it goes on."""
@@ -144,13 +143,12 @@ def _points(events: pl.DataFrame, edge: str) -> Floats:
 
 def find_touches(events: pl.DataFrame, players: list[Player]) -> Touches:
     """One period's events, in order and with their `class`. A stop marks the touch before it."""
-    index = {player.id: at for at, player in enumerate(players)}
     kind, time = pl.col("class"), pl.col("start_time")
-    tracked = pl.col("from", "to").replace_strict(index, default=NOBODY, return_dtype=pl.Int16)
+    tracked = {who: player_indices(events[who], players).astype(np.int16) for who in ("from", "to")}
     stop_follows = pl.when(kind.shift(-1) == "stop").then(time.shift(-1))
     # Play is dead before a scrum or a lineout, so only a stop that comes first counts.
     events = (
-        events.with_columns(tracked)
+        events.with_columns(**tracked)
         .filter(
             kind.is_in([*GIVES, *KEEPS, "stop"])
             | ((kind == "near") & ((pl.col("from") != NOBODY) | pl.col("start_x").is_not_null()))

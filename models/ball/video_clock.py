@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from models.ball.play import Play, either, length
-from models.match import Player
+from models.match import Player, player_indices
 from models.types import NOBODY, Floats, Ints, Times
 
 STEP = 0.5  # s between the offsets tried
@@ -119,11 +119,10 @@ def video_offsets(play: Play, events: pl.DataFrame, players: list[Player]) -> Ti
 
     `events` have their `class`, and may have a `period`.
     """
-    index = {player.id: at for at, player in enumerate(players)}
     ordered = events.with_row_index().sort("period", "start_time", maintain_order=True)
     named = (
         ordered.with_row_index("place")
-        .with_columns(pl.col("from").replace_strict(index, default=NOBODY, return_dtype=pl.Int16))
+        .with_columns(pl.Series("from", player_indices(ordered["from"], players)))
         .filter(pl.col("from") != NOBODY, ~pl.col("class").is_in(["none", "stop"]).fill_null(False))
     )
     offsets = np.full(len(events), np.nan)

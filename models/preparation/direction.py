@@ -3,103 +3,114 @@
 from itertools import pairwise
 
 import numpy as np
-import polars as pl
 
-from models.ball.play import GIVES, KEEPS
+from models.arrays import mean_known
+from models.ball.play import known
 from models.match import Recording, period_slices, team_indices
+from models.preparation.points import ends_from_play
 from models.quality import Quality
 from models.sports import Sport
 from models.types import NOBODY, Direction, Floats, Ints
 
 SAMPLES = 2000
 FASTEST_BALL = 45.0  # m/s
+PAUSE = 2.0  # s
 CLEAR_PROGRESS = 15.0  # m, for a point to show its own direction
-
-
-def _centroid(x: Floats) -> Floats:
-    seen = ~np.isnan(x)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.where(seen, x, 0).sum(1) / seen.sum(1))
+# In a short clip the teams may stand the wrong way round, so this much overrules a provider's flag.
+CLEAR_SIDES = 30.0  # metres between the teams' centres × seconds
+_SIGNS = {"+x": 1, "-x": -1, None: 0}
+_EVIDENCE = {
+    "direction": "from where the teams stand",
+    "direction_from_ball": "from where each team takes the ball",
+    "direction_from_provider": "from the provider's flag, which the tracking cannot check",
+    "direction_assumed": "assumed +x, with nothing to go on",
+}
 
 
 def _goal_side(recording: Recording, rows: slice) -> float:
-    """Positive if the home team stands further towards −x than the away team."""
+    """Metres by which the home team stands further towards −x than the away team, on average."""
     sample = slice(rows.start, rows.stop, max(1, (rows.stop - rows.start) // SAMPLES))
     x, ball = recording.positions[sample, :, 0], recording.ball[sample, 0]
     teams = team_indices(recording.players)
-    home, away = _centroid(x[:, teams == 0]), _centroid(x[:, teams == 1])
+    home, away = mean_known(x[:, teams == 0]), mean_known(x[:, teams == 1])
     if np.isnan(away - home).all():
         # One team alone stands goal-side of the ball, or with no ball is more in its own half.
         middle = 0 if np.isnan(ball).all() else ball
-        return float(np.nansum(away - middle) - np.nansum(home - middle))
-    return float(np.nansum(away - home))
+        return float(np.nansum(away - middle) - np.nansum(home - middle)) / len(x)
+    return float(np.nansum(away - home)) / len(x)
 
 
-def _progress(recording: Recording, possession: Ints, rows: slice) -> float:
-    """Positive if the ball moves towards +x when the home team has it, and back when it has not."""
-    team = possession[rows]
-    step = np.diff(recording.ball[rows, 0])
-    # The ball's return to the centre after a goal is not progress.
-    played = np.abs(step) <= FASTEST_BALL * np.minimum(np.diff(recording.time[rows]), 1)
-    kept = played & (team[:-1] == team[1:]) & (team[1:] != NOBODY)
-    return float((step * (1 - 2 * team[1:]))[kept].sum())
+def _progress(recording: Recording, possession: Ints, holder: Ints) -> Floats:
+    """The ball's step into each frame: towards +x if the home team has it, and back if not."""
+    step, team = np.diff(recording.ball[:, 0]), possession[1:]
+    # The ball's return to the centre after a goal is not progress; a jump between holders is.
+    played = np.abs(step) <= FASTEST_BALL * np.minimum(np.diff(recording.time), 1)
+    played |= (np.minimum(holder[:-1], holder[1:]) != NOBODY) & ~np.isnan(step)
+    kept = played & (possession[:-1] == team) & (team != NOBODY) & (np.diff(recording.period) == 0)
+    return np.append(np.float32(0), np.where(kept, step * (1 - 2 * team), 0))
 
 
-def point_starts(events: pl.DataFrame, classes: pl.Series) -> Ints:
-    """The frames at which play begins again after each score."""
-    played = events.select("start_frame", kind=classes).filter(pl.col("kind").is_in(GIVES + KEEPS))
-    kind = pl.col("kind")
-    resumed = played.filter(kind != "score", kind.shift() == "score")
-    return np.unique(resumed["start_frame"].drop_nulls().to_numpy())
+def _held(recording: Recording, possession: Ints, holder: Ints, rows: slice) -> Ints:
+    """The period's frames in which the ball is in hand. Tracking often stops at a goal's catch."""
+    stops = np.diff(recording.time[rows], append=np.inf) > PAUSE
+    in_hand = (holder[rows] != NOBODY) | stops | (not recording.players)
+    return np.flatnonzero(in_hand & known(recording.ball[rows]) & (possession[rows] != NOBODY))
 
 
-def _change_ends(
-    direction: Ints, recording: Recording, possession: Ints, rows: slice, starts: Ints
-) -> None:
-    """For a sport whose teams change ends after each point, unless the ball shows otherwise."""
-    for start, stop in pairwise([*starts.tolist(), rows.stop]):
-        progress = _progress(recording, possession, slice(start, stop))
-        clear = abs(progress) >= CLEAR_PROGRESS
-        direction[start:stop] = np.sign(progress) if clear else -direction[start - 1]
+def _inferred(
+    recording: Recording, progress: Floats, sport: Sport, rows: slice, flag: int, quality: Quality
+) -> int:
+    sides = _goal_side(recording, rows) if sport.stays_goal_side else 0
+    if flag and abs(sides) * np.ptp(recording.time[rows]) < CLEAR_SIDES:
+        evidence, subject = float(flag), "direction_from_provider"
+    elif sides:
+        evidence, subject = sides, "direction"
+    else:
+        evidence = float(progress[rows].sum())
+        subject = "direction_from_ball" if evidence else "direction_assumed"
+    _note(subject, quality)
+    sign = -1 if evidence < 0 else 1
+    detail = "periods in which the provider's side flag goes against the tracking"
+    quality.note("direction_flag", "repaired", flag == -sign, detail)
+    return sign
+
+
+def _note(subject: str, quality: Quality) -> None:
+    detail = f"periods' direction {_EVIDENCE[subject]}; options.home_direction sets it"
+    quality.note(subject, "inferred", 1, detail)
 
 
 def home_directions(
     recording: Recording,
     possession: Ints,
+    holder: Ints,
     sport: Sport,
+    length: float,
     given: dict[int, Direction],
     points: Ints,
     quality: Quality,
 ) -> Ints:
-    """+1 or −1 for each frame. `points` are the frames at which the teams may have changed ends."""
+    """+1 or −1 for each frame. `points` are the frames at which events show a point to begin."""
     direction = np.empty(len(recording.time), np.int8)
+    progress = _progress(recording, possession, holder)
     for period, rows in period_slices(recording.period):
-        flag = recording.home_direction.get(period)
+        flag, opening = _SIGNS[recording.home_direction.get(period)], _SIGNS[given.get(period)]
+        if recording.snapshots:  # their reader has turned them, which leaves nothing to set
+            opening = flag or opening
+        elif not sport.stays_goal_side:
+            opening = opening or flag
+            held = _held(recording, possession, holder, rows)
+            if len(held) and not len(points) and not flag:
+                x, line = recording.ball[rows, 0], length / 2 - sport.goal.inset
+                direction[rows] = ends_from_play(x, possession[rows], held, line, opening)
+                if not opening:
+                    _note("direction_from_ball", quality)
+                continue
         later = points[(points > rows.start) & (points < rows.stop)]
-        # Freeze frames are turned by their reader, which leaves nothing to set or to infer.
-        fixed = flag if recording.snapshots and flag else given.get(period)
-        if fixed := fixed or (None if sport.stays_goal_side else flag):
-            direction[rows] = 1 if fixed == "+x" else -1
-            _change_ends(direction, recording, possession, rows, later)
-            continue
-        evidence = _goal_side(recording, rows) if sport.stays_goal_side else 0
-        if evidence:
-            subject, detail = "direction", "from where the teams stand"
-        elif evidence := _progress(
-            recording, possession, slice(rows.start, min(later, default=rows.stop))
-        ):
-            subject, detail = "direction_from_ball", "from where each team takes the ball"
-        elif flag:
-            evidence = 1 if flag == "+x" else -1
-            subject, detail = "direction_from_provider", "from the provider's flag, unchecked"
-        else:
-            subject, detail = "direction_assumed", "assumed +x, with nothing to go on"
-        quality.note(
-            subject, "inferred", 1, f"periods' direction {detail}; options.home_direction sets it"
-        )
-        direction[rows] = -1 if evidence < 0 else 1
-        _change_ends(direction, recording, possession, rows, later)
-        wrong = flag is not None and (flag == "-x") != (evidence < 0)
-        detail = "periods in which the provider's side flag goes against the tracking"
-        quality.note("direction_flag", "repaired", wrong, detail)
+        first = slice(rows.start, min(later, default=rows.stop))
+        direction[rows] = opening or _inferred(recording, progress, sport, first, flag, quality)
+        for start, stop in pairwise([*later.tolist(), rows.stop]):
+            gained = progress[start:stop].sum()
+            clear = abs(gained) >= CLEAR_PROGRESS
+            direction[start:stop] = np.sign(gained) if clear else -direction[start - 1]
     return direction

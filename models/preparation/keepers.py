@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from models.ball.play import length
 from models.match import Player, Recording, period_slices, team_indices
 from models.options import Options
 from models.quality import Quality, some
@@ -11,8 +12,7 @@ from models.types import NOBODY, TEAMS, Flags, Floats, InputError, Ints
 SPELL = 300.0  # s judged at once, so that a keeper can be replaced
 SAMPLES = 250
 NEAR_GOAL = 20.0  # m from the goal's centre
-ON_THE_LINE = 8.0  # m from it
-ALONE = 7.0  # m nearer to it than any teammate
+ALONE = 0.5  # of that distance, by which everyone else is further from it
 
 
 def _named(options: Options, players: list[Player]) -> list[int]:
@@ -33,28 +33,42 @@ def _named(options: Options, players: list[Player]) -> list[int]:
     return [ids.index(name.casefold()) for name in names]
 
 
-def _candidates(from_goal: Floats, team_size: int, flagged: Flags) -> Ints:
-    """Of frames × one team's players, those who play as keepers, the likeliest first."""
+def _lead(distance: Floats) -> Floats:
+    """frames × players: by how much each is nearer than all the others; negative if one is not."""
+    padded = np.column_stack([distance, np.full((len(distance), 2), 200, np.float32)])
+    first, second = np.sort(padded, axis=1).T[:2, :, None]
+    return np.asarray(np.where(distance == first, second, first) - distance)
+
+
+def _candidates(offsets: Floats, squad: Ints, team_size: int, flagged: Flags) -> Ints:
+    """Those of the squad who play as keepers, the likeliest first.
+
+    `offsets` are everyone's, from the centre of this team's goal.
+    """
+    everyone = length(offsets)
+    from_goal = everyone[:, squad]
     seen = ~np.isnan(from_goal)
     frames = np.maximum(seen.sum(0), 1)
-    distance = np.where(seen, from_goal, np.inf)
-    deepest = (seen & (distance == distance.min(1, keepdims=True))).sum(0) / frames
-    mean_distance = np.where(seen, from_goal, 0).sum(0) / frames
-    # With the keeper off camera a centre-back is deepest, but far from goal in an incomplete team.
-    team_complete = (seen & (seen.sum(1, keepdims=True) >= team_size)).sum(0) / frames > 0.5
-    # At a corner he is near it too, so where the provider names keepers, nearness is not enough.
-    near = (mean_distance < NEAR_GOAL) & ~flagged.any()
-    if distance.shape[1] > 1:  # and off his line, a keeper has nobody beside him
-        second = np.minimum(np.partition(distance, 1, axis=1)[:, 1:2], 100)
-        gap = np.where(seen, second - from_goal, 0).sum(0) / frames
-        near &= (mean_distance < ON_THE_LINE) | (gap > ALONE)
-    likely = (deepest > 0.5) & (near | team_complete) & ~seen[:, flagged].any(1).all()
+
+    def mean(values: Floats | Flags) -> Floats:
+        return np.asarray(np.where(seen, values, 0).sum(0) / frames)
+
+    deepest = mean(from_goal == np.fmin.reduce(from_goal, 1, keepdims=True)) > 0.5
+    mean_distance = mean(from_goal)
+    # With the keeper off camera a centre-back is deepest, but in an incomplete team.
+    team_complete = mean(seen.sum(1, keepdims=True) >= team_size) > 0.5
+    # One may be near the goal too, but with an opponent alongside or somebody nearer the line.
+    near = deepest & ~team_complete & (mean_distance < NEAR_GOAL) & ~flagged.any()
+    if near.any():
+        near &= mean(_lead(everyone)[:, squad]) > ALONE * mean_distance
+        near &= mean(_lead(np.abs(offsets[..., 0]))[:, squad]) > 0
+    likely = (near | (deepest & team_complete)) & ~seen[:, flagged].any(1).all()
     chosen = np.flatnonzero(likely | flagged)
     chosen = chosen[np.lexsort((mean_distance[chosen], ~flagged[chosen]))]
     # A replacement is not on the pitch with the keeper, but for a moment as they change.
     together = np.triu(seen[:, chosen].T.astype(np.float32) @ seen[:, chosen], 1)
     beside = (together > 0.5 * np.minimum.outer(frames[chosen], frames[chosen])).any(0)
-    return np.asarray(chosen[flagged[chosen] | ~beside])
+    return np.asarray(squad[chosen[flagged[chosen] | ~beside]])
 
 
 def _assign(keeper: Ints, positions: Floats, candidates: Ints | list[int]) -> None:
@@ -66,7 +80,7 @@ def find_keepers(
     recording: Recording,
     home_direction: Ints,
     sport: Sport,
-    length: float,
+    half_length: float,
     options: Options,
     quality: Quality,
 ) -> Ints:
@@ -86,10 +100,9 @@ def find_keepers(
         elif sport.has_keeper and len(squad):
             for rows in _spells(recording):
                 positions = recording.positions[rows]
-                sample = positions[:: max(1, len(positions) // SAMPLES), squad]
-                goal = length / 2 * home_direction[rows.start] * (1 if team else -1)
-                from_goal = np.hypot(sample[..., 0] - goal, sample[..., 1])
-                found = squad[_candidates(from_goal, sport.team_size, flagged)]
+                sample = positions[:: max(1, len(positions) // SAMPLES)]
+                goal = half_length * home_direction[rows.start] * (1 if team else -1)
+                found = _candidates(sample - np.float32([goal, 0]), squad, sport.team_size, flagged)
                 _assign(keepers[rows, team], positions, found)
                 inferred.update(set(found.tolist()) - set(squad[flagged].tolist()))
     names = some([recording.players[player].id for player in sorted(inferred)])

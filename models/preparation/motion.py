@@ -11,6 +11,8 @@ TOP_SPEED = 12.5  # m/s; nobody runs faster
 JITTER = 0.5  # m of tracking noise allowed on top of that in one step
 HALF_WINDOW = 0.2  # s each side of a frame
 LONGEST_STEP = 0.5  # s, or three frames if that is longer
+SETTLING = 0.8  # s after a player comes into a camera's view, or before they leave it
+TOP_ACCELERATION = 6.0  # m/s², on average over that time
 
 
 def frame_interval(recording: Recording) -> float | None:
@@ -79,6 +81,31 @@ def _differentiate(
     return jumps
 
 
+@kernel
+def _calm_edges(time: Times, positions: Floats, velocities: Floats) -> None:
+    """A broadcast tracker slides a player into place, far faster than they are running."""
+    for f in range(1, len(time)):
+        for p in range(positions.shape[1]):
+            appears = np.isnan(positions[f - 1, p, 0])
+            if appears == np.isnan(positions[f, p, 0]):
+                continue
+            edge, way = (f, 1) if appears else (f - 1, -1)
+            inner = edge
+            while (
+                0 <= inner + way < len(time)
+                and abs(time[inner + way] - time[edge]) <= SETTLING + 1e-6
+                and not np.isnan(positions[inner + way, p, 0])
+            ):
+                inner += way
+            most = np.hypot(velocities[inner, p, 0], velocities[inner, p, 1])
+            for g in range(inner - way, edge - way, -way):
+                speed = np.hypot(velocities[g, p, 0], velocities[g, p, 1])
+                most = min(speed, most + TOP_ACCELERATION * abs(time[g] - time[g + way]))
+                if most < speed:
+                    for axis in range(2):
+                        velocities[g, p, axis] *= most / speed
+
+
 def mend_and_differentiate(recording: Recording, interval: float, quality: Quality) -> Floats:
     """Mend one-frame spikes in place, and return velocities: 0 where there is no track to use."""
     velocities = np.zeros_like(recording.positions)
@@ -88,6 +115,7 @@ def mend_and_differentiate(recording: Recording, interval: float, quality: Quali
         spikes = _mend_spikes(time, positions, longest_step)
         quality.note("spikes", "repaired", spikes, "one-frame position spikes, interpolated")
         jumps = _differentiate(time, positions, span, longest_step, velocities[rows])
+        _calm_edges(time, positions, velocities[rows])
         quality.note(
             "jumps", "repaired", jumps, "impossible steps; no velocity is taken across one"
         )

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from models.arrays import latest
 from models.kernels.jit import kernel
 from models.match import Recording, period_slices, player_indices, team_indices
 from models.quality import Quality
@@ -50,7 +51,7 @@ def _distances(positions: Floats, ball: Floats) -> Floats:
 
 
 def _fill_forward(values: Ints) -> Ints:
-    return values[np.maximum.accumulate(np.where(values != NOBODY, np.arange(len(values)), 0))]
+    return values[latest(values != NOBODY)]
 
 
 def on_ball_events(recording: Recording, events: pl.DataFrame, roles: pl.DataFrame) -> pl.DataFrame:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from models.ball.classes import class_table, classify
 from models.ball.reconstruct import restore
 from models.geography import check_corners
 from models.match import (
@@ -21,9 +20,10 @@ from models.match import (
     period_slices,
 )
 from models.options import Options
-from models.preparation.direction import home_directions, point_starts
+from models.preparation.direction import home_directions
 from models.preparation.keepers import find_keepers
 from models.preparation.motion import frame_interval, mend_and_differentiate
+from models.preparation.points import point_starts
 from models.preparation.possession import find_possession, find_restarts, on_ball_events
 from models.preparation.roles import event_roles
 from models.preparation.synchronise import synchronise
@@ -116,9 +116,10 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     possession, holder = find_possession(recording, on_ball, sport.reach, quality)
     points: Ints = np.zeros(0, np.intp)
     if not (sport.stays_goal_side or recording.snapshots):
-        points = point_starts(events, classify(events, class_table(name, options.event_classes)))
-    given = options.home_direction
-    direction = home_directions(recording, possession, sport, given, points, quality)
+        points = point_starts(events.with_columns(roles["class"]))
+    direction = home_directions(
+        recording, possession, holder, sport, pitch.length, options.home_direction, points, quality
+    )
     frames = Frames(
         period=recording.period,
         time=recording.time,
@@ -127,7 +128,7 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
         ball=recording.ball,
         possession=possession,
         holder=holder,
-        keepers=find_keepers(recording, direction, sport, pitch.length, options, quality),
+        keepers=find_keepers(recording, direction, sport, pitch.length / 2, options, quality),
         home_direction=direction,
         restart=find_restarts(recording, on_ball),
     )

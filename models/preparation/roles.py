@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import polars as pl
 
 from models import event_types
-from models.ball.classes import class_table, classify
 from models.coding_options import EventClass
 from models.preparation.touches import GAINS, GIVES, TOUCHES
 from models.sports import SportName
@@ -14,26 +13,22 @@ from models.sports import SportName
 def event_roles(
     events: pl.DataFrame, sport: SportName, overrides: Mapping[str, EventClass]
 ) -> pl.DataFrame:
-    """A row for each event. The sport's table of classes decides, and else the type's words."""
-    kinds = events.select("type", "subtype").unique()
-    listed = pl.col("class")
-    sends = pl.coalesce(listed.is_in(["give", "shot", "restart"]), event_types.is_release)
-    has_ball = sends | pl.coalesce(listed.is_in(["keep", "score"]), event_types.is_on_ball)
-    contests = pl.coalesce(listed == "near", event_types.is_duel & ~event_types.is_whistle)
-    roles = kinds.with_columns(classify(kinds, class_table(sport, overrides))).select(
+    """A row for each event."""
+    roles = event_types.classed(events.select("type", "subtype").unique(), sport, overrides).select(
         "type",
         "subtype",
-        role=pl.when(sends)
+        "class",
+        role=pl.when(event_types.sends)
         .then(GIVES)
-        .when(has_ball & event_types.is_reception)
+        .when(event_types.receives)
         .then(GAINS)
-        .when(has_ball | contests)
+        .when(event_types.touches)
         .then(TOUCHES),
-        known=listed.is_not_null() | event_types.is_on_ball | event_types.is_duel,
-        on_ball=has_ball & ~event_types.is_duel,
+        known=event_types.is_known,
+        on_ball=event_types.is_on_ball,
         gives_away=event_types.gives_ball_away,
-        restart=event_types.is_restart,
-        resumes=event_types.is_restart | listed.eq_missing("restart"),
+        restart=event_types.lifts_offside,
+        resumes=event_types.is_restart,
     )
     keys = ["type", "subtype"]
     return events.select(keys).join(roles, keys, "left", nulls_equal=True, maintain_order="left")

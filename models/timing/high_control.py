@@ -6,19 +6,13 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
+from models.event_types import classed, is_goal
+from models.match import Match
 from models.timing.stoppages import LATE_EVENT
 from models.timing.ticks import RATE, Ticks, count
 from models.types import NOBODY, TEAMS, Flags, Floats, Team
 
 Outcome = Literal["goal", "turnover", "stoppage", "unknown"]
-
-_type, _subtype = (pl.col(name).fill_null("").str.to_lowercase() for name in ("type", "subtype"))
-_SCORED = r"\b(?:goal|success|successful|made|scored)\b"
-_scores = _type.is_in(["goal", "try", "score", "made shot"]) | (
-    _type.str.contains(r"\bshot\b")
-    & _subtype.str.contains(_SCORED)
-    & ~_subtype.str.contains(r"own.?goal|goal.?kick")
-)
 
 
 class Possession(BaseModel):
@@ -63,14 +57,18 @@ def _ending(
 def possessions(
     ticks: Ticks,
     dead: Flags,
-    events: pl.DataFrame,
+    match: Match | pl.DataFrame,
     found: list[slice],
     ratio: Floats,
     bin_seconds: float,
     ratio_threshold: float,
 ) -> list[Possession]:
     """`ratio` has a value for each tick, NaN where there is no map."""
-    goals = events.filter(_scores).select("period", "team", "start_time").drop_nulls().rows()
+    if isinstance(match, Match):
+        events = classed(match.events, match.info.sport, match.info.event_classes)
+    else:
+        events = classed(match, "soccer", {})
+    goals = events.filter(is_goal).select("period", "team", "start_time").drop_nulls().rows()
     frames, result = ticks.frames, []
     for spell in found:
         outcome, rows = _ending(ticks, dead, spell, goals)

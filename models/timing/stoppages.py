@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from models.arrays import stretches
 from models.ball.classes import class_table, classify
 from models.ball.play import HABITS, find_touches
 from models.match import Frames, MatchInfo, period_slices
@@ -17,7 +18,7 @@ LEFT_OUT = 2.0  # s for which the ball stays over the line; less may be noise, o
 def _out(ball: Floats, info: MatchInfo) -> Flags:
     half = np.array([info.pitch.length / 2 + HABITS[info.sport].in_goal, info.pitch.width / 2])
     out = np.asarray((np.abs(ball) > half + OVER_LINE).any(1))
-    for start, stop in np.flatnonzero(np.diff(out, prepend=False, append=False)).reshape(-1, 2):
+    for start, stop in stretches(out):
         out[start:stop] = stop - start >= count(LEFT_OUT)
     return out
 

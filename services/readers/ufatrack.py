@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from models.arrays import latest
 from models.match import EVENT_SCHEMA, Player, Recording, period_slices, team_indices
 from models.options import Options
 from models.pitch import Pitch
@@ -17,7 +18,7 @@ from models.types import MAX_PERIOD, NOBODY, TEAMS, Direction, Floats, InputErro
 from services.readers.coordinates import Axes, to_metres
 from services.readers.formats import missing_column, open_sheet
 from services.readers.merge import merge
-from services.readers.source import File, Provider, Source
+from services.readers.source import File, Provider, Role, Source
 from services.readers.table import Table, find
 from services.readers.tracking import Tracks, check_people
 
@@ -151,7 +152,7 @@ def _with_play(recording: Recording, source: Source, end_zone: float) -> Recordi
         offence = _offence(source.options, period)
         attack, team = TEAMS.index(offence), possession[rows]
         team[0] = attack if team[0] == NOBODY else team[0]
-        team[:] = team[np.maximum.accumulate(np.where(team != NOBODY, np.arange(len(team)), 0))]
+        team[:] = team[latest(team != NOBODY)]
         own = rows.start + np.flatnonzero(team == attack)
         sign = _attack_sign(recording.positions[own][:, teams == attack, 0], recording.ball[own, 0])
         if given := source.options.home_direction.get(period):
@@ -195,7 +196,7 @@ class Layout:
         return _with_play(recording, source, self.end_zone)
 
 
-_FILES: Any = {"tracking": "a CSV for each possession, in order; each becomes a period"}
+_FILES: dict[Role, str] = {"tracking": "a CSV for each possession, in order; each becomes a period"}
 
 READS = {
     "ufatrack": Provider(Layout(10, SPORTS["ultimate"].pitch, 18.29).read, _FILES),

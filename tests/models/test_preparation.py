@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from models.match import Player
+from models.match import EVENT_SCHEMA, Player, Recording
 from models.options import Options
 from models.preparation.prepare import prepare
 from models.quality import Quality
@@ -118,3 +118,56 @@ def test_event_classes_tell_possession_what_a_type_means():
     frame = known.events["start_frame"][0]
     assert (unknown.frames.possession[frame], known.frames.possession[frame]) == (0, 1)
     assert "'zuspiel'" in unknown.info.quality.root["event_types"].detail
+
+
+def test_a_defender_who_tracks_a_runner_is_not_taken_for_an_unseen_keeper():
+    recording = simulate("soccer", 10)
+    recording.positions[:, 1], recording.positions[:, 20] = (-38, 3), (-36, 4)
+    keeper = recording.positions[:, 0].copy()
+    for seen, keepers in ((np.nan, []), (keeper, ["Home_1"])):
+        recording.positions[:, 0], recording.positions[:, 5] = seen, np.nan
+        players = prepared(recording, home_direction={1: "+x"}).info.players
+        assert [p.id for p in players if p.keeper and p.team == "home"] == keepers
+
+
+def test_a_short_clip_that_hardly_shows_the_sides_follows_the_providers_flag():
+    recording = simulate("soccer", 10)
+    recording.positions[:, 11:] = recording.positions[:, :11] + (1, 1)
+    match = prepared(replace(recording, home_direction={1: "-x"}))
+    assert match.info.periods[0].home_direction == "-x"
+
+
+def test_a_track_that_slides_into_view_is_no_sprint():
+    recording = simulate("soccer", 5)
+    recording.positions[:, 3] = np.outer(recording.time, (1, 0))
+    recording.positions[:20, 3] = np.nan
+    recording.positions[20:26, 3, 1] = 5.5, 3.9, 2.6, 1.6, 0.8, 0.3
+    assert (
+        np.linalg.norm(prepared(recording).frames.velocities[:, 3].astype(float), axis=1).max() < 6
+    )
+
+
+def ultimate_points(*holds):
+    """With no events. Each hold is a team and an x, and lasts 2 s with 1 s of flight after it."""
+    team, x = np.array(holds).T
+    time = np.arange(30 * len(holds) - 10) / 10
+    knots = (3 * np.arange(len(holds))[:, None] + (0, 2)).ravel()
+    ball = np.column_stack([np.interp(time, knots, x.repeat(2)), 0 * time]).astype(np.float32)
+    positions = np.tile(np.float32((0, 15)), (len(time), 2, 1))
+    hold = (time // 3).astype(int)
+    positions[np.arange(len(time)), team[hold]] = np.column_stack([x[hold], 0 * time])
+    players = [Player(id=name, team=name) for name in ("home", "away")]
+    events = pl.DataFrame(schema=EVENT_SCHEMA)
+    return Recording(players, np.ones(len(time), np.int16), time, positions, ball, events)
+
+
+@pytest.mark.parametrize("options", [{}, {"home_direction": {1: "+x"}}])
+def test_ultimate_teams_change_ends_with_no_events_to_say_so(options):
+    points = [
+        [(0, -30), (0, 0), (0, 35), (0, 18), (1, 18), (1, -5), (0, -5), (0, 42), (0, 36)],
+        [(1, -40), (1, -30), (0, -30), (0, -39), (0, -36)],  # a short field after a turnover
+        [(1, 30), (1, 38), (1, 0)],  # back into their own end zone
+    ]
+    recording = ultimate_points(*(hold for point in points for hold in point))
+    direction = prepared(recording, "ultimate", **options).frames.home_direction[10::30]
+    assert direction.tolist() == [1] * 9 + [-1] * 5 + [1] * 3

@@ -5,8 +5,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from models.ball.classes import class_table, classify
-from models.ball.play import GIVES, KEEPS, known, length
+from models.ball.classes import GIVES, KEEPS, class_table, classify
+from models.ball.play import known, length
 from models.ball.reconstruct import causal, fill_gaps, reconstruct
 from models.match import EVENT_SCHEMA, Player, Recording
 from models.options import Options

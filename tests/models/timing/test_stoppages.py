@@ -25,7 +25,7 @@ def found(events, out=slice(0)):
     match = prepare(recording, "soccer", Options(synchronise=False), Quality())
     ticks = resample(match.frames, match.info.players)
     dead = stopped(ticks.frames, match.info, match.events)
-    measured = possessions(ticks, dead, match.events, spells(ticks, dead, 5), np.ones(400), 5, 0.4)
+    measured = possessions(ticks, dead, match, spells(ticks, dead, 5), np.ones(400), 5, 0.4)
     return [(one.start, one.end, one.outcome) for one in measured]
 
 

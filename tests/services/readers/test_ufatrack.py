@@ -4,6 +4,8 @@ import random
 import numpy as np
 import pytest
 
+from models import attempts
+from models.sports import SPORTS
 from models.types import InputError
 from tests.support import read, shared
 
@@ -52,6 +54,18 @@ def test_each_file_is_a_period_with_its_own_direction_and_events():
     ]
     assert match.frames.possession.tolist() == [0] * 17 + [1] * 3
     assert match.frames.ball[0] == pytest.approx([60 - 109.73 / 2, 20 - 48.77 / 2], abs=1e-3)
+
+
+def test_a_goal_in_one_file_does_not_turn_the_next():
+    assert ultimate([GOAL, possession([1, 1, 2, 2])]).frames.home_direction.tolist() == [1] * 16
+
+
+def test_a_throw_is_judged_before_the_disc_jumps():
+    file = possession([1] * 30 + [2] * 4 + [3] * 2)
+    match = ultimate([file])
+    match.frames.positions[:, 0, 1] = match.frames.time
+    thrown = attempts.passes(match, SPORTS["ultimate"]).scenes.positions[:, 0, 1]
+    assert thrown == pytest.approx([1.7, 3])  # 15 m take 1.3 s; the second thrower had it at 3 s
 
 
 def test_options_name_the_offence_and_overrule_the_direction():

@@ -1,0 +1,46 @@
+"""Where the points begin, in a sport whose teams change ends after each."""
+
+import numpy as np
+import polars as pl
+
+from models.ball.classes import GIVES, KEEPS
+from models.types import Floats, Ints
+
+# All in metres of progress. One possession's counts up to the first; a change of ends earns from
+# the second to the third, by how far short of the goal line or beyond it the ball was held.
+MOST_PROGRESS, UNSEEN_GOAL, SURE_GOAL = 20.0, -30.0, 10.0
+PER_METRE = 5.0
+_WAYS = np.array([1, -1], np.int8)
+
+
+def point_starts(events: pl.DataFrame) -> Ints:
+    """Where play resumes after a score in the same period. `events` have their `class`."""
+    kind = pl.col("class")
+    played = events.filter(kind.is_in(GIVES + KEEPS))
+    resumed = played.filter(kind != "score", kind.shift().over("period") == "score")
+    return np.unique(resumed["start_frame"].drop_nulls().to_numpy())
+
+
+def ends_from_play(x: Floats, team: Ints, held: Ints, goal_line: float, opening: int) -> Ints:
+    """One period's home direction in each frame, by Viterbi's algorithm over the possessions.
+
+    A team mostly gains ground, and the ends change once it has held the ball in the end zone that
+    it attacks. `held` are the frames in which someone has it; `opening` is 0 if it is not known.
+    """
+    firsts = np.flatnonzero(np.diff(team[held], prepend=-1))
+    lasts = np.append(firsts[1:], len(held)) - 1
+    advance = _WAYS * (x[held] * (1 - 2 * team[held]))[:, None]  # were home to attack each way
+    progress = np.clip(advance[lasts] - advance[firsts], -MOST_PROGRESS, MOST_PROGRESS)
+    depth = np.maximum.reduceat(advance, firsts) - goal_line
+    change = np.clip(PER_METRE * depth, UNSEEN_GOAL, SURE_GOAL)
+
+    total, changed = np.where(-opening == _WAYS, -np.inf, progress[0]), []
+    for earned, gained in zip(change, progress[1:], strict=False):
+        turned = (total + earned)[::-1]
+        changed.append(turned > total)
+        total = np.maximum(total, turned) + gained
+    ways = [int(total.argmax())]
+    for turns in reversed(changed):
+        ways.append(ways[-1] ^ int(turns[ways[-1]]))
+    # The scorers keep the ball until they send it to their opponents, which begins the next point.
+    return np.repeat(_WAYS[ways[::-1]], np.diff([0, *(held[lasts[:-1]] + 1), len(x)]))
