@@ -1,6 +1,5 @@
 """The football Common Data Format (Anzer et al. 2025), versions 0.2 and 0.3."""
 
-import re
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -12,7 +11,7 @@ from models.match import Recording
 from models.types import TEAMS, Times
 from services.errors import LimitError
 from services.readers import streams
-from services.readers.documents import HEAD_BYTES, load_json, parsing
+from services.readers.documents import has_mark, load_json, parsing
 from services.readers.metadata import Metadata, club, day, find_meta, full_name, person
 from services.readers.sightings import HOME_UNKNOWN, Sightings, side_of
 from services.readers.source import File, Provider, Source
@@ -183,9 +182,8 @@ def _row(event: _Event, clock: _Clock, metadata: Metadata) -> tuple[object, ...]
 
 def _as_table(file: File, clock: _Clock, metadata: Metadata, source: Source) -> File:
     """CDF events as the common table. Any other file is taken to be that already."""
-    with file.path.open("rb") as data:
-        if not re.search(rb'"event"\s*:\s*\{', data.read(HEAD_BYTES)):
-            return file
+    if not has_mark(file, rb'"event"\s*:\s*\{'):
+        return file
     rows: list[tuple[object, ...]] = []
     with parsing([file], what := "Common Data Format events"):
         for batch in streams.json_records(file, _EventLine, what):

@@ -10,7 +10,7 @@ from services.readers.source import Source
 
 EARLY = 60.0  # s of tracking that may come before a period begins
 SEAMLESS = 1.0  # s between periods on a clock that stops only for the break
-DAY = 86_400.0
+LONGEST_MATCH = 4 * 3600.0  # s; a clock that starts later than this tells the time of day
 
 
 def nominal_starts(sport: Sport, period: int) -> list[float]:
@@ -23,8 +23,8 @@ def nominal_starts(sport: Sport, period: int) -> list[float]:
 
 def _start(sport: Sport, period: int, first: float, last: float, previous: float | None) -> float:
     """The clock's reading when the period began. `previous` is its last in the period before."""
-    if first > DAY:
-        return first  # a wall clock
+    if first > LONGEST_MATCH:
+        return first
     if period == 1:
         return 0
     nominal = nominal_starts(sport, period)

@@ -19,14 +19,21 @@ from models.types import InputError
 from services.readers.source import File
 
 MAX_META_BYTES = 20_000_000
-HEAD_BYTES = 1 << 16
-ZIP = b"PK\x03\x04"
-_PLAIN = re.compile(rb"[{\[\d]")
-_DECLARATION = re.compile(rb"\s*(<\?xml[^>]*>\s*)?")
+_HEAD_BYTES = 1 << 16
+ZIP, PARQUET = b"PK\x03\x04", b"PAR1"
+_LEAD = re.compile(rb"\s*<\?xml[^>]*>\s*|\s+")
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as data:
+        return data.read(_HEAD_BYTES)
 
 
 def as_utf8(path: Path) -> Path:
-    """A copy in UTF-8 with Unix line ends. A byte-order mark names any other encoding."""
+    """In UTF-8, each line ending in a line feed. A byte-order mark names any other encoding."""
+    start = _start(path)
+    if start[:4].isascii() and not re.search(rb"\r[^\n]", start):
+        return path  # it may be gigabytes, and its parser checks the encoding
     copy = path.with_suffix(".text")
     with path.open("rb") as data, copy.open("wb") as out:
         pieces, _ = webencodings.iter_decode(
@@ -39,11 +46,6 @@ def as_utf8(path: Path) -> Path:
     return copy
 
 
-def _start(path: Path) -> bytes:
-    with path.open("rb") as data:
-        return data.read(HEAD_BYTES)
-
-
 def _refuse_doctype(file: File, path: Path) -> None:
     with path.open("rb") as data:
         _, root = next(etree.iterparse(data, events=("start",), resolve_entities=False))
@@ -51,18 +53,16 @@ def _refuse_doctype(file: File, path: Path) -> None:
         raise file.error("has a DOCTYPE, which is not allowed. Remove that line")
 
 
-def _clean(file: File, path: Path) -> None:
-    start = _start(file.path)
-    # XML names its own encoding. Any other large file is spared the copy if it needs none.
-    if start.startswith(b"<") or (_PLAIN.match(start) and not re.search(rb"\r[^\n]", start)):
-        path.hardlink_to(file.path)
-        return
+def _cleaned(file: File) -> Path:
+    if _start(file.path).startswith(b"<"):  # XML names its own encoding
+        return file.path
     text = as_utf8(file.path)
-    skip = _DECLARATION.match(_start(text))
-    with text.open("rb") as data, path.open("wb") as out:
-        data.seek(skip.end() if skip else 0)
+    if not (skip := _LEAD.match(_start(text))):
+        return text
+    with text.open("rb") as data, (path := text.with_suffix(".trimmed")).open("wb") as out:
+        data.seek(skip.end())
         shutil.copyfileobj(data, out)
-    text.unlink()
+    return path
 
 
 def document(file: File) -> Path:
@@ -75,13 +75,13 @@ def document(file: File) -> Path:
         if _start(file.path).startswith(ZIP):
             raise file.error("is a zip archive or a workbook; send the provider's own files")
         with parsing([file], "text"):
-            _clean(file, path)
-            if not (start := _start(path)):
+            if not (start := _start(text := _cleaned(file))):
                 raise file.error("is empty")
             if start.startswith(b"BZh"):
                 raise file.error("is not text")
             if start.startswith(b"<"):
-                _refuse_doctype(file, path)
+                _refuse_doctype(file, text)
+            path.hardlink_to(text)
     return path
 
 
@@ -91,8 +91,13 @@ def opened(file: File) -> BinaryIO:
 
 
 def head(file: File) -> bytes:
-    """The document's start, by which files sent in one role are told apart."""
     return _start(document(file))
+
+
+def has_mark(file: File, mark: bytes) -> bool:
+    """Whether this pattern is near the start, which tells apart the files sent in one role."""
+    table = file.role == "events" and _start(file.path).startswith((ZIP, PARQUET))
+    return not table and re.search(mark, head(file)) is not None
 
 
 def _cause(error: Exception, what: str) -> str:

@@ -15,10 +15,10 @@ from models.quality import some
 from models.types import InputError
 from services.errors import LimitError
 from services.readers import streams
-from services.readers.documents import ZIP, as_utf8, head
+from services.readers.documents import PARQUET, ZIP, as_utf8, head
 from services.readers.documents import nan_to_null as nan_to_null
 from services.readers.source import File
-from services.readers.table import Table, key
+from services.readers.table import GROUPED, Table, key
 from services.readers.workbooks import worksheets
 
 Columns = Mapping[str, type[pl.DataType]]
@@ -27,6 +27,7 @@ MAX_COLUMNS = 5000
 MAX_CELLS = 250_000_000
 _HEAD_BYTES, _HEAD_LINES = 1 << 20, 50
 _UNITS = re.compile(r"""(?:[\s,;|"()\[\]#-]|\b(?:s|sec|seconds|m|metres|meters)\b)+""")
+_FRACTION = re.compile(r"-?\d+([.,])\d+")
 _NULLS = ["NA", "N/A", "null", "NULL", "None"]
 
 
@@ -34,12 +35,12 @@ class Sheet(ABC):
     file: File
     headers: list[str]
     titles: Sequence[list[str]] = ()  # the rows above the header
+    first_row = 1
+    thousands: str | None = None
 
     @abstractmethod
     def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
         """At most `most` rows. A column may come as text where it does not parse as asked."""
-
-    first_row = 1
 
     def read(self, columns: Columns, limit: int, setting: str) -> Table:
         most = min(limit, MAX_CELLS // max(1, len(self.headers)))
@@ -58,7 +59,7 @@ class Sheet(ABC):
             keep = data.select(filled).to_series()
             if not keep.all():
                 data, rows = data.filter(keep), rows.filter(keep)
-        return Table(self.file, data, rows)
+        return Table(self.file, data, rows, self.thousands)
 
 
 @contextmanager
@@ -163,13 +164,22 @@ class CsvSheet(Sheet):
                     under = lines[number + 1 : number + 3]
                     self._skip += len(under) == 2 and bool(_UNITS.fullmatch(under[0]))
                     self.first_row = self._skip + 2
-                    self._decimal_comma = separator != "," and any(
-                        re.search(r"\d,\d", row) for row in lines[number + 1 :]
-                    )
+                    self._find_marks(lines[number + 1 :])
                     return
         raise file.error(
             f"has no header row with a {marks[0]!r} column. It begins {lines[0].strip()[:60]!r}"
         )
+
+    def _find_marks(self, lines: list[str]) -> None:
+        """A cell such as `0,04` shows what `1.250` means in the others."""
+        cells = {cell for line in lines for cell in _cells(line, self._separator)}
+        unclear = set(filter(re.compile(GROUPED).fullmatch, cells))
+        shown = {found[1] for found in map(_FRACTION.fullmatch, cells - unclear) if found}
+        if len(shown) == 1:
+            self.thousands = "." if "," in shown else ","
+        self._decimal_comma = self._separator != "," and "," in shown
+        # Polars takes a point for a decimal one, whatever it is told.
+        self._as_text = self.thousands == "." and any("." in cell for cell in unclear)
 
     def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
         for name in columns:
@@ -178,11 +188,11 @@ class CsvSheet(Sheet):
         self._check_last_line()
         if self._lines(most + self.first_row) >= most + self.first_row:
             return pl.DataFrame(height=most)
-        try:
-            return self._parse(columns, most)
-        except pl.exceptions.ComputeError:
-            self._check_widths(most)
-            return self._parse(dict.fromkeys(columns, pl.String), most, ragged=True)
+        if not self._as_text:
+            with suppress(pl.exceptions.ComputeError):
+                return self._parse(columns, most)
+        self._check_widths(most)
+        return self._parse(dict.fromkeys(columns, pl.String), most, ragged=True)
 
     def _parse(self, columns: Columns, most: int, ragged: bool = False) -> pl.DataFrame:
         # Every column is parsed: with a projection, Polars would not notice a row with extra cells.
@@ -208,7 +218,7 @@ class CsvSheet(Sheet):
         lines = 0
         with self._path.open("rb") as data:
             while lines < most and (piece := data.read(_HEAD_BYTES)):
-                lines += piece.count(b"\n")
+                lines += streams.count_lines(piece)
         return lines
 
     def _check_last_line(self) -> None:
@@ -253,7 +263,7 @@ def open_sheet(file: File, marks: Sequence[str] = ("Period",)) -> Sheet:
         magic = data.read(4)
     sheet: Sheet
     with _unreadable(file):
-        if magic == b"PAR1":
+        if magic == PARQUET:
             sheet = ParquetSheet(file)
         elif magic == ZIP:
             sheet = _worksheet(file, marks)

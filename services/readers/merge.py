@@ -52,17 +52,25 @@ def _first_rows(tracks: Tracks, frame: Ints, source: Source) -> Ints | slice:
     return first
 
 
-def _fill(target: Floats, rows: Ints | slice, columns: Ints | slice, values: Floats) -> None:
-    """Write `values` wherever they exist."""
-    pairs, new = target.view(np.complex64)[..., 0], values.view(np.complex64)[..., 0]
-    where = (rows, columns) if slice in map(type, (rows, columns)) else np.ix_(rows, columns)  # type: ignore[arg-type]
-    pairs[where] = np.where(np.isnan(new.real), pairs[where], new)
-
-
 def _run(indices: Ints) -> Ints | slice:
     """Consecutive indices as a slice, which NumPy copies far faster."""
     consecutive = len(indices) and (np.diff(indices) == 1).all()
     return slice(indices[0], indices[-1] + 1) if consecutive else indices
+
+
+def _combined(parts: list[tuple[Ints, Ints, Floats]], frames: int, columns: int) -> Floats:
+    """From each file's rows, columns and points. Where several have a point, the first wins."""
+    if len(parts) == 1:  # it has every row and column
+        [(_, own, points)] = parts
+        in_order = isinstance(_run(own), slice)
+        return np.ascontiguousarray(points) if in_order else points.take(np.argsort(own), 1)
+    combined = np.full((frames, columns, 2), np.nan, np.float32)
+    pairs = combined.view(np.complex64)[..., 0]
+    for rows, own, points in reversed(parts):
+        runs, new = (_run(rows), _run(own)), points.view(np.complex64)[..., 0]
+        where = runs if slice in map(type, runs) else np.ix_(rows, own)
+        pairs[where] = np.where(np.isnan(new.real), pairs[where], new)
+    return combined
 
 
 def merge(files: list[Tracks], source: Source) -> Recording:
@@ -82,17 +90,16 @@ def merge(files: list[Tracks], source: Source) -> Recording:
         names = " and ".join(tracks.file.name for tracks in files)
         raise LimitError(f"{names}: {len(first):,} frames", source.limits.max_frames, "max_frames")
 
-    positions = np.full((len(first), len(players), 2), np.nan, np.float32)
-    ball = np.full((len(first), 1, 2), np.nan, np.float32)
+    positions, balls = [], []
     possession, holder = np.full(len(first), NOBODY, np.int8), np.full(len(first), NOBODY, np.int16)
     frames = np.split(frame, np.cumsum([len(tracks.time) for tracks in files])[:-1])
     _check_shared_clock(files, frames)
-    for tracks, own in reversed(list(zip(files, frames, strict=True))):  # the first file wins
+    for tracks, own in zip(files, frames, strict=True):
         keep = _first_rows(tracks, own, source)
-        rows = _run(own[keep])
-        columns = _run(np.array([index[p.id.casefold()] for p in tracks.players], np.intp))
-        _fill(positions, rows, columns, _whole(tracks.positions[keep], source))
-        _fill(ball, rows, slice(None), _whole(tracks.ball[keep][:, None], source))
+        rows = own[keep]
+        columns = np.array([index[p.id.casefold()] for p in tracks.players], np.intp)
+        positions.append((rows, columns, _whole(tracks.positions[keep], source)))
+        balls.append((rows, np.arange(1), _whole(tracks.ball[keep][:, None], source)))
         if tracks.possession is not None:
             possession[rows] = np.maximum(possession[rows], tracks.possession[keep])
         if tracks.holder is not None:
@@ -104,8 +111,8 @@ def merge(files: list[Tracks], source: Source) -> Recording:
         players=players,
         period=period[first],
         time=time[first],
-        positions=positions,
-        ball=ball[:, 0],
+        positions=_combined(positions, len(first), len(players)),
+        ball=_combined(balls, len(first), 1)[:, 0],
         events=pl.DataFrame(schema=EVENT_SCHEMA),
         possession=possession if (possession != NOBODY).any() else None,
         holder=holder if (holder != NOBODY).any() else None,

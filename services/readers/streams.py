@@ -33,6 +33,11 @@ class Point(Record, array_like=True):
 NOWHERE = Point()
 
 
+def count_lines(text: bytes) -> int:
+    """Several times quicker than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+
+
 def blocks(file: File) -> Iterator[tuple[int, bytes]]:
     """Whole lines, and the number of the first."""
     number = 1
@@ -44,7 +49,7 @@ def blocks(file: File) -> Iterator[tuple[int, bytes]]:
             block += rest
             yield number, block
             file.on_read(len(block))
-            number += block.count(b"\n")
+            number += count_lines(block)
 
 
 def _first_bad(

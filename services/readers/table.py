@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from services.readers.source import File
 MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "<na>"]
 # What a spreadsheet would run as a formula. Our CSV exports put an apostrophe before it.
 FORMULA_START = r"[=+\-@\t\r]"
+GROUPED = r"-?[1-9]\d{0,2}(?:[.,]\d{3})+"  # 1,250 and 1.250, where the mark may be either kind
 _FEW = 1000  # distinct values: cleaning each once is quicker than cleaning every row
 
 
@@ -21,9 +22,15 @@ def key(header: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
 
 
-def _plain_digits(text: pl.Series) -> pl.Series:
-    """A decimal point and no grouping, wherever the column shows which mark is which."""
+def _plain_digits(text: pl.Series, thousands: str | None) -> pl.Series:
+    """A decimal point and no grouping, wherever the table or the column shows which is which."""
     text = text.str.normalize("NFKC").str.replace("−", "-", literal=True)
+    if not thousands and text.str.contains(r"^-?\d{3}$").any():  # 830 beside 1,250
+        thousands = ","
+    if thousands:
+        marked = text.filter(text.str.contains(thousands, literal=True))
+        if marked.str.contains(f"^{GROUPED}$").all():
+            text = text.str.replace_all(thousands, "", literal=True)
     decimal_comma = not text.str.contains(".", literal=True).any()
     group = "[ ']"
     if text.str.contains(r"\.\d{3},").any():
@@ -40,6 +47,7 @@ class Table:
     file: File
     data: pl.DataFrame
     rows: pl.Series  # each row's number, as the user would count it in the file
+    thousands: str | None = None  # the mark that is not the file's decimal one
 
     def __len__(self) -> int:
         return len(self.data)
@@ -56,7 +64,7 @@ class Table:
             raise self.error(row, column, f"{shown} {cause}")
 
     def where(self, keep: pl.Series) -> "Table":
-        return Table(self.file, self.data.filter(keep), self.rows.filter(keep))
+        return replace(self, data=self.data.filter(keep), rows=self.rows.filter(keep))
 
     def text(self, column: str | None) -> pl.Series:
         if column is None:
@@ -82,7 +90,7 @@ class Table:
         if values.dtype == pl.Duration:
             values = values.dt.total_seconds(fractional=True)
         elif not values.dtype.is_numeric():
-            text = _plain_digits(self.text(column))
+            text = _plain_digits(self.text(column), self.thousands)
             values = text.cast(pl.Float64, strict=False)
             if clock and values.null_count() > text.null_count():
                 values = values.fill_null(seconds(text)).fill_null(_unix(text))

@@ -48,6 +48,8 @@ FORMS = {
     "semicolons": CLEAN.replace(",", ";").replace(".", ","),
     "tabs": CLEAN.replace(",", "\t"),
     "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "crlf and blank rows": CLEAN.replace("\n", "\r\n\r\n"),
+    "time of day": re.sub(r"(?m)^(\d),", r"\1,1\1:00:0", CLEAN),
     "utf-16": CLEAN.encode("utf-16"),
     "titles and blank rows": "Match report\n\n" + CLEAN.replace("\n", "\n\n"),
     "letter case": CLEAN.upper().replace(",", " , "),
@@ -107,13 +109,14 @@ def test_every_form_gives_the_same_match(form):
         (parquet(TABLE)[:-30], "damaged or cut short"),
         (TABLE.write_json()[:-9], "cut short"),
         (bytes(range(128, 256)), "not UTF-8"),
+        (CLEAN.encode() + (b" " * 2**12 + b"\n") * 300 + b"2,1,\xe9,,,,,\n", "not UTF-8"),
         ("Period,Time,ball_x,ball_y\n1,0,5,5\n1,40,5,5\n1,80,5,5", "looks like milliseconds"),
         (CLEAN.replace("2,0.0", "2,0 s"), "'0 s' is not a plain number"),
         (workbook(TABLE.drop("Period")), "no worksheet with a 'Period' column"),
         (LONG.replace("Referee", "Staff"), "its teams are 'Away', 'Home', 'Staff'"),
         (LONG.replace("1,0.1,Home", "1,0.1,"), "row 5, column 'Team'"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_bad_file_is_named_with_its_cause(content, message):
     with pytest.raises(InputError, match=r"^tracking0: ") as refusal:
@@ -188,6 +191,22 @@ def test_any_mix_of_ordinary_variants_reads_as_the_clean_table(seed):
 def test_units_and_origin_are_converted():
     text = "Period,Time,ball_x,ball_y\n1,0,5350,3200\n"
     assert read(text, unit="cm", origin="top-left").frames.ball.tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '1,0.5,"4,950",830\n1,0.6,"4,950","-2,030"',
+        "1;0,5;4.950;830\n1;0,6;4.950;-2.030",
+        "1;0,500;4950,000;830,000\n1;0,600;4950,000;-2030,000",
+    ],
+)
+def test_the_tables_decimal_mark_shows_which_groups_thousands(rows):
+    header = "Period,Time,ball_x,ball_y\n".replace(",", rows[1])
+    events = 'Team,Type,Period,Start Time [s]\nHome,pass,1,"1,200"\nHome,pass,1,830\n'
+    found, _ = recording("common", header + rows, events=events, unit="cm")
+    np.testing.assert_allclose(found.ball, [[49.5, 8.3], [49.5, -20.3]])
+    assert found.events["start_time"].to_list() == [830, 1200]
 
 
 @pytest.mark.parametrize("seed", range(60))
