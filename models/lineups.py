@@ -101,6 +101,18 @@ def _likeness(theirs: Club, tracked: Club) -> int:
     return len(names[0] & names[1]) + 2 * (len(ids[0]) > 2 and ids[0] == ids[1])
 
 
+def named_the_other_way(names: list[str | None], given: dict[Team, str]) -> bool:
+    """Whether a file's home and away `names` fit the user's names better if swapped."""
+
+    def shared(order: list[str | None]) -> tuple[int, int]:
+        own = dict(zip(TEAMS, order, strict=True))
+        pairs = [(set(_words(own[team])), set(_words(name))) for team, name in given.items()]
+        telling = sum(len(a & b - _COMMON) for a, b in pairs)
+        return telling, sum(len(a & b) - len(a ^ b) for a, b in pairs if a & b - _COMMON)
+
+    return shared(names[::-1]) > shared(names)
+
+
 def pair_lineups(
     theirs: list[Player],
     their_clubs: dict[Team, Club],

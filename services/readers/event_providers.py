@@ -1,25 +1,26 @@
 """Providers' event feeds, beside any provider's tracking or alone."""
 
 import importlib
-import re
-from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
 
 from models.lineups import other, pair_lineups
-from models.match import Player, Recording
+from models.match import Recording
 from models.pitch import Pitch
 from models.quality import some
 from models.types import TEAMS, InputError
 from services.errors import LimitError
-from services.readers.documents import head, opened, parsing
+from services.readers.documents import has_mark, opened, parsing
+from services.readers.events import note_unknown
 from services.readers.kloppy_events import Feed, feed
 from services.readers.source import File, Provider, Role, Source
+from services.readers.streams import Record, json_document
 
 # kloppy holds a whole feed as objects, at about ten times its size. A match's is under 10 MB.
 MAX_FEED_BYTES = 100_000_000
@@ -39,12 +40,23 @@ class EventProvider:
     title: str
     loader: str  # in kloppy
     coordinates: str  # kloppy's name for the feed's own
-    parts: dict[str, Part] = field(default_factory=dict)  # by the loader's argument, events first
+    parts: dict[str, Part]  # by the loader's argument, events first
+    home_id: Callable[[File], str | None] = lambda events: None  # where kloppy only guesses
 
     @property
     def files(self) -> dict[Role, str]:
         events, *rest = (p.what + " (optional)" * p.optional for p in self.parts.values())
         return {"events": events, "meta": ", ".join(rest)} if rest else {"events": events}
+
+
+class _WyscoutMatch(Record):
+    match: dict[str, Any] | None = None
+
+
+def _wyscout_home(file: File) -> str | None:
+    """kloppy takes whichever team is listed first."""
+    teams = (json_document(file, _WyscoutMatch).match or {}).get("teamsData") or {}
+    return next((own for own, team in teams.items() if team.get("side") == "home"), None)
 
 
 EVENT_PROVIDERS = {
@@ -80,6 +92,7 @@ EVENT_PROVIDERS = {
         "wyscout.load",
         "wyscout",
         {"event_data": Part("the v2 or v3 events JSON, with its teams", rb'"(events|teams)"\s*:')},
+        _wyscout_home,
     ),
     "sportec": EventProvider(
         "Sportec",
@@ -124,22 +137,12 @@ else:
     EventProviderName = Literal[("common", "sportscode", *EVENT_PROVIDERS)]
 
 
-def _is(file: File, part: Part) -> bool:
-    return re.search(part.mark, head(file)) is not None
-
-
 def sends_own_events(name: str, source: Source) -> bool:
     """Whether a tracking provider's `events` are its own feed, not the common table."""
     if name not in EVENT_PROVIDERS:
         return False
     events = next(iter(EVENT_PROVIDERS[name].parts.values()))
-    for file in source.with_role("events"):
-        try:
-            if _is(file, events):
-                return True
-        except InputError:  # not text: the table's reader will take it, or say what is wrong
-            continue
-    return False
+    return any(has_mark(file, events.mark) for file in source.with_role("events"))
 
 
 def _sort_files(provider: EventProvider, source: Source) -> dict[str, File]:
@@ -148,10 +151,10 @@ def _sort_files(provider: EventProvider, source: Source) -> dict[str, File]:
     found: dict[str, File] = {}
     for argument, part in provider.parts.items():
         spare = [file for file in source.with_role("meta") if file not in found.values()]
-        fitting = [file for file in left if _is(file, part)]
+        fitting = [file for file in left if has_mark(file, part.mark)]
         if len(fitting) > 1:
             raise fitting[1].error(f"is {part.what}, as {fitting[0].name} is. Send one match's")
-        if file := next((file for file in fitting or spare if _is(file, part)), None):
+        if file := next((file for file in fitting or spare if has_mark(file, part.mark)), None):
             found[argument], left = file, [rest for rest in left if rest != file]
         elif not part.optional:
             sent = some([file.name for file in source.files if file.role != "tracking"])
@@ -175,21 +178,18 @@ def _load(name: str, pitch: Pitch, source: Source) -> Feed:
         dataset = load(**inputs, coordinates=provider.coordinates)
         if len(dataset.events) > (most := source.limits.max_events):
             raise LimitError(f"{sent[0].name}: too many events", most, "max_events")
-        read = feed(dataset, pitch, source)
+        read = feed(dataset, provider.home_id(sent[0]), pitch, source)
     if read.events.is_empty():
         raise sent[0].error("has no events")
-    return replace(read, events=read.events.sort("period", "start_time", maintain_order=True))
-
-
-def _renamed(events: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
-    return events.with_columns(pl.col("from", "to").replace(names))
+    return read
 
 
 def with_events(name: str, recording: Recording, source: Source) -> Recording:
     """The tracking with this provider's events, which take its teams and its players' ids."""
     read = _load(name, source.options.pitch or recording.pitch or source.pitch, source)
-    pairing = pair_lineups(read.players, read.teams, recording.players, recording.teams)
-    events, clubs, note = read.events, read.teams, source.quality.note
+    theirs, clubs = read.metadata.players, read.metadata.teams
+    pairing = pair_lineups(theirs, clubs, recording.players, recording.teams)
+    events, note = read.events, source.quality.note
     if pairing.swapped:
         events = events.with_columns(pl.col("team").replace(TEAMS, TEAMS[::-1]))
         clubs = {other(team): club for team, club in clubs.items()}
@@ -197,32 +197,21 @@ def with_events(name: str, recording: Recording, source: Source) -> Recording:
     ways = ", ".join(f"{count} by {way}" for way, count in pairing.ways.items() if count)
     note("event_lineups", "inferred", len(pairing.players), f"players matched: {ways}")
 
-    names = {player.id: player.name or player.id for player in read.players}
+    names = {player.id: player.name or player.provider_id for player in theirs}
     unknown = events["from"].drop_nulls()
-    unknown = unknown.filter(~unknown.is_in(list(pairing.players))).replace(names)
-    detail = f"names not in the tracking: {some(unknown.unique(maintain_order=True).to_list())}"
-    note("event_players", "missing", len(unknown), detail)
-
-    known = {pairing.players[p.id].id: p.name for p in read.players if p.id in pairing.players}
+    note_unknown(unknown.filter(~unknown.is_in(list(pairing.players))).replace(names), source)
+    names |= {own: tracked.id for own, tracked in pairing.players.items()}
+    known = {pairing.players[p.id].id: p.name for p in theirs if p.id in pairing.players}
     return replace(
         recording,
-        events=_renamed(events, names | {at: own.id for at, own in pairing.players.items()}),
+        events=events.with_columns(pl.col("from", "to").replace(names)),
         players=[
             player.model_copy(update={"name": player.name or known.get(player.id)})
             for player in recording.players
         ],
         teams=clubs | {team: club for team, club in recording.teams.items() if club.name},
-        date=recording.date or read.date,
+        date=recording.date or read.metadata.date,
     )
-
-
-def _with_common_ids(players: list[Player]) -> list[Player]:
-    worn = Counter((player.team, player.shirt) for player in players)
-    labels = [p.id if p.shirt is None or worn[p.team, p.shirt] > 1 else p.shirt for p in players]
-    return [
-        player.model_copy(update={"id": f"{player.team.title()}_{label}"})
-        for player, label in zip(players, labels, strict=True)
-    ]
 
 
 def events_alone(name: str, source: Source) -> Recording:
@@ -233,9 +222,8 @@ def events_alone(name: str, source: Source) -> Recording:
             f"and {name} as `event_provider`"
         )
     read = _load(name, source.pitch, source)
-    players = _with_common_ids(read.players)
-    events = _renamed(read.events, {str(player.provider_id): player.id for player in players})
-    events = events.with_columns(
+    players = read.metadata.players
+    events = read.events.with_columns(
         start_frame=pl.struct("period", "start_time").rle_id().cast(pl.Int32)
     )
     moments = events.unique("start_frame", maintain_order=True)
@@ -246,8 +234,8 @@ def events_alone(name: str, source: Source) -> Recording:
         positions=np.full((len(moments), len(players), 2), np.nan, np.float32),
         ball=np.full((len(moments), 2), np.nan, np.float32),
         events=events,
-        teams=read.teams,
-        date=read.date,
+        teams=read.metadata.teams,
+        date=read.metadata.date,
         home_direction=dict.fromkeys(moments["period"].unique().to_list(), "+x"),
         snapshots=True,
     )

@@ -74,12 +74,16 @@ def _times(
     return np.round(time, 6)
 
 
+def note_unknown(names: pl.Series, source: Source) -> None:
+    detail = f"names not in the tracking: {some(names.unique(maintain_order=True).to_list())}"
+    source.quality.note("event_players", "missing", len(names), detail)
+
+
 def _players(names: pl.Series, team: pl.Series, players: list[Player], source: Source) -> pl.Series:
     """Player ids. A name that the tracking does not know stays as it is."""
     index = player_indices(names, players, team)
-    unknown = names.filter(index == NOBODY).drop_nulls() if players else names.clear()
-    detail = f"names not in the tracking: {some(unknown.unique(maintain_order=True).to_list())}"
-    source.quality.note("event_players", "missing", len(unknown), detail)
+    if players:
+        note_unknown(names.filter(index == NOBODY).drop_nulls(), source)
     ids = {at: player.id for at, player in enumerate(players)}
     return index.replace_strict(ids, default=None, return_dtype=pl.String).fill_null(names)
 

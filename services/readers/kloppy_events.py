@@ -1,6 +1,5 @@
-"""kloppy's event datasets as the common event table, still with the provider's own players."""
+"""kloppy's event datasets as the common event table, with the feed's own line-ups."""
 
-import datetime
 import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -8,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from models.match import EVENT_SCHEMA, Club, Player
+from models.lineups import named_the_other_way
+from models.match import EVENT_SCHEMA
 from models.pitch import Pitch
 from models.sports import Sport
-from models.types import TEAMS, Flags, Team, Times
+from models.types import Flags, Times
 from services.readers.clock import nominal_starts
+from services.readers.metadata import Metadata, day, distinct_ids, from_kloppy
 from services.readers.source import Source
 
 if TYPE_CHECKING:
@@ -21,16 +22,14 @@ if TYPE_CHECKING:
 CLOCKS_APART = 30.0  # s between an event's wall clock and its match clock before the first is wrong
 LONGEST_EVENT = 60.0  # s
 _IN_SUBTYPE = ("SetPieceQualifier", "GoalkeeperQualifier", "DuelQualifier", "CardQualifier")
+# StatsBomb's for a shot that the keeper does not touch, and Datafactory's plurals.
+_RENAMED = {"Goal Keeper": "shot faced", "clearances": "clearance", "offsides": "offside"}
 
 
 @dataclass(frozen=True)
 class Feed:
-    """Events in metres, the home team attacking +x. `from` and `to` hold provider ids."""
-
-    events: pl.DataFrame
-    players: list[Player]
-    teams: dict[Team, Club]
-    date: datetime.date | None
+    events: pl.DataFrame  # in metres, the home team attacking +x
+    metadata: Metadata
 
 
 def _words(name: str) -> str:
@@ -43,9 +42,8 @@ def _kind(event: Any) -> tuple[str, str | None]:
     crossed = any(getattr(q.value, "name", None) == "CROSS" for q in qualifiers)
     parts = [q.value.name for q in qualifiers if type(q).__name__ in _IN_SUBTYPE and q.value]
     parts += [event.result.name] if event.result else []
-    kind = "cross" if crossed and event.event_name == "pass" else _words(str(event.event_name))
-    if event.event_name == "Goal Keeper":  # StatsBomb's, for a shot that the keeper does not touch
-        kind = "shot faced"
+    name = str(event.event_name)
+    kind = "cross" if crossed and name == "pass" else _RENAMED.get(name, _words(name))
     return kind or "event", "-".join(map(_words, parts)) or None
 
 
@@ -67,13 +65,13 @@ def _first(event: Any, *names: str) -> Any:
     return next((value for n in names if (value := getattr(event, n, None)) is not None), None)
 
 
-def _row(event: Any, sides: dict[str, Team], period: int, start: float) -> tuple[Any, ...]:
+def _row(event: Any, period: int, start: float) -> tuple[Any, ...]:
     end = _first(event, "receive_timestamp", "end_timestamp")
     lasts = (end - event.timestamp).total_seconds() if end is not None else 0
     target = _first(event, "receiver_coordinates", "end_coordinates", "result_coordinates")
     receiver = _first(event, "receiver_player", "replacement_player")
     return (
-        sides[event.team.team_id] if event.team else None,
+        event.team.ground.value if event.team else None,
         *_kind(event),
         period,
         None,
@@ -116,17 +114,42 @@ def _placeholders(points: Times, events: pl.DataFrame, box: Any) -> Flags:
     return np.asarray(flagged)
 
 
-def _backwards(events: pl.DataFrame, orientation: str) -> pl.Series:
+def _backwards(events: pl.DataFrame, x: Times, orientation: str, swapped: bool) -> Flags:
     """Events given with the home team attacking −x."""
     if orientation == "ACTION_EXECUTING_TEAM":
-        return events["team"].eq_missing("away")
-    return events["period"] % 2 == (orientation == "AWAY_HOME")
+        return events["team"].eq_missing("away").to_numpy()
+    # The flag is the first half's, if there is one, and teams toss again before extra time.
+    flagged = (pl.col("period") % 2 == (orientation == "AWAY_HOME")) != swapped
+    shot = (pl.col("type") == "shot") & pl.col("subtype").ne_missing("own goal")
+    towards = pl.col("x").fill_nan(0).sign() * (2 * (pl.col("team") == "home") - 1)
+    votes = towards.filter(shot).sum().over("period")
+    turned = pl.when(votes != 0).then(votes < 0).otherwise(flagged)
+    return events.with_columns(x=x).select(turned).to_series().to_numpy()
 
 
-def feed(dataset: "EventDataset", pitch: Pitch, source: Source) -> Feed:
+def _in_metres(events: pl.DataFrame, meta: Any, pitch: Pitch, swapped: bool) -> pl.DataFrame:
+    places = ["start_x", "start_y", "end_x", "end_y"]
+    points = events[places].to_numpy().astype(np.float64).reshape(-1, 2, 2)
+    points[_placeholders(points, events, meta.coordinate_system.pitch_dimensions)] = np.nan
+    points = _to_metres(points, meta.coordinate_system, pitch)
+    points[_backwards(events, points[:, 0, 0], meta.orientation.name, swapped)] *= -1
+    shots = (events["type"] == "shot").to_numpy()  # kloppy ends Impect's 100 m from the centre
+    points[shots, 1, 0] = points[shots, 1, 0].clip(-pitch.length / 2, pitch.length / 2)
+    columns = pl.DataFrame(points.reshape(-1, 4).round(2), places, orient="row").fill_nan(None)
+    return events.with_columns(*columns.cast(pl.Float32))
+
+
+def feed(dataset: "EventDataset", home_id: str | None, pitch: Pitch, source: Source) -> Feed:
+    """`home_id` corrects kloppy's home team, and `options.team_names` corrects both."""
     meta = dataset.metadata
     clubs = sorted(meta.teams, key=lambda team: team.ground.value != "home")
-    sides = dict(zip((club.team_id for club in clubs), TEAMS, strict=True))
+    swapped = str(clubs[1].team_id) == home_id
+    names = [club.name for club in clubs][:: -1 if swapped else 1]
+    if swapped := swapped != named_the_other_way(names, source.options.team_names):
+        clubs[0].ground, clubs[1].ground = clubs[1].ground, clubs[0].ground
+    metadata = from_kloppy(clubs)
+    metadata.players, metadata.date = distinct_ids(metadata.players), day(meta.date)
+
     timed = [event for event in dataset.events if event.period and event.timestamp is not None]
     source.quality.note(
         "event_times", "dropped", len(dataset.events) - len(timed), "events outside every period"
@@ -135,35 +158,11 @@ def feed(dataset: "EventDataset", pitch: Pitch, source: Source) -> Feed:
     moved = sum(abs(event.timestamp.total_seconds() - start) > 1 for event, _, start in moments)
     detail = "events whose time stamp is far from the match clock, which was used instead"
     source.quality.note("event_wall_clock", "repaired", moved, detail)
-    rows = [_row(event, sides, period, start) for event, period, start in moments]
-    events = pl.DataFrame(rows, schema=EVENT_SCHEMA, orient="row")
+    events = pl.DataFrame([_row(*moment) for moment in moments], EVENT_SCHEMA, orient="row")
     unnamed = len(events.filter(pl.col("from").is_null(), pl.col("type").is_in(["pass", "shot"])))
     detail = "passes and shots by nobody in the lineups, which may be another match's"
     source.quality.note("event_actors", "missing", unnamed, detail)
-
-    places = ["start_x", "start_y", "end_x", "end_y"]
-    points = events[places].to_numpy().astype(np.float64).reshape(-1, 2, 2)
-    points[_placeholders(points, events, meta.coordinate_system.pitch_dimensions)] = np.nan
-    points = _to_metres(points, meta.coordinate_system, pitch)
-    points[_backwards(events, meta.orientation.name).to_numpy()] *= -1
-    columns = pl.DataFrame(points.reshape(-1, 4).round(2), places, orient="row").fill_nan(None)
-    return Feed(
-        events=events.with_columns(*columns.cast(pl.Float32)),
-        players=[
-            Player(
-                id=str(player.player_id),
-                team=sides[club.team_id],
-                shirt=int(shirt) if (shirt := str(player.jersey_no)).isdecimal() else None,
-                # Where it has no name, kloppy makes one up from the side and the shirt.
-                name=player.full_name if player.name or player.last_name else None,
-                provider_id=str(player.player_id),
-            )
-            for club in clubs
-            for player in club.players
-        ],
-        teams={
-            sides[club.team_id]: Club(name=club.name or None, provider_id=str(club.team_id))
-            for club in clubs
-        },
-        date=meta.date.date() if isinstance(meta.date, datetime.datetime) else None,
-    )
+    ids = {str(player.provider_id): player.id for player in metadata.players}
+    events = events.with_columns(pl.col("from", "to").replace(ids))
+    events = _in_metres(events, meta, pitch, swapped)
+    return Feed(events.sort("period", "start_time", maintain_order=True), metadata)

@@ -3,6 +3,7 @@
 import datetime
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,8 +13,10 @@ from pydantic import ValidationError
 from models.match import Club, Player
 from models.pitch import Pitch
 from models.types import TEAMS, Direction, InputError, Team
-from services.readers.documents import check_size, head
+from services.readers.documents import check_size, has_mark
 from services.readers.source import File, Source
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass
@@ -26,7 +29,7 @@ class Metadata:
 
 
 def _words(value: object) -> str | None:
-    text = "".join(filter(str.isprintable, " ".join(str(value).split())))
+    text = _UNPRINTABLE.sub("", " ".join(str(value).split())).strip()
     return None if value is None else text[:150] or None
 
 
@@ -49,13 +52,26 @@ def person(
     )
 
 
+def distinct_ids(players: list[Player]) -> list[Player]:
+    """Two players of a team may be listed with one shirt."""
+    counts, distinct = Counter[str](), []
+    for player in players:
+        counts[name := player.id.casefold()] += 1
+        again = {"id": f"{player.id} ({counts[name]})"}
+        distinct.append(player.model_copy(update=again) if counts[name] > 1 else player)
+    return distinct
+
+
 def full_name(*parts: str | None) -> str:
     return " ".join(filter(None, parts))
 
 
 def day(text: object) -> datetime.date | None:
-    found = re.match(r"\d{4}-\d\d-\d\d", str(text))
-    return datetime.date.fromisoformat(found[0]) if found else None
+    """None unless it begins with an ISO date, such as 2024-05-04."""
+    try:
+        return datetime.date.fromisoformat(str(text)[:10])
+    except ValueError:
+        return None
 
 
 def from_kloppy(teams: Iterable[Any]) -> Metadata:
@@ -65,7 +81,7 @@ def from_kloppy(teams: Iterable[Any]) -> Metadata:
     metadata = Metadata()
     for team in teams:
         side = TEAMS[str(team.ground) != "home"]
-        if team.players:
+        if team.players:  # without them, kloppy makes up a name
             metadata.teams[side] = club(team.name, team.team_id)
         for player in team.players:
             keeper = player.starting_position == PositionType.Goalkeeper
@@ -87,7 +103,7 @@ def frame_spans(periods: Iterable[Any], rate: float) -> dict[int, tuple[float, f
 
 def find_meta(source: Source, marker: bytes) -> File | None:
     """The meta file whose start has this pattern. Others may be there for the events."""
-    found = (file for file in source.with_role("meta") if re.search(marker, head(file)))
+    found = (file for file in source.with_role("meta") if has_mark(file, marker))
     return next(map(check_size, found), None)
 
 

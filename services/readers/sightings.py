@@ -15,7 +15,7 @@ from services.readers.clock import restart_clock
 from services.readers.coordinates import Axes, to_metres
 from services.readers.events import with_events
 from services.readers.merge import TOLERATED_CONFLICTS, distinct_frames, merge
-from services.readers.metadata import Metadata, person, stated_pitch
+from services.readers.metadata import Metadata, distinct_ids, person, stated_pitch
 from services.readers.source import File, Source
 from services.readers.tracking import Tracks, check_people
 
@@ -197,7 +197,7 @@ class Sightings:
                     "Are the times rounded, or are two matches mixed?"
                 )
         players = [player for player, was in zip(self.players, seen, strict=False) if was]
-        return _distinct_ids(players), placed
+        return distinct_ids(players), placed
 
     def tracks(self) -> Tracks:
         if not self._rows:
@@ -251,16 +251,6 @@ class Sightings:
             home_direction=metadata.home_direction,
         )
         return with_events(recording, tracks, starts, Axes.of("m", "centre", source.pitch), source)
-
-
-def _distinct_ids(players: list[Player]) -> list[Player]:
-    """Two players of a team may be listed with one shirt."""
-    counts: dict[str, int] = {}
-    for at, player in enumerate(players):
-        count = counts[player.id.casefold()] = counts.get(player.id.casefold(), 0) + 1
-        if count > 1:
-            players[at] = player.model_copy(update={"id": f"{player.id} ({count})"})
-    return players
 
 
 def _carried_on(recording: Recording, source: Source) -> Ints | None:

@@ -22,6 +22,7 @@ from services.readers.sightings import BALL, BYSTANDER, Sightings
 from services.readers.source import File, Provider, Source
 from services.readers.streams import Record, flatten, json_document, json_items, member, points
 from services.readers.table import Table, find
+from services.readers.tracking import periods
 
 WHAT = "SportVU JSON"
 QUARTER, OVERTIME = 720.0, 300.0
@@ -172,12 +173,7 @@ def _play_by_play(sheet: Sheet, game: Game, recording: Recording, source: Source
         source.quality.note("other_games", "dropped", int((~own).sum()), "play-by-play rows")
         table = table.where(own.fill_null(True))
     at_period, at_clock = str(names["period"]), str(names["pctimestring"])
-    period, clock = table.required(at_period), table.required(at_clock, clock=True)
-    table.refuse(
-        pl.Series((period < 1) | (period > MAX_PERIOD) | (period % 1 > 0)),
-        at_period,
-        "is not a period",
-    )
+    period, clock = periods(table, at_period), table.required(at_clock, clock=True)
     # A spreadsheet takes 11:40 for hours and minutes, and writes it back as 11:40:00.
     if clock.max(initial=0) > QUARTER and not (clock % 60).any():
         clock = clock / 60
@@ -198,8 +194,8 @@ def _play_by_play(sheet: Sheet, game: Game, recording: Recording, source: Source
         subtype=pl.when(code.is_in([1, 2, 3])).then(
             pl.when(missed).then(pl.lit("missed")).otherwise(pl.lit("made"))
         ),
-        period=pl.Series(period).cast(pl.Int16),
-        start_time=pl.Series(_elapsed(period.astype(np.int16), clock)),
+        period=pl.Series(period),
+        start_time=pl.Series(_elapsed(period, clock)),
         number=table.numbers(names["eventnum"]),
         **{
             "from": pl.col("player1id")
@@ -207,7 +203,9 @@ def _play_by_play(sheet: Sheet, game: Game, recording: Recording, source: Source
             .replace_strict(ids, default=None, return_dtype=pl.String)
         },
     )
-    distinct = events.unique(maintain_order=True).sort("number", maintain_order=True)
+    # By the rows, as only their descriptions may tell two free throws apart.
+    distinct = events.filter(rows.select(pl.struct(pl.all()).is_first_distinct()).to_series())
+    distinct = distinct.sort("number", maintain_order=True)
     source.quality.note("event_repeats", "dropped", len(events) - len(distinct), "repeated events")
     return pl.concat([recording.events.clear(), distinct], how="diagonal")[EVENT_SCHEMA.names()]
 

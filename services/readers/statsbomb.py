@@ -14,11 +14,12 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from models.lineups import named_the_other_way
 from models.match import EVENT_SCHEMA, Club, Player, Recording
 from models.pitch import Pitch
 from models.types import MAX_PERIOD, NOBODY, TEAMS, Floats, InputError
 from services.errors import LimitError
-from services.readers.documents import head, parsing
+from services.readers.documents import has_mark, parsing
 from services.readers.metadata import club, person
 from services.readers.source import File, Provider, Source
 from services.readers.streams import Record, json_records
@@ -129,7 +130,7 @@ def _sort_files(source: Source) -> dict[str, File]:
     """By content, so any may come in any role."""
     found: dict[str, File] = {}
     for file in source.files:
-        part = next((name for name, mark in _PARTS.items() if re.search(mark, head(file))), None)
+        part = next((name for name, mark in _PARTS.items() if has_mark(file, mark)), None)
         if part is None:
             raise file.error(
                 "is not StatsBomb's events, 360 or lineups JSON. For tracking, give its own "
@@ -228,7 +229,7 @@ def _sides(events: list[Event], file: File, source: Source) -> list[Named]:
     if len(teams) != 2:
         raise file.error(f"has events of {len(teams)} teams; one match's are needed")
     named = source.options.team_names
-    swap = named.get("home") == teams[1].name or named.get("away") == teams[0].name
+    swap = named_the_other_way([team.name for team in teams], named)
     detail = f"{teams[0].name[:60]!r}, whose event is first; options.team_names sets it"
     source.quality.note("home_team", "inferred", not named, detail)
     return teams[::-1] if swap else teams

@@ -7,14 +7,16 @@ import numpy as np
 import polars as pl
 
 from models.match import Recording
+from models.types import Floats
 from services.readers import streams
 from services.readers.documents import opened, parsing
-from services.readers.metadata import Metadata, find_meta, from_kloppy
+from services.readers.metadata import Metadata, day, find_meta, from_kloppy
 from services.readers.sightings import Sightings, side_of
 from services.readers.source import Provider, Source
 
 WHAT = "Stats Perform's MA25"
 _KEEPERS = 3  # added to a team's kind: 0 and 1 are home and away, 2 a referee
+KICK_OFF_ERROR = 1.5  # m between the tracked ball and the centre spot
 _PERSON = {"kind": pl.Int32, "id": pl.String, "shirt": pl.Int32, "x": pl.Float32, "y": pl.Float32}
 
 
@@ -25,21 +27,36 @@ def _metadata(source: Source) -> Metadata:
         return Metadata()
     with parsing([file], "Stats Perform's MA1"), opened(file) as data:
         parser = get_parser(data, "MA1")
-        metadata, date = from_kloppy(parser.extract_lineups()), parser.extract_date()
-    metadata.date = date and date.date()
+        metadata = from_kloppy(parser.extract_lineups())
+        metadata.date = day(parser.extract_date())
     return metadata
 
 
-def _add(lines: streams.Lines, sightings: Sightings) -> None:
+def _size(kick_offs: Floats, source: Source) -> tuple[object, object]:
+    """No file gives it, but the origin is a corner, so the centre spot is at half of it."""
+    spots = kick_offs[~np.isnan(kick_offs).any(1)]
+    if len(spots) < 2 or source.options.pitch or source.options.unit or source.options.origin:
+        return None, None
+    centre, usual = spots.mean(0), np.array([source.pitch.length, source.pitch.width]) / 2
+    agree = np.ptp(spots, axis=0).max() < KICK_OFF_ERROR
+    if not (agree and KICK_OFF_ERROR < np.linalg.norm(centre - usual) < usual[1] / 3):
+        return None, None
+    length, width = (2 * centre).round().tolist()
+    detail = f"{length:g} × {width:g} m, from the ball at each kick-off; options.pitch sets it"
+    source.quality.note("pitch", "inferred", 1, detail)
+    return length, width
+
+
+def _add(lines: streams.Lines, sightings: Sightings) -> Floats:
+    """Gives the ball at any kick-off among the lines."""
     moment, people, ball = lines.text.str.split_exact(":", 2).struct.unnest()
     lines.refuse(people.is_null() | ~lines.text.str.contains(r"[;:]$"))
     _, clock, period = moment.str.replace(";", ",").str.split_exact(",", 2).struct.unnest()
     ball = ball.fill_null("").str.strip_chars(";").replace("", ",")
-    xy = [lines.floats(value) for value in ball.str.split_exact(",", 1).struct.unnest()]
+    fields = ball.str.split_exact(",", 1).struct.unnest()
+    xy = np.stack([lines.floats(value) for value in fields], 1).astype(np.float32)
     time = lines.floats(clock, needed=True) / 1000
-    sightings.add_frames(
-        lines.floats(period, needed=True), time, np.stack(xy, 1).astype(np.float32)
-    )
+    sightings.add_frames(lines.floats(period, needed=True), time, xy)
 
     rows, table = lines.people(people, _PERSON)
     kind = table["kind"].to_numpy()
@@ -48,14 +65,16 @@ def _add(lines: streams.Lines, sightings: Sightings) -> None:
     sightings.identify(who, lambda at: table["id"][at])
     sightings.keepers(who[kind >= _KEEPERS])
     sightings.add(rows, who, table.select("x", "y").to_numpy(order="c"), streams.places(rows))
+    return xy.compress(time == 0, 0)
 
 
 def read(source: Source) -> Recording:
-    sightings = Sightings(source, _metadata(source))
+    metadata, kick_offs = _metadata(source), [np.empty((0, 2), np.float32)]
+    sightings = Sightings(source, metadata)
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
-            for lines in streams.text_lines(file, WHAT):
-                _add(lines, sightings)
+            kick_offs += (_add(lines, sightings) for lines in streams.text_lines(file, WHAT))
+    metadata.size = _size(np.concatenate(kick_offs), source)
     return sightings.recording(origin="top-left")
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from models.lineups import pair_lineups
+from models.lineups import named_the_other_way, pair_lineups
 from models.match import Club, Player
 
 
@@ -47,6 +47,19 @@ def test_two_who_share_a_name_are_not_guessed_between():
     tracking = [tracked("Home_1", name="André Ayew"), tracked("Home_2", name="Jordan Ayew")]
     assert paired([theirs("a", name="Ayew")], tracking) == {}
     assert paired([theirs("a", name="J. Ayew")], tracking) == {"a": "Home_2"}
+
+
+@pytest.mark.parametrize(
+    ("given", "swapped"),
+    [
+        ({"home": "manchester city"}, True),
+        ({"home": "Manchester United FC"}, False),
+        ({"home": "Manchester"}, False),
+        ({"home": "Reds", "away": "Blues"}, False),
+    ],
+)
+def test_the_users_names_say_which_team_is_home(given, swapped):
+    assert named_the_other_way(["Manchester United", "Manchester City"], given) == swapped
 
 
 def test_home_and_away_swap_only_on_evidence():

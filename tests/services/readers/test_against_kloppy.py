@@ -78,7 +78,6 @@ def test_the_same_positions_clock_and_possession(name, monkeypatch):
     columns = {(player.team, player.shirt): at for at, player in enumerate(ours.players)}
     anonymous = np.array([player.anonymous for player in ours.players])
 
-    # Two samples name no team in a whole period, so their possession is left to be inferred.
     assert len(theirs.frames) > 5
     for frame in theirs.frames:
         rows = np.flatnonzero(ours.period == frame.period.id)
@@ -98,6 +97,7 @@ def test_the_same_positions_clock_and_possession(name, monkeypatch):
         np.testing.assert_allclose(others[~np.isnan(others)], sorted(unnamed), atol=1e-3)
         ball = turn * np.array(xy(frame.ball_coordinates), float) * scale + shift
         np.testing.assert_allclose(ours.ball[row], ball, atol=1e-3)
+        # Two samples name no team in a whole period, so their possession is left to be inferred.
         if frame.ball_owning_team and name not in ("signality", "skillcorner new"):
             assert ours.possession[row] == (str(frame.ball_owning_team.ground) == "away")
 

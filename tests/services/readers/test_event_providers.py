@@ -1,4 +1,5 @@
 import gzip
+import json
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -59,10 +60,23 @@ def test_each_of_kloppys_samples_goes_in(sqlite_client, provider, names, passes)
     else:
         assert found["From"].str.starts_with(found["Team"]).mean() > 0.99
     assert found["Start X"].abs().max() < 56 and found["Start Y"].abs().max() < 37
-    if provider not in ("opta", "metrica"):  # those samples are pieced together from two matches
+    assert not events.filter(Type="shot")["End X"].abs().gt(52.5).any()
+    if provider != "opta":  # that sample is pieced together from two matches
         shots = events.filter(Type="shot").group_by("Team", "Period").agg(pl.median("Start X"))
         assert ((shots["Start X"] > 20) == (shots["Team"] == "Home")).all()
         assert (shots["Start X"].abs() > 20).all()
+
+
+@pytest.mark.parametrize(("version", "names"), [(3, {}), (2, {"away": "Leicester"})])
+def test_wyscouts_home_team_is_not_whichever_comes_first(version, names):
+    feed = json.loads(sample(f"wyscout_events_v{version}.json"))
+    del feed["events"][40:]
+    clean = read((), json.dumps(feed), provider="wyscout")
+    feed["teams"] = dict(reversed(feed["teams"].items()))
+    feed["teams"][next(reversed(feed["teams"]))]["team"]["officialName"] = " Hosts\xa0FC\0"
+    match = read((), json.dumps(feed), provider="wyscout", team_names=names)
+    assert match.events.equals(clean.events)
+    assert match.info.teams["home"].name == "Hosts FC"
 
 
 def test_a_wall_clock_that_is_days_off_gives_way_to_the_match_clock():
@@ -136,6 +150,8 @@ def test_a_doctype_and_too_many_events_are_refused():
     events, meta = sample("sportec_events.xml"), sample("sportec_meta.xml")
     with pytest.raises(InputError, match="DOCTYPE"):
         read((), b"<!DOCTYPE a []>" + events, meta, provider="sportec")
+    with pytest.raises(InputError, match="DOCTYPE"):  # though it is looked at more than once
+        read(tracking(), b"<!DOCTYPE a []><file><ALL_INSTANCES/></file>")
     with pytest.raises(InputError, match="MAX_EVENTS"):
         read((), events, meta, provider="sportec", limits={"max_events": 5})
 

@@ -109,6 +109,18 @@ def test_the_pitch_size_however_it_is_written(layout, stated, size):
     assert_is(found, clip())
 
 
+@pytest.mark.parametrize(
+    ("kick_offs", "size"),
+    [([(-2.3, 2), (-2.7, 2)], (100, 64)), ([(0, 0.8), (0, 0)], None), ([(-5, 2), (0, 0)], None)],
+)
+def test_stats_performs_pitch_is_found_from_the_kick_offs(kick_offs, size):
+    ball = clip().ball.copy()
+    ball[[0, FRAMES]] = kick_offs
+    found, _ = read("statsperform", replace(clip(), ball=ball))
+    assert (found.pitch and (found.pitch.length, found.pitch.width)) == size
+    assert found.ball[0] == pytest.approx((0.2, 0) if size else kick_offs[0], abs=0.01)
+
+
 def test_frames_before_kick_off_are_left_out():
     found, quality = read(
         "tracab", change=lambda text: "999999" + text[7 : text.index("\n") + 1] + text

@@ -80,6 +80,13 @@ def test_play_by_play(plays):
     ]
 
 
+def test_two_free_throws_are_no_repeat_and_a_bad_date_is_none():
+    rows = [f"3,1,11:39,Free Throw {number} of 2,1" for number in (1, 2, 2)]
+    plays = "\n".join(["EVENTMSGTYPE,PERIOD,PCTIMESTRING,HOMEDESCRIPTION,PLAYER1_ID", *rows])
+    match = sportvu(game(MOMENTS).replace("2016-01-01", "0000-00-00"), plays)
+    assert (len(match.events), match.info.date) == (2, None)
+
+
 @pytest.mark.parametrize(
     ("tracking", "plays", "message"),
     [

@@ -68,7 +68,7 @@ def test_each_event_with_a_freeze_frame_is_a_scene_with_the_home_team_attacking_
 
 
 def test_shot_freeze_frames_are_enough_and_an_option_names_the_home_team():
-    match = statsbomb(frames=None, team_names={"home": "Blue"})
+    match = statsbomb(frames=None, team_names={"home": "BLUE FC"})
     assert places(match, 0) == {"Home_20": [41.5, 0], "Away_11": [52.5, -3.66]}
     assert match.info.teams["away"].name == "Red"
 
