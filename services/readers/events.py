@@ -12,7 +12,7 @@ from services.errors import LimitError
 from services.readers.clock import nominal_starts
 from services.readers.coordinates import Axes, check_plausible
 from services.readers.formats import Sheet, missing_column, open_sheet
-from services.readers.names import player_indices
+from services.readers.names import find_players
 from services.readers.source import Source
 from services.readers.table import Table, find, key
 from services.readers.tracking import Tracks, periods, teams
@@ -81,7 +81,7 @@ def note_unknown(names: pl.Series, source: Source) -> None:
 
 def _players(names: pl.Series, team: pl.Series, players: list[Player], source: Source) -> pl.Series:
     """Player ids. A name that the tracking does not know stays as it is."""
-    index = player_indices(names, players, team)
+    index = find_players(names, players, team)
     if players:
         note_unknown(names.filter(index == NOBODY).drop_nulls(), source)
     ids = {at: player.id for at, player in enumerate(players)}

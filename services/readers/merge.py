@@ -1,12 +1,14 @@
 """Several files' rows, in any order and perhaps repeated, as one run of frames."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
 from models.match import EVENT_SCHEMA, Player, Recording
 from models.types import NOBODY, Floats, Ints, Times
 from services.errors import LimitError
-from services.readers.names import player_indices
+from services.readers.names import find_players
 from services.readers.source import Source
 from services.readers.tracking import Tracks, check_people
 
@@ -58,7 +60,7 @@ def _run(indices: Ints) -> Ints | slice:
     return slice(indices[0], indices[-1] + 1) if consecutive else indices
 
 
-def _combined(parts: list[tuple[Ints, Ints, Floats]], frames: int, columns: int) -> Floats:
+def _combined(parts: Sequence[tuple[Ints, Ints, Floats]], frames: int, columns: int) -> Floats:
     """From each file's rows, columns and points. Where several have a point, the first wins."""
     if len(parts) == 1:  # it has every row and column
         [(_, own, points)] = parts
@@ -103,7 +105,7 @@ def merge(files: list[Tracks], source: Source) -> Recording:
         if tracks.possession is not None:
             possession[rows] = np.maximum(possession[rows], tracks.possession[keep])
         if tracks.holder is not None:
-            named = player_indices(tracks.holder, players)
+            named = find_players(tracks.holder, players)
             if (unknown := tracks.holder.filter(named == NOBODY).drop_nulls()).len():
                 raise tracks.file.error(f"column 'Holder': {unknown[0]!r} is not a tracked player")
             holder[rows] = np.maximum(holder[rows], named.to_numpy()[keep])

@@ -8,7 +8,7 @@ import polars as pl
 
 from models.match import Recording
 from models.options import Origin, Unit
-from services.readers import streams
+from services.readers.delimited import Lines, text_lines
 from services.readers.documents import opened, parsing
 from services.readers.metadata import frame_spans, from_kloppy, need_meta
 from services.readers.sightings import BALL, Sightings, in_periods
@@ -28,7 +28,7 @@ def _fields(text: pl.Series, register: Any) -> Iterator[tuple[Any, pl.Series]]:
         yield from _fields(part, child) if hasattr(child, "children") else [(child, part)]
 
 
-def _add(lines: streams.Lines, layout: Any, epts: Any, sightings: Sightings) -> None:
+def _add(lines: Lines, layout: Any, epts: Any, sightings: Sightings) -> None:
     channels = {
         channel.player_channel_id: (
             sightings.listed(channel.player.player_id),
@@ -59,7 +59,7 @@ def _add(lines: streams.Lines, layout: Any, epts: Any, sightings: Sightings) -> 
         sightings.add(np.tile(rows, len(people)), np.repeat(people, len(rows)), xy)
 
 
-def _frames(lines: streams.Lines, layout: Any) -> Any:
+def _frames(lines: Lines, layout: Any) -> Any:
     number, _ = lines.text.str.splitn(layout.split_register.separator, 2).struct.unnest()
     return lines.floats(number, needed=True)
 
@@ -82,7 +82,7 @@ def read(source: Source) -> Recording:
     sightings = Sightings(source, metadata)
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
-            for lines in streams.text_lines(file, WHAT):
+            for lines in text_lines(file, WHAT):
                 # The layout changes with each substitution.
                 starts = [layout.start_frame for layout in layouts[1:]]
                 current = np.searchsorted(starts, _frames(lines, layouts[0]), "right")

@@ -7,7 +7,7 @@ from models.types import NOBODY
 from services.readers.table import key
 
 
-def player_indices(
+def find_players(
     names: pl.Series, players: list[Player], teams: pl.Series | None = None
 ) -> pl.Series:
     """NOBODY where unknown. `Home_7` is also `home 7`, or `7` or `Player7` on the home team.

@@ -9,6 +9,7 @@ import polars as pl
 from models.match import Recording
 from models.types import Floats
 from services.readers import streams
+from services.readers.delimited import Lines, text_lines
 from services.readers.documents import opened, parsing
 from services.readers.metadata import Metadata, day, find_meta, from_kloppy
 from services.readers.sightings import Sightings, side_of
@@ -47,7 +48,7 @@ def _size(kick_offs: Floats, source: Source) -> tuple[object, object]:
     return length, width
 
 
-def _add(lines: streams.Lines, sightings: Sightings) -> Floats:
+def _add(lines: Lines, sightings: Sightings) -> Floats:
     """Gives the ball at any kick-off among the lines."""
     moment, people, ball = lines.text.str.split_exact(":", 2).struct.unnest()
     lines.refuse(people.is_null() | ~lines.text.str.contains(r"[;:]$"))
@@ -73,7 +74,7 @@ def read(source: Source) -> Recording:
     sightings = Sightings(source, metadata)
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
-            kick_offs += (_add(lines, sightings) for lines in streams.text_lines(file, WHAT))
+            kick_offs += (_add(lines, sightings) for lines in text_lines(file, WHAT))
     metadata.size = _size(np.concatenate(kick_offs), source)
     return sightings.recording(origin="top-left")
 

@@ -14,6 +14,7 @@ import polars as pl
 from models.match import Recording
 from models.types import Floats, Ints, Times
 from services.readers import streams
+from services.readers.delimited import text_lines
 from services.readers.documents import head, opened, parsing
 from services.readers.metadata import Metadata, frame_spans, from_kloppy, need_meta
 from services.readers.sightings import Sightings, in_periods, side_of
@@ -39,7 +40,7 @@ class _Batch:
 
 
 def _dat(file: File) -> Iterator[_Batch]:
-    for lines in streams.text_lines(file, WHAT):
+    for lines in text_lines(file, WHAT):
         frame, people, ball = lines.text.str.split_exact(":", 2).struct.unnest()
         lines.refuse(ball.is_null())
         x, y, _, _, owner = ball.str.split_exact(",", 4).struct.unnest()
