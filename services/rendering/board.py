@@ -1,42 +1,29 @@
-"""A pitch on a figure, with a map, players, their velocities and the ball.
+"""A pitch on a page, with a map, players, their velocities and the ball."""
 
-Lengths on the page are inches, and a page is always PAGE inches wide.
-"""
-
-import io
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
-from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Circle, Rectangle
 from matplotlib.path import Path
-from matplotlib.text import Text
 from matplotlib.textpath import TextPath
-from PIL import Image
+from matplotlib.transforms import AffineDeltaTransform
 
 from models.types import Floats, Team
-from services.rendering.formats import Picture
-from services.rendering.heat import Heat, colours
+from services.rendering.heat import Heat
 from services.rendering.legend import LEGEND, Cast, Scale, printable
 from services.rendering.markings import Markings
+from services.rendering.page import EDGE, MUTED, PAGE, Page, page
 
-PAGE, EDGE = 12.0, 0.3
-MUTED = "#5d6975"
+__all__ = ["ARROW_SECONDS", "EDGE", "MUTED", "PAGE", "Page", "page"]  # until forecast_plots moves
+
 ARROW_SECONDS = 1.0  # an arrow ends where the player would be this much later
 _TALLEST = 8.0
 _LARGEST_MARKER = 11  # points
-
-_drawing = threading.Lock()  # Matplotlib's fonts and text caches are shared between threads
 
 
 @dataclass(frozen=True)
@@ -49,81 +36,6 @@ class Moment:
     values: Floats | None = None  # rows × columns
     reconstructed: bool = False  # the ball
     uncertainty: float = 0  # of the ball, in metres
-
-
-class Page:
-    def __init__(self, height: float, picture: Picture) -> None:
-        self.height, self.form = height, picture.form
-        self.figure = Figure((PAGE, height), dpi=picture.width / PAGE, facecolor="white")
-        self.canvas: Any = FigureCanvasAgg(self.figure)
-
-    def axes(self, left: float, top: float, width: float, height: float) -> Any:
-        bottom = 1 - (top + height) / self.height
-        return self.figure.add_axes((left / PAGE, bottom, width / PAGE, height / self.height))
-
-    def text(self, left: float, top: float, text: str, size: float = 11, **style: Any) -> Text:
-        style = {"color": LEGEND.ink, "va": "center", "parse_math": False, **style}
-        return self.figure.text(left / PAGE, 1 - top / self.height, text, size=size, **style)
-
-    def heading(self, title: str, subtitle: str) -> Text:
-        """Gives the subtitle."""
-        self.text(EDGE, 0.36, printable(title, 70), 17, weight="bold")
-        return self.text(EDGE, 0.7, printable(subtitle, 125), color=MUTED)
-
-    def colour_bar(self, top: float, scale: Scale, ceiling: float, cast: Cast) -> None:
-        width = 3.8
-        left = PAGE - EDGE - width
-        bar = self.axes(left, top + 0.14, width, 0.14)
-        bar.set_axis_off()
-        bar.imshow(colours(scale)[None], aspect="auto", interpolation="nearest")
-        self.text(PAGE - EDGE, top, scale.meaning, 9.5, ha="right", color=MUTED)
-        ticks = ["0", *(f"{100 * ceiling * part:.3g}%" for part in (0.5, 1))]
-        if scale.two_sided:
-            ticks = [cast.name("away"), "Even", cast.name("home")]
-        for at, (tick, align) in enumerate(zip(ticks, ("left", "center", "right"), strict=True)):
-            self.text(left + at * width / 2, top + 0.42, tick, 9.5, ha=align)
-
-    def key(self, top: float, entries: Sequence[tuple[str, str, str]]) -> None:
-        """Each entry is a symbol, its colour and what it means."""
-        left = EDGE
-        for symbol, colour, meaning in entries:
-            for text, shade, gap in ((symbol, colour, 0.06), (meaning, LEGEND.ink, 0.24)):
-                drawn = self.text(left, top, text, 10.5, color=shade)
-                left += drawn.get_window_extent().width / self.figure.dpi + gap
-
-    def animate(self, moving: list[Artist]) -> Callable[[], Image.Image]:
-        """Draw all else once, and give a function that draws `moving` over it."""
-        for artist in moving:
-            artist.set_animated(True)
-        canvas = self.canvas
-        canvas.draw()
-        still = canvas.copy_from_bbox(self.figure.bbox)
-
-        def redraw() -> Image.Image:
-            canvas.restore_region(still)
-            for artist in moving:
-                self.figure.draw_artist(artist)
-            return self.pixels()
-
-        return redraw
-
-    def pixels(self) -> Image.Image:
-        return Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
-
-    def encode(self) -> bytes:
-        out = io.BytesIO()
-        if self.form == "svg":
-            self.figure.savefig(out, format="svg", metadata={"Date": None})
-        else:
-            self.figure.draw(self.canvas.get_renderer())
-            self.pixels().save(out, "PNG", compress_level=3)
-        return out.getvalue()
-
-
-@contextmanager
-def page(height: float, picture: Picture) -> Iterator[Page]:
-    with _drawing:
-        yield Page(height, picture)
 
 
 @lru_cache(maxsize=512)
@@ -165,7 +77,7 @@ class CloseUp:
 
 
 class Board:
-    """`show` moves what is already drawn, so that a clip redraws only `moving`."""
+    """`show` moves what is already drawn, so that only `moving` and `heading` change."""
 
     def __init__(
         self,
@@ -174,7 +86,6 @@ class Board:
         cast: Cast,
         place: tuple[float, float, float],  # left, top and width
         scale: Scale | None = None,
-        ceiling: float = 1,
         close_up: CloseUp | None = None,
     ) -> None:
         (reach_x, reach_y), (left, top, width) = _reach(marks), place
@@ -190,15 +101,15 @@ class Board:
         self._radius = min(marks.player_radius, _LARGEST_MARKER / self.points)
         ground = Rectangle((-reach_x, -reach_y), 2 * reach_x, 2 * reach_y, color=LEGEND.ground)
         axes.add_patch(ground).set_zorder(0)
-        self._heat = Heat(axes, marks.pitch, scale, ceiling) if scale else None
+        self._heat = Heat(axes, marks.pitch, scale) if scale else None
         weight = (width / PAGE) ** 0.5
         self._tints = np.array([LEGEND.teams[player.team] for player in cast.players])
         self._cast = cast
         self.moving: list[Artist] = [*filter(None, [self._heat]), *self._lines(marks, weight)]
         self._pieces(weight)
-        self._heading = sheet.text(left + width / 2, top + height + 0.17, "", ha="center")
-        self._heading.set_fontweight("bold")
-        self.moving.append(self._heading)
+        self.heading = sheet.text(
+            left + width / 2, top + height + 0.17, "", ha="center", weight="bold"
+        )
 
     def _lines(self, marks: Markings, weight: float) -> list[Artist]:
         lines = LineCollection(
@@ -209,7 +120,7 @@ class Board:
             zorder=2,
         )
         x, y = np.reshape(marks.spots, (-1, 2)).T
-        spots = self.axes.scatter(x, y, 14 * weight**2, LEGEND.lines, linewidths=0, zorder=2)
+        [spots] = self.axes.plot(x, y, "o", color=LEGEND.lines, ms=3.7 * weight, mew=0, zorder=2)
         return [self.axes.add_collection(lines, autolim=False), spots]
 
     def _pieces(self, weight: float) -> None:
@@ -220,7 +131,12 @@ class Board:
         ]
         self._arrows = PolyCollection([], linewidths=0, zorder=4)
         self._markers = PathCollection(
-            [], edgecolor="white", linewidths=[1.2 * weight, 0], zorder=5
+            [],
+            edgecolor="white",
+            linewidths=[1.2 * weight, 0],
+            zorder=5,
+            transform=AffineDeltaTransform(axes.transData),
+            offset_transform=axes.transData,
         )
         self._doubt = Circle((0, 0), 0, color=LEGEND.accent, alpha=0.2, linewidth=0, zorder=3)
         self._ball = Circle((0, 0), 0.5 * self._radius, linewidth=1.6 * weight, zorder=7)
@@ -253,16 +169,16 @@ class Board:
         style = {"facecolor": (LEGEND.accent, 0.15), "edgecolor": LEGEND.accent, "linewidth": 1.8}
         self.axes.add_patch(Circle(centre, radius)).set(zorder=8, **style)
 
-    def show(self, moment: Moment) -> None:
+    def show(self, moment: Moment, ceiling: float = 1) -> None:
         if self._heat:
-            self._heat.show(moment.values, moment.attacking_team)
+            self._heat.show(moment.values, moment.attacking_team, ceiling)
         present = ~np.isnan(moment.positions[:, 0])
         at, tints = moment.positions[present], self._tints[present].tolist()
         velocity = np.nan_to_num(moment.velocities[present].astype(np.float32))
         self._arrows.set(verts=self._arrow_shapes(at, velocity), facecolor=tints)
-        shapes = zip(compress(self._shapes, present), at, strict=True)
         self._markers.set(
-            paths=[Path(part.vertices + xy, part.codes) for both, xy in shapes for part in both],
+            paths=[part for both in compress(self._shapes, present) for part in both],
+            offsets=at.repeat(2, 0),
             facecolor=[colour for tint in tints for colour in (tint, "white")],
         )
         fill, edge = (LEGEND.accent, "white") if moment.reconstructed else ("white", LEGEND.ink)
@@ -270,9 +186,8 @@ class Board:
         self._ball.set(visible=seen, center=moment.ball, facecolor=fill, edgecolor=edge)
         self._doubt.set(visible=seen and moment.reconstructed, center=moment.ball)
         self._doubt.set_radius(float(np.nan_to_num(moment.uncertainty)))
-        team = moment.attacking_team
-        self._heading.set_visible(team is not None)
-        if team:
+        self.heading.set_text("")
+        if team := moment.attacking_team:
             words = f"{self._cast.name(team)} attack"
             text = f"{words}  ⟶" if moment.direction > 0 else f"⟵  {words}"
-            self._heading.set(text=text, color=LEGEND.teams[team])
+            self.heading.set(text=text, color=LEGEND.teams[team])

@@ -12,11 +12,11 @@ from models.types import Times
 from services.matches import StoredMatch
 from services.playback import MapWindow, Tracks
 from services.rendering import pictures
-from services.rendering.board import MUTED, Board, page
 from services.rendering.formats import ClipFormat, Picture
 from services.rendering.heat import colours
 from services.rendering.legend import LEGEND, Cast, Scale
-from services.rendering.markings import markings
+from services.rendering.page import MUTED, drawing
+from services.rendering.stage import Setting, Stage
 
 MAP_LASTS = 0.5  # s: a frame further than this from any stored map is drawn without one
 
@@ -46,28 +46,22 @@ def clip(
     frame_ms: int,
     report: Callable[[float], None],
 ) -> bytes:
-    marks, frames = markings(match.sport, match.pitch), tracks.frames
-    scale, foot = LEGEND.models[model] if model else None, pictures.foot_of(marks)
+    frames, scale = tracks.frames, LEGEND.models[model] if model else None
     top = pictures.ceiling(scale, maps.values) if scale and maps else 1
     name = pictures.model_name(model, maps.component) if model and maps else "Tracking"
-    cast, palette, drawn = Cast.of(match), _palette(scale), []
-    with page(foot + pictures.FOOT, Picture(width=width)) as sheet:
-        subtitle = sheet.heading(pictures.title(match), "")
-        board = Board(sheet, marks, cast, pictures.PLACE, scale, top)
-        sheet.key(foot + 0.42, pictures.keys(cast, bool(tracks.reconstructed.any())))
-        if scale:
-            sheet.colour_bar(foot + 0.1, scale, top, cast)
-        redraw = sheet.animate([*board.moving, subtitle])
+    subtitle = f"{pictures.caption(match, name)}  ·  Period {frames.period[0]},"
+    about = Cast.of(match), pictures.title(match), model, bool(tracks.reconstructed.any())
+    palette, drawn = _palette(scale), []
+    with drawing:
+        stage = Stage(Setting(match.sport, match.pitch, *about, Picture(width=width)))
         for done, row in enumerate(nearest(frames.time, times).tolist()):
             values, now = None, frames.time[row]
             if maps and len(maps.values):
                 alike = maps.series["possession"] == frames.possession[row]
                 gaps = np.where(alike, np.abs(maps.series["time"] - now), np.inf)
                 values = maps.values[gaps.argmin()] if gaps.min() <= MAP_LASTS else None
-            board.show(pictures.moment_at(tracks, row, values))
-            when = f"Period {frames.period[row]}, {pictures.clock(now)}"
-            subtitle.set_text(pictures.caption(match, name, when))
-            image = redraw()
+            stage.show(pictures.moment_at(tracks, row, values), top, subtitle, pictures.clock(now))
+            image = stage.pixels()
             if form == "gif":
                 image = image.quantize(palette=palette, dither=Image.Dither.NONE)
             drawn.append(image)

@@ -22,20 +22,20 @@ def colours(scale: Scale) -> np.ndarray:
 class Heat(AxesImage):
     """Pillow resamples several times as fast as Matplotlib, which counts in a clip."""
 
-    def __init__(self, axes: Any, pitch: Pitch, scale: Scale, ceiling: float) -> None:
+    def __init__(self, axes: Any, pitch: Pitch, scale: Scale) -> None:
         super().__init__(axes, interpolation="bicubic", zorder=1)
         self._pitch = Bbox.from_bounds(
             -pitch.length / 2, -pitch.width / 2, pitch.length, pitch.width
         )
-        self._two_sided, self._ceiling = scale.two_sided, ceiling
+        self._two_sided = scale.two_sided
         self._colours = colours(scale).view(np.uint32)
         self.set_data(np.zeros((1, 1)))
         axes.add_image(self)
 
-    def show(self, values: Floats | None, attacking_team: Team | None) -> None:
+    def show(self, values: Floats | None, attacking_team: Team | None, ceiling: float) -> None:
         self.set_visible(values is not None)
         if values is not None:
-            level = (values * (255 / self._ceiling)).astype(np.float32)
+            level = (values * (255 / ceiling)).astype(np.float32)
             flipped = self._two_sided and attacking_team == "away"
             self._levels = Image.fromarray(255 - level if flipped else level)
 

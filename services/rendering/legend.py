@@ -1,13 +1,12 @@
 """What the colours mean. Blue against orange, and ramps of steady lightness, suit all readers."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from models.match import Club, MatchInfo, Player
-from models.types import Team
+from models.match import MatchInfo, Player
+from models.types import TEAMS, Team
 
 
 class Scale(BaseModel):
@@ -84,13 +83,14 @@ def printable(text: str, most: int) -> str:
 class Cast:
     """Who is in a picture."""
 
-    players: list[Player]
-    clubs: Mapping[Team, Club]
+    players: tuple[Player, ...]
+    clubs: tuple[str | None, ...] = (None, None)  # the names of TEAMS
     snapshots: bool = False
 
     @classmethod
     def of(cls, match: MatchInfo) -> "Cast":
-        return cls(match.players, match.teams, match.snapshots)
+        clubs = tuple(club.name if (club := match.teams.get(team)) else None for team in TEAMS)
+        return cls(tuple(match.players), clubs, match.snapshots)
 
     @property
     def shirts(self) -> dict[str, str]:
@@ -98,4 +98,4 @@ class Cast:
         return {p.id: "" if p.anonymous and self.snapshots else shirt(p) for p in self.players}
 
     def name(self, team: Team) -> str:
-        return printable(self.clubs.get(team, Club()).name or team.title(), 16)
+        return printable(self.clubs[TEAMS.index(team)] or team.title(), 16)

@@ -15,25 +15,14 @@ from services.forecasts import Forecast
 from services.maps import Map
 from services.matches import StoredMatch
 from services.playback import Tracks
-from services.rendering.board import (
-    ARROW_SECONDS,
-    EDGE,
-    PAGE,
-    Board,
-    Moment,
-    Page,
-    board_height,
-    page,
-)
+from services.rendering.board import Board, Moment
 from services.rendering.formats import Picture
 from services.rendering.legend import LEGEND, Cast, Scale, printable
-from services.rendering.markings import Markings, markings
+from services.rendering.markings import markings
+from services.rendering.page import EDGE, PAGE, Key, Page, page
+from services.rendering.stage import FOOT, HEAD, WIDE, Setting, foot_of, picture_of, team_keys
 
-HEAD, FOOT = 0.95, 0.85
-PLACE = (EDGE, HEAD, PAGE - 2 * EDGE)
 EVENT_COLUMN, EVENT_LINE = 2.3, 0.2
-
-Key = tuple[str, str, str]
 
 
 def clock(seconds: float) -> str:
@@ -42,23 +31,12 @@ def clock(seconds: float) -> str:
 
 
 def title(match: StoredMatch) -> str:
-    clubs = [club.name for team in TEAMS if (club := match.teams.get(team)) and club.name]
+    clubs = filter(None, Cast.of(match).clubs)
     return match.name or " v ".join(clubs) or f"{match.sport.title()} match"
 
 
 def caption(match: StoredMatch, *parts: str) -> str:
     return "  ·  ".join([*parts, *["Simulated"] * match.simulated])
-
-
-def team_keys(cast: Cast) -> list[Key]:
-    return [("●", LEGEND.teams[team], cast.name(team)) for team in TEAMS]
-
-
-def keys(cast: Cast, reconstructed: bool) -> list[Key]:
-    ball = (
-        ("●", LEGEND.accent, "Reconstructed ball") if reconstructed else ("○", LEGEND.ink, "Ball")
-    )
-    return [*team_keys(cast), ball, ("→", LEGEND.ink, f"{ARROW_SECONDS:g} s ahead")]
 
 
 def model_name(model: str, component: str | None) -> str:
@@ -88,29 +66,6 @@ def ceiling(scale: Scale, values: Floats) -> float:
     return math.ceil(peak / unit) * unit
 
 
-def foot_of(marks: Markings, width: float = PLACE[2]) -> float:
-    """Where the key and the colour bar begin."""
-    return HEAD + board_height(marks, width) + 0.2
-
-
-def _map(
-    marks: Markings,
-    cast: Cast,
-    moment: Moment,
-    surface: Map,
-    heading: tuple[str, str],
-    picture: Picture,
-) -> bytes:
-    scale, foot = LEGEND.models[surface.model], foot_of(marks)
-    top = ceiling(scale, surface.values)
-    with page(foot + FOOT, picture) as sheet:
-        sheet.heading(*heading)
-        Board(sheet, marks, cast, PLACE, scale, top).show(moment)
-        sheet.key(foot + 0.42, keys(cast, moment.reconstructed))
-        sheet.colour_bar(foot + 0.1, scale, top, cast)
-        return sheet.encode()
-
-
 def _summary(surface: Map, cast: Cast) -> str:
     name, team = model_name(surface.model, surface.component), cast.name(surface.attacking_team)
     return f"{name}: {team} {100 * surface.team_value:.3g}%"
@@ -120,12 +75,13 @@ def stored_map(
     match: StoredMatch, surface: Map, tracks: Tracks, picture: Picture, *notes: str
 ) -> bytes:
     """`tracks` has the map's one frame."""
+    cast, moment = Cast.of(match), moment_at(tracks, 0, surface.values)
     when = f"Period {surface.period}, {clock(surface.time or 0)}"
-    heading = title(match), caption(match, _summary(surface, Cast.of(match)), when, *notes)
-    moment = moment_at(tracks, 0, surface.values)
-    return _map(
-        markings(match.sport, match.pitch), Cast.of(match), moment, surface, heading, picture
+    setting = Setting(
+        match.sport, match.pitch, cast, title(match), surface.model, moment.reconstructed, picture
     )
+    top = ceiling(LEGEND.models[surface.model], surface.values)
+    return picture_of(setting, moment, top, caption(match, _summary(surface, cast), when, *notes))
 
 
 def scene_map(
@@ -140,9 +96,10 @@ def scene_map(
         int(one.direction[0]),
         surface.values,
     )
-    cast = Cast([Player(id=player.id, team=player.team) for player in scene.players], {})
-    heading = f"{sport.title()} scene", _summary(surface, cast)
-    return _map(markings(sport, pitch), cast, moment, surface, heading, picture)
+    cast = Cast(tuple(Player(id=player.id, team=player.team) for player in scene.players))
+    setting = Setting(sport, pitch, cast, f"{sport.title()} scene", surface.model, False, picture)
+    top = ceiling(LEGEND.models[surface.model], surface.values)
+    return picture_of(setting, moment, top, _summary(surface, cast))
 
 
 def _only(points: Floats, keep: np.ndarray) -> Floats:
@@ -219,8 +176,8 @@ def sequence(
     picture: Picture,
 ) -> bytes:
     """The ball's path and the events on it, with the players where the window ends."""
-    marks, frames = markings(match.sport, match.pitch), tracks.frames
-    width = PLACE[2] - EVENT_COLUMN * bool(len(events))
+    marks, cast, frames = markings(match.sport, match.pitch), Cast.of(match), tracks.frames
+    width = WIDE - EVENT_COLUMN * bool(len(events))
     foot, when = foot_of(marks, width), f"{clock(frames.time[0])} to {clock(frames.time[-1])}"
     # Each stretch takes in a frame at each end, so that the two kinds of line meet.
     guessed = np.convolve(rebuilt.reconstructed, [True] * 3)[1:-1]
@@ -232,7 +189,7 @@ def sequence(
                 match, "Ball sequence", f"Period {frames.period[0]}, {when}", "Players at the end"
             ),
         )
-        board = Board(sheet, marks, Cast.of(match), (EDGE, HEAD, width))
+        board = Board(sheet, marks, cast, (EDGE, HEAD, width))
         board.show(moment_at(rebuilt, -1))
         board.fade_players()
         board.axes.plot(*_only(frames.ball, tracked), color=LEGEND.ink, linewidth=1.6, zorder=6.5)
@@ -241,8 +198,8 @@ def sequence(
         board.axes.plot(*_only(rebuilt.frames.ball, guessed & rebuilt.in_play), **dashes)
         start = rebuilt.frames.ball[~np.isnan(rebuilt.frames.ball[:, 0])][:1]
         board.axes.plot(*start.T, "*", color=LEGEND.ink, markersize=13, zorder=7)
-        _list_events(sheet, board, Cast.of(match), rebuilt, events, foot - HEAD)
-        entries = team_keys(Cast.of(match))
+        _list_events(sheet, board, cast, rebuilt, events, foot - HEAD)
+        entries = team_keys(cast)
         entries += [("━", LEGEND.ink, "Tracked ball")] * bool(tracked.any())
         entries += [("╍╍", LEGEND.accent, "Reconstructed ball")] * bool(guessed.any())
         entries += [_foresee(board, forecast, 2.2 * marks.player_radius)] if forecast else []

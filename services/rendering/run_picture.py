@@ -8,10 +8,12 @@ from models.types import Floats
 from services.kinds.timing import ValuedRun
 from services.playback import Tracks
 from services.rendering import pictures
-from services.rendering.board import EDGE, MUTED, PAGE, Board, CloseUp, Page, page
+from services.rendering.board import Board, CloseUp
 from services.rendering.formats import Picture
 from services.rendering.legend import LEGEND, Cast, full_name
 from services.rendering.markings import markings
+from services.rendering.page import EDGE, MUTED, PAGE, Page, page, ticks
+from services.rendering.stage import FOOT, team_keys
 from services.runs import Replay, Scenario
 
 GAP, TOP, PANEL, CHART = 0.2, 1.3, 3.7, 1.7
@@ -54,7 +56,7 @@ def _panel(
     row = int(np.where(during, np.nan_to_num(scenario.v_frame), -1).argmax())
     track = _track(replay)
     marks, scale = markings(match.sport, match.pitch), LEGEND.models[scenario.model]
-    board = Board(sheet, marks, Cast.of(match), (left, TOP, HALF), scale, 1, close_up)
+    board = Board(sheet, marks, Cast.of(match), (left, TOP, HALF), scale, close_up)
     surface = replay.map_at(scenario.time[row])
     board.show(pictures.moment_at(Tracks.plain(match, replay.frames), row, surface.values))
     board.axes.plot(*track[during].T, color=ink, linewidth=1.8, zorder=3)
@@ -90,7 +92,7 @@ def compared(real: Replay, other: Replay, picture: Picture) -> bytes:
     ]
     charts, close_up = TOP + PANEL + 0.5, CloseUp(np.vstack(seen), PANEL)
     foot, cast = charts + CHART + 0.6, Cast.of(match)
-    with page(foot + pictures.FOOT, picture) as sheet:
+    with page(foot + FOOT, picture) as sheet:
         when = f"Period {run.period}, {pictures.clock(run.start)}"
         sheet.heading(
             pictures.title(match), pictures.caption(match, f"Run by {_runner(real)}", when)
@@ -113,6 +115,7 @@ def compared(real: Replay, other: Replay, picture: Picture) -> bytes:
         inks = [{other.shift: INKS[1], 0: INKS[0]}.get(shift, "#c3cbd4") for shift in shifts]
         bars.bar(shifts, values, 0.8 * real.spec.shift_step, color=inks)
         omega = ("○", LEGEND.accent, "Ω, where a pass meets the run")
-        sheet.key(foot + 0.42, [*pictures.team_keys(cast), omega])
-        sheet.colour_bar(foot + 0.1, LEGEND.models[real.spec.model], 1, cast)
+        sheet.key(foot + 0.42, [*team_keys(cast), omega])
+        scale = LEGEND.models[real.spec.model]
+        sheet.colour_bar(foot + 0.1, scale, ticks(scale, 1, cast))
         return sheet.encode()

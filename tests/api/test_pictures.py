@@ -56,12 +56,21 @@ def test_each_teams_colour_is_where_it_has_control(client, sport, attacking):
 def test_names_stay_text_and_a_new_one_is_a_new_picture(client, match):
     svg = client.get(f"{match}/maps/ppcf", time=5, format="svg")
     assert svg.headers["content-type"] == "image/svg+xml"
-    assert not any("onload" in node.attrib for node in ElementTree.fromstring(svg.text).iter())
+    assert AWKWARD[:-2] in "".join(ElementTree.fromstring(svg.text).itertext())
     path = f"{match}/maps/ppcf?time=5&format=png&width=480"
     before = client.get(path)
     client.request("PATCH", match, json={"name": "Final"})
     after = client.http.get(path, headers={"If-None-Match": before.headers["etag"]})
     assert (pixels(after) != pixels(before)).any()
+
+
+def test_a_picture_keeps_nothing_of_the_one_before(client, match):
+    def drawn(time, repeat):  # `bands` changes no picture, but keeps a cache from answering
+        query = {"time": time, "bands": repeat, "format": "png", "width": 481}
+        return pixels(client.get(f"{match}/maps/ppcf", **query))
+
+    first, other, again = drawn(2, 1), drawn(18, 1), drawn(2, 2)
+    assert (first == again).all() and (first != other).any()
 
 
 def test_a_reconstructed_ball_is_marked_in_a_sequence_and_in_playback(client, match):

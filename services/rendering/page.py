@@ -1,0 +1,119 @@
+"""A sheet with text, a key and a colour bar. Lengths are inches, and a page is PAGE inches wide."""
+
+import io
+import threading
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.image import BboxImage
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox, TransformedBbox
+from PIL import Image
+
+from services.rendering.formats import Picture
+from services.rendering.heat import colours
+from services.rendering.legend import LEGEND, Cast, Scale, printable
+
+PAGE, EDGE = 12.0, 0.3
+MUTED = "#5d6975"
+BAR = 3.8  # the colour bar's length
+# For the scripts that Matplotlib's own DejaVu Sans lacks: Linux's usual fonts, then macOS's.
+FALLBACK_FONTS = [
+    "Noto Sans CJK JP",
+    "WenQuanYi Micro Hei",
+    "Noto Sans Thai",
+    "Noto Sans Devanagari",
+    "Arial Unicode MS",
+]
+
+Key = tuple[str, str, str]  # a symbol, its colour and what it means
+
+drawing = threading.Lock()  # Matplotlib's fonts and text caches are shared between threads
+
+_installed = set(fontManager.get_font_names())
+_fonts = ["sans-serif", *(name for name in FALLBACK_FONTS if name in _installed)]
+# An SVG keeps its text as text, so that the reader's own fonts draw any script.
+matplotlib.rcParams.update({"font.family": _fonts, "svg.fonttype": "none"})
+
+
+def ticks(scale: Scale, ceiling: float, cast: Cast) -> list[str]:
+    """Of a colour bar's two ends and its middle."""
+    if scale.two_sided:
+        return [cast.name("away"), "Even", cast.name("home")]
+    return ["0", *(f"{100 * ceiling * part:.3g}%" for part in (0.5, 1))]
+
+
+class Page:
+    def __init__(self, height: float, picture: Picture) -> None:
+        self.height, self.form = height, picture.form
+        self.figure = Figure((PAGE, height), dpi=picture.width / PAGE, facecolor="white")
+        self.canvas: Any = FigureCanvasAgg(self.figure)
+
+    def axes(self, left: float, top: float, width: float, height: float) -> Any:
+        bottom = 1 - (top + height) / self.height
+        return self.figure.add_axes((left / PAGE, bottom, width / PAGE, height / self.height))
+
+    def text(self, left: float, top: float, text: str, size: float = 11, **style: Any) -> Text:
+        style = {"color": LEGEND.ink, "va": "center", "parse_math": False, **style}
+        return self.figure.text(left / PAGE, 1 - top / self.height, text, size=size, **style)
+
+    def right_of(self, text: Text) -> float:
+        return float(text.get_window_extent().x1 / self.figure.dpi)
+
+    def heading(self, title: str, subtitle: str) -> Text:
+        """Gives the subtitle."""
+        self.text(EDGE, 0.36, printable(title, 70), 17, weight="bold")
+        return self.text(EDGE, 0.7, printable(subtitle, 125), color=MUTED)
+
+    def colour_bar(self, top: float, scale: Scale, labels: Sequence[str]) -> list[Text]:
+        """Gives the labels."""
+        left = PAGE - EDGE - BAR
+        inches = Bbox.from_bounds(left, self.height - top - 0.28, BAR, 0.14)
+        bar = BboxImage(
+            TransformedBbox(inches, self.figure.dpi_scale_trans), interpolation="nearest"
+        )
+        bar.set_data(colours(scale)[None])
+        self.figure.add_artist(bar)
+        self.text(PAGE - EDGE, top, scale.meaning, 9.5, ha="right", color=MUTED)
+        aligned = enumerate(zip(labels, ("left", "center", "right"), strict=True))
+        return [
+            self.text(left + at * BAR / 2, top + 0.42, label, 9.5, ha=align)
+            for at, (label, align) in aligned
+        ]
+
+    def key(self, top: float, entries: Sequence[Key]) -> None:
+        left = EDGE
+        for symbol, colour, meaning in entries:
+            for text, shade, gap in ((symbol, colour, 0.06), (meaning, LEGEND.ink, 0.24)):
+                left = self.right_of(self.text(left, top, text, 10.5, color=shade)) + gap
+
+    def pixels(self) -> Image.Image:
+        """What was last drawn."""
+        return Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
+
+    def encode(self) -> bytes:
+        if self.form == "png":
+            self.canvas.draw()
+            return png(self.pixels())
+        out = io.BytesIO()
+        self.figure.savefig(out, format="svg", metadata={"Date": None})
+        return out.getvalue()
+
+
+def png(image: Image.Image) -> bytes:
+    out = io.BytesIO()
+    image.save(out, "PNG", compress_type=zlib.Z_RLE)  # on a map, as small as a search and quicker
+    return out.getvalue()
+
+
+@contextmanager
+def page(height: float, picture: Picture) -> Iterator[Page]:
+    with drawing:
+        yield Page(height, picture)
