@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from models.coding_options import CodingOptions, Period
+from models.coding_options import CodingOptions
+from models.coding_options import Period as Period
 from models.pitch import Pitch
 from models.types import Direction, Label, Schema, Team
 

@@ -102,7 +102,8 @@ def find_keepers(
                 positions = recording.positions[rows]
                 sample = positions[:: max(1, len(positions) // SAMPLES)]
                 goal = half_length * home_direction[rows.start] * (1 if team else -1)
-                found = _candidates(sample - np.float32([goal, 0]), squad, sport.team_size, flagged)
+                offsets = sample - np.array([goal, 0], np.float32)
+                found = _candidates(offsets, squad, sport.team_size, flagged)
                 _assign(keepers[rows, team], positions, found)
                 inferred.update(set(found.tolist()) - set(squad[flagged].tolist()))
     names = some([recording.players[player].id for player in sorted(inferred)])
