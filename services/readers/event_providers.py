@@ -41,7 +41,7 @@ class EventProvider:
     loader: str  # in kloppy
     coordinates: str  # kloppy's name for the feed's own
     parts: dict[str, Part]  # by the loader's argument, events first
-    home_id: Callable[[File], str | None] = lambda events: None  # where kloppy only guesses
+    home_id: Callable[[File, Source], str | None] = lambda *_: None  # where kloppy only guesses
 
     @property
     def files(self) -> dict[Role, str]:
@@ -53,10 +53,13 @@ class _WyscoutMatch(Record):
     match: dict[str, Any] | None = None
 
 
-def _wyscout_home(file: File) -> str | None:
+def _wyscout_home(file: File, source: Source) -> str | None:
     """kloppy takes whichever team is listed first."""
     teams = (json_document(file, _WyscoutMatch).match or {}).get("teamsData") or {}
-    return next((own for own, team in teams.items() if team.get("side") == "home"), None)
+    home = next((own for own, team in teams.items() if team.get("side") == "home"), None)
+    detail = "the team that the events list first; options.team_names sets it"
+    source.quality.note("home_team", "inferred", not (home or source.options.team_names), detail)
+    return home
 
 
 EVENT_PROVIDERS = {
@@ -178,7 +181,7 @@ def _load(name: str, pitch: Pitch, source: Source) -> Feed:
         dataset = load(**inputs, coordinates=provider.coordinates)
         if len(dataset.events) > (most := source.limits.max_events):
             raise LimitError(f"{sent[0].name}: too many events", most, "max_events")
-        read = feed(dataset, provider.home_id(sent[0]), pitch, source)
+        read = feed(dataset, provider.home_id(sent[0], source), pitch, source)
     if read.events.is_empty():
         raise sent[0].error("has no events")
     return read

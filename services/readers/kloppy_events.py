@@ -147,6 +147,7 @@ def feed(dataset: "EventDataset", home_id: str | None, pitch: Pitch, source: Sou
     names = [club.name for club in clubs][:: -1 if swapped else 1]
     if swapped := swapped != named_the_other_way(names, source.options.team_names):
         clubs[0].ground, clubs[1].ground = clubs[1].ground, clubs[0].ground
+        clubs.reverse()
     metadata = from_kloppy(clubs)
     metadata.players, metadata.date = distinct_ids(metadata.players), day(meta.date)
 

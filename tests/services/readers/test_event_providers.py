@@ -77,6 +77,7 @@ def test_wyscouts_home_team_is_not_whichever_comes_first(version, names):
     match = read((), json.dumps(feed), provider="wyscout", team_names=names)
     assert match.events.equals(clean.events)
     assert match.info.teams["home"].name == "Hosts FC"
+    assert ("home_team" in clean.info.quality.root) == (version == 2)
 
 
 def test_a_wall_clock_that_is_days_off_gives_way_to_the_match_clock():
