@@ -9,8 +9,9 @@ from pydantic import BaseModel, Field
 
 from models import score
 from models.attempts import Attempts, pooled
-from models.evaluation import Chances, Skills, joined, pass_chances, shot_chances, skills
+from models.evaluation import Chances, Fits, Skills, joined, pass_chances, shot_chances, skills
 from models.fitting import fit_control, fit_score
+from models.map_models import CONTROLS
 from models.match import Match
 from models.params import Params, PlayerParams
 from models.score_models import SHOT_TRAITS, LogisticScore
@@ -49,24 +50,21 @@ class Sample:
     # By player id, the player's top speed as a multiple of the usual one.
     pace: Mapping[str, float] = field(default_factory=dict)
 
-    def own(self, params: Params) -> Params:
-        players = {
-            name: PlayerParams(max_speed=top_speed(params, pace))
-            for name, pace in self.pace.items()
-        }
-        return params.model_copy(update={"players": players})
-
 
 @dataclass(frozen=True)
 class Calibration:
-    params: Params
+    fits: Fits
     passes: HeldOut | None
     shots: HeldOut | None
     skipped: dict[Part, str]
 
 
-def top_speed(params: Params, pace: float) -> float:
-    return round(min(max(params.max_speed * pace, 1), 15), 3)
+def with_paces(params: Params, pace: Mapping[str, float]) -> Params:
+    players = {
+        name: PlayerParams(max_speed=round(min(max(params.max_speed * own, 1), 15), 3))
+        for name, own in pace.items()
+    }
+    return params.model_copy(update={"players": players})
 
 
 def seconds_at_speeds(match: Match) -> dict[int, Times]:
@@ -95,102 +93,114 @@ def paces(spent: Mapping[Who, Times]) -> dict[Who, tuple[float, float]]:
     for who, speed in measured.items():
         difference = np.clip(speed / usual - 1, -MOST_DIFFERENT, MOST_DIFFERENT)
         trust = tracked[who] / (tracked[who] + HALF_TRUSTED)
-        found[who] = round(speed, 2), float(1 + difference * trust)
+        found[who] = round(speed, 2), round(float(1 + difference * trust), 4)
     return found
 
 
-def _why_not(success: Flags, what: str) -> str | None:
+def _why_not(parts: list[Attempts], what: str) -> str | None:
+    success = np.concatenate([part.success for part in parts])
     good, bad = int(success.sum()), int((~success).sum())
     if min(good, bad) >= FEWEST_OF_EACH:
         return None
     return f"{good} {what} came off and {bad} did not; a fit needs {FEWEST_OF_EACH} of each"
 
 
-def _folds(parts: list[Attempts], folds: int) -> list[Ints]:
-    """Each attempt's fold: by match, or with too few matches by blocks of time in each."""
-    if len(parts) >= folds:
-        return [np.full(len(part), at % folds) for at, part in enumerate(parts)]
-    return [np.arange(len(part)) * folds // max(len(part), 1) for part in parts]
+class _Folds:
+    """The matches' attempts of one kind, cut by match or else by blocks of time in each."""
+
+    def __init__(self, samples: list[Sample], kind: Literal["passes", "shots"], count: int) -> None:
+        self.samples = [sample for sample in samples if len(getattr(sample, kind))]
+        self.parts: list[Attempts] = [getattr(sample, kind) for sample in self.samples]
+        self.count, self.by_match = count, len(self.parts) >= count
+        self.each: list[Ints] = [
+            np.full(len(part), at % count)
+            if self.by_match
+            else np.arange(len(part)) * count // len(part)
+            for at, part in enumerate(self.parts)
+        ]
+
+    def seen(self) -> list[Flags]:
+        """The attempts without each fold, and last all of them."""
+        return [np.concatenate(self.each) != fold for fold in range(self.count + 1)]
+
+    def held_out(
+        self,
+        fitted: list[Fits],
+        start: Fits | None,
+        chances: Callable[[Attempts, Sport, Fits], Chances],
+    ) -> HeldOut:
+        before, after, success = [], [], []
+        for sample, part, fold_of in zip(self.samples, self.parts, self.each, strict=True):
+            for fold in np.unique(fold_of):
+                own, fits = part[fold_of == fold], fitted[fold].items()
+                paced = {control: with_paces(params, sample.pace) for control, params in fits}
+                before += [chances(own, sample.sport, start)] if start else []
+                after.append(chances(own, sample.sport, paced))
+                success.append(own.success)
+        outcomes = np.concatenate(success)
+        return HeldOut(
+            split="match" if self.by_match else "time",
+            folds=self.count,
+            before=skills(joined(before), outcomes) if before else None,
+            after=skills(joined(after), outcomes),
+        )
 
 
-def _held_out(
-    samples: list[Sample],
-    parts: list[Attempts],
-    fits: list[Params],
-    start: Params | None,
-    chances: Callable[[Attempts, Sport, Params], Chances],
-) -> HeldOut:
-    before, after, success = [], [], []
-    for sample, part, fold_of in zip(samples, parts, _folds(parts, len(fits)), strict=True):
-        for fold in np.unique(fold_of):
-            own = part[fold_of == fold]
-            before += [chances(own, sample.sport, start)] if start else []
-            after.append(chances(own, sample.sport, sample.own(fits[fold])))
-            success.append(own.success)
-    outcomes = np.concatenate(success)
-    return HeldOut(
-        split="match" if len(parts) >= len(fits) else "time",
-        folds=len(fits),
-        before=skills(joined(before), outcomes) if before else None,
-        after=skills(joined(after), outcomes),
-    )
-
-
-def _control_fits(
-    samples: list[Sample], start: Params, folds: int, report: Callable[[float], None]
-) -> list[Params]:
-    """One without each fold, and last one with all."""
-    parts, fits = [sample.passes for sample in samples], list[Params]()
-    everything, fold_of = pooled(parts), np.concatenate(_folds(parts, folds))
+def _control_fits(passes: _Folds, start: Fits, report: Callable[[float], None]) -> list[Fits]:
+    """Each model has its own, since what suits one makes the others worse."""
+    everything, sport, fitted = pooled(passes.parts), passes.samples[0].sport, list[Fits]()
     order = np.random.default_rng(0).permutation(len(everything))
-    for fold in range(folds + 1):
-        rows = order[fold_of[order] != fold][:MOST_PASSES]
-        tick = lambda: report(len(fits) / (folds + 1))  # noqa: E731
-        fits.append(fit_control(everything[rows], samples[0].sport, start, tick))
-    return fits
+
+    def tick() -> None:
+        report(len(fitted) / (passes.count + 1))
+
+    for seen in passes.seen():
+        some = everything[order[seen[order]][:MOST_PASSES]]
+        fitted.append({c: fit_control(c, some, sport, start[c], tick=tick) for c in CONTROLS})
+    return fitted
 
 
-def _score_fits(samples: list[Sample], fits: list[Params], sees_players: bool) -> list[Params]:
-    parts = [sample.shots for sample in samples]
+def _score_fits(shots: _Folds, fitted: list[Fits], sees_players: bool) -> list[Fits]:
     features = joined(
         [
             score.features(s.shots.scenes, s.sport)
             | dict(zip(SHOT_TRAITS, s.shots.traits.T.astype(np.float32), strict=True))
-            for s in samples
+            for s in shots.samples
         ]
     )
-    success = np.concatenate([part.success for part in parts])
-    fold_of, scored = np.concatenate(_folds(parts, len(fits) - 1)), []
-    for fold, params in enumerate(fits):
-        seen = {name: column[fold_of != fold] for name, column in features.items()}
-        first = params.score if isinstance(params.score, LogisticScore) else None
-        model = fit_score(seen, success[fold_of != fold], first, sees_players)
-        scored.append(params.model_copy(update={"score": model}))
+    success, scored = np.concatenate([part.success for part in shots.parts]), []
+    for seen, fits in zip(shots.seen(), fitted, strict=True):
+        columns, start = (
+            {name: column[seen] for name, column in features.items()},
+            fits["ppcf"].score,
+        )
+        first = start if isinstance(start, LogisticScore) else None
+        change = {"score": fit_score(columns, success[seen], first, sees_players)}
+        scored.append({control: own.model_copy(update=change) for control, own in fits.items()})
     return scored
 
 
 def calibrate(
     samples: list[Sample],
-    start: Params,
+    start: Fits,
     parts: tuple[Part, ...] = ("passes", "shots"),
     folds: int = 5,
     sees_players: bool = True,
     report: Callable[[float], None] = lambda progress: None,
 ) -> Calibration:
-    fits, passes, shots, skipped = [start] * (folds + 1), None, None, dict[Part, str]()
+    fitted, passes, shots, skipped = [start] * (folds + 1), None, None, dict[Part, str]()
     if "passes" in parts:
-        attempts = [sample.passes for sample in samples]
-        if cause := _why_not(np.concatenate([a.success for a in attempts]), "passes with an end"):
+        if cause := _why_not([sample.passes for sample in samples], "passes with an end"):
             skipped["passes"] = cause
         else:
-            fits = _control_fits(samples, start, folds, report)
-            passes = _held_out(samples, attempts, fits[:-1], start, pass_chances)
+            cut = _Folds(samples, "passes", folds)
+            fitted = _control_fits(cut, start, report)
+            passes = cut.held_out(fitted, start, pass_chances)
     if "shots" in parts:
-        attempts = [sample.shots for sample in samples]
-        if cause := _why_not(np.concatenate([a.success for a in attempts]), "attempts to score"):
+        if cause := _why_not([sample.shots for sample in samples], "attempts to score"):
             skipped["shots"] = cause
         else:
-            fits = _score_fits(samples, fits, sees_players)
-            known = start if start.score else None
-            shots = _held_out(samples, attempts, fits[:-1], known, shot_chances)
-    return Calibration(fits[-1], passes, shots, skipped)
+            cut = _Folds(samples, "shots", folds)
+            fitted = _score_fits(cut, fitted, sees_players)
+            shots = cut.held_out(fitted, start if start["ppcf"].score else None, shot_chances)
+    return Calibration(fitted[-1], passes, shots, skipped)

@@ -1,11 +1,12 @@
 """How well the models' values foretell shots and passes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from models.attempts import Attempts
+from models.map_models import Control
 from models.params import Params
 from models.passing import pass_at, ppcf_at
 from models.pbcf import pbcf_at
@@ -18,6 +19,13 @@ from models.types import Flags, Floats, Times
 SUREST = 1e-3
 
 Chances = dict[str, Floats]
+Fits = dict[Control, Params]
+
+_VALUE_AT: dict[Control, Callable[..., Floats]] = {
+    "ppcf": ppcf_at,
+    "pbcf": pbcf_at,
+    "pass": pass_at,
+}
 
 
 class Skill(BaseModel):
@@ -39,13 +47,10 @@ def log_loss(chance: Floats | Times, success: Flags) -> float:
 
 def auc(chance: Floats | Times, success: Flags) -> float | None:
     """How often a success was given a higher chance than a failure. A tie counts half."""
-    if success.all() or not success.any():
-        return None
-    failures = np.sort(chance[~success])
-    below = sum(
-        np.searchsorted(failures, chance[success], side).sum() for side in ("left", "right")
-    )
-    return float(below / 2 / len(failures) / success.sum())
+    from scipy.stats import mannwhitneyu
+
+    pairs = success.sum() * (~success).sum()
+    return float(mannwhitneyu(chance[success], chance[~success])[0] / pairs) if pairs else None
 
 
 def skills(chances: Mapping[str, Floats | Times], success: Flags) -> Skills:
@@ -65,36 +70,25 @@ def joined(parts: list[Chances]) -> Chances:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def pass_chances(passes: Attempts, sport: Sport, params: Params) -> Chances:
-    """Each model's value where each pass ended. PBCF's is that of a pass, with no dribble."""
-    scenes, targets = passes.scenes, passes.target[:, None].copy()
+def completion(control: Control, passes: Attempts, sport: Sport, params: Params) -> Floats:
+    """The model's value where each pass ended. PBCF's is that of a pass, with no dribble."""
     only_pass = params.model_copy(update={"pass_weight": 1.0})
-    return {
-        "ppcf": ppcf_at(scenes, targets, sport, params)[:, 0],
-        "pbcf": pbcf_at(scenes, targets, sport, only_pass)[:, 0],
-        "pass": pass_at(scenes, targets, sport, params)[:, 0],
-    }
+    return _VALUE_AT[control](passes.scenes, passes.target[:, None].copy(), sport, only_pass)[:, 0]
 
 
-def shot_chances(shots: Attempts, sport: Sport, params: Params) -> Chances:
+def pass_chances(passes: Attempts, sport: Sport, fits: Fits) -> Chances:
+    return {name: completion(name, passes, sport, params) for name, params in fits.items()}
+
+
+def shot_chances(shots: Attempts, sport: Sport, fits: Fits) -> Chances:
     """Each model's value where each shot was taken, the score model knowing its traits."""
-    scenes, places = shots.scenes, shots.scenes.ball[:, None].copy()
+    scenes, places, params = shots.scenes, shots.scenes.ball[:, None].copy(), fits["ppcf"]
     score = score_at(scenes, places, sport, params)[:, 0]
     if isinstance(params.score, LogisticScore):
         effects = np.array([getattr(params.score, trait) for trait in SHOT_TRAITS])
         score = score / (score + (1 - score) * np.exp(-(shots.traits @ effects)))
     return {
         "obso": ppcf_at(scenes, places, sport, params)[:, 0] * score,
-        "bimos": pbcf_at(scenes, places, sport, params)[:, 0] * score,
+        "bimos": pbcf_at(scenes, places, sport, fits["pbcf"])[:, 0] * score,
         "score": score,
     }
-
-
-def next_match_correlations(now: Times, later: Times) -> list[list[float | None]]:
-    """[i][j] is Pearson's r of column i now with column j later; None where it is undefined."""
-    columns = now.shape[1]
-    if len(now) < 3:
-        return [[None] * columns for _ in range(columns)]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        table = np.corrcoef(now.T, later.T)[:columns, columns:]
-    return [[float(r) if np.isfinite(r) else None for r in row] for row in table]

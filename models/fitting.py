@@ -4,21 +4,18 @@ Each parameter has a wide Gaussian prior round its starting value. With little d
 near that value; with much, the prior does not matter.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from models.attempts import Attempts
-from models.evaluation import SUREST
+from models.evaluation import SUREST, completion
+from models.map_models import Control
 from models.params import MIN_RATE_TIMES_SPREAD, Params
-from models.passing import pass_at
 from models.score_models import SHOT_TRAITS, LogisticScore
 from models.sports import Sport
 from models.types import Flags, Floats, Times
-
-_MOST_STEPS, _LONGEST_STEP = 25, 1.0
-_GOOD_ENOUGH = 0.05  # the gain in log-likelihood at which a fit stops
 
 
 class Range(NamedTuple):
@@ -28,7 +25,7 @@ class Range(NamedTuple):
     instead_of_zero: float = 0  # a logarithm cannot start from there
 
 
-CONTROL = {
+SHARED = {
     "max_speed": Range(2, 12, 0.3),
     "acceleration": Range(0.5, 50, 1),
     "reaction_attack": Range(0.02, 2, 0.7),
@@ -37,6 +34,8 @@ CONTROL = {
     "control_rate_attack": Range(0.5, 100, 1),
     "control_rate_defence": Range(0.5, 100, 1),
     "ball_speed": Range(3, 40, 0.3),
+}
+OF_PASS = {
     "interception": Range(0.001, 10, 2.5),
     "pass_error": Range(1e-5, 0.2, 2, 0.002),
     "lofted": Range(0.001, 0.95, 1.5, 0.2),
@@ -55,46 +54,45 @@ def _maximise(
     spread: Times,
     bounds: tuple[Times | float, Times | float],
     nudge: float,
+    tolerance: float,
 ) -> Times:
-    """Fisher scoring with step halving. `predict` is never 0 or 1; `nudge` finds its slopes."""
+    """Least squares on deviance residuals. `predict` is never 0 or 1.
 
-    def cost(x: Times, chance: Times) -> float:
-        likelihood = np.log(np.where(success, chance, 1 - chance)).sum()
-        return float((((x - start) / spread) ** 2).sum() / 2 - likelihood)
+    `nudge` finds the slopes, and must be long enough for float32 where a kernel predicts.
+    """
+    from scipy.optimize import approx_fprime, least_squares
 
-    x, chance = start, predict(start)
-    for _ in range(_MOST_STEPS):
-        slopes = (
-            np.stack([predict(x + step) - chance for step in np.eye(len(x)) * nudge], 1) / nudge
-        )
-        weights = 1 / (chance * (1 - chance))
-        gradient = slopes.T @ ((success - chance) * weights) - (x - start) / spread**2
-        information = (slopes.T * weights) @ slopes + np.diag(spread**-2)
-        free = ~(((x <= bounds[0]) & (gradient < 0)) | ((x >= bounds[1]) & (gradient > 0)))
-        step = np.zeros(len(x))
-        step[free] = np.linalg.solve(information[np.ix_(free, free)], gradient[free])
-        step /= max(1, np.abs(step).max() / _LONGEST_STEP)
-        for halvings in range(6):
-            tried = np.clip(x + step / 2**halvings, *bounds)
-            if (gain := cost(x, chance) - cost(tried, then := predict(tried))) > 0:
-                x, chance = tried, then
-                break
-        if gain < _GOOD_ENOUGH:
-            break
-    return x
+    def residuals(z: Times) -> Times:
+        chance = predict(start + z * spread)
+        return np.append(np.sqrt(-2 * np.log(np.where(success, chance, 1 - chance))), z)
+
+    found = least_squares(
+        residuals,
+        np.zeros(len(start)),
+        lambda z: approx_fprime(z, residuals, nudge / spread),
+        [(bound - start) / spread for bound in bounds],
+        method="dogbox",
+        ftol=tolerance,
+    )
+    return np.asarray(start + found.x * spread)
 
 
 def fit_control(
-    passes: Attempts, sport: Sport, params: Params, tick: Callable[[], None] = lambda: None
+    control: Control,
+    passes: Attempts,
+    sport: Sport,
+    params: Params,
+    only: Iterable[str] | None = None,
+    tick: Callable[[], None] = lambda: None,
 ) -> Params:
-    """The parameters under which the `pass` model best foretells these passes."""
-    names = [name for name in CONTROL if getattr(params, name) is not None]
-    low, high, spread, _ = np.transpose([CONTROL[name] for name in names])
-    first = np.clip([getattr(params, n) or CONTROL[n].instead_of_zero for n in names], low, high)
-    targets = passes.target[:, None].copy()
+    """The parameters under which that model best foretells these passes."""
+    ranges = SHARED | OF_PASS if control == "pass" else SHARED
+    names = [name for name in only or ranges if getattr(params, name) is not None]
+    low, high, spread, _ = np.transpose([ranges[name] for name in names])
+    first = np.clip([getattr(params, n) or ranges[n].instead_of_zero for n in names], low, high)
 
     def at(x: Times) -> Params:
-        values = dict(zip(names, np.exp(x).tolist(), strict=True))
+        values = dict(params) | dict(zip(names, np.exp(x).tolist(), strict=True))
         slowest = 1.001 * MIN_RATE_TIMES_SPREAD / values["arrival_spread"]
         for rate in ("control_rate_attack", "control_rate_defence"):
             values[rate] = max(values[rate], slowest)
@@ -102,12 +100,12 @@ def fit_control(
 
     def predict(x: Times) -> Times:
         tick()
-        chance = pass_at(passes.scenes, targets, sport, at(x))[:, 0].astype(np.float64)
+        chance = completion(control, passes, sport, at(x)).astype(np.float64)
         return SUREST + (1 - 2 * SUREST) * chance
 
     bounds = np.log(low), np.log(high)
-    best = at(_maximise(predict, passes.success, np.log(first), spread, bounds, nudge=0.03))
-    return best.model_copy(update={name: float(f"{getattr(best, name):.4g}") for name in names})
+    best = at(_maximise(predict, passes.success, np.log(first), spread, bounds, 0.03, 1e-4))
+    return params.model_copy(update={name: float(f"{getattr(best, name):.4g}") for name in names})
 
 
 def fit_score(
@@ -121,5 +119,5 @@ def fit_score(
         return np.asarray(0.5 + np.tanh((design @ x).clip(-20, 20) / 2) / 2)
 
     spread = np.array(list(spreads.values()))
-    best = _maximise(predict, success, first, spread, (-100, 100), nudge=1e-5)
+    best = _maximise(predict, success, first, spread, (-100, 100), 1e-6, 1e-12)
     return LogisticScore(**dict(zip(spreads, best.round(4).tolist(), strict=True)))

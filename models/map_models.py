@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from models.obso import obso
 from models.passing import pass_map
@@ -12,11 +12,15 @@ from models.scenes import Maps
 from models.wuppcf import wuppcf
 
 ModelName = Literal["ppcf", "wuppcf", "obso", "pbcf", "bimos", "pass"]
+# Every map is built on one of these, and calibration fits each apart.
+Control = Literal["ppcf", "pbcf", "pass"]
+CONTROLS: tuple[Control, ...] = get_args(Control)
 
 
 @dataclass(frozen=True)
 class MapModel:
     compute: Callable[..., Maps]  # of scenes, points, the sport and the parameters
+    control: Control = "ppcf"
     needs_score: bool = False
     has_components: bool = False  # `compute` also takes a component
 
@@ -25,7 +29,7 @@ MAP_MODELS: dict[ModelName, MapModel] = {
     "ppcf": MapModel(ppcf),
     "wuppcf": MapModel(wuppcf),
     "obso": MapModel(obso, needs_score=True),
-    "pbcf": MapModel(pbcf, has_components=True),
-    "bimos": MapModel(bimos, needs_score=True, has_components=True),
-    "pass": MapModel(pass_map),
+    "pbcf": MapModel(pbcf, "pbcf", has_components=True),
+    "bimos": MapModel(bimos, "pbcf", needs_score=True, has_components=True),
+    "pass": MapModel(pass_map, "pass"),
 }

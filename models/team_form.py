@@ -8,18 +8,17 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from models import attempts
-from models.evaluation import Chances, joined, next_match_correlations, pass_chances, shot_chances
+from models.evaluation import Chances, Fits, pass_chances, shot_chances
+from models.map_models import MAP_MODELS, ModelName
 from models.match import Match
-from models.obso import obso
-from models.params import Params
-from models.pbcf import bimos
 from models.pitch import Grid, cell_centres
 from models.sampling import sample
 from models.scenes import Scenes
 from models.sports import Sport
-from models.types import TEAMS, Flags, Team
+from models.types import TEAMS, Flags, Floats, Team, Times
 
 BATCH = 500
+_MODELS: tuple[ModelName, ...] = ("obso", "bimos")
 
 
 class Indicators(BaseModel):
@@ -47,24 +46,25 @@ class Measured:
     completed: Flags
 
 
-def _team_values(scenes: Scenes, sport: Sport, params: Params, tick: Callable[[], None]) -> Chances:
-    points, parts = cell_centres(Grid.over(sport.pitch, sport.grid)), list[Chances]()
-    for start in range(0, len(scenes.ball), BATCH):
-        tick()
-        batch = scenes[start : start + BATCH]
-        parts.append(
-            {f.__name__: f(batch, points, sport, params).team_value for f in (obso, bimos)}
-        )
-    return joined(parts or [dict.fromkeys(("obso", "bimos"), np.zeros(0, np.float32))])
-
-
 def measure(
-    match: Match, sport: Sport, params: Params, tick: Callable[[], None] = lambda: None
+    match: Match, sport: Sport, fits: Fits, tick: Callable[[], None] = lambda: None
 ) -> Measured:
+    points = cell_centres(Grid.over(sport.pitch, sport.grid))
+
+    def team_values(name: ModelName, scenes: Scenes) -> Floats:
+        model, values = MAP_MODELS[name], np.empty(len(scenes.ball), np.float32)
+        for start in range(0, len(values), BATCH):
+            tick()
+            rows = slice(start, start + BATCH)
+            values[rows] = model.compute(
+                scenes[rows], points, sport, fits[model.control]
+            ).team_value
+        return values
+
     frames = match.frames[sample(match, "events")]
-    values = _team_values(frames.scenes(match.info.players), sport, params, tick)
+    values = {name: team_values(name, frames.scenes(match.info.players)) for name in _MODELS}
     shots, passes = attempts.shots(match, sport), attempts.passes(match, sport)
-    at_shots = shot_chances(shots, sport, params)
+    at_shots = shot_chances(shots, sport, fits)
     counted = attempts.shot_events(match.events)
     teams = {
         team: Indicators(
@@ -75,23 +75,32 @@ def measure(
         )
         for side, team in enumerate(TEAMS)
     }
-    at_shots["obso_team_value"] = _team_values(shots.scenes, sport, params, tick)["obso"]
+    at_shots["obso_team_value"] = team_values("obso", shots.scenes)
     return Measured(
         teams=teams,
         shots=at_shots,
         goals=shots.success,
-        passes=pass_chances(passes, sport, params),
+        passes=pass_chances(passes, sport, fits),
         completed=passes.success,
     )
 
 
+def pearson(now: Times, later: Times) -> dict[str, dict[str, float | None]]:
+    """Each column of Indicators now, with each one later. None where r is undefined."""
+    names = list(Indicators.model_fields)
+    table = np.full((len(names), len(names)), np.nan)
+    if len(now) >= 3:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            table = np.corrcoef(now.T, later.T)[: len(names), len(names) :]
+    return {
+        name: {other: r if np.isfinite(r) else None for other, r in zip(names, row, strict=True)}
+        for name, row in zip(names, table.tolist(), strict=True)
+    }
+
+
 def correlations(seasons: list[list[Indicators]]) -> Correlations:
     """`seasons` has each team's matches, in order."""
-    names = list(Indicators.model_fields)
-    rows = [[[getattr(one, name) for name in names] for one in season] for season in seasons]
-    pairs = np.array([pair for season in rows for pair in pairwise(season)], np.float64)
-    table = next_match_correlations(*pairs.reshape(-1, 2, len(names)).swapaxes(0, 1))
-    pearson = {
-        name: dict(zip(names, row, strict=True)) for name, row in zip(names, table, strict=True)
-    }
-    return Correlations(pairs=len(pairs), pearson=pearson)
+    rows = [[list(dict(one).values()) for one in season] for season in seasons]
+    pairs = [pair for season in rows for pair in pairwise(season)]
+    now, later = (np.array([pair[at] for pair in pairs]) for at in range(2))
+    return Correlations(pairs=len(pairs), pearson=pearson(now, later))

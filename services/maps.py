@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from models.map_models import ModelName
+from models.map_models import MAP_MODELS, ModelName
 from models.match import BallSource, Player, nearest
 from models.params import Params
 from models.pbcf import Component
@@ -112,8 +112,10 @@ def evaluate(request: Evaluation, limits: Settings, base: Params | None = None) 
 
 def evaluate_for(backend: Backend, tenant: str, request: Evaluation) -> Map:
     """With the tenant's parameter set, if the request names one."""
-    name = request.parameter_set
-    base = parameter_sets.find(backend, tenant, name, request.sport).params if name else None
+    name, control = request.parameter_set, MAP_MODELS[request.model].control
+    base = (
+        parameter_sets.find(backend, tenant, name, request.sport).params[control] if name else None
+    )
     return evaluate(request, backend.settings, base)
 
 

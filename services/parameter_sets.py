@@ -3,8 +3,11 @@
 from pydantic import BaseModel, Field
 from sqlalchemy import or_, select
 
+from models.calibration import with_paces
+from models.evaluation import Fits
+from models.map_models import Control
 from models.match import Club, Player
-from models.params import Params, PlayerParams
+from models.params import Params
 from models.players import check_players
 from models.sports import SPORTS, SportName
 from models.types import InputError, Label, Schema
@@ -17,23 +20,19 @@ from services.storage.tables import jobs
 class TopSpeed(BaseModel):
     squad: str = Field(description="the team's name or, where it has none, the match and side")
     player: str = Field(description="the id, less any Home_ or Away_")
-    max_speed: float = Field(description="m/s, as the arrival model takes it")
+    pace: float = Field(description="the player's max_speed, as a multiple of the usual one")
     measured: float = Field(description="m/s, from the player's tracking")
 
 
 class ParameterSet(BaseModel):
     sport: SportName
-    params: Params = Field(description="the sport's defaults, with all that was fitted")
+    params: Fits = Field(description="for the maps that are built on each of these models")
     top_speeds: list[TopSpeed]
 
-    def for_match(self, match: StoredMatch) -> Params:
-        speeds = {(own.squad, own.player): own.max_speed for own in self.top_speeds}
-        players = {
-            player.id: PlayerParams(max_speed=speeds[who])
-            for player in match.players
-            if (who := identity(match, player)) in speeds
-        }
-        return self.params.model_copy(update={"players": players})
+    def for_match(self, match: StoredMatch, control: Control) -> Params:
+        known = {(own.squad, own.player): own.pace for own in self.top_speeds}
+        pace = {p.id: known[who] for p in match.players if (who := identity(match, p)) in known}
+        return with_paces(self.params[control], pace)
 
 
 def identity(match: StoredMatch, player: Player) -> tuple[str, str]:
@@ -72,8 +71,10 @@ class ParamsChoice(Schema):
         check_players(params, player_ids)
         return params
 
-    def for_match(self, backend: Backend, tenant: str, match: StoredMatch) -> Params:
+    def for_match(
+        self, backend: Backend, tenant: str, match: StoredMatch, control: Control = "ppcf"
+    ) -> Params:
         base = SPORTS[match.sport].params
         if self.parameter_set:
-            base = find(backend, tenant, self.parameter_set, match.sport).for_match(match)
+            base = find(backend, tenant, self.parameter_set, match.sport).for_match(match, control)
         return self.over(base, [player.id for player in match.players])

@@ -12,13 +12,14 @@ import numpy as np
 
 from models import attempts
 from models.calibration import Calibration, Sample, calibrate, paces, seconds_at_speeds
-from models.evaluation import Skills, joined, next_match_correlations, skills
-from models.fitting import CONTROL
+from models.evaluation import Fits, Skills, joined, skills
+from models.fitting import OF_PASS, SHARED
+from models.map_models import CONTROLS
 from models.pbcf import pbcf
 from models.pitch import Grid, cell_centres
 from models.scenes import Scenes
 from models.sports import SPORTS, Sport
-from models.team_form import correlations, measure
+from models.team_form import correlations, measure, pearson
 from tests.models.flight_reference import stepped_pbcf
 from tests.support import read
 from validation import nba, world_cup
@@ -27,10 +28,20 @@ SOCCER, BASKETBALL = SPORTS["soccer"], SPORTS["basketball"]
 CHECKED_SCENES = 20
 
 
+def _defaults(sport: Sport) -> Fits:
+    return dict.fromkeys(CONTROLS, sport.params)
+
+
 def _show(title: str, found: Skills) -> None:
     print(f"{title}: {found.successes:,} of {found.attempts:,}")
     for name, own in found.models.items():
         print(f"  {name:<16} log-loss {own.log_loss:.4f}  AUC {own.auc:.4f}  mean {own.mean:.3f}")
+
+
+def _show_table(title: str, table: dict[str, dict[str, float | None]]) -> None:
+    print(f"{title}; the columns are in the rows' order")
+    for name, row in table.items():
+        print(f"  {name:<16}", *(f"{r:5.2f}" for r in row.values()))
 
 
 def _show_fit(title: str, fit: Calibration) -> None:
@@ -38,7 +49,8 @@ def _show_fit(title: str, fit: Calibration) -> None:
         if held_out:
             _show(f"{title}, {part}, defaults", held_out.before)
             _show(f"{title}, {part}, held out by {held_out.split}", held_out.after)
-    print("  fitted:", {name: getattr(fit.params, name) for name in CONTROL}, flush=True)
+    for control, params in fit.fits.items():
+        print(f"  {control}:", params.model_dump(include={*SHARED, *OF_PASS}), flush=True)
 
 
 def _ray_error(title: str, scenes: Scenes, sport: Sport) -> None:
@@ -59,33 +71,29 @@ def _ray_error(title: str, scenes: Scenes, sport: Sport) -> None:
 def _world_cup(folder: Path) -> None:
     seasons, measured, samples = defaultdict(list), [], []
     for match in world_cup.matches(folder):
-        measured.append(one := measure(match, SOCCER, SOCCER.params))
+        measured.append(one := measure(match, SOCCER, _defaults(SOCCER)))
         samples.append(
             Sample(SOCCER, attempts.passes(match, SOCCER), attempts.shots(match, SOCCER))
         )
         for team, club in match.info.teams.items():
             seasons[club.name].append(one.teams[team])
     table = correlations(list(seasons.values()))
-    print(f"Table 3, {table.pairs} pairs; the columns are in the rows' order")
-    for name, row in table.pearson.items():
-        print(f"  {name:<16}", *(f"{r:5.2f}" for r in row.values()))
+    _show_table(f"Table 3, {table.pairs} pairs", table.pearson)
     # Not a forecast: a team's middle matches are in both of its means.
     rows = [np.array([[*dict(one).values()] for one in own]) for own in seasons.values()]
     means = (np.array([own[part].mean(0) for own in rows]) for part in (np.s_[:-1], np.s_[1:]))
-    print("The same, with each team's pairs averaged first")
-    for name, row in zip(table.pearson, next_match_correlations(*means), strict=True):
-        print(f"  {name:<16}", *(f"{r:5.2f}" for r in row))
+    _show_table("The same, with each team's pairs averaged first", pearson(*means))
     goals = np.concatenate([one.goals for one in measured])
     _show("World Cup, shots", skills(joined([one.shots for one in measured]), goals))
     theirs = world_cup.statsbomb_xg(folder)
     _show("StatsBomb", skills({"xg": theirs["chance"].to_numpy()}, theirs["goal"].to_numpy()))
-    _show_fit("World Cup", calibrate(samples, SOCCER.params))
+    _show_fit("World Cup", calibrate(samples, _defaults(SOCCER)))
 
 
 def _nba(folder: Path) -> None:
     games = nba.passes(folder)
     samples = [Sample(BASKETBALL, game, game[:0]) for game in games]
-    _show_fit("NBA", calibrate(samples, BASKETBALL.params, ("passes",)))
+    _show_fit("NBA", calibrate(samples, _defaults(BASKETBALL), ("passes",)))
     _ray_error("NBA", attempts.pooled(games).scenes, BASKETBALL)
 
 
@@ -98,7 +106,7 @@ def _koeln(folder: Path) -> None:
     passes = attempts.passes(match, SOCCER)
     for title, pace in (("Köln", own), ("Köln with one top speed", {})):
         sample = Sample(SOCCER, passes, passes[:0], pace)
-        _show_fit(title, calibrate([sample], SOCCER.params, ("passes",)))
+        _show_fit(title, calibrate([sample], _defaults(SOCCER), ("passes",)))
     _ray_error("Köln", passes.scenes, SOCCER)
 
 

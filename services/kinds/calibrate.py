@@ -14,10 +14,10 @@ from models.calibration import (
     calibrate,
     paces,
     seconds_at_speeds,
-    top_speed,
 )
+from models.evaluation import Fits
+from models.map_models import CONTROLS
 from models.match import BallSource
-from models.params import Params
 from models.sports import SPORTS, SportName
 from models.types import InputError, Label, Times
 from services import matches, parameter_sets
@@ -45,7 +45,7 @@ class CalibrateRequest(Choices, ParamsChoice):
 
 class CalibrateSpec(Choices):
     sport: SportName
-    start: Params
+    start: Fits
 
 
 class CalibrateResult(Result, ParameterSet, CalibrateSpec):
@@ -59,14 +59,16 @@ class CalibrateResult(Result, ParameterSet, CalibrateSpec):
 
 def _plan(backend: Backend, tenant: str, request: CalibrateRequest) -> Plan:
     found = with_scenes(backend, tenant, request.match_ids)
-    sport, base = found[0].sport, SPORTS[found[0].sport].params
+    sport = found[0].sport
+    base = dict.fromkeys(CONTROLS, SPORTS[sport].params)
     if request.params.players:
         raise InputError("params.players: ids differ between matches, so calibrate takes none")
     if request.parameter_set:
         base = parameter_sets.find(backend, tenant, request.parameter_set, sport).params
     choices = {name: getattr(request, name) for name in Choices.model_fields}
     choices |= {"match_ids": [match.id for match in found], "fit": sorted(set(request.fit))}
-    spec = CalibrateSpec(**choices, sport=sport, start=request.over(base, []))
+    start = {control: request.over(params, []) for control, params in base.items()}
+    spec = CalibrateSpec(**choices, sport=sport, start=start)
     return Plan(spec, [match.ingest_job for match in found], subject=request.name)
 
 
@@ -98,11 +100,9 @@ def _run(run: Run, spec: CalibrateSpec) -> CalibrateResult:
     return CalibrateResult(
         **dict(spec),
         **provenance(found),
-        params=fitted.params,
+        params=fitted.fits,
         top_speeds=[
-            TopSpeed(
-                squad=squad, player=player, measured=seen, max_speed=top_speed(fitted.params, by)
-            )
+            TopSpeed(squad=squad, player=player, measured=seen, pace=by)
             for (squad, player), (seen, by) in pace.items()
         ],
         passes=fitted.passes,

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from models import score
-from models.evaluation import Skills, joined, skills
-from models.params import Params
+from models.evaluation import Fits, Skills, joined, skills
+from models.map_models import CONTROLS
 from models.sports import SPORTS
 from models.team_form import Correlations, Indicators, Measured, correlations, measure
 from models.types import InputError, Team
@@ -27,7 +27,7 @@ class EvaluationRequest(ParamsChoice):
 
 class MatchParams(BaseModel):
     match_id: str
-    params: Params
+    params: Fits
 
 
 class EvaluationSpec(BaseModel):
@@ -55,8 +55,10 @@ def _plan(backend: Backend, tenant: str, request: EvaluationRequest) -> Plan:
     for match in found:
         if not match.events:
             raise InputError(f"match_ids: {match.id} has no events; send some with its shots")
-        params = request.for_match(backend, tenant, match)
-        score.required(params)
+        params = {
+            control: request.for_match(backend, tenant, match, control) for control in CONTROLS
+        }
+        score.required(params["ppcf"])
         chosen.append(MatchParams(match_id=match.id, params=params))
     return Plan(EvaluationSpec(matches=chosen), [match.ingest_job for match in found])
 

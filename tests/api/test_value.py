@@ -89,21 +89,24 @@ def test_a_calibrated_set_serves_its_own_tenants_jobs(service, client):
     job = client.run("calibrate", name="ours", match_ids=ids, folds=2)
     fitted = client.wait(job)
     assert fitted["skipped"] == {} and fitted["simulated"] and fitted["shots"]["before"] is None
-    before, after = (fitted["passes"][when]["models"]["pass"] for when in ("before", "after"))
-    assert after["log_loss"] < before["log_loss"]
+    for model in ("ppcf", "pbcf", "pass"):
+        before, after = (fitted["passes"][when]["models"][model] for when in ("before", "after"))
+        assert after["log_loss"] < before["log_loss"]
 
-    request = {"match_id": ids[0], "model": "obso", "frames": "events", "parameter_set": "ours"}
+    request = {"match_id": ids[0], "model": "bimos", "frames": "events", "parameter_set": "ours"}
     changes = {"ball_speed": 9, "players": {"Home_2": {"reaction_time": 1}}}
     used = client.wait(client.run("maps", **request, params=changes))["params"]
-    assert used["score"] == fitted["params"]["score"] and used["ball_speed"] == 9
-    speeds = {(own["squad"], own["player"]): own["max_speed"] for own in fitted["top_speeds"]}
+    assert used == fitted["params"]["pbcf"] | {"ball_speed": 9, "players": used["players"]}
+    assert used["max_speed"] != fitted["params"]["ppcf"]["max_speed"]
+    paces = {(own["squad"], own["player"]): own["pace"] for own in fitted["top_speeds"]}
     assert used["players"]["Home_2"] == {
-        "max_speed": speeds[f"{ids[0]} home", "2"],
+        "max_speed": pytest.approx(used["max_speed"] * paces[f"{ids[0]} home", "2"], abs=1e-3),
         "reaction_time": 1,
     }
 
     body = {"sport": "ultimate", "model": "bimos", "parameter_set": job["id"]}
-    assert evaluate(client, **body).json()["team_value"] > 0
+    spelt_out = body | {"parameter_set": None, "params": fitted["params"]["pbcf"]}
+    assert evaluate(client, **body).json() == evaluate(client, **spelt_out).json()
     assert "is for ultimate" in evaluate(client, **body | {"sport": "soccer"}).json()["detail"]
     with service.client() as stranger:
         assert evaluate(stranger, **body).status_code == 404

@@ -4,12 +4,12 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import mannwhitneyu
 
 from models import attempts
 from models.attempts import Attempts
 from models.calibration import SPEED_BINS, Sample, calibrate, paces
 from models.evaluation import auc, log_loss, pass_chances, shot_chances
+from models.map_models import CONTROLS
 from models.match import EVENT_SCHEMA
 from models.options import Options
 from models.params import Params
@@ -23,6 +23,8 @@ from tests.support import shared
 from validation.score_default import refit
 
 SOCCER = SPORTS["soccer"]
+START = dict.fromkeys(CONTROLS, SOCCER.params)
+EVEN = LogisticScore(intercept=0)
 
 
 @cache
@@ -36,7 +38,7 @@ def drawn(chances, name, truth, count=2400):
     scenes = match().frames[rng.choice(held, count)].scenes(match().info.players)
     target = (scenes.ball + rng.normal(0, 12, (count, 2))).astype(np.float32)
     tried = Attempts(scenes, np.zeros(count, np.int8), None, target, rng.random((count, 2)) < 0.2)
-    chance = chances(tried, SOCCER, truth)[name]
+    chance = chances(tried, SOCCER, dict.fromkeys(CONTROLS, truth))[name]
     tried = replace(tried, success=rng.random(count) < chance)
     parts = [tried[rows] for rows in np.array_split(np.arange(count), 3)]
     return [Sample(SOCCER, part, part) for part in parts], log_loss(chance, tried.success)
@@ -47,20 +49,24 @@ def test_a_fit_to_passes_does_as_well_as_the_model_that_made_them():
         Params(reaction_defence=1.4, interception=0.3, pass_error=0.01)
     )
     samples, best = drawn(pass_chances, "pass", truth, 1500)
-    fit = calibrate(samples, SOCCER.params, ("passes",), folds=2)
+    fit = calibrate(samples, START, ("passes",), folds=2)
     before, after = (one.models["pass"].log_loss for one in (fit.passes.before, fit.passes.after))
     assert after < best + 0.015 < before - 0.03 and fit.passes.split == "match"
-    assert fit.params.pass_error == pytest.approx(0.01, rel=0.5)
-    assert Params.model_validate(fit.params.model_dump()) == SOCCER.params.overridden(fit.params)
+    assert fit.fits["pass"].pass_error == pytest.approx(0.01, rel=0.5)
+    for control, params in fit.fits.items():
+        before, after = (one.models[control] for one in (fit.passes.before, fit.passes.after))
+        assert after.log_loss < before.log_loss
+        assert Params.model_validate(params.model_dump()) == SOCCER.params.overridden(params)
 
 
 def test_a_fit_to_shots_finds_the_coefficients_that_made_them():
     score = LogisticScore(intercept=2.5, distance=-0.02, goal_side=-1, header=-1)
     samples, best = drawn(shot_chances, "score", SOCCER.params.overridden(Params(score=score)))
-    fit = calibrate(samples, SOCCER.params, ("shots",))
+    fit = calibrate(samples, START, ("shots",))
     assert fit.shots.after.models["score"].log_loss < best + 0.01 and fit.shots.split == "time"
-    assert (fit.params.score.goal_side, fit.params.score.header) == pytest.approx((-1, -1), abs=0.3)
-    assert not calibrate(samples, SOCCER.params, ("shots",), 2, False).params.score.sees_players
+    [fitted] = {params.score for params in fit.fits.values()}
+    assert (fitted.goal_side, fitted.header) == pytest.approx((-1, -1), abs=0.3)
+    assert not calibrate(samples, START, ("shots",), 2, False).fits["ppcf"].score.sees_players
 
 
 def test_held_out_figures_come_from_other_matches():
@@ -69,7 +75,16 @@ def test_held_out_figures_come_from_other_matches():
         replace(sample, shots=replace(sample.shots, success=np.full(100, scored)))
         for sample, scored in ((one, True), (two, False))
     ]
-    assert calibrate(samples, SOCCER.params, ("shots",), 2).shots.after.models["score"].auc < 0.1
+    assert calibrate(samples, START, ("shots",), 2).shots.after.models["score"].auc < 0.1
+
+
+def test_a_match_with_no_attempts_is_no_fold():
+    [one, *_], _ = drawn(shot_chances, "score", SOCCER.params.overridden(Params(score=EVEN)), 300)
+    alone = calibrate([one], START, ("shots",), 2)
+    assert (
+        calibrate([one, Sample(SOCCER, one.shots[:0], one.shots[:0])], START, ("shots",), 2)
+        == alone
+    )
 
 
 def test_the_shipped_score_model_is_the_fit_to_the_wyscout_shots():
@@ -155,12 +170,9 @@ def test_over_a_line_every_touch_of_a_scoring_possession_succeeds():
     assert found.success.tolist() == [False, True, True, False]
 
 
-def test_auc_is_the_mann_whitney_statistic():
-    rng = np.random.default_rng(0)
-    chance, success = rng.integers(5, size=99) / 5, rng.random(99) < 0.3
-    pairs = success.sum() * (~success).sum()
-    expected = mannwhitneyu(chance[success], chance[~success]).statistic / pairs
-    assert auc(chance, success) == pytest.approx(expected)
+def test_auc_counts_a_tie_as_half():
+    chance, success = np.array([0.9, 0.5, 0.5, 0.1]), np.array([True, True, False, False])
+    assert (auc(chance, success), auc(chance[:2], success[:2])) == (3.5 / 4, None)
 
 
 def test_correlations_pair_each_match_with_the_teams_next():
