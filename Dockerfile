@@ -1,6 +1,13 @@
 FROM python:3.11-slim
+# For Chinese, Japanese and Korean names in pictures.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-noto-cjk \
+    && rm -r /var/lib/apt/lists/*
+# torch for the CPU, which leaves out gigabytes of CUDA libraries.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 COPY . /source
-RUN pip install --no-cache-dir -c /source/requirements.lock /source \
+RUN export PIP_CONSTRAINT=/source/requirements.lock PIP_NO_CACHE_DIR=1 \
+    && pip install --no-deps --index-url "$TORCH_INDEX" torch \
+    && pip install '/source[forecast]' \
     && rm -r /source \
     && useradd --create-home offball
 USER offball

@@ -9,11 +9,11 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.middleware.gzip import GZipMiddleware
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from api import problems
+from api.compression import Compression
 from api.map_cache import MapCache
 from api.observing import Observer
 from api.rates import Rates
@@ -70,7 +70,7 @@ def create_app(settings: Settings) -> FastAPI:
     problems.install(app)
     for router in ROUTERS:
         app.include_router(router)
-    app.add_middleware(GZipMiddleware, minimum_size=1000, compresslevel=1)
+    app.add_middleware(Compression)
     app.add_middleware(MapCache, state=app.state)
     if settings.cors_origins:
         app.add_middleware(

@@ -16,6 +16,7 @@ from starlette.datastructures import State
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from api.access import Context
+from api.compression import takes_gzip
 from api.memory import Memory
 from api.plain_maps import Moment, plain_map
 from api.responses import cached
@@ -60,11 +61,13 @@ class MapCache:
         if self._rates.wait(caller.tenant, caller.rate):
             return self.app
         scope["state"] |= {"caller": caller, "match_version": version, "counted": True}
-        scope["route"], zipped = _ROUTE, b"gzip" in headers.get(b"accept-encoding", b"")
+        scope["route"], zipped = _ROUTE, takes_gzip(scope)
 
         if moment := Moment.parse(scope["query_string"]):
             call = Context(self._backend, caller.tenant, version)
-            job_id, body = await plain_map(self._memory, call, match_id, model, moment, zipped)
+            job_id, body = await plain_map(
+                self._memory, self._reader, call, match_id, model, moment, zipped
+            )
             coding = {"Vary": "Accept-Encoding"} | ({"Content-Encoding": "gzip"} if zipped else {})
             return cached(
                 Request(scope), job_id, lambda: Response(body, 200, coding, "application/json")

@@ -1,11 +1,11 @@
 """Values kept in memory up to a total size, dropping the least recently used."""
 
 import asyncio
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
+from operator import itemgetter
 from typing import Any, TypeVar
 
-from fastapi.concurrency import run_in_threadpool
+from cachetools import LRUCache
 
 T = TypeVar("T")
 
@@ -16,30 +16,23 @@ class Memory:
     """For the event loop's thread alone."""
 
     def __init__(self, room: int) -> None:
-        self._room = room
-        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._entries = LRUCache[Hashable, tuple[Any, int]](room, itemgetter(1))
         self._loading: dict[Hashable, asyncio.Task[Any]] = {}
 
     def get(self, key: Hashable) -> Any:
-        if (entry := self._entries.get(key)) is None:
-            return None
-        self._entries.move_to_end(key)
-        return entry[0]
+        return self._entries.get(key, (None,))[0]
 
     def keep(self, key: Hashable, value: T, size: int) -> T:
-        if key not in self._entries:
+        if size + _OVERHEAD <= self._entries.maxsize:
             self._entries[key] = value, size + _OVERHEAD
-            self._room -= size + _OVERHEAD
-        while self._room < 0:
-            self._room += self._entries.popitem(last=False)[1][1]
         return value
 
-    async def load(self, key: Hashable, make: Callable[[], tuple[T, int]]) -> T:
-        """`make` gives the value and its size. It runs in a thread, once for all who wait."""
+    async def load(self, key: Hashable, make: Callable[[], Awaitable[tuple[T, int]]]) -> T:
+        """`make` gives the value and its size. It runs once for all who wait."""
 
         async def made() -> T:
             try:
-                return self.keep(key, *await run_in_threadpool(make))
+                return self.keep(key, *await make())
             finally:
                 del self._loading[key]
 

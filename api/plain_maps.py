@@ -2,24 +2,24 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from fastapi.concurrency import run_in_threadpool
 from isal import igzip
-from sqlalchemy import select
 
 from api.access import Context
+from api.compression import LEVEL
 from api.memory import Memory
 from api.responses import json_response
 from services import maps
-from services.backend import Backend
 from services.errors import NotFoundError
 from services.jobs.records import Finished
 from services.matches import StoredMatch
-from services.storage import chunks, map_codec, tables
+from services.storage import chunks, map_codec
 from services.storage.chunks import Arrays
+from services.storage.quick import QuickReader
 
 INLINE_CELLS = 10_000  # a larger map would hold up the event loop
 
@@ -60,39 +60,43 @@ class Unpacked:
 
 
 def _source(call: Context, match_id: str, model: str, job_id: str | None) -> tuple[Source, int]:
-    match, starts = call.match(match_id), defaultdict(list)
+    match = call.match(match_id)
     job = call.finished(match, "maps", model, job_id)
-    spans = select(*tables.chunks.c["period", "start"]).filter_by(job_id=job.id, stream="maps")
     with call.backend.read() as db:
-        for period, start in db.execute(spans.order_by("period", "start")):
-            starts[period].append(start)
-    return Source(match, job, dict(starts)), 50_000 + 32 * sum(map(len, starts.values()))
+        starts = chunks.starts(db, job.id, "maps")
+    return Source(match, job, starts), 50_000 + 32 * sum(map(len, starts.values()))
 
 
-def _unpacked(backend: Backend, job_id: str, moment: Moment) -> tuple[Unpacked, int]:
-    with backend.read() as db:
-        data = chunks.read_nearest(db, job_id, "maps", moment.period, moment.time)
-    if data is None:
-        raise NotFoundError
-    arrays = map_codec.unpack(data)
+async def _unpacked(
+    reader: QuickReader, job_id: str, period: int, start: float
+) -> tuple[Unpacked, int]:
+    arrays = map_codec.unpack(await chunks.read_at(reader, job_id, "maps", period, start))
     borders = (arrays["time"][:-1] + arrays["time"][1:]) / 2
     return Unpacked(arrays, borders.tolist()), sum(array.nbytes for array in arrays.values())
 
 
 def _render(source: Source, arrays: Arrays, at: int, zipped: bool) -> bytes:
     body = bytes(json_response(maps.from_chunk(source.match, source.job, arrays, at)).body)
-    return igzip.compress(body, 1, mtime=0) if zipped else body
+    return igzip.compress(body, LEVEL, mtime=0) if zipped else body
 
 
 async def plain_map(
-    memory: Memory, call: Context, match_id: str, model: str, moment: Moment, zipped: bool
+    memory: Memory,
+    reader: QuickReader,
+    call: Context,
+    match_id: str,
+    model: str,
+    moment: Moment,
+    zipped: bool,
 ) -> tuple[str, bytes]:
     """The job's id and the body. Raises what the route would, though not in its words."""
     named = (call.match_version, match_id, model, moment.job)
-    source = await memory.load(named, lambda: _source(call, match_id, model, moment.job))
-    number = bisect_right(source.starts.get(moment.period, ()), moment.time)
-    place = (source.job.id, moment.period, number)
-    chunk = await memory.load(place, lambda: _unpacked(call.backend, source.job.id, moment))
+    find = partial(run_in_threadpool, _source, call, match_id, model, moment.job)
+    source: Source = await memory.load(named, find)
+    if not (starts := source.starts.get(moment.period)):
+        raise NotFoundError
+    place = (source.job.id, moment.period, starts[bisect_right(starts, moment.time) - 1])
+    chunk = await memory.load(place, lambda: _unpacked(reader, *place))
     at = bisect_left(chunk.borders, moment.time)
     if (body := memory.get(frame := (*place, at, zipped))) is None:
         work = (source, chunk.arrays, at, zipped)

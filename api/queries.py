@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Query
 
 from models.types import MAX_PERIOD, InputError
+from services.exports import TableFormat
 from services.paging import Paging
 from services.rendering.formats import MAX_WIDTH, MIN_WIDTH, WIDTH, Picture, PictureFormat
 from services.storage.chunks import FOREVER, Window
@@ -15,6 +16,7 @@ _PERIOD = Query(ge=1, le=MAX_PERIOD)
 Seconds = Annotated[float, _SECONDS]
 Period = Annotated[int, _PERIOD]
 Width = Annotated[int, Query(ge=MIN_WIDTH, le=MAX_WIDTH, description="of a picture, in pixels")]
+TableQuery = Annotated[TableFormat, Query(alias="format")]
 JobId = Annotated[str | None, Query(description="the newest finished job, if left out")]
 
 

@@ -5,14 +5,18 @@ from collections.abc import Callable
 from typing import Any
 
 import orjson
+import polars as pl
 from fastapi import Request, Response
 from pydantic import BaseModel
 
+from services import exports
+from services.exports import TableFormat
 from services.jobs.kind import VERSION
 from services.jobs.records import Job
 from services.rendering.formats import MEDIA_TYPES
 
 NOT_MODIFIED: dict[int | str, dict[str, Any]] = {304: {"description": "The ETag still holds"}}
+TABLE_CONTENT: dict[str, Any] = {media: {} for media in exports.MEDIA_TYPES.values()}
 
 
 def json_response(content: Any, media_type: str = "application/json") -> Response:
@@ -23,6 +27,15 @@ def json_response(content: Any, media_type: str = "application/json") -> Respons
 
 def file_response(data: bytes, form: str) -> Response:
     return Response(data, media_type=MEDIA_TYPES[form])
+
+
+def table_response(table: pl.DataFrame, form: TableFormat, name: str) -> Response:
+    headers = (
+        {} if form == "json" else {"Content-Disposition": f"attachment; filename={name}.{form}"}
+    )
+    return Response(
+        exports.encode(table, form), headers=headers, media_type=exports.MEDIA_TYPES[form]
+    )
 
 
 def file_content(*forms: str) -> dict[str, Any]:

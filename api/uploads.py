@@ -18,7 +18,7 @@ from api.access import MAX_JSON_BYTES, TAKES_FILES
 from models.types import InputError
 from services.errors import describe
 from services.intake import Upload
-from services.readers.formats import nan_to_null
+from services.readers.documents import nan_to_null
 from services.readers.source import Role
 
 ROLES: tuple[Role, ...] = get_args(Role)

@@ -145,11 +145,6 @@ def shots_taken(match: Match) -> pl.DataFrame:
     return _described(match).with_columns(success=_went_in).filter(_is_attempt & ~_is_penalty)
 
 
-def shot_events(events: pl.DataFrame) -> pl.DataFrame:
-    events = classed(events, "soccer", {})
-    return events.with_columns(success=_went_in).filter(_is_attempt & ~_is_penalty)
-
-
 def _touches(events: pl.DataFrame) -> pl.DataFrame:
     """The on-ball events, each a success if its team scores before the other has the ball."""
     events = events.filter(event_types.is_on_ball | is_score, pl.col("team").is_not_null())

@@ -11,7 +11,7 @@ from models import score
 from models.attempts import Attempts, pooled
 from models.evaluation import Chances, Fits, Skills, joined, pass_chances, shot_chances, skills
 from models.fitting import fit_control, fit_score
-from models.map_models import CONTROLS
+from models.map_models import Control
 from models.match import Match
 from models.params import Params, PlayerParams
 from models.score_models import SHOT_TRAITS, LogisticScore
@@ -21,6 +21,8 @@ from models.types import Flags, Ints, Times
 Part = Literal["passes", "speeds", "shots"]
 Who = TypeVar("Who", bound=Hashable)
 
+# PBCF is no chance of completion: fitted as one, it learns to ignore the defenders.
+FITTED: tuple[Control, ...] = ("ppcf", "pass")
 FEWEST_OF_EACH = 10  # successes, and failures, that a fit needs
 MOST_PASSES = 5000  # for one fit; more are sampled, and all are scored
 
@@ -156,7 +158,7 @@ def _control_fits(passes: _Folds, start: Fits, report: Callable[[float], None]) 
 
     for seen in passes.seen():
         some = everything[order[seen[order]][:MOST_PASSES]]
-        fitted.append({c: fit_control(c, some, sport, start[c], tick=tick) for c in CONTROLS})
+        fitted.append(start | {c: fit_control(c, some, sport, start[c], tick=tick) for c in FITTED})
     return fitted
 
 

@@ -12,7 +12,7 @@ from models.scenes import Maps
 from models.wuppcf import wuppcf
 
 ModelName = Literal["ppcf", "wuppcf", "obso", "pbcf", "bimos", "pass"]
-# Every map is built on one of these, and calibration fits each apart.
+# Every map is built on one of these, and a parameter set has values for each.
 Control = Literal["ppcf", "pbcf", "pass"]
 CONTROLS: tuple[Control, ...] = get_args(Control)
 

@@ -65,7 +65,7 @@ def measure(
     values = {name: team_values(name, frames.scenes(match.info.players)) for name in _MODELS}
     shots, passes = attempts.shots(match, sport), attempts.passes(match, sport)
     at_shots = shot_chances(shots, sport, fits)
-    counted = attempts.shot_events(match.events)
+    counted = attempts.shots_taken(match)
     teams = {
         team: Indicators(
             **{name: value[frames.possession == side].sum() for name, value in values.items()},

@@ -181,7 +181,7 @@ class Client:
         return cast(list[Job], list(self.items("/v1/jobs", **filters)))
 
     def matches(self, **filters: str | None) -> list[Json]:
-        """Newest first, by `sport` and `external_id`."""
+        """Newest first, by `sport`, `external_id` and `tag`."""
         return list(self.items("/v1/matches", **filters))
 
     def match(self, match_id: str) -> Json:

@@ -16,9 +16,11 @@ class Job(TypedDict):
     id: str
     kind: str
     match_id: str | None
+    subject: str | None  # such as a maps job's model
     status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
     error: str | None
+    outdated: bool
     attempt: int
     created_at: str
     started_at: str | None

@@ -42,6 +42,7 @@ class Child:
             command, stdin=subprocess.PIPE, pass_fds=self._descriptors, process_group=0
         )
         self._started = time.monotonic()
+        log.info("started the %s", self.name)
 
     def keep_alive(self) -> None:
         if (status := self.process.poll()) is None:

@@ -1,5 +1,7 @@
 """Refusals that the caller can act on. InputError, from the models, is the commonest."""
 
+from typing import Self
+
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -8,7 +10,9 @@ from services.settings import Settings
 
 
 class NotFoundError(Exception):
-    pass
+    @classmethod
+    def of(cls, what: str, name: str) -> Self:
+        return cls(f"there is no {what} {name[:60]!r}")
 
 
 class ConflictError(Exception):

@@ -95,9 +95,7 @@ def tracking(
 
 
 def events(backend: Backend, match: StoredMatch, window: Window) -> pl.DataFrame:
-    table = matches.events(backend, match)
-    inside = window.holds(table["period"].to_numpy(), table["start_time"].to_numpy())
-    return events_table(table.filter(inside), match.simulated)
+    return events_table(matches.events(backend, match, window), match.simulated)
 
 
 def encode(table: pl.DataFrame, form: TableFormat) -> bytes:

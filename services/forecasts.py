@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, Field, GetPydanticSchema
+from pydantic import BaseModel, Field
 
+from models.forecast import play
 from models.forecast.forecaster import Forecasts
 from models.forecast.live import Lookback
-from models.forecast.play import RATE
+from models.forecast.play import RATE, Play
 from models.forecast.settings import Architecture, Horizon
 from models.forecast.weights import Arrays
 from models.forecast.windows import Windows
@@ -16,27 +17,26 @@ from models.match import BallSource
 from models.pitch import Pitch
 from models.sports import SPORTS, SportName
 from models.types import TEAMS, Direction, Flags, Floats, InputError, Label, Schema, Team, Times
-from services import forecasters
+from services import ball, forecasters
 from services.backend import Backend
 from services.errors import LimitError, check_response_size
+from services.jobs.kind import Run
 from services.jobs.records import Finished
+from services.json_arrays import shown_as
+from services.match_sets import of_one_sport
 from services.matches import StoredMatch
 from services.storage import chunks
 from services.storage.chunks import Window
 
 STREAM = "forecasts"
+READING = 0.05  # of a job's progress
 _LONGEST = 300  # m; in centimetres that fits 16 bits
 
-
-def _array(described: Any, meaning: str) -> Any:
-    return GetPydanticSchema(lambda _, schema_of: schema_of(described)), Field(description=meaning)
-
-
-_Steps = list[float]
-Progress = Annotated[Floats, *_array(_Steps, "metres towards the goal, one for each step")]
-Origin = Annotated[Floats, *_array(tuple[float, float], "the ball's x and y at the moment")]
-Path = Annotated[Floats | None, *_array(list[tuple[float, float]] | None, "the ball's x and y")]
-End = Annotated[Floats | None, *_array(_Steps | None, "an end of the 80% interval of progress")]
+_End = Annotated[
+    Floats | None,
+    shown_as(list[float] | None),
+    Field(description="an end of the 80% interval of progress"),
+]
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,21 @@ class Forecast:
     time: float | None
     team: Team
     direction: Direction
-    origin: Origin
-    progress: Progress
-    path: Path
-    low: End
-    high: End
+    origin: Annotated[
+        Floats, shown_as(tuple[float, float]), Field(description="the ball's x and y")
+    ]
+    progress: Annotated[
+        Floats,
+        shown_as(list[float]),
+        Field(description="metres towards the goal, one for each step"),
+    ]
+    path: Annotated[
+        Floats | None,
+        shown_as(list[tuple[float, float]] | None),
+        Field(description="the ball's x and y"),
+    ]
+    low: _End
+    high: _End
 
 
 class ForecastSpec(BaseModel):
@@ -99,6 +109,28 @@ def check_forecastable(match: StoredMatch, field: str) -> None:
         raise InputError(f"{field}: match {match.id} has no ball; {advice}")
     if match.snapshots or not match.frame_rate:
         raise InputError(f"{field}: match {match.id} has lone frames; forecasts need tracking")
+
+
+def training_matches(backend: Backend, tenant: str, match_ids: list[str]) -> list[StoredMatch]:
+    """In the order of their upload, so that the same matches always give the same split."""
+    found = of_one_sport(backend, tenant, match_ids)
+    for match in found:
+        check_forecastable(match, "match_ids")
+    return sorted(found, key=lambda match: (match.created_at, match.id))
+
+
+def read_play(run: Run, match_ids: list[str]) -> Play:
+    """Without what `options.fill_ball` added, since that looks ahead."""
+    plays = []
+    for match_id in match_ids:
+        plays.append(play.from_match(ball.load_as_tracked(run.backend, run.match(match_id))))
+        run.report(READING * len(plays) / len(match_ids))
+    return play.join(plays)
+
+
+def unfilled(match: StoredMatch) -> StoredMatch:
+    """As `read_play` takes it."""
+    return match.model_copy(update={"ball": "tracked"}) if match.ball_filled else match
 
 
 def on_stride(time: Times, stride: int) -> Flags:

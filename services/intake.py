@@ -14,7 +14,7 @@ from models.types import InputError, Label, Schema
 from services import limits, matches
 from services.backend import Backend
 from services.batches.steps import Steps
-from services.errors import ConflictError
+from services.errors import ConflictError, NotFoundError
 from services.jobs import ledger, records
 from services.jobs.records import Job
 from services.kinds.ingest import IngestSpec, SentFile
@@ -25,7 +25,7 @@ from services.readers.source import Role
 from services.recordings import check_roles
 from services.storage import tables, uploads
 from services.storage.database import Now, new_id
-from services.storage.digests import file_digest
+from services.storage.packing import content_digest
 
 
 class NewEvents(Schema):
@@ -64,7 +64,7 @@ def _describe(backend: Backend, files: list[Upload], compared: bool) -> list[Sen
         SentFile(
             role=file.role,
             name=file.name,
-            digest=file_digest(file.content, share) if compared else None,
+            digest=content_digest(file.content, share) if compared else None,
         )
         for file in files
     ]
@@ -102,7 +102,7 @@ def _enqueue(
 ) -> str:
     """`files` are the last of the spec's; any before them are kept from an earlier job."""
     job_id, size = new_id(), sum(map(_size, files))
-    limits.admit(backend, tenant, size)
+    limits.admit(db, backend.settings, tenant, size)
     job = {"id": job_id, "tenant": tenant, "match_id": match, "kind": "ingest"}
     ledger.add(backend, db, **job, spec=spec.model_dump_json(), bytes=size)
     for number, file in enumerate(files, len(spec.files) - len(files)):
@@ -171,7 +171,7 @@ def accept_events(
         match = _lock(db, tenant, tables.matches.c.id == match_id)
         current = match and _ingest(db, tables.jobs.c.id == match.ingest_job)
         if not match or not current:
-            raise matches.missing(match_id)
+            raise NotFoundError.of("match", match_id)
         earlier, before = current
         kept = [
             file.model_copy(update={"kept_from": (earlier, number)})

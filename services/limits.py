@@ -72,10 +72,9 @@ def check_queue(used: Usage) -> None:
         raise BusyError(cause, RETRY_SECONDS)
 
 
-def admit(backend: Backend, tenant: str, upload_bytes: int = 0) -> None:
+def admit(db: Connection, settings: Settings, tenant: str, upload_bytes: int = 0) -> None:
     """Refuse one more job if the tenant has no room for it."""
-    with backend.read() as db:
-        used = usage(db, backend.settings, tenant)
+    used = usage(db, settings, tenant)
     check_storage(used, upload_bytes)
     check_queue(used)
 

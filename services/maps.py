@@ -38,7 +38,7 @@ Values = Annotated[
 _spec = lru_cache(256)(MapsSpec.model_validate_json)
 
 
-@dataclass(frozen=True)
+@dataclass  # not frozen, which would cost a tenth of a stored map's answer
 class PlayerValue:
     id: str
     share: float

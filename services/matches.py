@@ -55,10 +55,6 @@ _OWN = (matches.c.id == bindparam("id")) & (matches.c.tenant == bindparam("tenan
 _FIND = select(*_SUMMARY, matches.c.info).where(_OWN)
 
 
-def missing(match_id: str) -> NotFoundError:
-    return NotFoundError(f"there is no match {match_id[:60]!r}")
-
-
 def _summary(row: Row[Any]) -> MatchSummary:
     return MatchSummary(
         **row._asdict() | {"tags": sorted(row.tags.split("\n")) if row.tags else []}
@@ -75,12 +71,12 @@ def get(backend: Backend, tenant: str, match_id: str) -> StoredMatch:
     with backend.read() as db:
         row = db.execute(_FIND, {"id": match_id, "tenant": tenant}).first()
         if row is None:
-            raise missing(match_id)
+            raise NotFoundError.of("match", match_id)
         if row.ingest_job is None:
             reading = select(jobs.c.id).where(jobs.c.match_id == match_id, ledger.LIVE)
             if job_id := db.scalar(reading):
                 raise ConflictError(f"match {match_id} is still being read; wait for job {job_id}")
-            raise missing(match_id)
+            raise NotFoundError.of("match", match_id)
     return _stored(row)
 
 
@@ -91,13 +87,12 @@ def list_page(
     query = (
         select(*_SUMMARY)
         .where(matches.c.tenant == tenant, matches.c.ingest_job.is_not(None))
-        .where(*(matches.c[name] == value for name, value in equal.items() if value is not None))
         .order_by(matches.c.created_at.desc(), matches.c.id)
     )
     if tag is not None:
         query = query.where(matches.c.id.in_(select(match_tags.c.match_id).filter_by(tag=tag)))
     with backend.read() as db:
-        return paging.fetch(db, query, _summary)
+        return paging.fetch(db, query, _summary, **equal)
 
 
 def write_labels(db: Connection, match_id: str, changes: dict[str, Any]) -> None:
@@ -108,7 +103,7 @@ def write_labels(db: Connection, match_id: str, changes: dict[str, Any]) -> None
         update(matches).filter_by(id=match_id).values({"name": matches.c.name} | row)
     )
     if not found.rowcount:
-        raise missing(match_id)
+        raise NotFoundError.of("match", match_id)
     if "tags" in changes:
         db.execute(delete(match_tags).filter_by(match_id=match_id))
         if rows := [{"match_id": match_id, "tag": tag} for tag in set(changes["tags"])]:
@@ -128,7 +123,7 @@ def remove(backend: Backend, tenant: str, match_id: str) -> None:
     own = {"id": match_id, "tenant": tenant}
     with backend.write() as db:
         if not db.scalar(select(matches.c.id).where(_OWN), own):
-            raise missing(match_id)
+            raise NotFoundError.of("match", match_id)
         ledger.cancel_readers(db, match_id)
         db.execute(delete(matches).where(_OWN), own)
         ledger.drop_reports(db, match_id)
@@ -144,9 +139,13 @@ def frames(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) ->
         return Frames(**chunks.read_arrays(db, match.ingest_job, "frames", window))
 
 
-def events(backend: Backend, match: StoredMatch) -> pl.DataFrame:
+def events(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) -> pl.DataFrame:
+    """Those that start in the window."""
     with backend.read() as db:
-        return chunks.read_table(db, match.ingest_job, "events")
+        table = chunks.read_table(db, match.ingest_job, "events")
+    if window == EVERYTHING:
+        return table
+    return table.filter(window.holds(table["period"].to_numpy(), table["start_time"].to_numpy()))
 
 
 def load(backend: Backend, match: StoredMatch) -> Match:

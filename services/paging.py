@@ -23,7 +23,12 @@ class Paging(BaseModel, frozen=True):
         following = self.offset + self.limit
         return Page(items=items, total=total, next_offset=following if following < total else None)
 
-    def fetch(self, db: Connection, query: Select[Any], item: Callable[[Any], T]) -> Page[T]:
+    def fetch(
+        self, db: Connection, query: Select[Any], item: Callable[[Any], T], **equal: object
+    ) -> Page[T]:
+        """`equal` filters by column; None takes every value."""
+        columns = query.selected_columns
+        query = query.where(*(columns[k] == v for k, v in equal.items() if v is not None))
         total = db.execute(select(func.count()).select_from(query.subquery())).scalar_one()
         rows = db.execute(query.limit(self.limit).offset(self.offset)).all()
         return self.page([item(row) for row in rows], total)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
+import polars as pl
 
 from models.map_models import ModelName
 from models.match import BallSource
@@ -44,6 +45,17 @@ class Series:
     attacking_team: list[Team]
     team_value: Column
     players: list[PlayerSeries]
+
+    def table(self) -> pl.DataFrame:
+        """A row for each map. A player's columns are `ID_share` and so on."""
+        names = ("period", "time", "attacking_team", "team_value")
+        columns = {name: getattr(self, name) for name in names}
+        for player in self.players:
+            for name in ("share", "defence_share", "at_position"):
+                columns[f"{player.id}_{name}"] = getattr(player, name)
+        team = {"attacking_team": pl.String}
+        table = pl.DataFrame(columns, schema_overrides=team, nan_to_null=True)
+        return table.with_columns(simulated=True) if self.simulated else table
 
 
 def stored(

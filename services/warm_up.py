@@ -24,7 +24,9 @@ def warm_model(model: ModelName, settings: Settings) -> None:
     players = [ScenePlayer(id=team, team=team, x=at, y=0) for at, team in enumerate(TEAMS)]
     scene = Scene(attacking_team="home", direction="+x", ball=Point(x=0, y=0), players=players)
     request = maps.Evaluation(sport="soccer", model=model, scene=scene, grid={"nx": 2, "ny": 2})
-    map_codec.unpack(map_codec.pack(map_codec.encode(maps.evaluate(request, settings).values, 1)))
+    arrays = map_codec.encode(maps.evaluate(request, settings).values, 1)
+    stored = map_codec.pack(arrays | {"share": np.zeros((2, 2), np.float32)})
+    map_codec.decode(map_codec.unpack(stored), slice(None), 1)
 
 
 def warm_preparation() -> Match:

@@ -6,20 +6,28 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import kloppy
+import numpy as np
 import pytest
+from pydantic import TypeAdapter
 
+from api.problems import Problem
+from models.quality import Quality
 from models.simulation import simulate
 from services import exports
+from services.batches.store import NewBatch
 from services.gps_samples import rugby_upload
+from services.jobs.kinds import KINDS
+from services.settings import Settings
 from tests.browser import CHROMIUM, Tab, chromium, key_of
+from tests.manual import PATH, examples
 from tests.support import ROOT, shared, upload
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
 KLOPPY = Path(kloppy.__file__).parent / "tests/files"
 FEEDS = {
     "match.dat": "tracab_raw.dat",
@@ -42,10 +50,37 @@ curl() {
 """
 
 
+# Every other example is run. Each pattern is searched for in a block.
+NOT_RUN = {
+    r"^make |pip install": "it installs into the clone, as CI does, or runs these very tests",
+    r"^export OFFBALL_URL": "the key is the reader's own; the fixture sets both variables",
+    r"^offball (serve|worker)": "it never ends; tests/offball/test_service_commands.py starts them",
+    r"^docker ": "it needs a Docker daemon",
+    r"^(offball backup|pg_dump)": "tests/offball/test_backup.py runs it, on a job in progress",
+    r"^python -m validation": "it takes minutes, and most need outside data",
+}
+RUN = ("sh", "python", "json", "js")
+NOT_CODE = ("csv", "text", "mermaid")
+
+
+def is_excused(block):
+    return any(re.search(pattern, block, re.M) for pattern in NOT_RUN)
+
+
 def blocks(page, language):
-    return re.findall(
-        rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.S | re.M
-    )
+    return [block for kind, block in examples(page) if kind == language and not is_excused(block)]
+
+
+def pages_with(language):
+    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)])
+
+
+def test_every_example_is_run_or_excused():
+    found = [example for page in PAGES for example in examples(page)]
+    assert [b for kind, b in found if kind not in RUN + NOT_CODE and not is_excused(b)] == []
+    assert [p for p in NOT_RUN if not any(re.search(p, block, re.M) for _, block in found)] == []
+    for module in re.findall(r"python -m (validation\.\w+)", "".join(b for _, b in found)):
+        assert find_spec(module), module
 
 
 @cache
@@ -76,64 +111,73 @@ def match_id(sqlite_client, tmp_path, monkeypatch):
     sqlite_client.wait(sqlite_client.run("maps", match_id=match_id, model="obso"))
     monkeypatch.setenv("OFFBALL_URL", str(sqlite_client.http.base_url).rstrip("/"))
     monkeypatch.setenv("OFFBALL_KEY", key_of(sqlite_client))
+    monkeypatch.delenv("OFFBALL_DATABASE_URL", raising=False)  # so that keys go into tmp_path
     monkeypatch.setenv("MATCH", match_id)
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", PATH)
     return match_id
 
 
 @pytest.mark.skipif(not (shutil.which("jq") and shutil.which("curl")), reason="needs curl and jq")
-@pytest.mark.parametrize(
-    "page",
-    [
-        "getting-started",
-        "batches",
-        "calibration",
-        "client",
-        "gps",
-        "inputs",
-        "models",
-        "preparation",
-        "timing",
-        "viewer",
-    ],
-)
+@pages_with("sh")
 def test_shell_examples(match_id, page):
-    for number in (1, 2) if page == "timing" else ():
+    for number in (1, 2) if page == "docs/timing.md" else ():
         packed = shared(f"data/ultimate/ufatrack/2_{number}.csv.gz").read_bytes()
         Path(f"2_{number}.csv").write_bytes(gzip.decompress(packed))
-    script = SHELL + "".join(blocks(f"{page}.md", "sh"))
+    script = SHELL + "".join(blocks(page, "sh"))
     done = subprocess.run(["bash", "-c", script], capture_output=True, text=True)
     assert done.returncode == 0 and done.stdout + done.stderr, done.stderr[-2000:]
 
 
-@pytest.mark.parametrize("page", ["ball", "client"])
+@pages_with("python")
 def test_python_examples(sqlite_client, match_id, page):
     before = len(sqlite_client.jobs(status="succeeded"))
-    exec("".join(blocks(f"{page}.md", "python")), {"client": sqlite_client, "match_id": match_id})
+    exec("".join(blocks(page, "python")), {"client": sqlite_client, "match_id": match_id})
     assert len(sqlite_client.jobs(status="succeeded")) > before
 
 
-def test_the_scene_example(sqlite_client):
-    scene = json.loads(blocks("models.md", "json")[0])
-    assert sqlite_client.request("POST", "/v1/evaluate", json=scene).json()["team_value"] > 0
+def schema_of(example):
+    if "kind" in example:
+        return KINDS[example["kind"]].request
+    by_member = {"analyses": NewBatch, "detail": Problem}
+    return next((by_member[name] for name in example if name in by_member), Quality)
+
+
+@pages_with("json")
+def test_json_examples(sqlite_client, page):
+    """All but a scene are fragments, or name ids as "…", so they are held to their schemas."""
+    for block in blocks(page, "json"):
+        example = json.loads(block)
+        if "scene" in example:
+            assert sqlite_client.evaluate(**example).team_value > 0
+        else:
+            TypeAdapter(schema_of(example)).validate_python(example)
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-def test_the_javascript_example(sqlite_client, match_id):
+@pages_with("js")
+def test_the_javascript_example(sqlite_client, match_id, page):
     sqlite_client.wait(sqlite_client.run("maps", match_id=match_id, model="ppcf"))
-    url, [code] = os.environ["OFFBALL_URL"], blocks("getting-started.md", "js")
+    url, [code] = os.environ["OFFBALL_URL"], blocks(page, "js")
     with chromium() as browser:
-        page = Tab(browser, sqlite_client).page
-        page.goto(f"{url}/healthz")
-        page.evaluate(f"(all) => ({code})(...all)", [url, key_of(sqlite_client), match_id, 1, 12])
-        box = page.evaluate(
-            "(({width, height}) => [width, height])(document.querySelector('svg').getBBox())"
+        tab = Tab(browser, sqlite_client).page
+        tab.goto(f"{url}/healthz")
+        tab.evaluate(f"(all) => ({code})(...all)", [url, key_of(sqlite_client), match_id, 1, 12])
+        *bands, lines = tab.locator("path").evaluate_all(
+            "paths => paths.map(path => path.getBBox()).map(box => [box.x, box.y])"
         )
-    assert box == pytest.approx([105, 68], abs=0.01)
+    assert np.min(bands, 0) == pytest.approx([-52.5, -34], abs=0.01)
+    assert lines == pytest.approx([-54, -34])  # with the goal
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_setting_is_listed():
+    table = (ROOT / "docs/operations.md").read_text().partition("## Settings")[2]
+    listed = re.findall(r"^\| `([A-Z_]+)` ", table, re.M)
+    assert sorted(listed) == sorted(name.upper() for name in Settings.model_fields)
+
+
+@pytest.mark.parametrize("page", PAGES)
 def test_links(page):
+    page = ROOT / page
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path

@@ -55,7 +55,7 @@ def pretrained(other: Play, horizon: int) -> Extra:
     """The forecast, at each knot, of a pooled ridge that was trained on other play."""
     split = windows.split(windows.examples(other, horizon))
     parts = split.train.thinned(16_384), split.validation.thinned(4096)
-    weights = Fit(*parts, other.has_players, tokens=False).finish({})
+    weights = Fit(*parts, players=not np.isnan(other.positions).all(), tokens=False).finish({})
     return lambda seen: default.predict(weights, seen)[0][:, default.knots(horizon)[0]]
 
 

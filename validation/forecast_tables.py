@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from models.forecast.comparison import mann_whitney, model_errors
+from models.forecast.comparison import Comparison, compare
 from models.forecast.scores import Score, score
 from models.forecast.settings import BASELINES, NETWORKS
 from models.forecast.training import Outcome
@@ -29,17 +29,17 @@ def _gain(found: Score) -> str:
     return _with_interval(found.gain, found.gain_interval, ".1%")
 
 
-def _outcomes(records: dict[str, Record]) -> list[Outcome]:
+def compared(horizon: int, records: dict[str, Record]) -> Comparison:
     own = [record for step, record in records.items() if step.endswith("variate")]
-    return [Outcome(**each) for record in own for each in record["baselines"] + record["trials"]]
+    return compare(horizon, [Outcome(**each) for r in own for each in r["baselines"] + r["trials"]])
 
 
 def _name(architecture: str, inputs: str) -> str:
     return NAMES[architecture] + ("" if architecture in BASELINES else f", {inputs[:-7]}")
 
 
-def _errors(records: dict[str, Record]) -> dict[str, str]:
-    models = model_errors(_outcomes(records))
+def _errors(horizon: int, records: dict[str, Record]) -> dict[str, str]:
+    models = compared(horizon, records).models
     least = min(model.rmse for model in models)
     return {
         _name(model.architecture, model.inputs): ("**{}**" if model.rmse == least else "{}").format(
@@ -59,9 +59,9 @@ def _all_folds(records: dict[str, Record]) -> dict[str, str]:
     return {"Gain over five folds": _gain(pooled), "Coverage over five folds": f"{coverage:.0%}"}
 
 
-def _summary(records: dict[str, Record]) -> dict[str, str]:
-    outcomes = _outcomes(records)
-    *others, own = model_errors(outcomes)
+def _summary(horizon: int, records: dict[str, Record]) -> dict[str, str]:
+    comparison = compared(horizon, records)
+    *others, own = comparison.models
     paper = [model for model in others if model.architecture in (*BASELINES, *NETWORKS)]
     rival, first = min(paper, key=lambda model: model.rmse), records[f"default-{own.inputs}"]
     rows = {
@@ -75,7 +75,7 @@ def _summary(records: dict[str, Record]) -> dict[str, str]:
         "Coverage of the 80% interval": f"{own.coverage:.0%}",
         "Mean error of the 2-D path's end, m": f"{own.distance:.1f}",
     }
-    if test := mann_whitney(outcomes):
+    if test := comparison.mann_whitney:
         medians = f"{test.multivariate_median:.2f} against {test.univariate_median:.2f}"
         rows |= _all_folds(records)
         rows["Networks' median RMSE, multi against uni"] = f"{medians}, p = {test.p_value:.2g}"
@@ -84,8 +84,8 @@ def _summary(records: dict[str, Record]) -> dict[str, str]:
 
 def tables(records: dict[int, dict[str, Record]]) -> Iterator[str]:
     parts = list(records.values())
-    yield _table("The default model", records, list(map(_summary, parts)))
-    yield _table("RMSE (95% interval); MAE, in metres", records, list(map(_errors, parts)))
+    yield _table("The default model", records, list(map(_summary, records, parts)))
+    yield _table("RMSE (95% interval); MAE, in metres", records, list(map(_errors, records, parts)))
     if "extras" in parts[0]:
         gains = [{k: f"{v:.1%}" for k, v in part["extras"]["gains"].items()} for part in parts]
         yield _table("Pooled ridge's gain, with these added", records, gains)

@@ -1,4 +1,4 @@
-"""The tables of docs/validation/forecasts.md.
+"""The tables and the plot of docs/validation/forecasts.md.
 
     python -m validation.forecasts DATA RESULTS [--only koeln]
 
@@ -6,7 +6,6 @@ Each finished search is kept as a file in RESULTS, so a stopped run goes on wher
 """
 
 import argparse
-import gzip
 import json
 import time
 from collections.abc import Callable, Iterator
@@ -18,9 +17,12 @@ from models.forecast.play import Play
 from models.forecast.settings import NETWORKS, Candidate, Schedule, Search, races
 from models.forecast.training import Training
 from models.forecast.windows import FOLDS, Inputs
-from tests.support import read
-from validation import forecast_extras, forecast_tables
+from services.rendering.forecast_plots import by_model
+from services.rendering.formats import Picture
+from tests.support import ROOT, read
+from validation import forecast_extras, forecast_tables, koeln
 from validation.forecast_tables import Record
+from validation.koeln import unzipped
 
 HORIZONS = (16, 32, 64, 128)
 DATA_SETS: dict[str, tuple[Inputs, ...]] = {
@@ -32,27 +34,22 @@ SEARCH = Search(candidates=2, widths=[16], layers=[1], dropouts=[0], learning_ra
 EPOCH_WINDOWS = {"koeln": 1024, "ufatrack": 1024, "aleague": 2048}
 MAX_EPOCHS = 16
 DEFAULT_SCHEDULE = Schedule(max_epochs=MAX_EPOCHS, epoch_windows=2048)
+PLOT = ROOT / "docs/images/forecast-gains.png"
 
 _simulated = cache(forecast_extras.simulated)
-
-
-def _unzipped(paths: Iterator[Path]) -> list[bytes]:
-    return [gzip.decompress(path.read_bytes()) for path in sorted(paths)]
 
 
 @cache
 def load(data: Path, name: str) -> Play:
     if name == "koeln":
-        folder = data / "soccer/koeln-bayern-20min"
-        events = (folder / "events.csv").read_bytes()
-        return play.from_match(read(_unzipped(folder.glob("*_tracking.csv.gz")), events))
+        return play.from_match(koeln.match(data / "soccer/koeln-bayern-20min"))
     if name == "ufatrack":
-        files = _unzipped((data / "ultimate/ufatrack").glob("*.csv.gz"))
+        files = unzipped(data / "ultimate/ufatrack", "*.csv.gz")
         return play.from_match(read(files, sport="ultimate", provider="ufatrack"))
     matches = [
         read(
-            _unzipped(folder.glob("tracking.*")),
-            _unzipped(folder.glob("events.*")),
+            unzipped(folder, "tracking.*"),
+            unzipped(folder, "events.*"),
             **json.loads((folder / "options.json").read_text()),
         )
         for folder in sorted((data / "soccer/aleague-ball").glob("[0-9]*"))
@@ -126,6 +123,9 @@ def main() -> None:
     for name in arguments.only:
         records = {h: compute(arguments.data, arguments.results, name, h) for h in HORIZONS}
         print(f"## {name}", *forecast_tables.tables(records), sep="\n\n", flush=True)
+        if name == "koeln":
+            parts = [forecast_tables.compared(*each) for each in records.items()]
+            PLOT.write_bytes(by_model(parts, "Soccer", True, Picture(width=1000)))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ python -m validation.value [--world-cup FOLDER] [--nba FOLDER] [--koeln FOLDER]
 """
 
 import argparse
-import gzip
 from collections import defaultdict
 from pathlib import Path
 
@@ -21,8 +20,7 @@ from models.scenes import Scenes
 from models.sports import SPORTS, Sport
 from models.team_form import correlations, measure, pearson
 from tests.models.flight_reference import stepped_pbcf
-from tests.support import read
-from validation import nba, world_cup
+from validation import koeln, nba, world_cup
 
 SOCCER, BASKETBALL = SPORTS["soccer"], SPORTS["basketball"]
 CHECKED_SCENES = 20
@@ -54,13 +52,13 @@ def _show_fit(title: str, fit: Calibration) -> None:
 
 
 def _ray_error(title: str, scenes: Scenes, sport: Sport) -> None:
-    """The kernel against a path of its own for each point, on every third cell."""
+    """The kernel against a path of its own for each point."""
     points = cell_centres(Grid.over(sport.pitch, sport.grid))
     errors = []
     for frame in np.linspace(0, len(scenes.ball) - 1, CHECKED_SCENES).astype(int):
         one = scenes[frame : frame + 1]
-        exact = stepped_pbcf(one, points[::3].astype(float), sport, sport.params)
-        values = pbcf(one, points, sport, sport.params).values[0, ::3]
+        exact = stepped_pbcf(one, points.astype(float), sport, sport.params)
+        values = pbcf(one, points, sport, sport.params).values[0]
         errors.append(np.abs(values - exact[one.attacking[0]].sum(0)))
     over = np.mean(np.array(errors) > 0.02)
     print(
@@ -98,8 +96,7 @@ def _nba(folder: Path) -> None:
 
 
 def _koeln(folder: Path) -> None:
-    tracking = [gzip.decompress(path.read_bytes()) for path in sorted(folder.glob("*_tracking.*"))]
-    match = read(tracking, (folder / "events.csv").read_bytes())
+    match = koeln.match(folder)
     own = {
         match.info.players[at].id: pace for at, (_, pace) in paces(seconds_at_speeds(match)).items()
     }

@@ -2,18 +2,16 @@
 
 from typing import Annotated, Any
 
-import polars as pl
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from api import uploads
 from api.access import Call, guarded_router
 from api.problems import documented
-from api.queries import PagingQuery, WindowQuery
-from api.responses import NOT_MODIFIED, accepted, cached
+from api.queries import PagingQuery, TableQuery, WindowQuery
+from api.responses import NOT_MODIFIED, TABLE_CONTENT, accepted, cached, table_response
 from models.sports import SportName
 from services import exports, intake, matches
-from services.exports import MEDIA_TYPES, TableFormat
 from services.intake import NewEvents, NewMatch
 from services.jobs.records import Job
 from services.matches import Labels, MatchSummary, StoredMatch
@@ -21,10 +19,9 @@ from services.paging import Page
 
 router = guarded_router("matches")
 
-Format = Annotated[TableFormat, Query(alias="format")]
 _TABLE: dict[str, Any] = {
     "response_model": list[dict[str, float | str | bool | None]],
-    "responses": {200: {"content": {media: {} for media in MEDIA_TYPES.values()}}} | NOT_MODIFIED,
+    "responses": {200: {"content": TABLE_CONTENT}} | NOT_MODIFIED,
 }
 
 
@@ -89,20 +86,13 @@ def delete_match(call: Call, match_id: str) -> None:
     matches.remove(call.backend, call.tenant, match_id)
 
 
-def _download(table: pl.DataFrame, form: TableFormat, name: str) -> Response:
-    headers = (
-        {} if form == "json" else {"Content-Disposition": f"attachment; filename={name}.{form}"}
-    )
-    return Response(exports.encode(table, form), headers=headers, media_type=MEDIA_TYPES[form])
-
-
 @router.get("/matches/{match_id}/tracking", **_TABLE)
 def get_tracking(
     request: Request,
     call: Call,
     match_id: str,
     window: WindowQuery,
-    form: Format = "json",
+    form: TableQuery = "json",
     velocities: bool = False,
     ball: Annotated[str | None, Query(description="a `ball` job, whose ball to give")] = None,
 ) -> Response:
@@ -111,19 +101,21 @@ def get_tracking(
 
     def build() -> Response:
         table = exports.tracking(call.backend, match, window, velocities, ball)
-        return _download(table, form, f"{match.id}-tracking")
+        return table_response(table, form, f"{match.id}-tracking")
 
     return cached(request, match.ingest_job, build)
 
 
 @router.get("/matches/{match_id}/events", **_TABLE)
 def get_events(
-    request: Request, call: Call, match_id: str, window: WindowQuery, form: Format = "json"
+    request: Request, call: Call, match_id: str, window: WindowQuery, form: TableQuery = "json"
 ) -> Response:
     """A row for each event, in the common schema."""
     match = call.match(match_id)
 
     def build() -> Response:
-        return _download(exports.events(call.backend, match, window), form, f"{match.id}-events")
+        return table_response(
+            exports.events(call.backend, match, window), form, f"{match.id}-events"
+        )
 
     return cached(request, match.ingest_job, build)

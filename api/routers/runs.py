@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from fastapi import Path, Query, Request, Response
 
 from api.access import Call, guarded_router
+from api.map_formats import FORMATS, RenderingQuery
 from api.queries import JobId, PagingQuery, Period, Seconds, Width
 from api.responses import NOT_MODIFIED, cached, file_content, file_response, files_of, json_response
-from api.routers.maps import FORMATS, RenderingQuery
 from models.types import Team
 from services import run_playback, runs
 from services.kinds.timing import ValuedRun
@@ -123,12 +123,14 @@ def get_scenario_map(
     def build() -> Response:
         replay = runs.replay(call.backend, match, source, run_id, shift)
         surface, frames = replay.map_at(time), replay.frames
-        if not (picture := rendering.picture):
-            return rendering.respond(surface, match)
-        from services.rendering import pictures, run_picture
 
-        tracks = Tracks.plain(match, frames[frames.time == surface.time])
-        drawn = pictures.stored_map(match, surface, tracks, picture, run_picture.describe(replay))
-        return file_response(drawn, picture.form)
+        def draw(picture: Picture) -> bytes:
+            from services.rendering import pictures, run_picture
+
+            tracks = Tracks.plain(match, frames[frames.time == surface.time])
+            note = run_picture.describe(replay)
+            return pictures.stored_map(match, surface, tracks, picture, note)
+
+        return rendering.respond(surface, match, draw)
 
     return cached(request, f"{source.id} {run_id} {match.name}", build)

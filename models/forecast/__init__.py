@@ -1,1 +1,1 @@
-"""Forecasts of the ball's progress. Only `networks`, `search` and `learning` import torch."""
+"""Forecasts of the ball's progress. Torch is imported only to train, or to run a network."""

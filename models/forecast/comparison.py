@@ -31,8 +31,14 @@ class MannWhitney(BaseModel):
     univariate_median: float
 
 
-def model_errors(outcomes: Iterable[Outcome]) -> list[ModelErrors]:
-    """The outcomes share one test set, and the baselines are among them."""
+class Comparison(BaseModel):
+    horizon: int
+    best_baseline: Architecture
+    models: list[ModelErrors]
+    mann_whitney: MannWhitney | None = Field(description="null without both kinds of input")
+
+
+def _model_errors(outcomes: Iterable[Outcome]) -> list[ModelErrors]:
     models: dict[tuple[Architecture, Inputs], list[tuple[float, Score]]] = {}
     for outcome in outcomes:
         if outcome.test and outcome.validation_mse is not None:
@@ -56,7 +62,7 @@ def model_errors(outcomes: Iterable[Outcome]) -> list[ModelErrors]:
     ]
 
 
-def mann_whitney(outcomes: Sequence[Outcome]) -> MannWhitney | None:
+def _mann_whitney(outcomes: Sequence[Outcome]) -> MannWhitney | None:
     """None unless networks were tested with both kinds of input."""
     from scipy.stats import mannwhitneyu
 
@@ -75,4 +81,16 @@ def mann_whitney(outcomes: Sequence[Outcome]) -> MannWhitney | None:
         univariate=len(univariate),
         multivariate_median=median(multivariate),
         univariate_median=median(univariate),
+    )
+
+
+def compare(horizon: int, outcomes: Sequence[Outcome]) -> Comparison:
+    """The outcomes share one test set, and the baselines are among them."""
+    models = _model_errors(outcomes)
+    baselines = [model for model in models if model.architecture in BASELINES]
+    return Comparison(
+        horizon=horizon,
+        best_baseline=min(baselines, key=lambda model: model.rmse).architecture,
+        models=models,
+        mann_whitney=_mann_whitney(outcomes),
     )

@@ -60,4 +60,8 @@ class Forecaster:
         if self.is_network:
             parts = (part.series(self.candidate.inputs) for part in windows.batches(256))
             return Forecasts(np.concatenate([self.network.predict(part) for part in parts]))
-        return Forecasts(*default.predict(self.weights, windows))
+        progress, sideways, low, high = default.predict(self.weights, windows)
+        along, across = windows.room().swapaxes(0, 1)
+        return Forecasts(
+            progress.clip(*along), sideways.clip(*across), low.clip(*along), high.clip(*along)
+        )

@@ -16,7 +16,7 @@ from models.sports import SportName
 from models.types import TEAMS, Direction, InputError, Label, Schema, Team
 
 Position = tuple[Coordinate, Coordinate]
-MOST_FRAMES = 12_000
+MOST_FRAMES = 12_288  # the longest horizon at the highest rate
 _ABSENT = (math.nan, math.nan)
 
 

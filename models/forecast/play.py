@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from models import arrays
 from models.ball.classes import class_table, classify
 from models.ball.reconstruct import as_sent, causal
 from models.kernels.jit import kernel
@@ -59,10 +60,6 @@ class Play:
     def direction(self) -> Floats:
         """The sign of x towards which the team in possession attacks."""
         return np.asarray(self.home_direction * (1 - 2 * self.possession), np.float32)
-
-    @cached_property
-    def has_players(self) -> bool:
-        return not np.isnan(self.positions).all()
 
     @cached_property
     def line_ups(self) -> Floats:
@@ -159,12 +156,7 @@ def _nearest_team(ball: Floats, positions: Floats, reach: float) -> Ints:
 
 def run_lengths(holds: Flags) -> Ints:
     """For how many rows in a row it has held, this one included."""
-    count = np.arange(1, len(holds) + 1)
-    return count - np.maximum.accumulate(np.where(holds, 0, count))
-
-
-def _latest(marks: Ints) -> Ints:
-    return marks.take(np.arange(len(marks)) - run_lengths(marks == NOBODY), mode="clip")
+    return np.arange(len(holds)) - arrays.latest(~holds, before_any=-1)
 
 
 def _marked(ticks: Times, events: pl.DataFrame, value: pl.Expr) -> Ints:
@@ -179,7 +171,7 @@ def _possession(ticks: Times, near: Ints, events: pl.DataFrame) -> Ints:
     touch: Ints = np.full(len(ticks), NOBODY, np.int8)
     for team in range(2):
         touch[run_lengths(near == team) >= DWELL] = team
-    touch = _latest(touch)
+    touch = touch[arrays.latest(touch != NOBODY)]
     logged = pl.when(_PLAYS).then(pl.col("team") == TEAMS[1])
     return np.where(touch != NOBODY, touch, _marked(ticks, events, logged))
 

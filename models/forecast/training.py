@@ -102,12 +102,11 @@ class Training:
         forecaster = Forecaster(candidate, self.train.horizon, weights)
         errors = forecaster.predict(self.validation).progress - self.validation.future()[..., 0]
         loss, test = float(np.square(errors).mean()), self._score(forecaster)
-        return Outcome(
-            candidate=candidate, ending="fitted", validation_mse=loss, test=test
-        ), weights
+        outcome = Outcome(candidate=candidate, ending="fitted", validation_mse=loss, test=test)
+        return outcome, weights
 
     def _keep(self, outcome: Outcome, weights: Arrays) -> None:
-        if _loss(outcome) < min(map(_loss, self._trials), default=math.inf):
+        if outcome.test and all(_loss(outcome) < _loss(o) for o in self._trials if o.test):
             self._best = weights
         self._trials.append(outcome)
 
@@ -169,9 +168,9 @@ class Training:
         self._best, self._race = within(saved, "best/"), lambda: within(saved, "race/")
 
     def result(self) -> Trained:
-        best = min(self._trials, key=lambda outcome: (_loss(outcome), outcome.test is None))
         if not self._best:
             raise InputError("settings.learning_rate: training diverged; choose a lower one")
+        best = min((outcome for outcome in self._trials if outcome.test), key=_loss)
         plain = (Candidate(architecture=name, inputs="univariate") for name in BASELINES)
         return Trained(
             Forecaster(best.candidate, self.train.horizon, self._best),

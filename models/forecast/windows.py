@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from models.forecast.play import RATE, Play, run_lengths
+from models.forecast.play import OUT_BY, RATE, Play, run_lengths
 from models.types import NOBODY, Flags, Floats, InputError, Ints
 
 Inputs = Literal["univariate", "multivariate"]
@@ -14,6 +14,7 @@ KINDS = ("x", "y", "speed", "heading")  # of each player's features
 FOLDS = 5  # three to train on, one to validate on and one to test on
 GAP = RATE  # ticks between the frames of two splits
 FEWEST = 8  # windows in a split
+LEAST_SHARE = 0.05  # of the windows, so that a clip among whole matches is never all of a split
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,13 @@ class Windows:
     def future(self) -> Floats:
         """As `past`. Its x is the target, progress."""
         return self._ball(1)
+
+    def room(self) -> Floats:
+        """(least, most) × (x, y) × windows × 1: how far the ball can go and stay in play."""
+        play, now = self.play, self.moments
+        place = play.ball[now].T * play.direction[now]
+        edge = np.maximum(play.half[now].T + OUT_BY, np.abs(place))
+        return np.array([-edge - place, edge - place])[..., None]
 
     def series(self, inputs: Inputs) -> Floats:
         """The paper's input, windows × horizon × features: progress, then each player's KINDS."""
@@ -112,20 +120,23 @@ def _apart(windows: Windows, block: Ints) -> Ints:
     return np.concatenate(kept)
 
 
+def _roles(group: Ints, fold: int) -> Ints:
+    """0 is training, 1 validation and 2 the test."""
+    return np.array([0, 0, 0, 1, 2]).take(group + fold, mode="wrap")
+
+
 def split(windows: Windows, fold: int = 0) -> Split:
-    """By match where there are enough, or else by contiguous blocks. Folds rotate the roles."""
-    group: Ints
-    matches, group = np.unique(windows.play.match[windows.moments], return_inverse=True)
-    by_match = len(matches) >= FOLDS
-    rows: Ints = np.arange(len(windows))
-    if not by_match:
-        # Two rounds of blocks spread each role over the match, where the gaps cost little.
-        blocks = FOLDS * (2 if len(windows) >= 40 * (2 * windows.horizon + GAP) else 1)
-        group = rows * blocks // len(windows)
-    role = np.array([0, 0, 0, 1, 2])[(group + fold) % FOLDS]
-    if not by_match:
-        rows = _apart(windows, np.cumsum(np.diff(role, prepend=role[0]) != 0))
-    parts = [windows[rows[role[rows] == number]] for number in range(3)]
+    """By match where that gives each role a fair part, or else by blocks. Folds rotate them."""
+    match = np.unique(windows.play.match[windows.moments], return_inverse=True)[1]
+    role, rows = _roles(match, fold), np.arange(len(windows))
+    fair = max(FEWEST, LEAST_SHARE * len(windows))
+    if match.max() + 1 >= FOLDS and np.bincount(role).min() >= fair:
+        return Split("match", *(windows[role == number] for number in range(3)))
+    # Two rounds of blocks spread each role over the match, where the gaps cost little.
+    blocks = FOLDS * (2 if len(windows) >= 40 * (2 * windows.horizon + GAP) else 1)
+    role = _roles(rows * blocks // len(windows), fold)
+    kept = _apart(windows, np.cumsum(np.diff(role, prepend=role[0]) != 0))
+    parts = [windows[kept[role[kept] == number]] for number in range(3)]
     if min(map(len, parts)) < FEWEST:
         enough = (FOLDS * (2 * windows.horizon + GAP + FEWEST) + 2 * windows.horizon) / RATE
         raise InputError(
@@ -133,4 +144,4 @@ def split(windows: Windows, fold: int = 0) -> Split:
             f"{windows.horizon} frames, which takes at least {enough:.0f} s without a stoppage: "
             "add matches, or choose a shorter horizon"
         )
-    return Split("match" if by_match else "block", *parts)
+    return Split("block", *parts)

@@ -3,7 +3,6 @@
 from typing import Literal
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel, Field
 
 from models.event_types import classed, is_goal
@@ -57,17 +56,14 @@ def _ending(
 def possessions(
     ticks: Ticks,
     dead: Flags,
-    match: Match | pl.DataFrame,
+    match: Match,
     found: list[slice],
     ratio: Floats,
     bin_seconds: float,
     ratio_threshold: float,
 ) -> list[Possession]:
     """`ratio` has a value for each tick, NaN where there is no map."""
-    if isinstance(match, Match):
-        events = classed(match.events, match.info.sport, match.info.event_classes)
-    else:
-        events = classed(match, "soccer", {})
+    events = classed(match.events, match.info.sport, match.info.event_classes)
     goals = events.filter(is_goal).select("period", "team", "start_time").drop_nulls().rows()
     frames, result = ticks.frames, []
     for spell in found:

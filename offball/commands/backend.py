@@ -28,7 +28,7 @@ def fail(message: str) -> NoReturn:
 @contextmanager
 def configured(data_dir: Path) -> Iterator["Settings"]:
     from pydantic import ValidationError
-    from sqlalchemy.exc import ArgumentError, OperationalError
+    from sqlalchemy.exc import ArgumentError, DatabaseError
 
     from models.types import InputError
     from services.errors import ConflictError, NotFoundError
@@ -42,8 +42,8 @@ def configured(data_dir: Path) -> Iterator["Settings"]:
         yield settings
     except ArgumentError:
         fail("OFFBALL_DATABASE_URL: must look like postgresql://user:password@host/database")
-    except OperationalError as error:
-        fail(f"cannot use the database: {error.orig}")
+    except DatabaseError as error:
+        fail(f"cannot use the database: {str(error.orig).splitlines()[0]}")
     except (ConflictError, InputError, NotFoundError, OSError) as error:
         fail(str(error))
 
@@ -54,6 +54,9 @@ def opened(data_dir: Path, migrate: bool = False) -> Iterator["Backend"]:
     from services.backend import Backend
 
     with configured(data_dir) as settings:
+        if not (migrate or settings.database_url or data_dir.exists()):
+            # In the wrong folder, a key would go into a database that no service reads.
+            typer.echo(f"offball: starting a new database in {data_dir.resolve()}", err=True)
         if not (settings.database_url and settings.broker_url):
             data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         backend = Backend(settings)

@@ -1,21 +1,20 @@
 """The commands that call a running service."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from offball.commands import sending
+from offball.commands.pairs import Pairs, fields, split_pairs
 from offball.commands.talking import (
     AsJson,
     Key,
-    Pairs,
     Url,
     connected,
-    fields,
+    plain,
     print_json,
-    print_rows,
-    split_pairs,
     watched,
 )
 
@@ -28,6 +27,15 @@ app = typer.Typer()
 
 Wait = Annotated[bool, typer.Option(help="Stay until the job ends.")]
 Timeout = Annotated[float | None, typer.Option(min=0, help="Seconds to wait. The job goes on.")]
+
+
+def _print_rows(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
+    """A line for each row, for grep and cut. Rich would wrap or cut cells to fit a width."""
+    cells = [[plain("-" if row[name] is None else row[name]) for name in columns] for row in rows]
+    lines = [[name.upper() for name in columns], *cells]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        typer.echo("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
 def _follow(client: "Client", job: "Job", wait: bool, timeout: float | None, as_json: bool) -> None:
@@ -55,6 +63,11 @@ def upload(
     meta: sending.Meta = None,
     name: sending.Name = None,
     external_id: Annotated[str | None, typer.Option(help="The match's id in your system.")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace the match that has this external id.")
+    ] = False,
+    date: Annotated[str | None, typer.Option(help="When it was played, as 2026-03-14.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="For batches. Repeatable.")] = None,
     options: sending.Options = None,
     wait: Wait = True,
     timeout: Timeout = None,
@@ -66,7 +79,8 @@ def upload(
     roles, given = sending.by_role(files, events, meta), sending.read_options(options)
     with connected(url, key) as client:
         about = {"provider": provider, "event_provider": event_provider, "options": given}
-        about |= {"name": name, "external_id": external_id}
+        about |= {"name": name, "date": date, "tags": tag}
+        about |= {"external_id": external_id, "replace": replace}
         job = sending.send(client, sport, roles, as_json, **about)
         _follow(client, job, wait, timeout, as_json)
 
@@ -124,7 +138,7 @@ def matches(
     """List the matches, newest first."""
     with connected(url, key) as client:
         found = client.matches(sport=sport)
-        print_json(found) if as_json else print_rows(found, ["id", "sport", "created_at", "name"])
+        print_json(found) if as_json else _print_rows(found, ["id", "sport", "created_at", "name"])
 
 
 @app.command(rich_help_panel=PANEL)
@@ -140,7 +154,7 @@ def jobs(
     with connected(url, key) as client:
         found = client.jobs(match_id=match, kind=kind, status=status)
         columns = ["id", "kind", "match_id", "status", "error"]
-        print_json(found) if as_json else print_rows(found, columns)
+        print_json(found) if as_json else _print_rows(found, columns)
 
 
 @app.command(rich_help_panel=PANEL)

@@ -42,6 +42,18 @@ def _moment(text: str) -> Moment:
     raise typer.BadParameter(f"{text!r} is not like 95.5, 1:35.5 or 2/1:35.5", param_hint="--at")
 
 
+def _check_within(moments: list[Moment], periods: "list[Json]") -> None:
+    """The nearest map to a moment outside its period would be saved under the wrong time."""
+    spans = {one["period"]: (one["start"], one["end"]) for one in periods}
+    for period, time in moments:
+        if period not in spans:
+            raise typer.BadParameter(f"the match has no period {period}", param_hint="--at")
+        start, end = spans[period]
+        if not start - 1 <= time <= end + 1:
+            why = f"period {period} runs from {start:g} to {end:g} s"
+            raise typer.BadParameter(why, param_hint="--at")
+
+
 def peaks(client: "Client", match_id: str, model: str, count: int, job: str) -> list[Moment]:
     """The moments of highest team value, no two of them close.
 
@@ -100,6 +112,7 @@ def run(
         match_id = match["match_id"]
         if not as_json:
             sending.describe(match)
+        _check_within(asked, match["periods"])
         for each in dict.fromkeys(model or ["ppcf"]):
             job = client.run("maps", match_id=match_id, model=each)
             watched(client, job, f"Computing {each}", as_json)
@@ -113,10 +126,11 @@ def run(
             written.append(client.save(f"/v1/jobs/{job['id']}/result", out / f"{each}-totals.json"))
             if clip:
                 period, time = moments[0]
-                window = {"period": period, "start": time - BEFORE, "end": time + AFTER}
+                window: Json = {"period": period, "start": time - BEFORE, "end": time + AFTER}
+                window |= {"model": each, "job": job["id"]}
                 with bar(f"Animating {each}", as_json) as advance:
                     file = out / f"{each}.gif"
-                    written.append(client.clip(match_id, file, advance, model=each, **window))
+                    written.append(client.clip(match_id, file, advance, **window))
         link = client.link(match_id) if url else None
     if as_json:
         paths = [str(file) for file in written]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from offball.client import Client, Job, Json
 
 _FILE: dict[str, Any] = {"exists": True, "dir_okay": False}
-_WORDS = {"events": r"event|play.?by.?play|pbp", "meta": r"meta|line.?up|match.?info"}
+_WORDS = {"events": r"event|play.?by.?play|pbp", "meta": r"meta|line.?up|match.?info|^info"}
 
 Sport = Annotated[str, typer.Option(help="soccer, basketball, ultimate or rugby.")]
 Provider = Annotated[str, typer.Option(help="Whose format the files are in.")]

@@ -2,7 +2,7 @@
 
 import json
 import signal
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import IntEnum
 from pathlib import Path
@@ -22,10 +22,6 @@ Key = Annotated[
     typer.Option(envvar="OFFBALL_KEY", help="Prefer the variable: other users can see arguments."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and no progress bars.")]
-Pairs = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[NAME=VALUE]...", help="A value is JSON if it can be, or else text."),
-]
 
 
 class Exit(IntEnum):
@@ -124,41 +120,5 @@ def watched(
         return client.wait(job, None if hidden else advance, timeout)
 
 
-def _not_json(text: str) -> NoReturn:
-    raise ValueError(text)
-
-
-def split_pairs(pairs: list[str] | None) -> list[tuple[str, str]]:
-    if bad := [pair for pair in pairs or [] if "=" not in pair]:
-        raise typer.BadParameter(f"{bad[0]!r} is not NAME=VALUE")
-    return [(name, text) for name, _, text in (pair.partition("=") for pair in pairs or [])]
-
-
-def fields(pairs: list[str] | None) -> "Json":
-    """`grid.nx=20` sets a member of an object."""
-    found: Json = {}
-    for name, text in split_pairs(pairs):
-        *outer, last = name.split(".")
-        place = found
-        for part in outer:
-            if not isinstance(place := place.setdefault(part, {}), dict):
-                raise typer.BadParameter(f"{part} is given both as a value and as an object")
-        try:
-            # An id can look like a number.
-            is_id = last == "job" or last.endswith("_id")
-            place[last] = text if is_id else json.loads(text, parse_constant=_not_json)
-        except ValueError:
-            place[last] = text
-    return found
-
-
 def print_json(value: Any) -> None:
     typer.echo(json.dumps(value, indent=2))
-
-
-def print_rows(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
-    cells = [[plain("-" if row[name] is None else row[name]) for name in columns] for row in rows]
-    lines = [[name.upper() for name in columns], *cells]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        typer.echo("  ".join(map(str.ljust, line, widths)).rstrip())

@@ -60,7 +60,7 @@ _SUMS = select(
 def _own(db: Connection, tenant: str, batch_id: str) -> Row[Any]:
     if row := db.execute(select(batches).filter_by(id=batch_id, tenant=tenant)).first():
         return row
-    raise NotFoundError(f"there is no batch {batch_id[:60]!r}")
+    raise NotFoundError.of("batch", batch_id)
 
 
 def _batch(db: Connection, row: Row[Any]) -> Batch:
@@ -96,18 +96,16 @@ def list_page(
 ) -> Page[Batch]:
     """Newest first."""
     query = select(batches).filter_by(tenant=tenant).order_by(batches.c.created_at.desc(), "id")
-    query = query.filter_by(schedule_id=schedule_id) if schedule_id else query
     with backend.read() as db:
-        return paging.fetch(db, query, lambda row: _batch(db, row))
+        return paging.fetch(db, query, lambda row: _batch(db, row), schedule_id=schedule_id)
 
 
 def item_page(
     backend: Backend, tenant: str, batch_id: str, paging: Paging, **equal: str | int | None
 ) -> Page[BatchItem]:
-    wanted = {name: value for name, value in equal.items() if value is not None}
     with backend.read() as db:
-        query = _ITEMS.filter_by(batch_id=_own(db, tenant, batch_id).id, **wanted)
-        return paging.fetch(db, query, BatchItem.model_validate)
+        query = _ITEMS.filter_by(batch_id=_own(db, tenant, batch_id).id)
+        return paging.fetch(db, query, BatchItem.model_validate, **equal)
 
 
 def retry(backend: Backend, tenant: str, batch_id: str) -> Batch:

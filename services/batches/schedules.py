@@ -76,16 +76,12 @@ def _schedule(row: Row[Any]) -> Schedule:
     return Schedule(**row._asdict(), **dict(_Stored.model_validate_json(row.request)))
 
 
-def _missing(schedule_id: str) -> NotFoundError:
-    return NotFoundError(f"there is no schedule {schedule_id[:60]!r}")
-
-
 def get(backend: Backend, tenant: str, schedule_id: str) -> Schedule:
     own = _SCHEDULES.where(schedules.c.id == schedule_id, schedules.c.tenant == tenant)
     with backend.read() as db:
         if row := db.execute(own).first():
             return _schedule(row)
-    raise _missing(schedule_id)
+    raise NotFoundError.of("schedule", schedule_id)
 
 
 def list_page(backend: Backend, tenant: str, paging: Paging) -> Page[Schedule]:
@@ -119,7 +115,7 @@ def replace(backend: Backend, tenant: str, schedule_id: str, new: NewSchedule) -
 def remove(backend: Backend, tenant: str, schedule_id: str) -> None:
     with backend.write() as db:
         if not db.execute(delete(schedules).filter_by(id=schedule_id, tenant=tenant)).rowcount:
-            raise _missing(schedule_id)
+            raise NotFoundError.of("schedule", schedule_id)
 
 
 def _forget_old_batches(db: Connection, row: Row[Any]) -> None:

@@ -60,7 +60,7 @@ def _own(backend: Backend, query: Select[Any], tenant: str, job_id: str) -> Row[
     with backend.read() as db:
         row = db.execute(query.where(jobs.c.id == job_id, jobs.c.tenant == tenant)).first()
     if row is None:
-        raise NotFoundError(f"there is no job {job_id[:60]!r}")
+        raise NotFoundError.of("job", job_id)
     return row
 
 
@@ -76,11 +76,9 @@ def with_fingerprint(backend: Backend, fingerprint: str) -> Job | None:
 
 def list_page(backend: Backend, tenant: str, paging: Paging, **equal: str | None) -> Page[Job]:
     """Newest first. `equal` filters by column."""
-    wanted = {name: value for name, value in equal.items() if value is not None}
-    query = _JOB.where(jobs.c.tenant == tenant, *(jobs.c[k] == v for k, v in wanted.items()))
+    query = _JOB.where(jobs.c.tenant == tenant).order_by(jobs.c.created_at.desc(), jobs.c.id)
     with backend.read() as db:
-        newest_first = query.order_by(jobs.c.created_at.desc(), jobs.c.id)
-        return paging.fetch(db, newest_first, Job.model_validate)
+        return paging.fetch(db, query, Job.model_validate, **equal)
 
 
 def _require_success(job_id: str, row: Row[Any]) -> None:

@@ -74,9 +74,9 @@ def submit(backend: Backend, tenant: str, request: Any) -> Job:
     wanted, job_id = order(backend, tenant, request), new_id()
     if same := records.with_fingerprint(backend, wanted.fingerprint):
         return _adopt(backend, same)
-    limits.admit(backend, tenant)
     try:
         with backend.write() as db:
+            limits.admit(db, backend.settings, tenant)
             queue = wanted.add(backend, db, job_id, None)
     except IntegrityError as error:
         if same := records.with_fingerprint(backend, wanted.fingerprint):

@@ -6,14 +6,14 @@ from typing import Any, Literal
 import orjson
 from pydantic import BaseModel, Field
 
-from models.forecast import play
+from models.forecast.play import RATE
 from models.forecast.settings import Horizon
 from models.forecast.windows import Windows, every_window
 from models.types import TEAMS, InputError, Label, Schema, Team
 from services import forecasters, forecasts, matches
 from services.backend import Backend
 from services.errors import LimitError
-from services.forecasts import STREAM, ForecastSpec
+from services.forecasts import READING, STREAM, ForecastSpec
 from services.jobs.kind import Kind, Plan, Result, Run
 from services.storage import chunks
 from services.storage.chunks import Chunk, Span
@@ -40,7 +40,7 @@ class BriefForecast(BaseModel):
 
 class ForecastResult(Result, ForecastSpec):
     kind: Literal["forecast"] = "forecast"
-    step: float = Field(default=1 / play.RATE, description="seconds")
+    step: float = Field(default=1 / RATE, description="seconds")
     forecasts: list[BriefForecast]
     _encoded: bytes = b"[]"
 
@@ -62,7 +62,7 @@ def _plan(backend: Backend, tenant: str, request: ForecastRequest) -> Plan:
         bool(match.players),
         match.simulated,
     )
-    ticks = match.frames * play.RATE / (match.frame_rate or 1)
+    ticks = match.frames * RATE / (match.frame_rate or 1)
     if (steps := int(ticks * info.horizon / request.stride)) > limit.max_response_values:
         what = f"stride: choose a longer one, since {steps:,} steps are too many for one result"
         raise LimitError(what, limit.max_response_values, "max_response_values")
@@ -74,17 +74,17 @@ def _plan(backend: Backend, tenant: str, request: ForecastRequest) -> Plan:
         stride=request.stride,
         trained_on_match=match.id in info.data.match_ids,
         simulated=match.simulated or info.simulated,
-        ball=match.ball,
+        ball=forecasts.unfilled(match).ball,
     )
     return Plan(spec, [match.ingest_job, info.forecaster_id], match.id)
 
 
 def _windows(run: Run, spec: ForecastSpec) -> Windows:
-    tracking = play.from_match(matches.load(run.backend, run.match(spec.match_id)))
+    tracking = forecasts.read_play(run, [spec.match_id])
     windows = every_window(tracking, spec.horizon)
     if not len(windows):
         raise InputError(
-            f"match_id: no team has the ball after {spec.horizon / play.RATE:g} s of play without "
+            f"match_id: no team has the ball after {spec.horizon / RATE:g} s of play without "
             "a stoppage, which this forecaster looks back on; use one with a shorter horizon"
         )
     kept = forecasts.on_stride(tracking.time[windows.moments], spec.stride)
@@ -114,7 +114,7 @@ def _run(run: Run, spec: ForecastSpec) -> ForecastResult:
     def computed() -> Iterator[Chunk]:
         for chunk, listed in run.in_threads(compute, parts):
             encoded.append(listed)
-            run.report(0.98 * len(encoded) / len(parts))
+            run.report(READING + (0.98 - READING) * len(encoded) / len(parts))
             yield chunk
 
     run.store(computed())

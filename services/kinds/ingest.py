@@ -26,7 +26,7 @@ from services.readers.event_providers import EventProviderName
 from services.readers.providers import ProviderName
 from services.readers.source import File, Role, Source
 from services.recordings import read_recording
-from services.storage import tables, uploads
+from services.storage import packing, tables, uploads
 
 
 class SentFile(BaseModel):
@@ -71,7 +71,7 @@ def _fetch(run: Run, spec: IngestSpec, folder: Path) -> list[File]:
         file = File(sent.role, sent.name, folder / str(number), on_read)
         with run.backend.read() as db:
             uploads.fetch(db, *sent.kept_from or (run.claim.job_id, number), file.path)
-        used = uploads.unpack(file.path, file.name, used, run.backend.settings.max_unpacked_bytes)
+        used = packing.unpack(file.path, file.name, used, run.backend.settings.max_unpacked_bytes)
         files.append(file)
         run.report(0.2 * len(files) / len(spec.files))
     return files

@@ -1,12 +1,11 @@
 """The `train` job: one architecture or a search, whose best on validation becomes a forecaster."""
 
 import time
-from collections.abc import Iterable
-from typing import Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BaseModel, Field, model_validator
 
-from models.forecast import play, windows
+from models.forecast import windows
 from models.forecast.settings import (
     Architecture,
     Candidate,
@@ -19,24 +18,22 @@ from models.forecast.settings import (
 from models.forecast.training import Training
 from models.forecast.windows import Inputs
 from models.types import InputError, Label
-from services import matches
 from services.backend import Backend
 from services.forecasters import WEIGHTS, TrainingData, TrainResult
-from services.forecasts import check_forecastable
+from services.forecasts import READING, read_play, training_matches, unfilled
 from services.jobs.kind import Kind, Plan, Run
-from services.matches import StoredMatch
+from services.match_sets import MatchIds, provenance
 from services.storage import chunks
 from services.storage.chunks import Chunk, Span
 
-MOST_MATCHES = 200
+MOST_MATCHES = 200  # all are in memory at once
 CHECKPOINT = "training"
 CHECKPOINT_SHARE = 0.02  # of the time, at most, goes on saving them
-READING = 0.05  # of the progress
 
 
 class TrainRequest(Schedule):
     kind: Literal["train"]
-    match_ids: list[Label] = Field(min_length=1, max_length=MOST_MATCHES)
+    match_ids: Annotated[MatchIds, Field(max_length=MOST_MATCHES)]
     horizon: Horizon = 32
     architecture: Architecture | None = Field(default=None, description="`default`, if left out")
     inputs: Inputs | None = Field(
@@ -63,24 +60,6 @@ class TrainSpec(BaseModel):
     races: list[list[Candidate]]
     schedule: Schedule
     name: str | None
-
-
-def training_matches(backend: Backend, tenant: str, match_ids: Iterable[str]) -> list[StoredMatch]:
-    """In the order of their upload, so that the same matches always give the same split."""
-    found = [matches.get(backend, tenant, match_id) for match_id in dict.fromkeys(match_ids)]
-    if len(sports := sorted({match.sport for match in found})) > 1:
-        raise InputError(f"match_ids: a forecaster learns one sport, not {' and '.join(sports)}")
-    for match in found:
-        check_forecastable(match, "match_ids")
-    return sorted(found, key=lambda match: (match.created_at, match.id))
-
-
-def read_play(run: Run, match_ids: list[str], share: float) -> play.Play:
-    plays = []
-    for match_id in match_ids:
-        plays.append(play.from_match(matches.load(run.backend, run.match(match_id))))
-        run.report(share * len(plays) / len(match_ids))
-    return play.join(plays)
 
 
 def _plan(backend: Backend, tenant: str, request: TrainRequest) -> Plan:
@@ -120,8 +99,8 @@ def _train(run: Run, training: Training) -> None:
 
 
 def _run(run: Run, spec: TrainSpec) -> TrainResult:
-    found = [run.match(match_id) for match_id in spec.match_ids]
-    tracking = read_play(run, spec.match_ids, READING)
+    found = [unfilled(run.match(match_id)) for match_id in spec.match_ids]
+    tracking = read_play(run, spec.match_ids)
     split = windows.split(windows.examples(tracking, spec.horizon, spec.same_possession))
     training = Training(split, spec.races, spec.schedule, run.backend.settings.threads)
     _train(run, training)
@@ -134,8 +113,7 @@ def _run(run: Run, spec: TrainSpec) -> TrainResult:
         horizon=spec.horizon,
         **dict(trained.best.candidate),
         schedule=spec.schedule,
-        simulated=any(match.simulated for match in found),
-        ball="tracked" if all(match.ball == "tracked" for match in found) else "reconstructed",
+        **provenance(found),
         data=TrainingData(
             match_ids=spec.match_ids,
             same_possession=spec.same_possession,

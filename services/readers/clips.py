@@ -1,15 +1,12 @@
 """What an analyst coded, from Sportscode XML or a spreadsheet: timed codes with labels."""
 
 import math
-import re
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from lxml import etree
 
-from models.types import InputError
 from services.errors import LimitError
 from services.readers import documents
 from services.readers.formats import missing_column, open_sheet
@@ -119,18 +116,10 @@ def _spreadsheet(file: File, most: int) -> list[Clip]:
     return list(map(Clip, starts, _times(table, end), codes, labels, points))
 
 
-def _head(file: File) -> bytes:
-    with file.path.open("rb") as data:
-        binary = data.read(4) in (documents.ZIP, b"PAR1")
-    return b"" if binary else documents.head(file)
-
-
 def is_sportscode(file: File) -> bool:
-    with suppress(InputError):  # not text: whichever reader takes it will say so
-        return re.match(rb"(?s)<.*<(ALL_INSTANCES|instance)\b", _head(file)) is not None
-    return False
+    return documents.has_mark(file, rb"(?s)\A<.*<(ALL_INSTANCES|instance)\b")
 
 
 def read_clips(file: File, source: Source) -> list[Clip]:
-    read = _sportscode if _head(file).startswith(b"<") else _spreadsheet
+    read = _sportscode if documents.has_mark(file, rb"\A<") else _spreadsheet
     return read(file, source.limits.max_events)

@@ -16,7 +16,6 @@ from models.types import InputError
 from services.errors import LimitError
 from services.readers import streams
 from services.readers.documents import PARQUET, ZIP, as_utf8, head
-from services.readers.documents import nan_to_null as nan_to_null
 from services.readers.source import File
 from services.readers.table import GROUPED, Table, key
 from services.readers.workbooks import worksheets

@@ -17,9 +17,7 @@ from models.types import Floats, Team
 from services.rendering.heat import Heat
 from services.rendering.legend import LEGEND, Cast, Scale, printable
 from services.rendering.markings import Markings
-from services.rendering.page import EDGE, MUTED, PAGE, Page, page
-
-__all__ = ["ARROW_SECONDS", "EDGE", "MUTED", "PAGE", "Page", "page"]  # until forecast_plots moves
+from services.rendering.page import PAGE, Page
 
 ARROW_SECONDS = 1.0  # an arrow ends where the player would be this much later
 _TALLEST = 8.0

@@ -1,15 +1,16 @@
 """The forecast report's plots: errors, gains on the best baseline, and importance."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from models.forecast.comparison import ModelErrors
+from models.forecast.comparison import Comparison, ModelErrors
 from models.forecast.settings import BASELINES
 from models.forecast.windows import KINDS
 from services.errors import NotFoundError
-from services.rendering.board import EDGE, MUTED, PAGE, Page, page
 from services.rendering.formats import Picture
+from services.rendering.page import EDGE, MUTED, PAGE, page
 from services.reports.forecast import ForecastReport, HorizonReport
 
 NAMES = {
@@ -42,11 +43,6 @@ def _plain(axes: Any, label: str) -> Any:
     return axes
 
 
-def _heading(sheet: Page, report: ForecastReport, title: str, *parts: str) -> None:
-    notes = ["simulated"] * report.simulated + ["reconstructed ball"] * (report.ball != "tracked")
-    sheet.heading(title, " · ".join([report.sport.title(), *notes, *parts]))
-
-
 def _error(axes: Any, model: ModelErrors, row: float, colour: str, marker: str) -> None:
     if model.rmse_interval:
         axes.plot(model.rmse_interval, [row, row], color=colour, alpha=0.5)
@@ -59,20 +55,20 @@ def _gain(axes: Any, model: ModelErrors, row: float, colour: str, marker: str) -
     axes.plot(100 * model.gain_on_best_baseline, row, marker, color=colour, markersize=5)
 
 
-def _by_model(report: ForecastReport, gains: bool, picture: Picture) -> bytes:
+def by_model(parts: Sequence[Comparison], about: str, gains: bool, picture: Picture) -> bytes:
     """A panel for each horizon, with a row for each architecture."""
-    present = {model.architecture for part in report.horizons for model in part.models}
+    present = {model.architecture for part in parts for model in part.models}
     rows = [name for name in NAMES if name in present and not (gains and name in BASELINES)]
     rows = rows or list(BASELINES)
     height = _ROW * max(len(rows), 3)
-    width = max((PAGE - _LABELS - EDGE + _GAP) / len(report.horizons) - _GAP, 0.1)
+    width = max((PAGE - _LABELS - EDGE + _GAP) / len(parts) - _GAP, 0.1)
     with page(_TOP + height + 1.1, picture) as sheet:
         if gains:
             note = "faint marks are trials that did worse on validation"
-            _heading(sheet, report, "Gain on the best baseline", "held out", note)
+            sheet.heading("Gain on the best baseline", f"{about} · held out · {note}")
         else:
-            _heading(sheet, report, "Error of the last step", "held out", "95% intervals")
-        for at, part in enumerate(report.horizons):
+            sheet.heading("Error of the last step", f"{about} · held out · 95% intervals")
+        for at, part in enumerate(parts):
             left = _LABELS + at * (width + _GAP)
             axes = _plain(sheet.axes(left, _TOP, width, height), "RMSE, m")
             sheet.text(left, _TOP - 0.4, f"{part.horizon} frames", 10.5, weight="bold")
@@ -94,12 +90,12 @@ def _by_model(report: ForecastReport, gains: bool, picture: Picture) -> bytes:
         return sheet.encode()
 
 
-def _importance(report: ForecastReport, part: HorizonReport, picture: Picture) -> bytes:
+def _importance(part: HorizonReport, about: str, picture: Picture) -> bytes:
     found, colour = part.importance, _STYLES["multivariate"][0]
     width, height = (PAGE - 3.4) / 3, 3.6
     with page(1.3 + height + 0.7, picture) as sheet:
-        about = NAMES[found.architecture], f"{part.horizon} frames", f"{found.repeats} shuffles"
-        _heading(sheet, report, "Permutation importance", *about)
+        notes = NAMES[found.architecture], f"{part.horizon} frames", f"{found.repeats} shuffles"
+        sheet.heading("Permutation importance", " · ".join([about, *notes]))
         panels: list[tuple[str, dict[Any, float]]] = [
             ("By kind", found.kinds),
             ("By player, in shirt order", found.players),
@@ -127,6 +123,8 @@ def draw(report: ForecastReport, plot: str, horizon: int | None, picture: Pictur
     if not parts:
         known = ", ".join(str(part.horizon) for part in report.horizons)
         raise NotFoundError(f"horizon: this report has only {known}")
+    notes = ["simulated"] * report.simulated + ["reconstructed ball"] * (report.ball != "tracked")
+    about = " · ".join([report.sport.title(), *notes])
     if plot == "importance":
-        return _importance(report, parts[-1], picture)
-    return _by_model(report.model_copy(update={"horizons": parts}), plot == "gains", picture)
+        return _importance(parts[-1], about, picture)
+    return by_model(parts, about, plot == "gains", picture)

@@ -7,25 +7,25 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from models.forecast import importance, windows
-from models.forecast.comparison import MannWhitney, ModelErrors, mann_whitney, model_errors
+from models.forecast.comparison import Comparison, compare
 from models.forecast.play import Play
-from models.forecast.settings import BASELINES, Architecture
+from models.forecast.settings import Architecture
 from models.forecast.windows import KINDS
-from models.match import BallSource
 from models.sports import SportName
 from models.types import InputError, Label, Schema
 from services import forecasters
 from services.backend import Backend
 from services.forecasters import TrainResult
+from services.forecasts import READING, read_play, training_matches
 from services.jobs import records
-from services.jobs.kind import Kind, Plan, Result, Run
-from services.kinds.train import MOST_MATCHES, READING, read_play, training_matches
+from services.jobs.kind import Kind, Plan, Run
+from services.match_sets import MatchIds, ReportResult
 
 
 class ForecastReportRequest(Schema):
     kind: Literal["report"]
     report: Literal["forecast"]
-    match_ids: list[Label] = Field(min_length=1, max_length=MOST_MATCHES)
+    match_ids: MatchIds
     forecaster_ids: list[Label] | None = Field(
         default=None,
         min_length=1,
@@ -59,20 +59,13 @@ class Importance(BaseModel):
     kinds: dict[str, float] = Field(description="the mean over the players")
 
 
-class HorizonReport(BaseModel):
-    horizon: int
+class HorizonReport(Comparison):
     test_windows: int
-    best_baseline: Architecture
-    models: list[ModelErrors]
-    mann_whitney: MannWhitney | None = Field(description="null without both kinds of input")
     importance: Importance
 
 
-class ForecastReport(Result, ForecastReportSpec):
-    kind: Literal["report"] = "report"
+class ForecastReport(ReportResult, ForecastReportSpec):
     sport: SportName
-    simulated: bool
-    ball: BallSource
     horizons: list[HorizonReport]
 
 
@@ -81,11 +74,11 @@ def _plan(backend: Backend, tenant: str, request: ForecastReportRequest) -> Plan
     match_ids = [match.id for match in found]
 
     def shares_the_test(info: TrainResult) -> bool:
-        alike = (info.data.match_ids, info.data.same_possession) == (
-            match_ids,
-            request.same_possession,
+        return (
+            info.data.match_ids == match_ids
+            and info.data.same_possession == request.same_possession
+            and not records.get(backend, tenant, info.forecaster_id).outdated
         )
-        return alike and not records.get(backend, tenant, info.forecaster_id).outdated
 
     what = "trained on just these matches as they now are, with this same_possession"
     if request.forecaster_ids:
@@ -131,22 +124,17 @@ def _importance(run: Run, tracking: Play, info: TrainResult, share: float) -> Im
 
 def _horizon(run: Run, tracking: Play, trained: list[TrainResult], share: float) -> HorizonReport:
     outcomes = [outcome for info in trained for outcome in info.baselines + info.trials]
-    models = model_errors(outcomes)
     best = min(trained, key=lambda info: (info.inputs == "univariate", info.validation_mse))
-    baselines = [model for model in models if model.architecture in BASELINES]
     return HorizonReport(
-        horizon=best.horizon,
+        **dict(compare(best.horizon, outcomes)),
         test_windows=best.data.test,
-        best_baseline=min(baselines, key=lambda model: model.rmse).architecture,
-        models=models,
-        mann_whitney=mann_whitney(outcomes),
         importance=_importance(run, tracking, best, share),
     )
 
 
 def _run(run: Run, spec: ForecastReportSpec) -> ForecastReport:
     trained = [forecasters.get(run.backend, run.claim.tenant, each) for each in spec.forecaster_ids]
-    tracking = read_play(run, spec.match_ids, READING)
+    tracking = read_play(run, spec.match_ids)
     horizons = sorted({info.horizon for info in trained})
     share = (0.99 - READING) / len(horizons)
     return ForecastReport(

@@ -100,9 +100,7 @@ def measure(
     ratio = np.full(len(wanted), np.nan, np.float32)
     for batch, values in zip(batches, each(compute, batches), strict=True):
         ratio[batch] = values
-    return possessions(
-        ticks, dead, match.events, found, ratio, rules.bin_seconds, rules.ratio_threshold
-    )
+    return possessions(ticks, dead, match, found, ratio, rules.bin_seconds, rules.ratio_threshold)
 
 
 def _summary(outcome: Outcome, measured: list[MatchPossession]) -> OutcomeSummary:

@@ -1,8 +1,10 @@
 """A job's stored arrays: named streams of compressed chunks, each a run of consecutive frames."""
 
 import io
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,15 +12,18 @@ import polars as pl
 import safetensors.numpy
 import zstandard
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, Select, bindparam, select
+from sqlalchemy import Connection, Select, bindparam, select
 
 from models.match import period_slices
 from models.types import Flags, Ints, Times
 from services.errors import ConflictError, NotFoundError
+from services.storage import planes
+from services.storage.quick import QuickReader
 from services.storage.tables import chunks
 
 FORMAT = 2
 FOREVER = 1e30
+_PLANES = " as planes of "  # between such an array's name and its kind of number
 
 Arrays = dict[str, NDArray[Any]]
 Mapper = Callable[..., Iterator[Any]]  # `map`, or the same on several threads
@@ -66,23 +71,31 @@ def split(period: Ints, time: Times, size: int) -> Iterator[tuple[slice, Span]]:
             yield slice(first, end), Span(number, float(start), float(stop))
 
 
-def pack(arrays: Mapping[str, NDArray[Any]]) -> bytes:
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    return zstandard.compress(safetensors.numpy.save(contiguous), 1)
+def pack(arrays: Mapping[str, NDArray[Any]], smooth: Collection[str] = ()) -> bytes:
+    """`smooth` names the arrays whose rows change little."""
+    kept = {name: np.ascontiguousarray(a) for name, a in arrays.items() if name not in smooth}
+    for name in smooth:
+        kept[name + _PLANES + arrays[name].dtype.kind] = planes.split(arrays[name])
+    return zstandard.compress(safetensors.numpy.save(kept), 1)
 
 
 def unpack(data: bytes) -> Arrays:
-    return safetensors.numpy.load(zstandard.decompress(data))
+    arrays = {}
+    for key, array in safetensors.numpy.load(zstandard.decompress(data)).items():
+        name, _, kind = key.partition(_PLANES)
+        arrays[name] = planes.join(array, kind) if kind else array
+    return arrays
 
 
 def array_chunks(
     stream: str, arrays: Arrays, size: int = 1024, mapper: Mapper = map
 ) -> Iterator[Chunk]:
     """For arrays with a row for each frame, among them `period` and `time`."""
+    smooth = [name for name, array in arrays.items() if array.ndim > 1 and array.dtype.kind == "f"]
 
     def chunk(run: tuple[slice, Span]) -> Chunk:
         rows, span = run
-        return Chunk(stream, span, pack({name: array[rows] for name, array in arrays.items()}))
+        return Chunk(stream, span, pack({name: a[rows] for name, a in arrays.items()}, smooth))
 
     return mapper(chunk, split(arrays["period"], arrays["time"], size))
 
@@ -93,10 +106,10 @@ def table_chunk(stream: str, table: pl.DataFrame) -> Chunk:
     return Chunk(stream, Span(), parquet.getvalue())
 
 
-def _data(row: Row[Any] | Any) -> bytes:
-    if row.format > FORMAT:
+def _data(version: int, data: bytes) -> bytes:
+    if version > FORMAT:
         raise ConflictError("this result was stored by a newer version of offball; upgrade")
-    return bytes(row.data)
+    return bytes(data)
 
 
 _STREAM: Select[Any] = (
@@ -104,6 +117,7 @@ _STREAM: Select[Any] = (
     .where(chunks.c.job_id == bindparam("job_id"), chunks.c.stream == bindparam("stream"))
     .execution_options(binary=True)
 )
+_AT = _STREAM.filter_by(period=bindparam("period"), start=bindparam("start"))
 _NEAREST = (
     _STREAM.where(chunks.c.period == bindparam("period"), chunks.c.start <= bindparam("time"))
     .order_by(chunks.c.start.desc())
@@ -112,7 +126,7 @@ _NEAREST = (
 
 
 def _blobs(db: Connection, query: Select[Any], job_id: str, stream: str) -> list[bytes]:
-    return [_data(row) for row in db.execute(query, {"job_id": job_id, "stream": stream})]
+    return [_data(*row) for row in db.execute(query, {"job_id": job_id, "stream": stream})]
 
 
 def _any_blob(db: Connection, job_id: str, stream: str) -> bytes:
@@ -136,7 +150,22 @@ def read_nearest(
 ) -> bytes | None:
     where = {"job_id": job_id, "stream": stream, "period": period, "time": time}
     row = db.execute(_NEAREST, where).first()
-    return _data(row) if row else None
+    return _data(*row) if row else None
+
+
+def starts(db: Connection, job_id: str, stream: str) -> dict[int, list[float]]:
+    """By period, where each chunk's span starts, in order."""
+    spans = select(*chunks.c["period", "start"]).filter_by(job_id=job_id, stream=stream)
+    rows = db.execute(spans.order_by("period", "start"))
+    return {period: [row.start for row in own] for period, own in groupby(rows, itemgetter(0))}
+
+
+async def read_at(
+    reader: QuickReader, job_id: str, stream: str, period: int, start: float
+) -> bytes:
+    if row := await reader.row(_AT, job_id=job_id, stream=stream, period=period, start=start):
+        return _data(*row)
+    raise NotFoundError.of("job", job_id)
 
 
 def read_arrays(db: Connection, job_id: str, stream: str, window: Window = EVERYTHING) -> Arrays:

@@ -5,13 +5,12 @@ from numpy.typing import NDArray
 
 from models.kernels.jit import kernel
 from models.types import Floats
-from services.storage import chunks
+from services.storage import chunks, planes
 from services.storage.chunks import Arrays
 
 LEVELS = 625
 
 Residuals = NDArray[np.int16]
-Planes = NDArray[np.uint8]
 
 
 @kernel
@@ -32,32 +31,17 @@ def _residuals(values: Floats, peaks: Floats, nx: int) -> Residuals:
 
 
 @kernel
-def _changes(residuals: Residuals) -> Planes:
-    """Each frame's difference from the last, zigzagged, as its low and high bytes."""
+def _values(residuals: Residuals, peaks: Floats, nx: int) -> Floats:
     frames, cells = residuals.shape
-    planes, last = np.empty((2, frames, cells), np.uint8), np.zeros(cells, np.int16)
+    values, padded = np.empty((frames, cells), np.float32), np.zeros(cells + nx, np.int16)
+    level, below = padded[nx:], padded
     for f in range(frames):
-        row, low, high = residuals[f], planes[0, f], planes[1, f]
+        row, out, step, rise = residuals[f], values[f], peaks[f] / np.float32(LEVELS), 0
         for cell in range(cells):
-            change = np.int16(row[cell] - last[cell])
-            zigzag = np.uint16((change << 1) ^ (change >> 15))
-            low[cell], high[cell] = zigzag & 255, zigzag >> 8
-        last = row
-    return planes
-
-
-@kernel
-def _restored(planes: Planes, are_changes: bool) -> Residuals:
-    _, frames, cells = planes.shape
-    residuals, last = np.empty((frames, cells), np.int16), np.zeros(cells, np.int16)
-    for f in range(frames):
-        row, low, high = residuals[f], planes[0, f], planes[1, f]
-        for cell in range(cells):
-            zigzag = np.int16(low[cell] | (high[cell] << 8))
-            row[cell] = last[cell] + ((zigzag >> 1) ^ -(zigzag & 1))
-        if are_changes:
-            last = row
-    return residuals
+            rise += row[cell]
+            level[cell] = below[cell] + rise
+            out[cell] = np.float32(level[cell]) * step
+    return values
 
 
 def encode(values: Floats, nx: int) -> Arrays:
@@ -67,19 +51,16 @@ def encode(values: Floats, nx: int) -> Arrays:
 
 
 def decode(arrays: Arrays, rows: slice | NDArray[np.bool_], nx: int) -> Floats:
-    steps, peaks = arrays["residuals"][rows].cumsum(1, dtype=np.int16), arrays["peaks"][rows]
-    levels = steps.reshape(len(peaks), -1, nx).cumsum(1, dtype=np.int16).reshape(steps.shape)
-    return np.asarray(levels * (peaks / np.float32(LEVELS))[:, None])
+    return _values(arrays["residuals"][rows], arrays["peaks"][rows], nx)
 
 
 def pack(arrays: Arrays) -> bytes:
     """A chunk of consecutive frames' arrays, those from `encode` among them."""
-    others = {name: array for name, array in arrays.items() if name != "residuals"}
-    return chunks.pack(others | {"changes": _changes(arrays["residuals"])})
+    return chunks.pack(arrays, smooth=[name for name, array in arrays.items() if array.ndim > 1])
 
 
 def unpack(data: bytes) -> Arrays:
     arrays = chunks.unpack(data)
-    name = "changes" if "changes" in arrays else "planes"  # format 1 kept each frame by itself
-    arrays["residuals"] = _restored(arrays.pop(name), name == "changes")
+    if (bytes_ := arrays.pop("planes", None)) is not None:  # format 1 kept each frame by itself
+        arrays["residuals"] = planes.join(bytes_[:, None], "i")[0]
     return arrays

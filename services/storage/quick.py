@@ -31,9 +31,9 @@ class QuickReader:
         self._dialect = _NAMED if self._in_sqlite else backend.engine.dialect
         self._connection: Any = None
         self._turn = asyncio.Lock()
-        self._unsent: dict[tuple[str, ...], asyncio.Task[Found]] = {}
+        self._unsent: dict[tuple[Any, ...], asyncio.Task[Found]] = {}
 
-    async def row(self, query: Select[Any], **values: str) -> Found:
+    async def row(self, query: Select[Any], **values: object) -> Found:
         """The query's only parameters must be `values`."""
         sql = _sql(query, self._dialect)
         if self._in_sqlite:
@@ -44,7 +44,7 @@ class QuickReader:
             self._unsent[key] = asyncio.create_task(self._in_turn(key, values))
         return await asyncio.shield(self._unsent[key])
 
-    def _from_sqlite(self, sql: str, values: dict[str, str]) -> Found:
+    def _from_sqlite(self, sql: str, values: dict[str, object]) -> Found:
         """With a write-ahead log, a reader waits for nobody."""
         self._connection = self._connection or self._engine.raw_connection()
         try:
@@ -53,7 +53,7 @@ class QuickReader:
             raise OperationalError(sql, None, error) from error
         return rows[0] if rows else None
 
-    async def _in_turn(self, key: tuple[str, ...], values: dict[str, str]) -> Found:
+    async def _in_turn(self, key: tuple[Any, ...], values: dict[str, object]) -> Found:
         async with self._turn:
             del self._unsent[key]
             try:
@@ -61,7 +61,7 @@ class QuickReader:
             except OperationalError:  # the connection may date from before a restart
                 return await self._from_postgres(key[0], values)
 
-    async def _from_postgres(self, sql: str, values: dict[str, str]) -> Found:
+    async def _from_postgres(self, sql: str, values: dict[str, object]) -> Found:
         import psycopg  # slow to import, and SQLite's users never need it
 
         try:
@@ -70,7 +70,8 @@ class QuickReader:
                 self._connection = await psycopg.AsyncConnection.connect(
                     **{"connect_timeout": 5, **options}, autocommit=True
                 )
-            found: Found = await (await self._connection.execute(sql, values)).fetchone()
+            cursor = await self._connection.execute(sql, values, binary=True)
+            found: Found = await cursor.fetchone()
         except psycopg.OperationalError as error:
             raise OperationalError(sql, None, error) from error
         return found

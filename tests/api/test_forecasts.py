@@ -2,6 +2,7 @@ import io
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 import safetensors.numpy
 from PIL import Image
@@ -61,10 +62,8 @@ def test_a_forecaster_is_registered_used_and_deleted(client, service):
     ]
     assert get(client, "/forecasters").json()["items"] == [get(client, path).json()]
     assert get(client, "/forecasters", sport="soccer").json()["total"] == 0
-    assert safetensors.numpy.load(get(client, f"{path}/weights").content)["linear"].shape == (
-        17,
-        16,
-    )
+    weights = safetensors.numpy.load(get(client, f"{path}/weights").content)
+    assert weights["linear"].shape == (17, 16)
 
     job = client.run(
         "forecast", match_id=match_id, forecaster_id=trained["forecaster_id"], stride=10
@@ -102,6 +101,23 @@ def test_stored_forecasts_have_a_path_and_an_interval(rugby):
     some = get(client, f"/matches/{match_id}/forecasts", period=1, start=3, end=6, stride=5).json()
     assert some["forecasts"] == [f for f in stored if 3 <= f["time"] <= 6 and f["time"] % 0.5 == 0]
     assert some["forecasts"]
+
+
+def test_a_filled_ball_is_forecast_as_it_was_tracked(rugby):
+    client, _, trained, _ = rugby
+    (_, (name, tracking)), events = simulated_files("rugby", 20)
+    table, gap = pl.read_csv(tracking), pl.col("Time [s]").is_between(10, 12)
+    sent = table.with_columns(pl.when(~gap).then(pl.col("^ball_.*$"))).write_csv()
+    files = [("tracking", (name, sent)), events]
+    ids = [
+        upload(client, files, "rugby", options=json.dumps({"fill_ball": f})) for f in (False, True)
+    ]
+    assert [client.match(one)["ball"] for one in ids] == ["tracked", "reconstructed"]
+    plain, filled = (
+        client.wait(client.run("forecast", match_id=one, forecaster_id=trained["forecaster_id"]))
+        for one in ids
+    )
+    assert (filled["ball"], filled["forecasts"]) == ("tracked", plain["forecasts"])
 
 
 @pytest.mark.parametrize("team", ["home", "away"])

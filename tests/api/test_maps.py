@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 import shapely
 
@@ -53,6 +54,10 @@ def test_a_stored_map_is_what_evaluate_gives_for_that_frame(client, mapped):
     assert series["team_value"] == [stored["team_value"]]
     shares = {p["id"]: p["share"][0] for p in series["players"] if p["share"] != [None]}
     assert shares == {p["id"]: p["share"] for p in stored["players"]}
+    table = client.http.get(f"{mapped}/series/ppcf?period=2&start=7&end=7&format=csv").content
+    [row] = pl.read_csv(table).rows(named=True)
+    assert {name: row[f"{name}_share"] for name in shares} == shares and row["simulated"]
+    assert all(row[f"{name}_defence_share"] is None for name in shares)
 
 
 def test_maps_are_compressed_and_cached_until_a_newer_job(client, mapped):

@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import json
+import lzma
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -25,8 +27,9 @@ def test_the_same_content_is_the_same_match_and_no_new_work(client):
     with ThreadPoolExecutor(4) as pool:
         jobs = list(pool.map(lambda _: post_match(client, external_id="m"), range(4)))
     client.wait(jobs[0])
-    zipped = [(role, ("other.gz", gzip.compress(data))) for role, (_, data) in (EVENTS, TRACKING)]
-    jobs += [post_match(client, zipped, external_id="m", replace=again) for again in (False, True)]
+    for packer, again in ((gzip, False), (bz2, True), (lzma, False)):
+        packed = [(role, ("x", packer.compress(data))) for role, (_, data) in (EVENTS, TRACKING)]
+        jobs.append(post_match(client, packed, external_id="m", replace=again))
     assert {job["id"] for job in jobs} == {job["id"] for job in client.jobs()} == {jobs[0]["id"]}
     assert len(client.matches()) == 1
 

@@ -89,7 +89,7 @@ def test_a_calibrated_set_serves_its_own_tenants_jobs(service, client):
     job = client.run("calibrate", name="ours", match_ids=ids, folds=2)
     fitted = client.wait(job)
     assert fitted["skipped"] == {} and fitted["simulated"] and fitted["shots"]["before"] is None
-    for model in ("ppcf", "pbcf", "pass"):
+    for model in ("ppcf", "pass"):
         before, after = (fitted["passes"][when]["models"][model] for when in ("before", "after"))
         assert after["log_loss"] < before["log_loss"]
 

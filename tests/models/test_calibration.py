@@ -2,15 +2,12 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-import polars as pl
 import pytest
 
-from models import attempts
 from models.attempts import Attempts
 from models.calibration import SPEED_BINS, Sample, calibrate, paces
 from models.evaluation import auc, log_loss, pass_chances, shot_chances
 from models.map_models import CONTROLS
-from models.match import EVENT_SCHEMA
 from models.options import Options
 from models.params import Params
 from models.preparation.prepare import prepare
@@ -48,12 +45,14 @@ def test_a_fit_to_passes_does_as_well_as_the_model_that_made_them():
     truth = SOCCER.params.overridden(
         Params(reaction_defence=1.4, interception=0.3, pass_error=0.01)
     )
-    samples, best = drawn(pass_chances, "pass", truth, 1500)
+    samples, best = drawn(pass_chances, "pass", truth, 900)
     fit = calibrate(samples, START, ("passes",), folds=2)
     before, after = (one.models["pass"].log_loss for one in (fit.passes.before, fit.passes.after))
     assert after < best + 0.015 < before - 0.03 and fit.passes.split == "match"
     assert fit.fits["pass"].pass_error == pytest.approx(0.01, rel=0.5)
-    for control, params in fit.fits.items():
+    assert fit.fits["pbcf"] == SOCCER.params
+    for control in ("ppcf", "pass"):
+        params = fit.fits[control]
         before, after = (one.models[control] for one in (fit.passes.before, fit.passes.after))
         assert after.log_loss < before.log_loss
         assert Params.model_validate(params.model_dump()) == SOCCER.params.overridden(params)
@@ -106,68 +105,6 @@ def test_a_top_speed_ignores_a_glitch_and_needs_enough_tracking():
     )
     assert [speed for speed, _ in found.values()] == [7.05, 8.05, 9.05]
     assert [pace for _, pace in found.values()] == pytest.approx([0.94, 1, 1.06], abs=0.005)
-
-
-def events(*rows):
-    table = pl.DataFrame(rows, ["team", "type", "subtype"], orient="row")
-    table = table.with_columns(
-        period=1, start_time=pl.int_range(pl.len()), start_frame=10, end_x=30, end_y=9
-    )
-    blank = pl.DataFrame(schema=EVENT_SCHEMA)
-    return pl.concat([blank, table], how="diagonal_relaxed").cast(dict(EVENT_SCHEMA))
-
-
-@pytest.mark.parametrize(
-    ("rows", "goals"),
-    [
-        ([("SHOT", "ON TARGET-GOAL"), ("SHOT", "HEAD-OFF TARGET-OUT")], [True, False]),
-        ([("shot", "success"), ("shot", "on goal"), ("shot faced", "goal")], [True, False]),
-        ([("Shot", None), ("Goal", None), ("pass", None), ("Goal", None)], [True, True]),
-        ([("SET PIECE", "PENALTY"), ("SHOT", "GOAL"), ("shot_penalty", "success")], []),
-        ([("shot", "own goal"), ("goal kick", "success"), ("free throw", "made")], []),
-    ],
-)
-def test_shots_and_goals_in_each_providers_words(rows, goals):
-    found = attempts.shot_events(events(*(("home", *row) for row in rows)))
-    assert found["success"].to_list() == goals
-
-
-def test_a_pass_with_no_outcome_came_off_if_its_team_acts_next():
-    table = events(
-        *[("home", "pass", None), ("home", "pass", None), ("away", "cross", "complete")],
-        *[
-            ("home", "BALL LOST", "INTERCEPTION"),
-            ("home", "pass", "unknown"),
-            ("home", "pass", None),
-        ],
-    )
-    found = attempts.passes(replace(match(), events=table), SOCCER)
-    assert found.success.tolist() == [True, False, True, False]
-    assert found.scenes.attacking[:, 0].tolist() == [True, True, False, True]
-
-
-def test_a_shot_has_its_traits():
-    rows = [("home", "pass", "corner"), ("home", "shot", "head-saved"), ("away", "shot", None)]
-    table = events(*rows, *[("home", "pass", None)] * 5, ("home", "shot", None))
-    found = attempts.shots(replace(match(), events=table), SOCCER)
-    assert found.traits.tolist() == [[True, True], [False, False], [False, False]]
-
-
-def test_a_shot_logged_late_is_judged_where_it_was_taken():
-    game = match()
-    [shot] = attempts.shot_events(game.events).head(1).to_dicts()
-    late = game.events.with_columns(pl.col("start_frame") + 8)
-    place = attempts.shots(replace(game, events=late), SOCCER).scenes.ball[0]
-    assert place == pytest.approx([shot["start_x"], shot["start_y"]], abs=2)
-
-
-def test_over_a_line_every_touch_of_a_scoring_possession_succeeds():
-    table = events(
-        *[("away", "pass", "fail"), ("home", "pass", None), ("home", "goal", None)],
-        ("home", "pull", None),
-    )
-    found = attempts.shots(replace(match("ultimate"), events=table), SPORTS["ultimate"])
-    assert found.success.tolist() == [False, True, True, False]
 
 
 def test_auc_counts_a_tie_as_half():

@@ -1,6 +1,8 @@
 """Backup and restore, by the commands in docs/operations.md."""
 
+import os
 import subprocess
+from pathlib import Path
 
 from typer.testing import CliRunner
 
@@ -9,6 +11,7 @@ from services.backend import Backend
 from services.jobs import ledger
 from tests.cluster import settings_from
 from tests.in_process import in_process
+from tests.manual import PATH, examples
 from tests.servers import Postgres, until
 from tests.support import simulated_files
 from worker.shift import drain
@@ -21,7 +24,7 @@ def offball(*arguments):
 
 
 def test_a_backup_made_in_mid_job_restores_whole(backend, back_end, back_end_settings, tmp_path):
-    file, variables = tmp_path / "backup", back_end_settings(back_end)
+    variables = back_end_settings(back_end)
     with in_process(backend, "club") as http:
         upload = http.post("/v1/matches", data={"sport": "soccer"}, files=simulated_files()).json()
         drain(backend, "single")
@@ -34,14 +37,14 @@ def test_a_backup_made_in_mid_job_restores_whole(backend, back_end, back_end_set
         paths = [f"/v1/matches/{upload['match_id']}{part}" for part in parts]
         answers, key = [http.get(path).raise_for_status().content for path in paths], http.headers
 
-    if back_end == "sqlite":
-        assert offball("backup", file, "--data-dir", tmp_path).exit_code == 0
-        assert offball("restore", file, "--data-dir", tmp_path / "new").exit_code == 0
-    else:
-        old, new = backend.settings.database, variables["OFFBALL_DATABASE_URL"]
-        subprocess.run([Postgres.program("pg_dump"), "-Fc", "-Z0", "-f", file, old], check=True)
-        restore = [Postgres.program("pg_restore"), "--single-transaction", "--no-owner"]
-        subprocess.run([*restore, "-d", new, file], check=True)
+    start, names = "offball backup", {"PATH": PATH}
+    if back_end == "postgres":
+        start, names["PATH"] = "pg_dump", f"{Path(Postgres.program('pg_dump')).parent}:{PATH}"
+        names["OFFBALL_DATABASE_URL"] = backend.settings.database
+        names["NEW_DATABASE_URL"] = variables["OFFBALL_DATABASE_URL"]
+    [script] = [block for _, block in examples("docs/operations.md") if start in block]
+    script = script.replace("NEW_DIR", "new").replace("DIR", ".")
+    subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=os.environ | names, check=True)
 
     restored = Backend(settings_from(tmp_path / "new", variables))
     with in_process(restored, "nobody") as http:
@@ -62,13 +65,3 @@ def test_nothing_is_overwritten_and_no_bad_file_is_restored(tmp_path):
     file.write_bytes(file.read_bytes()[:40_000])
     assert "cannot copy" in offball("restore", file, "--data-dir", tmp_path / "new").output
     assert list((tmp_path / "new").iterdir()) == []
-
-
-def test_a_tenants_limits_are_set_one_at_a_time(tmp_path):
-    def limits(*options):
-        return offball("limits", "--tenant", "club", *options, "--data-dir", tmp_path).output
-
-    assert "no tenant" in limits("--rate", 5)
-    offball("keys", "create", "--tenant", "club", "--data-dir", tmp_path)
-    limits("--rate", 5)
-    assert '"rate": 5.0' in limits("--queued-jobs", 7) and '"queued_jobs": 7' in limits()

@@ -6,7 +6,7 @@ import httpx
 import numpy as np
 import pytest
 
-from offball import Client, JobError, OffballError, retries
+from offball import Client, Job, JobError, OffballError, retries
 from offball import client as client_module
 from tests.support import simulated_files, upload
 
@@ -109,6 +109,7 @@ def test_maps_and_tables_come_as_arrays_and_data_frames(sqlite_client, monkeypat
 def test_a_wait_can_time_out_and_a_failure_says_why(sqlite_client, tmp_path):
     (file := tmp_path / "home.csv").write_text("nothing,useful\n1,2\n")
     job = sqlite_client.upload("soccer", file)
+    assert set(job) == set(Job.__annotations__)
     with pytest.raises(TimeoutError):
         sqlite_client.wait(job | {"status": "running"}, timeout=0)
     with pytest.raises(JobError, match=r"home\.csv"):

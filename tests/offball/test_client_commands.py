@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -8,10 +9,9 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from offball.cli import app
+from offball.commands.pairs import fields
 from offball.commands.sending import by_role
-from offball.commands.talking import fields
 from tests.browser import key_of
-from tests.servers import free_port
 from tests.support import simulated_files
 
 
@@ -45,6 +45,15 @@ def test_commands_chain_by_the_ids_that_they_print(offball):
     assert [one["kind"] for one in json.loads(offball("jobs --json"))] == ["maps", "ingest"]
 
 
+def test_an_upload_is_labelled_for_batches_and_can_be_replaced(offball):
+    offball("upload tracking.csv --sport soccer --external-id 7")
+    line = "upload tracking.csv events.csv --sport soccer --external-id 7 --tag a --tag b"
+    assert "external_id" in offball(line, code=1)
+    offball(f"{line} --date 2026-03-14 --replace")
+    [match] = json.loads(offball("matches --json"))
+    assert (match["tags"], match["date"]) == (["a", "b"], "2026-03-14")
+
+
 def test_run_goes_from_files_to_pictures(offball):
     line = "run tracking.csv events.csv --sport soccer --model ppcf --model obso --top 1 --json"
     files = [Path(file) for file in json.loads(offball(line))["files"]]
@@ -68,6 +77,7 @@ def test_each_failure_has_its_own_exit_code(offball):
     )
     assert "No such file" in offball("fetch matches -o nowhere/a.json", code=1)
     assert "--at" in offball("run tracking.csv --sport soccer --at soon", code=2)
+    assert "0 to 19.9 s" in offball("run tracking.csv --sport soccer --at 45:10", code=2)
     assert "--url" in offball("matches --url nowhere", code=2)
     assert "bad.csv" in offball("upload bad.csv --sport soccer", code=3)
     assert "unknown or revoked" in offball("matches --key ob_a_b", code=5)
@@ -76,7 +86,9 @@ def test_each_failure_has_its_own_exit_code(offball):
 
 def test_a_service_that_is_down_is_one_line(offball, monkeypatch):
     monkeypatch.setattr("offball.retries.FIRST_PAUSE", 0)
-    message = offball(f"matches --url http://127.0.0.1:{free_port()}", code=4)
+    with socket.socket() as deaf:  # holds the port, and does not listen
+        deaf.bind(("127.0.0.1", 0))
+        message = offball(f"matches --url http://127.0.0.1:{deaf.getsockname()[1]}", code=4)
     assert message.startswith("offball: cannot reach 127.0.0.1") and message.count("\n") == 1
 
 
@@ -85,6 +97,7 @@ def test_a_service_that_is_down_is_one_line(offball, monkeypatch):
     [
         ("home.csv away.csv Events.csv", ("home.csv away.csv", "Events.csv", "")),
         ("a_meta.xml a_raw.dat", ("a_raw.dat", "", "a_meta.xml")),
+        ("info.xml positions.xml", ("positions.xml", "", "info.xml")),
         ("event_12.json", ("event_12.json", "", "")),
     ],
 )

@@ -7,6 +7,7 @@ import pytest
 from models.forecast import windows
 from models.forecast.forecaster import Forecaster
 from models.forecast.importance import feature_names, importances, rebuilt
+from models.forecast.play import OUT_BY
 from models.forecast.settings import NETWORKS, Settings
 from models.forecast.windows import Windows
 from services.storage import chunks
@@ -118,6 +119,13 @@ def test_missing_players_are_tolerated(architecture, missing):
     positions[gone.repeat(20, 0)] = np.nan
     errors = forecast(architecture, positions=positions).progress - held_out().future()[..., 0]
     assert np.square(errors).mean() < 1.5 * np.square(held_out().future()[..., 0]).mean()
+
+
+def test_the_default_keeps_the_ball_on_the_pitch():
+    moved = replace(signal(), ball=(signal().ball + np.float32([9, 0])).clip(max=14))
+    made, place = forecast("default", ball=moved.ball), moved.ball[held_out().moments, :1]
+    assert (place + made.high).max() == pytest.approx(14 + OUT_BY)
+    assert (made.low <= made.progress).all() and (made.progress <= made.high).all()
 
 
 def test_the_interval_holds_about_four_in_five():

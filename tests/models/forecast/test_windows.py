@@ -125,6 +125,12 @@ def test_five_matches_are_split_by_match():
     assert (split.by, used) == ("match", [{0, 1, 2}, {3}, {4}])
 
 
+def test_a_clip_among_five_matches_is_not_all_of_the_validation():
+    tracking = play.join([signal(ticks) for ticks in (1000, 1000, 1000, 45, 1000)])
+    split = windows.split(windows.examples(tracking, 16))
+    assert split.by == "block" and len(split.validation) > 400
+
+
 def test_players_are_in_shirt_order_and_a_substitute_takes_the_empty_place():
     players = [Player(id=f"Home_{number}", team="home") for number in (10, 2, 1)]
     assert play.squads(players).tolist() == [[2, 1, 0], [-1, -1, -1]]

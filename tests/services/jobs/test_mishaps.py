@@ -205,3 +205,13 @@ def test_a_client_that_hangs_up_in_mid_upload_leaves_nothing(service):
     with service.backend.read() as db:
         assert limits.usage(db, service.backend.settings, "hangs up").storage_bytes == 0
         assert not db.scalar(select(func.count()).where(tables.matches.c.tenant == "hangs up"))
+
+
+@pytest.mark.parametrize("back_end", ["postgres"])
+def test_an_upload_holds_one_connection_so_many_cannot_starve_the_pool(backend, http):
+    held = []
+    event.listen(
+        backend.engine, "checkout", lambda *_: held.append(backend.engine.pool.checkedout())
+    )
+    assert post(http).status_code == 202
+    assert max(held) == 1

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from models.forecast.settings import NETWORKS
 from services import intake
 from services.jobs import records
 from services.jobs.kind import Run
@@ -54,7 +55,8 @@ def test_a_lost_worker_resumes_from_its_checkpoint(backend, monkeypatch):
 def test_a_search_shows_progress_holds_up_no_other_job_and_can_be_cancelled(sqlite_client):
     client = sqlite_client
     match_id = upload(client, simulated_files(*FILES), "rugby")
-    search = {"architectures": ["dlinear", "crossformer", "transformer"], "candidates": 8}
+    # The first shows progress soon, and the rest would take many minutes.
+    search = {"architectures": ["dlinear", *NETWORKS], "candidates": 8}
     job = client.run("train", match_ids=[match_id], horizon=16, search=search)
     while (seen := client.job(job, wait=0.1))["progress"] <= 0.05:
         assert seen["status"] in ("queued", "running")

@@ -14,7 +14,7 @@ import pytest
 import xlsxwriter
 
 from models.types import InputError
-from services.storage.uploads import unpack
+from services.storage.packing import unpack
 from tests.support import ROOT
 
 PEAK_BYTES, CPU_SECONDS = 700e6, 60
@@ -28,7 +28,7 @@ from pathlib import Path
 resource.setrlimit(resource.RLIMIT_CPU, ({CPU_SECONDS}, {CPU_SECONDS}))
 resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
 from models.types import InputError
-from services.storage.uploads import unpack
+from services.storage.packing import unpack
 from tests.services.readers.reading import recording_of
 
 for folder in sorted(Path(sys.argv[1]).iterdir()):
