@@ -209,21 +209,9 @@ class Client:
 
         return pl.DataFrame(list(self.items(path, **query)), infer_schema_length=None)
 
-    def _series(self, match_id: str, model: str, query: Json) -> Json:
-        return dict(self.get(f"{_path('matches', match_id)}/series/{model}", **query).json())
-
     def series(self, match_id: str, model: str = "ppcf", **window: Any) -> "pl.DataFrame":
         """A row for each stored map. A player's columns are `ID_share` and so on."""
-        import polars as pl
-
-        found = self._series(match_id, model, window)
-        kinds = {"period": pl.Int64, "time": pl.Float64, "attacking_team": pl.String}
-        columns = {name: found[name] for name in (*kinds, "team_value")} | {
-            f"{player['id']}_{name}": player[name]
-            for player in found["players"]
-            for name in ("share", "defence_share", "at_position")
-        }
-        return pl.DataFrame(columns, schema={k: kinds.get(k, pl.Float64) for k in columns})
+        return self._table(match_id, f"series/{model}", window)
 
     def map(
         self, match_id: str, model: str = "ppcf", *, time: float, period: int = 1, **query: Any
@@ -241,7 +229,8 @@ class Client:
         """Every stored map in the window, however many requests that takes."""
         import numpy as np
 
-        found = self._series(match_id, model, window | {"players": False})
+        path = f"{_path('matches', match_id)}/series/{model}"
+        found = self.get(path, **window | {"players": False}).json()
         period, times = np.array(found["period"], np.int64), np.array(found["time"], np.float64)
         source = {"model": model, "job": found["job_id"]}
         grid = self.playback(match_id, start=0, end=0, **source).about["grid"]

@@ -93,11 +93,10 @@ def get_sequence(
         tracks = playback.tracks(call.backend, match, window)
         if not len(tracks.frames):
             raise InputError("period, start, end: there is no frame in this window")
-        events = matches.events(call.backend, match)
-        inside = window.holds(events["period"].to_numpy(), events["start_time"].to_numpy())
+        events = matches.events(call.backend, match, window)
         rebuilt = playback.tracks(call.backend, match, window, ball) if ball else tracks
         ahead = _forecast_at(call, match, forecast, window) if forecast else None
-        drawn = pictures.sequence(match, tracks, rebuilt, events.filter(inside), ahead, picture)
+        drawn = pictures.sequence(match, tracks, rebuilt, events, ahead, picture)
         return file_response(drawn, picture.form)
 
     return cached(request, f"{match.ingest_job} {match.name}", build)

@@ -31,7 +31,7 @@ router = APIRouter(include_in_schema=False)
 
 def _file(request: Request, name: str, policy: str = _VIEWER_POLICY) -> Response:
     if (file := FILES.get(name)) is None or file.suffix not in _TYPES:
-        raise NotFoundError(f"there is no file {name[:60]!r}")
+        raise NotFoundError.of("file", name)
     version = f"{name} {file.stat().st_mtime_ns}"
     response = cached(
         request, version, lambda: Response(file.read_bytes(), 200, None, _TYPES[file.suffix])

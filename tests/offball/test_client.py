@@ -97,9 +97,8 @@ def test_maps_and_tables_come_as_arrays_and_data_frames(sqlite_client, monkeypat
     assert maps.values.mean((1, 2)) == pytest.approx(series["team_value"].to_numpy(), abs=1e-3)
     one = client.map(match_id, period=int(maps.period[-5]), time=maps.time[-5])
     assert np.abs(one.values - maps.values[-5]).max() < 1e-4
-    assert series.row(-5, named=True)[f"{next(iter(one.shares))}_share"] == next(
-        iter(one.shares.values())
-    )
+    for player, share in one.shares.items():
+        assert series[f"{player}_share"][-5] == pytest.approx(share, rel=1e-6)
     assert client.maps(match_id, period=3).values.shape == (0, 32, 50)
     assert client.tracking(match_id, period=2).height == 200
     assert client.events(match_id).height == client.match(match_id)["events"]
