@@ -1,71 +1,81 @@
-"""What users wait for: from a cold start, and from a short clip to ten times a match's cells."""
+"""A cold start, and the same steps through curl, the client and the command line."""
 
+import json
 import os
 import subprocess
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import data
-from benchmarks.harness import Service, report, seconds, service
+from benchmarks.harness import report, seconds, service
 from offball.client import Client
 from offball.embedded import COMMAND, embedded
 
-CLIP = 250
-SIZES = {
-    "a 10 s clip": (CLIP, {"nx": 50, "ny": 32}),
-    "a match": (data.WHOLE_MATCH, {"nx": 50, "ny": 32}),
-    "a match, 10 × the cells": (data.WHOLE_MATCH, {"nx": 158, "ny": 101}),
+SIZES = {"a 10 s clip": 250, "a match": data.WHOLE_MATCH}
+
+
+def _by_client(client: Client, tracking: Path, events: Path) -> None:
+    match = client.wait(client.upload("soccer", tracking, events))["match_id"]
+    client.wait(client.run("maps", match_id=match, model="ppcf"))
+    client.get(f"/v1/matches/{match}/maps/ppcf", time=2, format="geojson")
+
+
+def _by_curl(client: Client, tracking: Path, events: Path) -> None:
+    def curl(path: str, *options: str) -> dict:
+        key = f"Authorization: {client.http.headers['Authorization']}"
+        command = ["curl", "-sf", "-H", key, f"{client.url}/v1{path}", *options]
+        return json.loads(subprocess.check_output(command))
+
+    job = curl("/matches", "-Fsport=soccer", f"-Ftracking=@{tracking}", f"-Fevents=@{events}")
+    match = curl(f"/jobs/{job['id']}?wait=300")["match_id"]
+    job = curl("/jobs", "-d", json.dumps({"kind": "maps", "match_id": match, "model": "ppcf"}))
+    curl(f"/jobs/{job['id']}?wait=300")
+    curl(f"/matches/{match}/maps/ppcf?time=2&format=geojson")
+
+
+def _offball(client: Client, *words: object) -> str:
+    key = client.http.headers["Authorization"].split()[1]
+    env = os.environ | {"OFFBALL_URL": client.url, "OFFBALL_KEY": key}
+    command = [*COMMAND, *map(str, words)]
+    return subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+
+
+def _by_command(client: Client, tracking: Path, events: Path) -> None:
+    match = _offball(client, "upload", tracking, "--events", events, "--sport=soccer").strip()
+    _offball(client, "submit", "maps", f"match_id={match}", "model=ppcf")
+    _offball(client, "fetch", f"matches/{match}/maps/ppcf", "time=2", "format=geojson")
+
+
+WAYS: dict[str, Callable[[Client, Path, Path], None]] = {
+    "curl": _by_curl,
+    "client": _by_client,
+    "command line": _by_command,
 }
 
 
-def _upload(client: Client, frames: int) -> str:
-    return client.wait(client.upload("soccer", *data.whole_match(frames)))["match_id"]
-
-
-def _maps(client: Client, match: str, **fields: object) -> None:
-    client.wait(client.run("maps", match_id=match, model="ppcf", **fields))
-
-
 def _start(label: str, settings: dict[str, str]) -> None:
-    began = time.perf_counter()
+    files, began = data.untuned_match(min(SIZES.values())), time.perf_counter()
     with TemporaryDirectory() as folder, embedded(Path(folder), settings) as running:
         with Client(running.url, running.key) as client:
             client.get("/readyz")
             ready = time.perf_counter() - began
-            _maps(client, _upload(client, CLIP))
+            _by_client(client, *files)
         mapped = time.perf_counter() - began
     stopping = time.perf_counter() - began - mapped
-    report(label, f"ready {ready:.1f} s, first maps {mapped:.1f} s, then {stopping:.1f} s to stop")
-
-
-def _size(running: Service, label: str, frames: int, grid: dict[str, int]) -> None:
-    client, running.peak_bytes, began = running.client, 0, time.perf_counter()
-    match = _upload(client, frames)
-    figures = {"upload": time.perf_counter() - began}
-    figures["maps job"] = seconds(partial(_maps, client, match, grid=grid), 1)
-    path, moments = f"/v1/matches/{match}", iter(range(1, 99))
-    for form in ("json", "geojson", "png"):
-        fetch = partial(client.get, f"{path}/maps/ppcf", format=form)
-        figures[f"{form} map"] = seconds(lambda get=fetch: get(time=next(moments) / 5))
-    figures["series"] = seconds(partial(client.series, match, "ppcf"), 1)
-    for form in ("parquet", "csv"):
-        figures[f"{form} export"] = seconds(partial(client.get, f"{path}/tracking", format=form), 1)
-    shown = ", ".join(f"{name} {taken * 1e3:,.0f}" for name, taken in figures.items())
-    report(f"{label} (ms)", f"{shown}; largest process {running.peak_bytes / 1e6:.0f} MB")
+    report(label, f"ready {ready:.1f} s, first map {mapped:.1f} s, then {stopping:.1f} s to stop")
 
 
 def main() -> None:
-    data.whole_match(CLIP), data.whole_match(data.WHOLE_MATCH)
     with TemporaryDirectory() as cache:
         _start("offball serve, first ever start", {"NUMBA_CACHE_DIR": cache})
     _start("offball serve, later starts", {})
     with service() as running:
-        for label, (frames, grid) in SIZES.items():
-            _size(running, label, frames, grid)
-        key = running.client.http.headers["Authorization"].split()[1]
-        env = os.environ | {"OFFBALL_URL": running.client.url, "OFFBALL_KEY": key}
+        for label, frames in SIZES.items():
+            given = (running.client, *data.untuned_match(frames))
+            times = (f"{name} {seconds(partial(way, *given)):.2f} s" for name, way in WAYS.items())
+            report(f"upload, maps and GeoJSON: {label}", ", ".join(times))
         for word in ("--help", "matches"):
-            taken = seconds(partial(subprocess.check_output, [*COMMAND, word], env=env))
-            report(f"offball {word}", f"{taken:.2f} s")
+            report(f"offball {word}", f"{seconds(partial(_offball, running.client, word)):.2f} s")

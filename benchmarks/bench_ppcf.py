@@ -13,6 +13,7 @@ from benchmarks.harness import BACK_ENDS, report, seconds, service
 from models.pitch import Grid, cell_centres
 from models.ppcf import ppcf
 from models.sports import SPORTS
+from services.backend import Backend
 
 BATCH = 500
 
@@ -40,6 +41,17 @@ def _with_avx2_alone() -> float:
     return float(subprocess.check_output([sys.executable, "-c", code], env=os.environ | target))
 
 
+def _database_bytes(backend: Backend) -> int:
+    """With its indexes and the unused parts of its pages."""
+    size = {
+        "postgresql": "SELECT pg_database_size(current_database())",
+        "sqlite": "SELECT (page_count - freelist_count) * page_size "
+        "FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
+    }
+    with backend.read() as db:
+        return db.exec_driver_sql(size[db.dialect.name]).scalar_one()
+
+
 def _through_http(back_end: str) -> None:
     tracking, events = data.whole_match()
     bare = seconds(lambda: pl.read_csv(tracking), 5)
@@ -61,10 +73,10 @@ def _through_http(back_end: str) -> None:
         total = seconds(compute)
         what = f"{back_end}: compute and store {results[0]:,} maps, {total:.2f} s"
         _against_peer(what, total / results[0], "20,000×")
-        before = client.get("/v1/usage").json()["storage_bytes"]
+        before = _database_bytes(running.backend)
         client.wait(client.run("maps", match_id=first, model="ppcf"))
-        stored = client.get("/v1/usage").json()["storage_bytes"] - before
-        report(f"{back_end}: PPCF at default settings", f"{stored / 1e6:.1f} MB", "30 MB")
+        grown = f"{(_database_bytes(running.backend) - before) / 1e6:.1f} MB"
+        report(f"{back_end}: PPCF at default settings grows the database by", grown, "30 MB")
         report(f"{back_end}: largest process", f"{running.peak_bytes / 1e6:.0f} MB", "1,000 MB")
 
 

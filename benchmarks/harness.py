@@ -13,7 +13,9 @@ import psutil
 
 from offball.client import Client
 from offball.embedded import embedded
+from services.backend import Backend
 from tests import servers
+from tests.cluster import settings_from
 from tests.support import upload
 
 BACK_ENDS = ["sqlite", "postgres"] if servers.INSTALLED else ["sqlite"]
@@ -36,6 +38,7 @@ def report(what: str, figure: str, target: str = "") -> None:
 @dataclass
 class Service:
     client: Client
+    backend: Backend
     peak_bytes: int = 0  # of its largest process
 
 
@@ -47,16 +50,25 @@ def _watch_memory(service: Service, pid: int, over: threading.Event) -> None:
 
 
 @contextmanager
+def back_end_settings(back_end: str) -> Iterator[dict[str, str]]:
+    """For Postgres, those of servers that last as long as the block."""
+    if back_end == "sqlite":
+        yield {}
+        return
+    with servers.running(servers.Postgres) as database, servers.running(servers.Redis) as broker:
+        yield servers.fresh_settings(database, broker)
+
+
+@contextmanager
 def service(back_end: str = "sqlite", settings: Mapping[str, str] = {}) -> Iterator[Service]:
     """`offball serve` with an empty database, already warm."""
     with ExitStack() as stack:
-        if back_end == "postgres":
-            kinds = (servers.Postgres, servers.Redis)
-            pair = [stack.enter_context(servers.running(kind)) for kind in kinds]
-            settings = {**servers.fresh_settings(*pair), **settings}
+        settings = {**stack.enter_context(back_end_settings(back_end)), **settings}
         folder = Path(stack.enter_context(TemporaryDirectory()))
         running = stack.enter_context(embedded(folder, settings))
-        started = Service(stack.enter_context(Client(running.url, running.key)))
+        backend = Backend(settings_from(folder, settings))
+        stack.callback(backend.engine.dispose)
+        started = Service(stack.enter_context(Client(running.url, running.key)), backend)
         upload(started.client)
         over = threading.Event()
         stack.callback(over.set)

@@ -1,13 +1,13 @@
 """What the season and scaling benchmarks share: a cluster, the real clip, and batches."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import data
+from benchmarks.harness import back_end_settings
 from offball.client import Client
-from tests import servers
 from tests.cluster import Cluster, cluster
 
 CLIP = (
@@ -19,14 +19,12 @@ CLIP = (
 @contextmanager
 def empty_cluster(back_end: str, **settings: object) -> Iterator[Cluster]:
     variables = {f"OFFBALL_{name.upper()}": str(value) for name, value in settings.items()}
-    with ExitStack() as stack:
-        if back_end == "postgres":
-            kinds = (servers.Postgres, servers.Redis)
-            variables |= servers.fresh_settings(
-                *(stack.enter_context(servers.running(k)) for k in kinds)
-            )
-        folder = Path(stack.enter_context(TemporaryDirectory()))
-        yield stack.enter_context(cluster(folder, variables))
+    with (
+        back_end_settings(back_end) as servers,
+        TemporaryDirectory() as folder,
+        cluster(Path(folder), variables | servers) as started,
+    ):
+        yield started
 
 
 def start_batch(client: Client, analyses: list[dict], **matches: object) -> str:
