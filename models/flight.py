@@ -95,7 +95,8 @@ class Flights:
             self.values,
             self.share,
         )
-        if isinstance(speeds, list) or not (fan := _fan(speeds, float(top.min()), params)):
+        few = self.points.shape[1] <= WIDTH  # and so nothing for rays to share
+        if few or isinstance(speeds, list) or not (fan := _fan(speeds, float(top.min()), params)):
             acceleration = float(params.acceleration or math.inf)
             along_paths(*race, tiling(self.points), acceleration, _knots(speeds))
         elif speeds <= top.min() and rates[scenes.holder].any():

@@ -20,7 +20,8 @@ def _gaussian(scenes: Scenes, points: Floats, params: Params, times: Surfaces) -
 
 def _closeness(scenes: Scenes, places: Floats, params: Params) -> Floats:
     """The Gaussian, scaled to peak at 1."""
-    return np.exp(scenes.squared_distance(places) * np.float32(-0.5 / params.transition_spread**2))
+    steepness = np.float32(-0.5 / params.transition_spread**2)
+    return np.asarray(np.exp(scenes.squared_distance(places) * steepness))
 
 
 def obso(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:

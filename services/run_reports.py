@@ -9,10 +9,10 @@ from models.types import Schema
 from services import matches
 from services.backend import Backend
 from services.jobs.kind import Run
-from services.kinds.timing import ValuedRun, in_parallel, value_runs
 from services.match_sets import MatchIds, of_one_sport
 from services.matches import StoredMatch
 from services.timing_setup import TimingChoice, TimingSetup, check_continuous
+from services.valued_runs import ValuedRun, value_runs
 
 
 class OverMatches(Schema):
@@ -40,6 +40,6 @@ class RunsSpec(BaseModel):
     def valued(self, run: Run) -> Iterator[tuple[StoredMatch, list[ValuedRun]]]:
         for at, (match_id, setup) in enumerate(self.matches.items()):
             match, share = run.match(match_id), 1 / len(self.matches)
-            each = in_parallel(run, at * share, share)
+            each = run.mapper(at * share, share)
             frames = matches.frames(run.backend, match)
             yield match, value_runs(frames, match.players, setup, each=each)

@@ -20,7 +20,7 @@ from services.backend import Backend
 from services.errors import NotFoundError
 from services.jobs.records import Finished
 from services.json_arrays import Column
-from services.kinds.timing import NamedRun, TimingSpec, ValuedRun, locate
+from services.kinds.timing import TimingSpec
 from services.map_setup import MapSetup
 from services.maps import Map, one_map
 from services.matches import StoredMatch
@@ -28,6 +28,7 @@ from services.paging import Page, Paging
 from services.storage import chunks
 from services.storage.chunks import Window
 from services.timing_setup import TimingSetup
+from services.valued_runs import NamedRun, ValuedRun, locate
 
 Order = Literal["start", "lost", "v_timing", "v_real", "best_shift"]
 Shift = float | Literal["best"]

@@ -8,15 +8,18 @@ from models.forecast import live
 from models.map_models import MAP_MODELS, ModelName
 from models.match import Match
 from models.options import Options
+from models.params import Params
 from models.preparation.prepare import prepare
 from models.quality import Quality
 from models.scene import Point, Scene, ScenePlayer
 from models.simulation import simulate
+from models.timing.detection import Detection
 from models.types import TEAMS
 from services import maps
-from services.kinds import timing
 from services.settings import Settings
 from services.storage import map_codec
+from services.timing_setup import TimingSetup
+from services.valued_runs import ValuedRun, value_runs
 
 
 def warm_model(model: ModelName, settings: Settings) -> None:
@@ -35,12 +38,21 @@ def warm_preparation() -> Match:
     return prepare(untold, "soccer", Options(), Quality())
 
 
+def warm_timing(match: Match) -> list[ValuedRun]:
+    """Loads every kernel, given a second or two of any match in which someone moves."""
+    info = match.info
+    any_move = Detection(acceleration=0.5, peak_speed=0, min_duration=0.2, cone_length=0)
+    fields = {"sport": info.sport, "pitch": info.pitch, "params": Params(), "max_shift": 0.1}
+    setup = TimingSetup(**fields, model="ppcf", detection=any_move)
+    return value_runs(match.frames, info.players, setup)
+
+
 def warm_everything(settings: Settings) -> None:
     """In the order in which a new user needs them."""
     match = warm_preparation()
     for model in MAP_MODELS:
         warm_model(model, settings)
-    timing.warm(match)
+    warm_timing(match)
     live.warm()
     rugby = simulate("rugby", 4)
     prepare(replace(rugby, ball=rugby.ball * np.nan), "rugby", Options(), Quality())

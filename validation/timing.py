@@ -18,10 +18,10 @@ from models.pitch import Grid
 from models.sports import SPORTS
 from models.timing.detection import DETECTION, Detection
 from models.timing.high_control import Possession
-from services.kinds.timing import NamedRun, ValuedRun, value_runs
 from services.map_setup import MapSetup
 from services.reports.high_control import Thresholds, measure
 from services.timing_setup import TimingSetup
+from services.valued_runs import NamedRun, ValuedRun, value_runs
 from tests.support import read
 
 ULTIMATE = SPORTS["ultimate"]

@@ -10,10 +10,10 @@ from matplotlib.patches import Circle
 from models.match import Match, team_indices
 from models.timing.high_control import Possession
 from models.timing.ticks import resample
-from services.kinds.timing import ValuedRun
 from services.map_setup import MapSetup
 from services.runs import shifted
 from services.timing_setup import TimingSetup
+from services.valued_runs import ValuedRun
 
 COLOURS = {"SLC": "#1f6fb5", "OAK": "#c8442c"}
 ENDINGS = {"goal": "o", "turnover": "X", "unknown": "s"}

@@ -10,12 +10,12 @@ from api.queries import JobId, PagingQuery, Period, Seconds, Width
 from api.responses import NOT_MODIFIED, cached, file_content, file_response, files_of, json_response
 from models.types import Team
 from services import run_playback, runs
-from services.kinds.timing import ValuedRun
 from services.maps import Map
 from services.paging import Page
 from services.playback import Tracks
 from services.rendering.formats import WIDTH, Picture
 from services.runs import Order, Scenario
+from services.valued_runs import ValuedRun
 
 router = guarded_router("runs")
 

@@ -44,7 +44,7 @@ _IN_FLIGHT, _AT_REST_ATTACK, _AT_REST_DEFENCE, _NODE_SIZE = range(4)
 
 
 @inlined
-def _steps_to(ticks: float) -> float:
+def _steps_to(ticks: Any) -> float:
     """Step n comes after n²/(n + 1) time steps: the first are short. This is the inverse."""
     half = np.float32(0.5) * ticks
     return float(half + np.sqrt(half * half + ticks))

@@ -17,7 +17,7 @@ from services.backend import Backend
 from services.jobs.ledger import Claim
 from services.jobs.queues import Queue
 from services.matches import StoredMatch
-from services.storage.chunks import FORMAT, Arrays, Chunk
+from services.storage.chunks import FORMAT, Arrays, Chunk, Mapper
 from services.storage.tables import checkpoints, chunks, jobs
 
 VERSION = version("offball")
@@ -121,6 +121,16 @@ class Run:
                 yield pending.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def mapper(self, start: float = 0, share: float = 1) -> Mapper:
+        """`in_threads` over a list, reporting progress from `start` over `share`."""
+
+        def each(work: Callable[[T], R], items: list[T]) -> Iterator[R]:
+            for done, result in enumerate(self.in_threads(work, items), 1):
+                self.report(start + 0.98 * share * done / len(items))
+                yield result
+
+        return each
 
 
 @dataclass(frozen=True)

@@ -81,11 +81,6 @@ def _claim(backend: Backend, which: Any) -> Claim | None:
     return Claim(*row) if row else None
 
 
-def claim(backend: Backend, job_id: str) -> Claim | None:
-    """None if the job is not waiting."""
-    return _claim(backend, job_id)
-
-
 def _turns() -> Any:
     """Tenants with a job waiting, by fewest jobs running and then by longest unserved."""
     other = jobs.alias()

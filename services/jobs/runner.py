@@ -28,10 +28,6 @@ OUTAGES = (OperationalError, InterfaceError, InternalError)
 log = logging.getLogger(__name__)
 
 
-def _never() -> bool:
-    return False
-
-
 def _fail(backend: Backend, claim: Claim, cause: str) -> None:
     with backend.write() as db:
         ended = ledger.end(db, claim.current, "failed", cause)
@@ -67,7 +63,7 @@ def _hold(run: Run, over: threading.Event, must_leave: Callable[[], bool]) -> No
 def _watch(run: Run, over: threading.Event, must_leave: Callable[[], bool]) -> None:
     _hold(run, over, must_leave)
     run.abandoned.set()
-    if not over.wait(STUCK_SECONDS) and must_leave is not _never:
+    if not over.wait(STUCK_SECONDS):
         log.error("the job does not stop, so its process ends")
         os._exit(1)  # a thread cannot be interrupted; Celery starts another process
 
@@ -117,8 +113,8 @@ def _about(claim: Claim) -> AbstractContextManager[None]:
     return logs.about(**ids, kind=claim.kind, tenant=claim.tenant)
 
 
-def run_claim(backend: Backend, claim: Claim, must_leave: Callable[[], bool] = _never) -> None:
-    """A worker passes `must_leave`, and so agrees to be ended if the job hangs."""
+def run_claim(backend: Backend, claim: Claim, must_leave: Callable[[], bool]) -> None:
+    """The process is ended if the job hangs."""
     with _about(claim):
         log.info("job started")
         try:
@@ -147,9 +143,3 @@ def help_claim(backend: Backend, claim: Claim, is_free: Callable[[], bool]) -> b
             log.warning("could not help with a job: %s", type(error).__name__)
             return False
     return True
-
-
-def run_job(backend: Backend, job_id: str) -> None:
-    """Safe to call any number of times, from any number of processes."""
-    if claim := ledger.claim(backend, job_id):
-        run_claim(backend, claim)

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from models.types import Floats
-from services.kinds.timing import ValuedRun
 from services.playback import Tracks
 from services.rendering import pictures
 from services.rendering.board import Board, CloseUp
@@ -15,6 +14,7 @@ from services.rendering.markings import markings
 from services.rendering.page import EDGE, MUTED, PAGE, Page, page, ticks
 from services.rendering.stage import FOOT, team_keys
 from services.runs import Replay, Scenario
+from services.valued_runs import ValuedRun
 
 GAP, TOP, PANEL, CHART = 0.2, 1.3, 3.7, 1.7
 HALF = (PAGE - 2 * EDGE - GAP) / 2

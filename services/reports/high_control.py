@@ -1,7 +1,6 @@
 """The `high_control` report: the share of the pitch that the attack holds, by possession."""
 
-from collections.abc import Callable, Iterable
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -17,10 +16,10 @@ from services import matches
 from services.backend import Backend
 from services.errors import LimitError
 from services.jobs.kind import Kind, Plan, Run
-from services.kinds.timing import in_parallel
 from services.map_setup import MapChoice, MapSetup
 from services.match_sets import ReportResult, provenance, squads
 from services.run_reports import OverMatches
+from services.storage.chunks import Mapper
 from services.timing_setup import ControlChoice, WholeTicks
 
 CELLS_AT_ONCE = 800_000
@@ -82,7 +81,7 @@ def measure(
     match: Match,
     setup: MapSetup,
     rules: Thresholds,
-    each: Callable[[Callable[[Ints], Any], list[Ints]], Iterable[Any]] = map,
+    each: Mapper = map,
 ) -> list[Possession]:
     ticks = resample(match.frames, match.info.players)
     dead = stopped(ticks.frames, match.info, match.events)
@@ -119,7 +118,7 @@ def _run(run: Run, spec: HighControlSpec) -> HighControlResult:
     found, share = [run.match(match_id) for match_id in spec.matches], 1 / len(spec.matches)
     measured: list[MatchPossession] = []
     for at, match in enumerate(found):
-        each, names = in_parallel(run, at * share, share), squads(match)
+        each, names = run.mapper(at * share, share), squads(match)
         measured += (
             MatchPossession(**dict(one), match_id=match.id, team_name=names[one.team])
             for one in measure(matches.load(run.backend, match), spec.matches[match.id], spec, each)

@@ -8,10 +8,10 @@ from models.timing.summaries import Habit
 from models.timing.value import TIE
 from services.backend import Backend
 from services.jobs.kind import Kind, Plan, Run
-from services.kinds.timing import ValuedRun
 from services.match_sets import ReportResult, provenance
 from services.parameter_sets import identity
 from services.run_reports import RunsRequest, RunsSpec
+from services.valued_runs import ValuedRun
 
 
 class RunHabitsRequest(RunsRequest):

@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 from models.timing.summaries import Distribution
 from services.backend import Backend
 from services.jobs.kind import Kind, Plan, Run
-from services.kinds.timing import ValuedRun
 from services.match_sets import ReportResult, provenance, squads
 from services.run_reports import RunsRequest, RunsSpec
+from services.valued_runs import ValuedRun
 
 
 class RunValuesRequest(RunsRequest):

@@ -1,7 +1,7 @@
 """A job's stored arrays: named streams of compressed chunks, each a run of consecutive frames."""
 
 import io
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -106,7 +106,8 @@ def table_chunk(stream: str, table: pl.DataFrame) -> Chunk:
     return Chunk(stream, Span(), parquet.getvalue())
 
 
-def _data(version: int, data: bytes) -> bytes:
+def _data(row: Sequence[Any]) -> bytes:
+    version, data = row
     if version > FORMAT:
         raise ConflictError("this result was stored by a newer version of offball; upgrade")
     return bytes(data)
@@ -126,7 +127,7 @@ _NEAREST = (
 
 
 def _blobs(db: Connection, query: Select[Any], job_id: str, stream: str) -> list[bytes]:
-    return [_data(*row) for row in db.execute(query, {"job_id": job_id, "stream": stream})]
+    return [_data(row) for row in db.execute(query, {"job_id": job_id, "stream": stream})]
 
 
 def _any_blob(db: Connection, job_id: str, stream: str) -> bytes:
@@ -150,7 +151,7 @@ def read_nearest(
 ) -> bytes | None:
     where = {"job_id": job_id, "stream": stream, "period": period, "time": time}
     row = db.execute(_NEAREST, where).first()
-    return _data(*row) if row else None
+    return _data(row) if row else None
 
 
 def starts(db: Connection, job_id: str, stream: str) -> dict[int, list[float]]:
@@ -164,7 +165,7 @@ async def read_at(
     reader: QuickReader, job_id: str, stream: str, period: int, start: float
 ) -> bytes:
     if row := await reader.row(_AT, job_id=job_id, stream=stream, period=period, start=start):
-        return _data(*row)
+        return _data(row)
     raise NotFoundError.of("job", job_id)
 
 

@@ -32,7 +32,7 @@ def test_a_backup_made_in_mid_job_restores_whole(backend, back_end, back_end_set
         drain(backend, "single")
         body = MAPS | {"match_id": upload["match_id"], "frames": "events"}
         running = http.post("/v1/jobs", json=body).json()["id"]
-        assert ledger.claim(backend, running)
+        assert ledger.claim_next(backend, "single").job_id == running
         parts = ["", "/tracking", "/events", "/maps/ppcf?time=5", "/series/ppcf"]
         paths = [f"/v1/matches/{upload['match_id']}{part}" for part in parts]
         answers, key = [http.get(path).raise_for_status().content for path in paths], http.headers

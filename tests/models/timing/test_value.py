@@ -13,8 +13,9 @@ from models.timing.detection import DETECTION
 from models.timing.summaries import Habit
 from models.timing.ticks import resample
 from models.timing.value import CONTROLS, Valuer, largest_means, verdicts
-from services.kinds.timing import value_runs, warm
 from services.timing_setup import TimingSetup
+from services.valued_runs import value_runs
+from services.warm_up import warm_timing
 from tests.models.timing.test_scenarios import simulated
 from tests.plays import PARAMS, gap_play
 from tests.support import read
@@ -108,7 +109,7 @@ def test_a_runner_who_stays_off_the_pitch_meets_no_ball():
 
 
 def test_warming_up_goes_all_the_way_to_a_valued_run():
-    assert warm(prepare(simulate("soccer", 2), "soccer", Options(), Quality()))
+    assert warm_timing(prepare(simulate("soccer", 2), "soccer", Options(), Quality()))
 
 
 def test_v_scenario_is_the_largest_moving_average():

@@ -10,11 +10,11 @@ from sqlalchemy import func, select
 from services import intake
 from services.jobs import ledger, records
 from services.jobs.kind import AbandonedError, Run
-from services.jobs.runner import run_job
 from services.storage import tables
 from services.storage.chunks import Chunk, Span
 from tests.in_process import lose_leases
 from tests.support import simulated_files
+from worker.shift import drain
 
 CHUNK = [Chunk("test", Span(), b"data")]
 
@@ -34,16 +34,16 @@ def rows(backend, table):
 
 def test_of_many_workers_one_gets_the_job(backend, job_id):
     with ThreadPoolExecutor(8) as pool:
-        claims = list(pool.map(lambda _: ledger.claim(backend, job_id), range(8)))
+        claims = list(pool.map(lambda _: ledger.claim_next(backend, "single"), range(8)))
     assert sum(claim is not None for claim in claims) == 1
 
 
 def test_a_worker_that_lost_its_lease_can_neither_store_nor_commit(backend, job_id):
-    stale = Run(backend, ledger.claim(backend, job_id))
+    stale = Run(backend, ledger.claim_next(backend, "single"))
     stale.store(CHUNK)
     lose_leases(backend)
     assert rows(backend, tables.chunks) == 0
-    current = ledger.claim(backend, job_id)
+    current = ledger.claim_next(backend, "single")
     assert not ledger.renew(backend, stale.claim, 0.5)
     with pytest.raises(AbandonedError):
         stale.store(CHUNK)
@@ -53,7 +53,7 @@ def test_a_worker_that_lost_its_lease_can_neither_store_nor_commit(backend, job_
 
 
 def test_a_lease_runs_out_by_the_clock(backend, job_id):
-    claim = ledger.claim(backend, job_id)
+    claim = ledger.claim_next(backend, "single")
     assert ledger.requeue_lost(backend) == []
     backend.settings = backend.settings.model_copy(update={"lease_seconds": 0.01})
     assert ledger.renew(backend, claim, 0)
@@ -63,7 +63,7 @@ def test_a_lease_runs_out_by_the_clock(backend, job_id):
 
 def test_three_lost_attempts_fail_the_job_and_free_its_upload(backend, job_id):
     for _ in range(3):
-        assert ledger.claim(backend, job_id)
+        assert ledger.claim_next(backend, "single")
         lose_leases(backend)
     job = records.get(backend, "club", job_id)
     assert job.status == "failed" and "3 attempts" in job.error
@@ -71,7 +71,7 @@ def test_three_lost_attempts_fail_the_job_and_free_its_upload(backend, job_id):
 
 
 def test_cancelling_stops_a_running_job_and_frees_its_chunks(backend, job_id):
-    run = Run(backend, ledger.claim(backend, job_id))
+    run = Run(backend, ledger.claim_next(backend, "single"))
     run.store(CHUNK)
     assert records.dismiss(backend, "club", job_id).status == "cancelled"
     assert not ledger.commit(backend, run.claim, "{}", [])
@@ -81,19 +81,19 @@ def test_cancelling_stops_a_running_job_and_frees_its_chunks(backend, job_id):
 def test_a_waiting_job_is_offered_again_until_it_runs_once(backend, job_id):
     time.sleep(0.05)
     assert ledger.overdue(backend) == {"single": 1}
-    run_job(backend, job_id)
-    run_job(backend, job_id)
+    drain(backend, "single")
+    drain(backend, "single")
     job = records.get(backend, "club", job_id)
     assert (job.status, job.attempt) == ("succeeded", 1)
     assert ledger.overdue(backend) == {}
 
 
 def test_a_checkpoint_outlives_a_lost_attempt_but_not_the_job(backend, job_id):
-    stale = Run(backend, ledger.claim(backend, job_id))
+    stale = Run(backend, ledger.claim_next(backend, "single"))
     stale.checkpoint("weights", b"first")
     stale.checkpoint("weights", b"second")
     lose_leases(backend)
-    run = Run(backend, ledger.claim(backend, job_id))
+    run = Run(backend, ledger.claim_next(backend, "single"))
     with pytest.raises(AbandonedError):
         stale.checkpoint("weights", b"stale")
     assert (run.restore("weights"), run.restore("other")) == (b"second", None)
@@ -103,8 +103,8 @@ def test_a_checkpoint_outlives_a_lost_attempt_but_not_the_job(backend, job_id):
 
 def test_a_job_that_is_handed_back_is_never_failed_for_it(backend, job_id):
     for _ in range(4):
-        ledger.release(backend, ledger.claim(backend, job_id))
-    assert ledger.claim(backend, job_id)
+        ledger.release(backend, ledger.claim_next(backend, "single"))
+    assert ledger.claim_next(backend, "single")
     lose_leases(backend)
     assert records.get(backend, "club", job_id).status == "queued"
 

@@ -52,7 +52,7 @@ def test_each_piece_is_stored_once_and_joined_in_order(backend, helper_is):
         return piece(number)
 
     joined = parts.compute(
-        Run(backend, ledger.claim(backend, "j")), Pieces(COUNT, own_piece, COUNT)
+        Run(backend, ledger.claim_next(backend, "single")), Pieces(COUNT, own_piece, COUNT)
     )
     thawed.set()
     helper.join()

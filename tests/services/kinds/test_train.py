@@ -7,11 +7,11 @@ from models.forecast.settings import NETWORKS
 from services import intake
 from services.jobs import records
 from services.jobs.kind import Run
-from services.jobs.runner import run_job
 from services.jobs.submit import submit
 from services.kinds.train import TrainRequest
 from tests.in_process import lose_leases
 from tests.support import simulated_files, upload
+from worker.shift import drain
 
 pytest.importorskip("torch")
 
@@ -26,12 +26,11 @@ def test_a_lost_worker_resumes_from_its_checkpoint(backend, monkeypatch):
         for role, (name, data) in simulated_files(*FILES)
     ]
     ingest = intake.accept(backend, "club", intake.NewMatch(sport="rugby"), files)
-    run_job(backend, ingest.id)
+    drain(backend, "single")
     asked = {"match_ids": [ingest.match_id], "horizon": 16, "architecture": "lstm", "max_epochs": 6}
-    whole, broken = (
-        submit(backend, "club", TrainRequest(kind="train", name=name, **asked)).id for name in "ab"
-    )
-    run_job(backend, whole)
+    whole = submit(backend, "club", TrainRequest(kind="train", name="a", **asked)).id
+    drain(backend, "training")
+    broken = submit(backend, "club", TrainRequest(kind="train", name="b", **asked)).id
 
     epochs, epoch, checkpoint = [], Trial.epoch, Run.checkpoint
 
@@ -43,9 +42,9 @@ def test_a_lost_worker_resumes_from_its_checkpoint(backend, monkeypatch):
     monkeypatch.setattr(Trial, "epoch", lambda *arguments: epochs.append(epoch(*arguments)))
     monkeypatch.setattr(Run, "checkpoint", dies_after_one)
     with pytest.raises(SystemExit):
-        run_job(backend, broken)
+        drain(backend, "training")
     lose_leases(backend)
-    run_job(backend, broken)
+    drain(backend, "training")
 
     assert (len(epochs), records.get(backend, "club", broken).attempt) == (6, 2)
     first, second = (json.loads(records.result(backend, "club", job)) for job in (whole, broken))
