@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks import data
-from benchmarks.harness import report, seconds, service
+from benchmarks.harness import job_seconds, report, seconds, service
 from offball.client import Client
 from services.gps_samples import rugby_upload
 
@@ -31,12 +31,7 @@ def _compare(
     baseline = seconds(ingest)
     report(f"{what}: upload and ingest", f"{baseline:.2f} s")
     for name, request in JOBS.items():
-        each = iter(matches)  # asking again of one match would return the same job
-        total = seconds(
-            lambda each=each, request=request: client.wait(  # type: ignore[misc]
-                client.run("ball", match_id=next(each), **request)
-            )
-        )
+        total, _ = job_seconds(client, "ball", match_id=matches[0], **request)
         figure = f"{total:.2f} s, {total / baseline:.2f} of the ingest"
         report(f"{what}: ball job, {name}", figure, "under 1")
 

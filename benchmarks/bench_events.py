@@ -48,7 +48,3 @@ def main() -> None:
         report(
             f"{name} events, read and prepared", f"{ours:.2f} s; kloppy to records {theirs:.2f} s"
         )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,13 +1,11 @@
 """A whole match at 25 Hz in each provider's layout, from the upload's start to the stored match.
 
 The frames are a real minute, repeated. Tracab and Second Spectrum are also read by kloppy, in the
-provider's own coordinates, which spares it any conversion. `python -m benchmarks.bench_ingest
-LAYOUT ...` runs only those named.
+provider's own coordinates, which spares it any conversion.
 """
 
 import multiprocessing
 import resource
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -68,13 +66,9 @@ def _ingest(layout: str, clip: Clip, running: Service, folder: Path) -> None:
     client.delete_match(match["match_id"])
 
 
-def main(layouts: list[str] | None = None) -> None:
+def main() -> None:
     clip = whole_match()
     with service() as running:
-        for layout in layouts or LAYOUTS:
+        for layout in LAYOUTS:
             with TemporaryDirectory() as folder:
                 _ingest(layout, clip, running, Path(folder))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

@@ -1,30 +1,15 @@
 """The timing job through HTTP: UFATrack beside the peer's PPCF, and a match beside our own."""
 
 import itertools
-import statistics
-import time
 from typing import Any
 
 from benchmarks import data, peer
-from benchmarks.harness import report, seconds, service
+from benchmarks.harness import job_seconds, report, seconds, service
 from offball.client import Client
 from tests.support import SHARED
 from validation.timing import possession_files
 
 PEER_FRAMES = 5
-
-
-def _job(client: Client, kind: str, **fields: Any) -> tuple[float, dict[str, Any]]:
-    """The median seconds from the request to the result in hand, and that result."""
-    times = []
-    for again in (True, True, False):
-        began = time.perf_counter()
-        job = client.run(kind, **fields)
-        result = client.wait(job)
-        times.append(time.perf_counter() - began)
-        if again:
-            client.dismiss(job)  # or asking again would give the same job
-    return statistics.median(times), result
 
 
 def _size(result: dict[str, Any]) -> str:
@@ -35,15 +20,15 @@ def _size(result: dict[str, Any]) -> str:
 def _ufatrack(client: Client, each_peer_frame: float) -> None:
     files = possession_files(SHARED / "data/ultimate/ufatrack")
     match = client.wait(client.upload("ultimate", files, provider="ufatrack"))["match_id"]
-    total, result = _job(client, "timing", match_id=match)
+    total, result = job_seconds(client, "timing", match_id=match)
     figure = f"{total:.2f} s, {total / each_peer_frame:.1f} frames of the peer's"
     report(f"UFATrack: {_size(result)}", figure, f"{PEER_FRAMES} frames")
 
 
 def _soccer(client: Client) -> None:
     match = client.wait(client.upload("soccer", *data.whole_match()))["match_id"]
-    maps, _ = _job(client, "maps", match_id=match, model="ppcf", frames="all")
-    total, result = _job(client, "timing", match_id=match)
+    maps, _ = job_seconds(client, "maps", match_id=match, model="ppcf", frames="all")
+    total, result = job_seconds(client, "timing", match_id=match)
     figure = f"{total:.2f} s, {total / maps:.2f} × the PPCF job's {maps:.2f} s"
     report(f"a whole soccer match: {_size(result)}", figure, "2 ×")
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import psutil
 
@@ -29,6 +30,19 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - began)
     return statistics.median(times)
+
+
+def job_seconds(client: Client, kind: str, **fields: Any) -> tuple[float, dict[str, Any]]:
+    """The median seconds from the request to the result in hand, and that result."""
+    times = []
+    for again in (True, True, False):
+        began = time.perf_counter()
+        job = client.run(kind, **fields)
+        result = client.wait(job)
+        times.append(time.perf_counter() - began)
+        if again:
+            client.dismiss(job)  # or asking again would give the same job
+    return statistics.median(times), result
 
 
 def report(what: str, figure: str, target: str = "") -> None:
