@@ -23,6 +23,12 @@ def settings_from(data_dir, variables):
     return Settings(data_dir=data_dir, **{"database_url": None, "broker_url": None} | fields)
 
 
+def send_signal(processes, number):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
+
+
 class Node:
     """One command, with all the processes that it starts."""
 
@@ -45,9 +51,7 @@ class Node:
         return [self.process, *self.process.children(recursive=True)]
 
     def signal(self, number):
-        for process in self.family():
-            with suppress(psutil.NoSuchProcess):
-                process.send_signal(number)
+        send_signal(self.family(), number)
 
     def kill(self):
         self.signal(signal.SIGKILL)

@@ -14,7 +14,7 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,12 +35,13 @@ from services.kinds.maps import MapsRequest
 from services.limits import OPEN_ITEM
 from services.storage.tables import attempts, chunks, jobs, matches, parts
 from tests import servers
-from tests.cluster import Cluster, Node, cluster, settings_from
+from tests.cluster import Cluster, Node, cluster, send_signal, settings_from
 from tests.servers import until
 from tests.support import simulated_files, upload
 from worker.shift import drain
 
 TENANT = "league"
+STARTED = "job started"
 SETTINGS = {
     "OFFBALL_LEASE_SECONDS": "5",
     "OFFBALL_SWEEP_SECONDS": "0.5",
@@ -167,31 +168,38 @@ class Trial:
                         wait(job)
 
     def _caught_in_a_job(self) -> tuple[Node, psutil.Process] | None:
-        """A worker's process, now stopped, that is surely in the middle of a first attempt."""
-        for node in self.chance.sample(self.workers, len(self.workers)):
-            family = {process.pid: process for process in node.family()}
-            starts = [line for line in node.lines() if line["message"] == "job started"]
-            for line in starts[:-3:-1]:
-                if (process := family.get(line["pid"])) and line["attempt"] == 1:
-                    process.suspend()
-                    time.sleep(0.05)  # for a commit that is on its way
-                    first = (jobs.c.status == "running") & (jobs.c.attempt == 1)
-                    if self.count(jobs.c.id == line["job_id"], first):
-                        return node, process
-                    process.resume()
-        return None
+        """A worker's process, now stopped, that is surely in the middle of a first attempt.
+
+        All the workers stand still during the search, or they would finish their jobs first.
+        """
+        running = {p.pid: (node, p) for node in self.workers for p in node.family()}
+        first = select(jobs.c.id).filter_by(status="running", attempt=1)
+        try:
+            send_signal([process for _, process in running.values()], signal.SIGSTOP)
+            time.sleep(0.05)  # for a commit that is on its way
+            for node in self.chance.sample(self.workers, len(self.workers)):
+                starts = {e["pid"]: e["job_id"] for e in node.lines() if e["message"] == STARTED}
+                for pid, job_id in starts.items():
+                    if pid in running and self.cluster.scalar(first.filter_by(id=job_id)):
+                        return running.pop(pid)
+            return None
+        finally:
+            send_signal([process for _, process in running.values()], signal.SIGCONT)
+
+    def _catch(self) -> tuple[Node, psutil.Process]:
+        return until(self._caught_in_a_job, 120, ignoring=DBAPIError)
 
     def kill_child(self) -> None:
-        until(self._caught_in_a_job, 120)[1].kill()
+        self._catch()[1].kill()
 
     def kill_worker(self) -> None:
-        node = until(self._caught_in_a_job, 120)[0]
+        node = self._catch()[0]
         node.kill()
         if self.replaces:
             node.start()
 
     def freeze_worker(self) -> None:
-        node = until(self._caught_in_a_job, 120)[0]
+        node = self._catch()[0]
         node.signal(signal.SIGSTOP)
         time.sleep(self.cluster.backend.settings.lease_seconds + 2)
         node.signal(signal.SIGCONT)
@@ -204,7 +212,7 @@ class Trial:
             node.start()
 
     def _restart(self, server) -> None:
-        process = until(self._caught_in_a_job, 120)[1]
+        process = self._catch()[1]
         server.stop()
         process.resume()
         time.sleep(1)
@@ -221,7 +229,8 @@ class Trial:
         with self.cluster.backend.write() as db:
             for statement in ("CREATE TABLE commits (id TEXT)", *_AUDIT[db.dialect.name]):
                 db.exec_driver_sql(statement)
-        with ThreadPoolExecutor(1) as pool:
+        with ThreadPoolExecutor(1) as pool, ExitStack() as stack:
+            stack.callback(self.allowed.release, self.load.matches)  # should a fault find no job
             sending = pool.submit(self.send_load)
             edges = [self.load.matches * at // len(faults) for at in range(len(faults) + 1)]
             for fault, (first, end) in zip(faults, itertools.pairwise(edges), strict=True):
