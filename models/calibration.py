@@ -9,14 +9,23 @@ from pydantic import BaseModel, Field
 
 from models import score
 from models.attempts import Attempts, pooled
-from models.evaluation import Chances, Fits, Skills, joined, pass_chances, shot_chances, skills
+from models.evaluation import (
+    Chances,
+    Fits,
+    Skills,
+    control_at_shots,
+    joined,
+    pass_chances,
+    shot_chances,
+    skills,
+)
 from models.fitting import fit_control, fit_score
 from models.map_models import Control
 from models.match import Match
 from models.params import Params, PlayerParams
 from models.score_models import SHOT_TRAITS, LogisticScore
 from models.sports import Sport
-from models.types import Flags, Ints, Times
+from models.types import Flags, Ints, Mapper, Times
 
 Part = Literal["passes", "speeds", "shots"]
 Who = TypeVar("Who", bound=Hashable)
@@ -148,18 +157,18 @@ class _Folds:
         )
 
 
-def _control_fits(passes: _Folds, start: Fits, report: Callable[[float], None]) -> list[Fits]:
+def _control_fits(
+    passes: _Folds, start: Fits, each: Mapper, tick: Callable[[], None]
+) -> list[Fits]:
     """Each model has its own, since what suits one makes the others worse."""
-    everything, sport, fitted = pooled(passes.parts), passes.samples[0].sport, list[Fits]()
+    everything, sport = pooled(passes.parts), passes.samples[0].sport
     order = np.random.default_rng(0).permutation(len(everything))
 
-    def tick() -> None:
-        report(len(fitted) / (passes.count + 1))
-
-    for seen in passes.seen():
+    def fit(seen: Flags) -> Fits:
         some = everything[order[seen[order]][:MOST_PASSES]]
-        fitted.append(start | {c: fit_control(c, some, sport, start[c], tick=tick) for c in FITTED})
-    return fitted
+        return start | {c: fit_control(c, some, sport, start[c], tick) for c in FITTED}
+
+    return list(each(fit, passes.seen()))
 
 
 def _score_fits(shots: _Folds, fitted: list[Fits], sees_players: bool) -> list[Fits]:
@@ -172,13 +181,16 @@ def _score_fits(shots: _Folds, fitted: list[Fits], sees_players: bool) -> list[F
     )
     success, scored = np.concatenate([part.success for part in shots.parts]), []
     for seen, fits in zip(shots.seen(), fitted, strict=True):
-        columns, start = (
-            {name: column[seen] for name, column in features.items()},
-            fits["ppcf"].score,
-        )
+        columns, goals = {name: column[seen] for name, column in features.items()}, success[seen]
+        start = fits["pbcf"].score
         first = start if isinstance(start, LogisticScore) else None
-        change = {"score": fit_score(columns, success[seen], first, sees_players)}
-        scored.append({control: own.model_copy(update=change) for control, own in fits.items()})
+        models = dict.fromkeys(fits, fit_score(columns, goals, first, sees_players))
+        # OBSO already charges for nearby defenders through control, so its score must not again.
+        if not shots.samples[0].sport.goal.is_line:
+            held = (control_at_shots(s.shots, s.sport, fits["ppcf"]) for s in shots.samples)
+            control = np.concatenate(list(held))[seen]
+            models["ppcf"] = fit_score(columns, goals, first, sees_players, control)
+        scored.append({c: own.model_copy(update={"score": models[c]}) for c, own in fits.items()})
     return scored
 
 
@@ -188,15 +200,17 @@ def calibrate(
     parts: tuple[Part, ...] = ("passes", "shots"),
     folds: int = 5,
     sees_players: bool = True,
-    report: Callable[[float], None] = lambda progress: None,
+    each: Mapper = map,
+    tick: Callable[[], None] = lambda: None,
 ) -> Calibration:
+    """`each` maps over the folds. `tick` is called often, and may raise to stop the fit."""
     fitted, passes, shots, skipped = [start] * (folds + 1), None, None, dict[Part, str]()
     if "passes" in parts:
         if cause := _why_not([sample.passes for sample in samples], "passes with an end"):
             skipped["passes"] = cause
         else:
             cut = _Folds(samples, "passes", folds)
-            fitted = _control_fits(cut, start, report)
+            fitted = _control_fits(cut, start, each, tick)
             passes = cut.held_out(fitted, start, pass_chances)
     if "shots" in parts:
         if cause := _why_not([sample.shots for sample in samples], "attempts to score"):

@@ -80,15 +80,24 @@ def pass_chances(passes: Attempts, sport: Sport, fits: Fits) -> Chances:
     return {name: completion(name, passes, sport, params) for name, params in fits.items()}
 
 
+def control_at_shots(shots: Attempts, sport: Sport, params: Params) -> Floats:
+    return ppcf_at(shots.scenes, shots.scenes.ball[:, None].copy(), sport, params)[:, 0]
+
+
 def shot_chances(shots: Attempts, sport: Sport, fits: Fits) -> Chances:
     """Each model's value where each shot was taken, the score model knowing its traits."""
-    scenes, places, params = shots.scenes, shots.scenes.ball[:, None].copy(), fits["ppcf"]
-    score = score_at(scenes, places, sport, params)[:, 0]
-    if isinstance(params.score, LogisticScore):
+    scenes, places = shots.scenes, shots.scenes.ball[:, None].copy()
+
+    def score(params: Params) -> Floats:
+        chance = score_at(scenes, places, sport, params)[:, 0]
+        if not isinstance(params.score, LogisticScore):
+            return chance
         effects = np.array([getattr(params.score, trait) for trait in SHOT_TRAITS])
-        score = score / (score + (1 - score) * np.exp(-(shots.traits @ effects)))
+        return np.asarray(chance / (chance + (1 - chance) * np.exp(-(shots.traits @ effects))))
+
+    alone = score(fits["pbcf"])
     return {
-        "obso": ppcf_at(scenes, places, sport, params)[:, 0] * score,
-        "bimos": pbcf_at(scenes, places, sport, fits["pbcf"])[:, 0] * score,
-        "score": score,
+        "obso": control_at_shots(shots, sport, fits["ppcf"]) * score(fits["ppcf"]),
+        "bimos": pbcf_at(scenes, places, sport, fits["pbcf"])[:, 0] * alone,
+        "score": alone,
     }

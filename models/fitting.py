@@ -4,7 +4,7 @@ Each parameter has a wide Gaussian prior round its starting value. With little d
 near that value; with much, the prior does not matter.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -82,12 +82,11 @@ def fit_control(
     passes: Attempts,
     sport: Sport,
     params: Params,
-    only: Iterable[str] | None = None,
     tick: Callable[[], None] = lambda: None,
 ) -> Params:
     """The parameters under which that model best foretells these passes."""
     ranges = SHARED | OF_PASS if control == "pass" else SHARED
-    names = [name for name in only or ranges if getattr(params, name) is not None]
+    names = [name for name in ranges if getattr(params, name) is not None]
     low, high, spread, _ = np.transpose([ranges[name] for name in names])
     first = np.clip([getattr(params, n) or ranges[n].instead_of_zero for n in names], low, high)
 
@@ -109,14 +108,19 @@ def fit_control(
 
 
 def fit_score(
-    features: Mapping[str, Floats], success: Flags, start: LogisticScore | None, sees_players: bool
+    features: Mapping[str, Floats],
+    success: Flags,
+    start: LogisticScore | None,
+    sees_players: bool,
+    control: Floats | float = 1,
 ) -> LogisticScore:
+    """The model whose chance, times `control`, best foretells these attempts."""
     spreads = _OF_PLACE | (_OF_PLAYERS if sees_players else {})
     design = np.stack([features[name] for name in spreads], 1).astype(np.float64)
     first = np.array([getattr(start, name) if start else 0.0 for name in spreads])
 
     def predict(x: Times) -> Times:
-        return np.asarray(0.5 + np.tanh((design @ x).clip(-20, 20) / 2) / 2)
+        return np.asarray(np.maximum(control, SUREST) / (1 + np.exp(-(design @ x).clip(-20, 20))))
 
     spread = np.array(list(spreads.values()))
     best = _maximise(predict, success, first, spread, (-100, 100), 1e-6, 1e-12)

@@ -1,6 +1,7 @@
 """Names that every model shares."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ Floats = NDArray[np.float32]
 Times = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Ints = NDArray[np.integer]
+Mapper = Callable[..., Iterator[Any]]  # `map`, or the same on several threads
 
 Team = Literal["home", "away"]
 Direction = Literal["+x", "-x"]

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 
 from models.match import Frames, Match, MatchInfo
 from models.sports import SportName
-from models.types import Label, Schema
+from models.types import Label, Mapper, Schema
 from services.backend import Backend
 from services.errors import ConflictError, NotFoundError
 from services.jobs import ledger
@@ -129,7 +129,7 @@ def remove(backend: Backend, tenant: str, match_id: str) -> None:
         ledger.drop_reports(db, match_id)
 
 
-def to_chunks(match: Match, mapper: chunks.Mapper = map) -> Iterator[Chunk]:
+def to_chunks(match: Match, mapper: Mapper = map) -> Iterator[Chunk]:
     yield chunks.table_chunk("events", match.events)
     yield from chunks.array_chunks("frames", vars(match.frames), mapper=mapper)
 

@@ -15,8 +15,7 @@ from models.timing.detection import Detection, Spans, detect, ends_of
 from models.timing.scenarios import Runs
 from models.timing.ticks import RATE, Ticks, count
 from models.timing.value import verdicts
-from models.types import NOBODY, TEAMS, Floats, InputError, Label, Schema, Team
-from services.storage.chunks import Mapper
+from models.types import NOBODY, TEAMS, Floats, InputError, Label, Mapper, Schema, Team
 from services.timing_setup import TimingSetup
 
 FRAMES_AT_ONCE = 8000  # enough to hide NumPy's overhead, and few enough to stay in the cache

@@ -12,12 +12,13 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
+from models.types import Mapper
 from services import matches
 from services.backend import Backend
 from services.jobs.ledger import Claim
 from services.jobs.queues import Queue
 from services.matches import StoredMatch
-from services.storage.chunks import FORMAT, Arrays, Chunk, Mapper
+from services.storage.chunks import FORMAT, Arrays, Chunk
 from services.storage.tables import checkpoints, chunks, jobs
 
 VERSION = version("offball")
@@ -58,10 +59,13 @@ class Run:
     effects: list[Callable[[Connection], Any]] = field(default_factory=list)
     wakes: set[Queue] = field(default_factory=set)  # the queues that the effects add work to
 
-    def report(self, progress: float) -> None:
-        """Call this often: it is also where a cancelled job stops."""
+    def check_wanted(self) -> None:
+        """Call this or `report` often: it is where a cancelled job stops."""
         if self.abandoned.is_set():
             raise AbandonedError
+
+    def report(self, progress: float) -> None:
+        self.check_wanted()
         self.progress = progress
 
     def match(self, match_id: str) -> StoredMatch:

@@ -120,7 +120,7 @@ def compute(run: Run, pieces: Pieces) -> Arrays:
     do(take(_FREE))
     late = time.monotonic() + PATIENCE * (time.monotonic() - began) / max(taken, 1)
     while outstanding():
-        run.report(run.progress)
+        run.check_wanted()
         if time.monotonic() > late:
             do(take(theirs & ~handed_in))
         time.sleep(0.01)

@@ -87,10 +87,10 @@ def _run(run: Run, spec: CalibrateSpec) -> CalibrateResult:
         own = {p.id: pace[who][1] for p in stored.players if (who := identity(stored, p)) in pace}
         samples[at] = replace(samples[at], pace=own)
 
-    def report(progress: float) -> None:
-        run.report(_READING + (1 - _READING) * progress)
-
-    fitted = calibrate(samples, spec.start, spec.fit, spec.folds, spec.sees_players, report)
+    each = run.mapper(_READING, 1 - _READING)
+    fitted = calibrate(
+        samples, spec.start, spec.fit, spec.folds, spec.sees_players, each, run.check_wanted
+    )
     skipped = dict(fitted.skipped)
     if "speeds" in spec.fit and not pace:
         skipped["speeds"] = f"no outfield player has {LEAST_TRACKED:g} s of continuous tracking"

@@ -91,7 +91,7 @@ def _train(run: Run, training: Training) -> None:
     if saved := run.restore(CHECKPOINT):
         training.restore(chunks.unpack(saved))
     due = 0.0
-    for progress in training.run(lambda: run.report(run.progress)):
+    for progress in training.run(run.check_wanted):
         run.report(READING + (0.99 - READING) * progress)
         if (began := time.monotonic()) >= due:
             run.checkpoint(CHECKPOINT, chunks.pack(training.save()))

@@ -11,7 +11,7 @@ from models.timing.high_control import Outcome, Possession, possessions, spells
 from models.timing.stoppages import stopped
 from models.timing.summaries import Distribution
 from models.timing.ticks import RATE, resample
-from models.types import Floats, Ints
+from models.types import Floats, Ints, Mapper
 from services import matches
 from services.backend import Backend
 from services.errors import LimitError
@@ -19,7 +19,6 @@ from services.jobs.kind import Kind, Plan, Run
 from services.map_setup import MapChoice, MapSetup
 from services.match_sets import ReportResult, provenance, squads
 from services.run_reports import OverMatches
-from services.storage.chunks import Mapper
 from services.timing_setup import ControlChoice, WholeTicks
 
 CELLS_AT_ONCE = 800_000

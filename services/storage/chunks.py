@@ -1,7 +1,7 @@
 """A job's stored arrays: named streams of compressed chunks, each a run of consecutive frames."""
 
 import io
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, bindparam, select
 
 from models.match import period_slices
-from models.types import Flags, Ints, Times
+from models.types import Flags, Ints, Mapper, Times
 from services.errors import ConflictError, NotFoundError
 from services.storage import planes
 from services.storage.quick import QuickReader
@@ -26,7 +26,6 @@ FOREVER = 1e30
 _PLANES = " as planes of "  # between such an array's name and its kind of number
 
 Arrays = dict[str, NDArray[Any]]
-Mapper = Callable[..., Iterator[Any]]  # `map`, or the same on several threads
 
 
 @dataclass(frozen=True)

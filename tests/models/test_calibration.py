@@ -63,9 +63,17 @@ def test_a_fit_to_shots_finds_the_coefficients_that_made_them():
     samples, best = drawn(shot_chances, "score", SOCCER.params.overridden(Params(score=score)))
     fit = calibrate(samples, START, ("shots",))
     assert fit.shots.after.models["score"].log_loss < best + 0.01 and fit.shots.split == "time"
-    [fitted] = {params.score for params in fit.fits.values()}
+    fitted = fit.fits["pbcf"].score
     assert (fitted.goal_side, fitted.header) == pytest.approx((-1, -1), abs=0.3)
     assert not calibrate(samples, START, ("shots",), 2, False).fits["ppcf"].score.sees_players
+
+
+def test_obso_is_fitted_as_control_times_score():
+    truth = SOCCER.params.overridden(Params(score=LogisticScore(intercept=1.5)))
+    samples, best = drawn(shot_chances, "obso", truth)
+    after = calibrate(samples, START, ("shots",), 2, False).shots.after.models
+    assert after["obso"].log_loss < best + 0.01
+    assert after["obso"].mean == pytest.approx(after["constant"].mean, abs=0.02)
 
 
 def test_held_out_figures_come_from_other_matches():
