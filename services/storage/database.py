@@ -13,7 +13,7 @@ from sqlalchemy.sql.functions import FunctionElement
 from services.settings import Settings
 
 _BUSY_SECONDS = 60
-_SPARE_PAGES, _PAGES_AT_ONCE = 64, 4096  # of 16 kB
+_SPARE_PAGES, _PAGES_AT_ONCE = 128, 8192  # of 8 kB
 
 
 class Now(FunctionElement[float]):
@@ -55,7 +55,7 @@ def _sqlite(url: str) -> Engine:
     @event.listens_for(engine, "connect")
     def _configure(connection: Any, _: Any) -> None:
         is_new = not connection.execute("PRAGMA page_count").fetchone()[0]
-        layout = ("page_size=16384", "auto_vacuum=INCREMENTAL") if is_new else ()
+        layout = ("page_size=8192", "auto_vacuum=INCREMENTAL") if is_new else ()
         for pragma in (*layout, "journal_mode=WAL", "synchronous=FULL", "foreign_keys=1"):
             connection.execute(f"PRAGMA {pragma}")
 
