@@ -1,6 +1,7 @@
 """A sheet with text, a key and a colour bar. Lengths are inches, and a page is PAGE inches wide."""
 
 import io
+import logging
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
@@ -37,6 +38,8 @@ Key = tuple[str, str, str]  # a symbol, its colour and what it means
 
 drawing = threading.Lock()  # Matplotlib's fonts and text caches are shared between threads
 
+# A fallback font with no bold would get a warning at every size.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 _installed = set(fontManager.get_font_names())
 _fonts = ["sans-serif", *(name for name in FALLBACK_FONTS if name in _installed)]
 # An SVG keeps its text as text, so that the reader's own fonts draw any script.
