@@ -41,7 +41,6 @@ from tests.support import simulated_files, upload
 from worker.shift import drain
 
 TENANT = "league"
-STARTED = "job started"
 SETTINGS = {
     "OFFBALL_LEASE_SECONDS": "5",
     "OFFBALL_SWEEP_SECONDS": "0.5",
@@ -130,6 +129,7 @@ class Trial:
     replaces: bool = True  # whether what is killed is started again
     allowed: Semaphore = field(default_factory=lambda: Semaphore(0))  # matches to be sent
     accepted: set[str] = field(default_factory=set)
+    struck: set[str] = field(default_factory=set)  # jobs that a fault has met
     chance: random.Random = field(default_factory=lambda: random.Random(0))
 
     def count(self, *where) -> int:
@@ -178,9 +178,11 @@ class Trial:
             send_signal([process for _, process in running.values()], signal.SIGSTOP)
             time.sleep(0.05)  # for a commit that is on its way
             for node in self.chance.sample(self.workers, len(self.workers)):
-                starts = {e["pid"]: e["job_id"] for e in node.lines() if e["message"] == STARTED}
-                for pid, job_id in starts.items():
-                    if pid in running and self.cluster.scalar(first.filter_by(id=job_id)):
+                for pid, line in {line["pid"]: line for line in node.lines()}.items():
+                    job = line["message"] == "job started" and line["job_id"]
+                    fresh = job and job not in self.struck and pid in running
+                    if fresh and self.cluster.scalar(first.filter_by(id=job)):
+                        self.struck.add(job)
                         return running.pop(pid)
             return None
         finally:
