@@ -26,8 +26,10 @@ def warm_model(model: ModelName, settings: Settings) -> None:
     """Safe before a fork: it starts no threads."""
     players = [ScenePlayer(id=team, team=team, x=at, y=0) for at, team in enumerate(TEAMS)]
     scene = Scene(attacking_team="home", direction="+x", ball=Point(x=0, y=0), players=players)
-    request = maps.Evaluation(sport="soccer", model=model, scene=scene, grid={"nx": 2, "ny": 2})
-    arrays = map_codec.encode(maps.evaluate(request, settings).values, 1)
+    for side in (2, 8):  # PBCF takes few points by paths, and more by rays
+        grid = {"nx": side, "ny": side}
+        request = maps.Evaluation(sport="soccer", model=model, scene=scene, grid=grid)
+        arrays = map_codec.encode(maps.evaluate(request, settings).values, 1)
     stored = map_codec.pack(arrays | {"share": np.zeros((2, 2), np.float32)})
     map_codec.decode(map_codec.unpack(stored), slice(None), 1)
 
