@@ -130,6 +130,7 @@ def test_a_teammate_on_the_way_counts_for_pbcf_but_not_for_a_pass():
     home, away, behind = [(0, 0), (-10, 0)], [(-31, 0), (50, 0), (50, 1)], at((-30, 0))
     one, only_pass = scene(home, away), params(pass_weight=1)
     assert pbcf_at(one, behind, SOCCER, only_pass) > 0.3
+    assert pass_at(one, behind, SOCCER, only_pass) < 0.02
     aside = scene([(0, 0), (-10, 25)], away)
     assert pbcf_at(aside, behind, SOCCER, only_pass) < 0.02
     chances = [pass_at(each, behind, SOCCER, only_pass).item() for each in (one, aside)]
