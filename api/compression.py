@@ -1,4 +1,4 @@
-"""Starlette's gzip, by ISA-L, which is five times as fast as zlib."""
+"""Starlette's gzip, by ISA-L, which is faster than zlib."""
 
 from functools import cached_property
 from typing import Any

@@ -62,7 +62,8 @@ def measure(
         return values
 
     frames = match.frames[sample(match, "events")]
-    values = {name: team_values(name, frames.scenes(match.info.players)) for name in _MODELS}
+    at_events = frames.scenes(match.info.players)
+    values = {name: team_values(name, at_events) for name in _MODELS}
     shots, passes = attempts.shots(match, sport), attempts.passes(match, sport)
     at_shots = shot_chances(shots, sport, fits)
     counted = attempts.shots_taken(match)

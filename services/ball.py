@@ -1,7 +1,10 @@
 """A match's ball with its uncertainty: a `ball` job's, or the one stored with the match."""
 
+import threading
 from collections.abc import Iterator
 from dataclasses import replace
+
+from cachetools import LRUCache, cached
 
 from models.ball.play import BallTrack
 from models.ball.reconstruct import as_stored, reconstruct
@@ -15,7 +18,6 @@ from services.storage import chunks
 from services.storage.chunks import EVERYTHING, Chunk, Window
 
 KEPT = 4  # matches; playback asks for one window after another
-_recent: dict[str, tuple[Ints, Times, BallTrack]] = {}
 
 
 def track_chunks(frames: Frames, track: BallTrack, stream: str = "ball") -> Iterator[Chunk]:
@@ -38,26 +40,24 @@ def as_tracked(backend: Backend, match: StoredMatch, window: Window = EVERYTHING
     return replace(frames, ball=sent.ball, holder=sent.holder, possession=sent.possession)
 
 
+def unfilled(match: StoredMatch) -> StoredMatch:
+    """As it was before `options.fill_ball`."""
+    return match.model_copy(update={"ball": "tracked"}) if match.ball_filled else match
+
+
 def load_as_tracked(backend: Backend, match: StoredMatch) -> Match:
-    info = match.model_copy(update={"ball": "tracked"}) if match.ball_filled else match
-    return Match(info, as_tracked(backend, match), matches.events(backend, match))
+    return Match(unfilled(match), as_tracked(backend, match), matches.events(backend, match))
 
 
+@cached(LRUCache(KEPT), key=lambda _, match: match.ingest_job, lock=threading.Lock())
 def _worked_out(backend: Backend, match: StoredMatch) -> tuple[Ints, Times, BallTrack]:
     """A match stores its reconstructed ball, but not how sure that is."""
-    if (found := _recent.get(match.ingest_job)) is None:
-        loaded = matches.load(backend, match)
-        frames = loaded.frames
-        whole = replace(
-            reconstruct(loaded),
-            ball=frames.ball,
-            holder=frames.holder,
-            possession=frames.possession,
-        )
-        found = _recent[match.ingest_job] = frames.period, frames.time, whole
-        for job in list(_recent)[:-KEPT]:
-            _recent.pop(job, None)
-    return found
+    loaded = matches.load(backend, match)
+    frames = loaded.frames
+    whole = replace(
+        reconstruct(loaded), ball=frames.ball, holder=frames.holder, possession=frames.possession
+    )
+    return frames.period, frames.time, whole
 
 
 def track(

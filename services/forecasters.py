@@ -86,10 +86,6 @@ def list_page(
         return paging.fetch(db, query.where(jobs.c.subject == sport) if sport else query, _entry)
 
 
-def _missing(forecaster_id: str) -> NotFoundError:
-    return NotFoundError(f"there is no forecaster {forecaster_id[:60]!r}")
-
-
 @lru_cache(maxsize=1024)
 def _result(backend: Backend, tenant: str, forecaster_id: str) -> TrainResult:
     """A result never changes, but it can be deleted: check first that it is still there."""
@@ -104,9 +100,9 @@ def get(backend: Backend, tenant: str, forecaster_id: str) -> TrainResult:
     try:
         job = records.get(backend, tenant, forecaster_id)
     except NotFoundError:
-        raise _missing(forecaster_id) from None
+        raise NotFoundError.of("forecaster", forecaster_id) from None
     if job.kind != "train":
-        raise _missing(forecaster_id)
+        raise NotFoundError.of("forecaster", forecaster_id)
     raise ConflictError(f"job {job.id} has given no forecaster; its status is {job.status}")
 
 
@@ -167,7 +163,7 @@ def _load(backend: Backend, forecaster_id: str, candidate: Candidate, horizon: i
     with backend.read() as db:
         blobs = chunks.read_blobs(db, forecaster_id, WEIGHTS)
     if not blobs:
-        raise _missing(forecaster_id)
+        raise NotFoundError.of("forecaster", forecaster_id)
     return Forecaster(candidate, horizon, chunks.unpack(blobs[0]))
 
 

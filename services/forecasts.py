@@ -128,11 +128,6 @@ def read_play(run: Run, match_ids: list[str]) -> Play:
     return play.join(plays)
 
 
-def unfilled(match: StoredMatch) -> StoredMatch:
-    """As `read_play` takes it."""
-    return match.model_copy(update={"ball": "tracked"}) if match.ball_filled else match
-
-
 def on_stride(time: Times, stride: int) -> Flags:
     return np.asarray(np.rint(time * RATE) % stride == 0)
 

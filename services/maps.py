@@ -38,7 +38,7 @@ Values = Annotated[
 _spec = lru_cache(256)(MapsSpec.model_validate_json)
 
 
-@dataclass  # not frozen, which would cost a tenth of a stored map's answer
+@dataclass  # not frozen, which is slower to make, and each answer makes one for every player
 class PlayerValue:
     id: str
     share: float

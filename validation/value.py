@@ -51,7 +51,7 @@ def _show_fit(title: str, fit: Calibration) -> None:
         print(f"  {control}:", params.model_dump(include={*SHARED, *OF_PASS}), flush=True)
 
 
-def _ray_error(title: str, scenes: Scenes, sport: Sport) -> None:
+def _pbcf_error(title: str, scenes: Scenes, sport: Sport) -> None:
     """The kernel against a path of its own for each point."""
     points = cell_centres(Grid.over(sport.pitch, sport.grid))
     errors = []
@@ -92,7 +92,7 @@ def _nba(folder: Path) -> None:
     games = nba.passes(folder)
     samples = [Sample(BASKETBALL, game, game[:0]) for game in games]
     _show_fit("NBA", calibrate(samples, _defaults(BASKETBALL), ("passes",)))
-    _ray_error("NBA", attempts.pooled(games).scenes, BASKETBALL)
+    _pbcf_error("NBA", attempts.pooled(games).scenes, BASKETBALL)
 
 
 def _koeln(folder: Path) -> None:
@@ -104,7 +104,7 @@ def _koeln(folder: Path) -> None:
     for title, pace in (("Köln", own), ("Köln with one top speed", {})):
         sample = Sample(SOCCER, passes, passes[:0], pace)
         _show_fit(title, calibrate([sample], _defaults(SOCCER), ("passes",)))
-    _ray_error("Köln", passes.scenes, SOCCER)
+    _pbcf_error("Köln", passes.scenes, SOCCER)
 
 
 def main() -> None:

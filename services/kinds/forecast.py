@@ -12,6 +12,7 @@ from models.forecast.windows import Windows, every_window
 from models.types import TEAMS, InputError, Label, Schema, Team
 from services import forecasters, forecasts, matches
 from services.backend import Backend
+from services.ball import unfilled
 from services.errors import LimitError
 from services.forecasts import READING, STREAM, ForecastSpec
 from services.jobs.kind import Kind, Plan, Result, Run
@@ -74,7 +75,7 @@ def _plan(backend: Backend, tenant: str, request: ForecastRequest) -> Plan:
         stride=request.stride,
         trained_on_match=match.id in info.data.match_ids,
         simulated=match.simulated or info.simulated,
-        ball=forecasts.unfilled(match).ball,
+        ball=unfilled(match).ball,
     )
     return Plan(spec, [match.ingest_job, info.forecaster_id], match.id)
 
@@ -112,9 +113,8 @@ def _run(run: Run, spec: ForecastSpec) -> ForecastResult:
         return Chunk(STREAM, part[1], chunks.pack(arrays)), listed
 
     def computed() -> Iterator[Chunk]:
-        for chunk, listed in run.in_threads(compute, parts):
+        for chunk, listed in run.mapper(READING, 1 - READING)(compute, parts):
             encoded.append(listed)
-            run.report(READING + (0.98 - READING) * len(encoded) / len(parts))
             yield chunk
 
     run.store(computed())

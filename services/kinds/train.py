@@ -19,8 +19,9 @@ from models.forecast.training import Training
 from models.forecast.windows import Inputs
 from models.types import InputError, Label
 from services.backend import Backend
+from services.ball import unfilled
 from services.forecasters import WEIGHTS, TrainingData, TrainResult
-from services.forecasts import READING, read_play, training_matches, unfilled
+from services.forecasts import READING, read_play, training_matches
 from services.jobs.kind import Kind, Plan, Run
 from services.match_sets import MatchIds, provenance
 from services.storage import chunks

@@ -17,10 +17,11 @@ from lxml import etree
 
 from models.types import InputError
 from services.readers.source import File
+from services.storage.packing import ZIP
 
 MAX_META_BYTES = 20_000_000
 _HEAD_BYTES = 1 << 16
-ZIP, PARQUET = b"PK\x03\x04", b"PAR1"
+PARQUET = b"PAR1"
 _LEAD = re.compile(rb"\s*<\?xml[^>]*>\s*|\s+")
 
 

@@ -15,10 +15,11 @@ from models.quality import some
 from models.types import InputError
 from services.errors import LimitError
 from services.readers import streams
-from services.readers.documents import PARQUET, ZIP, as_utf8, head
+from services.readers.documents import PARQUET, as_utf8, head
 from services.readers.source import File
 from services.readers.table import GROUPED, Table, key
 from services.readers.workbooks import worksheets
+from services.storage.packing import ZIP
 
 Columns = Mapping[str, type[pl.DataType]]
 

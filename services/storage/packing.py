@@ -9,10 +9,10 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from isal import igzip, isal_zlib
 
@@ -27,7 +27,7 @@ _PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 _LAYERS = 3  # a client may gzip what is packed already
 _DISK = (errno.ENOSPC, errno.EIO, errno.EDQUOT)
-_ZIP = b"PK\x03\x04"
+ZIP = b"PK\x03\x04"
 _DAMAGE = (EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -58,7 +58,7 @@ def _unpack_once(path: Path, room: int) -> tuple[int, bool]:
     unpacked, size = path.with_suffix(".unpacked"), path.stat().st_size
     with path.open("rb") as raw:
         start = raw.peek(10)
-        if start.startswith(_ZIP):
+        if start.startswith(ZIP):
             size = _unzip(path, unpacked, room)
         for magic, opener in _PACKED.items():
             if re.match(magic, start):
@@ -87,11 +87,15 @@ def unpack(path: Path, name: str, used: int, limit: int) -> int:
 
 def content_digest(content: IO[bytes], limit: int) -> str:
     """Of what the file unpacks to, since an archive holds the time at which it was made."""
-    with TemporaryDirectory(prefix="offball-") as folder:
-        with (path := Path(folder) / "file").open("wb") as out:
-            shutil.copyfileobj(content, out, _PIECE)
+    with ExitStack() as stack:
+        stack.callback(content.seek, 0)
+        start, data = content.read(10), content
         content.seek(0)
-        with suppress(InputError):  # the job that reads the file words the refusal
-            unpack(path, "", 0, limit)
-        with path.open("rb") as unpacked:
-            return hashlib.file_digest(unpacked, "sha256").hexdigest()
+        if any(re.match(magic, start) for magic in (ZIP, *_PACKED)):
+            path = Path(stack.enter_context(TemporaryDirectory(prefix="offball-"))) / "file"
+            with path.open("wb") as out:
+                shutil.copyfileobj(content, out, _PIECE)
+            with suppress(InputError):  # the job that reads the file words the refusal
+                unpack(path, "", 0, limit)
+            data = stack.enter_context(path.open("rb"))
+        return hashlib.file_digest(cast(Any, data), "sha256").hexdigest()
