@@ -23,7 +23,7 @@ def main() -> None:
 
         serve(Settings(), socket.socket(fileno=int(sys.argv[2])))
     else:
-        from worker.app import work
+        from worker.pool import work
 
         work(Settings(), sys.argv[2])
 

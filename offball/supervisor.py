@@ -1,6 +1,6 @@
 """The API and the worker as child processes, with the sweep beside them.
 
-The sweep is here because Celery's main process forks, and so must hold no database connection.
+The sweep is here because the worker's first process forks, and so must hold no database connection.
 """
 
 import logging

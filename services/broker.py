@@ -4,6 +4,7 @@ A worker that is woken asks the ledger for the next job, so the order of message
 """
 
 import logging
+from contextlib import nullcontext
 
 from celery import Celery
 from kombu.transport import sqlalchemy as sql_transport
@@ -30,31 +31,27 @@ class Broker:
         self.celery = Celery("offball", set_as_current=False)
         self.celery.conf.update(
             broker_url=self._url,
-            broker_transport_options={} if self._in_sql else timeouts,
+            # A consumer that reconnects leaves its SQL connection to the garbage collector.
+            broker_transport_options={"max_overflow": -1} if self._in_sql else timeouts,
             broker_connection_timeout=_TIMEOUT,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
             task_default_queue=_name("single"),
             task_acks_late=True,
             task_ignore_result=True,
-            # Redis: take a wake-up only when a process is idle. A prefetch limit would not do, as
-            # a message whose acknowledgement fails in a restart counts against it for ever.
-            worker_disable_prefetch=not self._in_sql,
+            # A process reads no wake-up while it works. A prefetch limit would only do harm: a
+            # message whose acknowledgement fails in a restart counts against it for ever.
             worker_prefetch_multiplier=0,
             worker_enable_remote_control=False,
             worker_cancel_long_running_tasks_on_connection_loss=False,
-            worker_proc_alive_timeout=120,
         )
 
-    def listen(self, queue: Queue) -> None:
-        """Make this process's Celery worker one for that queue."""
+    def listen(self, queue: Queue, listeners: int) -> None:
+        """Make this process's Celery worker one of so many for that queue."""
         self.celery.conf.task_default_queue = _name(queue)
         if self._in_sql:
             # As a transport option, this would be passed on to create_engine and crash it.
-            sql_transport.Transport.polling_interval = 0.05 if queue == "single" else 0.25
-            # Without an event loop, a worker at a prefetch limit idles for 2 s after each job.
-            # Only the queues that may be busy for hours need one, or wake-ups would pile up.
-            self.celery.conf.worker_prefetch_multiplier = 0 if queue == "single" else 4
+            sql_transport.Transport.polling_interval = listeners / (40 if queue == "single" else 8)
 
     def wake(self, queue: Queue = "single", count: int = 1) -> None:
         """Wake that many idle processes. A failure is not the caller's: the sweep tries again."""
@@ -71,7 +68,9 @@ class Broker:
         try:
             with self.celery.connection_for_write() as connection:
                 channel = connection.ensure_connection(max_retries=0).default_channel
-                return int(channel.queue_declare(_name(queue)).message_count)
+                # The SQL transport never closes a channel's session.
+                with channel.session if self._in_sql else nullcontext():
+                    return int(channel.queue_declare(_name(queue)).message_count)
         except Exception:
             return None
 

@@ -148,8 +148,8 @@ class Trial:
             return until(once, 300, ignoring=httpx.TransportError).raise_for_status().json()
 
         def wait(job: dict) -> None:
-            while job["status"] in ("queued", "running"):
-                job = send("GET", f"/v1/jobs/{job['id']}?wait=5")
+            path = f"/v1/jobs/{job['id']}?wait=5"
+            until(lambda: send("GET", path)["status"] not in ("queued", "running"), 120)
 
         half = self.load.analyses // 2
         with httpx.Client(headers={"Authorization": f"Bearer {key}"}, timeout=120) as http:

@@ -1,1 +1,1 @@
-"""The Celery worker and the sweep."""
+"""The worker's Celery processes, and the sweep."""

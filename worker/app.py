@@ -1,32 +1,53 @@
-"""A worker: a Celery worker for each queue, forked from one process that has loaded the code."""
+"""One of a worker's processes: a Celery worker that runs one queue's jobs, one at a time."""
 
 import fcntl
-import gc
 import multiprocessing
 import os
 import signal
-import sys
 import tempfile
 import threading
 import time
 import warnings
-from functools import cache
-from multiprocessing.connection import wait
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from celery import signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
-from celery.utils.log import get_multiprocessing_logger
 
 from services.backend import Backend
-from services.broker import TASK, Broker
-from services.jobs.queues import Queue
+from services.broker import TASK
+from services.jobs.queues import Queue, processes
 from services.settings import Settings
-from services.warm_up import warm_model, warm_preparation
+from services.warm_up import warm_preparation
 from worker.shift import drain
 
 STOPS = (signal.SIGINT, signal.SIGTERM)
+
+
+class Closing:
+    """Whether the worker is stopping, and whether a job still runs. Its processes share it."""
+
+    def __init__(self) -> None:
+        self._began = multiprocessing.RawValue("d", 0)
+        self._busy = tempfile.TemporaryFile()  # noqa: SIM115 - its locks end with their processes
+
+    def begin(self, *_: object, **__: object) -> None:
+        self._began.value = self._began.value or time.monotonic()
+
+    def seconds(self) -> float:
+        """Since it began, or else 0."""
+        return float(self._began.value and time.monotonic() - self._began.value)
+
+    @contextmanager
+    def deferred(self) -> Iterator[None]:
+        fcntl.lockf(self._busy, fcntl.LOCK_SH)
+        try:
+            yield
+        finally:
+            fcntl.lockf(self._busy, fcntl.LOCK_UN)
+
+    def await_jobs(self) -> None:
+        fcntl.lockf(self._busy, fcntl.LOCK_EX)
 
 
 def _stop_with_parent() -> None:
@@ -36,100 +57,32 @@ def _stop_with_parent() -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _drop_inherited_sockets() -> None:
-    """A child that replaces a dead one inherits the broker's sockets. If it kept them open, the
-    parent's event loop would spin on them for ever once the broker had restarted."""
-    with Path(os.devnull).open() as nothing:
-        for descriptor in Path("/dev/fd").iterdir():
-            if int(descriptor.name) > 2 and descriptor.is_socket():
-                os.dup2(nothing.fileno(), int(descriptor.name))
-
-
-def _serve(
-    settings: Settings, name: str, queue: Queue, slots: int, stopped_at: Any, busy: IO[bytes]
-) -> None:
+def serve(settings: Settings, name: str, queue: Queue, closing: Closing) -> None:
     for number in STOPS:
         signal.signal(number, signal.SIG_DFL)
+    if queue != "single":
+        os.nice(settings.background_nice)
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    broker = Broker(settings)
-    broker.listen(queue)
-
-    @cache
-    def backend() -> Backend:  # first called after the fork, so each child has its own
-        return Backend(settings, name)
-
-    def stopping_for() -> float:
-        return float(stopped_at.value and time.monotonic() - stopped_at.value)
+    if queue == "single":
+        warm_preparation()
+    backend = Backend(settings, name)
 
     def work() -> None:
-        fcntl.lockf(busy, fcntl.LOCK_SH)
-        try:
-            drain(backend(), queue, stopping_for)
-        finally:
-            fcntl.lockf(busy, fcntl.LOCK_UN)
+        with closing.deferred():
+            drain(backend, queue, closing.seconds)
 
-    def begin(**_: Any) -> None:
-        _drop_inherited_sockets()
-        if queue == "single":
-            warm_preparation()
-        else:
-            os.nice(settings.background_nice)
-
-    def stop(**_: Any) -> None:
-        stopped_at.value = stopped_at.value or time.monotonic()
-
-    broker.celery.task(name=TASK)(work)
-    signals.worker_process_init.connect(begin, weak=False)
-    signals.worker_shutting_down.connect(stop, weak=False)
+    backend.broker.listen(queue, processes(settings, queue))
+    backend.broker.celery.task(name=TASK)(work)
+    signals.worker_shutting_down.connect(closing.begin, weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # so that Celery leaves ours alone
-    get_multiprocessing_logger().propagate = True
     # The warning is about pickled messages, and this worker accepts only JSON.
     warnings.simplefilter("ignore", SecurityWarning)
     # This one asks for jobs to be cancelled when the broker is lost, but they do not need it.
     warnings.simplefilter("ignore", CPendingDeprecationWarning)
-    broker.celery.Worker(
-        concurrency=slots,
+    backend.broker.celery.Worker(
+        pool_cls="solo",
         quiet=True,
         redirect_stdouts=False,
         without_mingle=True,
         without_gossip=True,
     ).start()
-
-
-def work(settings: Settings, name: str) -> None:
-    """Take jobs until told to stop. If one queue's worker ends, all do, to be started again."""
-    warm_model("ppcf", settings)  # which also sets numba up, once for all the children
-    gc.freeze()  # or else the first collection in each child copies the pages that they share
-    fork = multiprocessing.get_context("fork")
-    stopped_at = fork.RawValue("d", 0)
-    busy = tempfile.TemporaryFile()  # noqa: SIM115 - each process locks it while it works
-    wanted: dict[Queue, int] = {
-        "single": settings.concurrency,
-        "batch": settings.batch_concurrency,
-        "training": settings.training_concurrency,
-    }
-    children = [
-        fork.Process(target=_serve, args=(settings, name, queue, slots, stopped_at, busy))
-        for queue, slots in wanted.items()
-        if slots
-    ]
-    if not children:
-        sys.exit("offball: every queue's concurrency is 0, so the worker has nothing to do")
-    for child in children:
-        child.start()
-
-    def stop(*_: Any) -> None:
-        if not stopped_at.value:
-            stopped_at.value = time.monotonic()
-        # Celery takes seconds to leave. Once no job runs, it holds nothing that can be lost.
-        fcntl.lockf(busy, fcntl.LOCK_EX)
-        for child in children:
-            child.kill()
-
-    for number in STOPS:
-        signal.signal(number, stop)
-    wait([child.sentinel for child in children])
-    stop()
-    for child in children:
-        child.join()
-    sys.exit(max(abs(child.exitcode or 0) for child in children))

@@ -2,5 +2,16 @@
 
 from typing import Literal, get_args
 
+from services.settings import Settings
+
 Queue = Literal["single", "batch", "training"]
 QUEUES: tuple[Queue, ...] = get_args(Queue)
+
+
+def processes(settings: Settings, queue: Queue) -> int:
+    """In each worker."""
+    return {
+        "single": settings.concurrency,
+        "batch": settings.batch_concurrency,
+        "training": settings.training_concurrency,
+    }[queue]

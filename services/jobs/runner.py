@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -65,7 +66,8 @@ def _watch(run: Run, over: threading.Event, must_leave: Callable[[], bool]) -> N
     run.abandoned.set()
     if not over.wait(STUCK_SECONDS):
         log.error("the job does not stop, so its process ends")
-        os._exit(1)  # a thread cannot be interrupted; Celery starts another process
+        # A thread cannot be interrupted. The worker replaces a process that is killed.
+        os.kill(os.getpid(), signal.SIGKILL)
 
 
 @contextmanager

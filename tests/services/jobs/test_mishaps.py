@@ -97,7 +97,9 @@ def test_a_job_that_always_kills_its_process_fails(backend, queued):
     assert filled(backend) == {"jobs"}
 
 
-@pytest.mark.parametrize(("work", "exit_code"), [(for_ever, 0), (lambda _: time.sleep(60), 1)])
+@pytest.mark.parametrize(
+    ("work", "exit_code"), [(for_ever, 0), (lambda _: time.sleep(60), -signal.SIGKILL)]
+)
 def test_a_job_past_its_time_limit_fails_even_if_it_hangs(
     backend, queued, monkeypatch, work, exit_code
 ):

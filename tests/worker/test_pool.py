@@ -1,0 +1,39 @@
+"""A real worker's processes, and what becomes of them."""
+
+import signal
+import time
+
+import pytest
+
+from offball.client import Client
+from services import keys
+from tests.cluster import cluster, send_signal
+from tests.servers import until
+from tests.support import upload
+
+ONE_QUEUE = {"OFFBALL_BATCH_CONCURRENCY": "0", "OFFBALL_TRAINING_CONCURRENCY": "0"}
+
+
+def test_processes_that_are_killed_while_idle_are_replaced(tmp_path, back_end_settings, back_end):
+    with cluster(tmp_path, back_end_settings(back_end) | ONE_QUEUE) as started:
+        api, worker = started.api(), started.worker()
+        started.await_start(1)
+        with Client(api.url, keys.create(started.backend, "club")) as client:
+            match_id = upload(client)
+            time.sleep(0.5)  # for the process to be idle again
+            before = worker.family()
+            idle = [process for process in before if not process.children()]
+            send_signal(idle, signal.SIGKILL)
+            job = client.run("maps", match_id=match_id, model="ppcf")
+            until(lambda: client.job(job)["status"] == "succeeded")
+        assert set(before) & set(worker.family()) == set(before) - set(idle)
+
+
+@pytest.mark.parametrize(
+    "variables", [{"OFFBALL_BROKER_URL": "pigeon://"}, ONE_QUEUE | {"OFFBALL_CONCURRENCY": "0"}]
+)
+def test_a_worker_that_can_take_no_jobs_ends(tmp_path, variables):
+    with cluster(tmp_path, variables) as started:
+        worker = started.worker()
+        assert worker.process.wait(120) == 1
+        assert "the worker could not start" in worker.log.read_text()
