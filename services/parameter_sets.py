@@ -5,7 +5,7 @@ from sqlalchemy import or_, select
 
 from models.calibration import with_paces
 from models.evaluation import Fits
-from models.map_models import Control
+from models.map_models import MAP_MODELS, Control, ModelName
 from models.match import Club, Player
 from models.params import Params
 from models.players import check_players
@@ -72,9 +72,9 @@ class ParamsChoice(Schema):
         return params
 
     def for_match(
-        self, backend: Backend, tenant: str, match: StoredMatch, control: Control = "ppcf"
+        self, backend: Backend, tenant: str, match: StoredMatch, model: ModelName
     ) -> Params:
-        base = SPORTS[match.sport].params
+        base, control = SPORTS[match.sport].params, MAP_MODELS[model].control
         if self.parameter_set:
             base = find(backend, tenant, self.parameter_set, match.sport).for_match(match, control)
         return self.over(base, [player.id for player in match.players])

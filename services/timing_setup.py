@@ -96,6 +96,6 @@ class TimingChoice(Shifting, ControlChoice):
             sport=match.sport,
             model=self.control(match.sport),
             pitch=match.pitch,
-            params=self.for_match(backend, tenant, match),
+            params=self.for_match(backend, tenant, match, self.control(match.sport)),
             detection=DETECTION[match.sport].overridden(self.detection),
         )

@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from models.map_models import MAP_MODELS
 from models.match import BallSource, Frames, Player
 from models.sampling import Rate, Sampling, most_frames, sample
 from models.totals import Totals, totals
@@ -54,7 +53,7 @@ def _why_no_maps(match: StoredMatch) -> str:
 
 def _plan(backend: Backend, tenant: str, request: MapsRequest) -> Plan:
     match, limits = matches.get(backend, tenant, request.match_id), backend.settings
-    params = request.for_match(backend, tenant, match, MAP_MODELS[request.model].control)
+    params = request.for_match(backend, tenant, match, request.model)
     setup = request.setup(match.sport, match.pitch, params, limits)
     if not match.playable_frames:
         raise InputError(f"match_id: {_why_no_maps(match)}")

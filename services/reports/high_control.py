@@ -65,7 +65,7 @@ def _plan(backend: Backend, tenant: str, request: HighControlRequest) -> Plan:
     found, limits, setups = request.find(backend, tenant), backend.settings, {}
     for match in found:
         choice = MapChoice(model=request.control(match.sport), grid=request.grid)
-        params = request.for_match(backend, tenant, match)
+        params = request.for_match(backend, tenant, match, choice.model)
         setups[match.id] = setup = choice.setup(match.sport, match.pitch, params, limits)
         cells = round(match.playable_frames * RATE / (match.frame_rate or RATE)) * setup.grid.cells
         if cells > limits.max_job_cells:

@@ -104,6 +104,13 @@ def test_a_calibrated_set_serves_its_own_tenants_jobs(service, client):
         "reaction_time": 1,
     }
 
+    short = upload(client, simulated_files("ultimate", 8), "ultimate")
+    for model, control in (("pbcf", "pbcf"), ("wuppcf", "ppcf")):
+        choice = {"model": model, "parameter_set": "ours"}
+        timed = client.wait(client.run("timing", match_id=short, **choice))
+        held = client.wait(client.run("report", report="high_control", match_ids=[short], **choice))
+        assert timed["params"] == held["matches"][short]["params"] == fitted["params"][control]
+
     body = {"sport": "ultimate", "model": "bimos", "parameter_set": job["id"]}
     spelt_out = body | {"parameter_set": None, "params": fitted["params"]["pbcf"]}
     assert evaluate(client, **body).json() == evaluate(client, **spelt_out).json()
