@@ -16,6 +16,7 @@ from contextlib import suppress
 from services import logs
 from services.backend import Backend
 from services.errors import ConflictError
+from services.jobs import scratch
 from services.jobs.queues import QUEUES
 from services.storage.database import new_id
 from worker.sweep import sign_out, sweep
@@ -90,4 +91,5 @@ def supervise(backend: Backend, listener: socket.socket | None = None) -> None:
             child.process.terminate()
         for child in children:
             child.join(backend.settings.grace_seconds + LEAVING)
+        scratch.clear(backend.worker)
         sign_out(backend)

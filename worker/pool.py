@@ -12,6 +12,7 @@ import sys
 import time
 from multiprocessing.process import BaseProcess
 
+from services.jobs import scratch
 from services.jobs.queues import QUEUES, Queue, processes
 from services.settings import Settings
 from services.warm_up import warm_model
@@ -45,6 +46,7 @@ def work(settings: Settings, name: str) -> None:
                 if status >= 0:
                     sys.exit(status)
                 log.warning("a process of the %s queue ended by signal %d", queue, -status)
+                scratch.clear(name, children[at].pid)
                 children[at] = start(queue)
             time.sleep(0.1)
     finally:

@@ -3,7 +3,6 @@
 import hashlib
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 import orjson
@@ -19,7 +18,7 @@ from models.sports import SPORTS, SportName
 from services import ball, matches
 from services.batches import store as batches
 from services.batches.steps import Step
-from services.jobs import ledger
+from services.jobs import ledger, scratch
 from services.jobs.kind import Kind, Result, Run
 from services.matches import Labels
 from services.readers.event_providers import EventProviderName
@@ -112,7 +111,7 @@ def _reveal(match_id: str, job_id: str, spec: IngestSpec, info: MatchInfo, db: C
 
 def _run(run: Run, spec: IngestSpec) -> IngestResult:
     quality, match_id = Quality(), str(run.claim.match_id)
-    with TemporaryDirectory(prefix="offball-") as folder:
+    with scratch.folder(run.backend.worker) as folder:
         files = _fetch(run, spec, Path(folder))
         source = Source(files, SPORTS[spec.sport], spec.options, run.backend.settings, quality)
         recording = read_recording(source, spec.provider, spec.event_provider)

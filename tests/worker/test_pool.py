@@ -3,13 +3,16 @@
 import signal
 import time
 
+import psutil
 import pytest
+from sqlalchemy import func, select
 
 from offball.client import Client
 from services import keys
+from services.jobs.ledger import LIVE
 from tests.cluster import cluster, send_signal
 from tests.servers import until
-from tests.support import upload
+from tests.support import simulated_files, upload
 
 ONE_QUEUE = {"OFFBALL_BATCH_CONCURRENCY": "0", "OFFBALL_TRAINING_CONCURRENCY": "0"}
 
@@ -27,6 +30,29 @@ def test_processes_that_are_killed_while_idle_are_replaced(tmp_path, back_end_se
             job = client.run("maps", match_id=match_id, model="ppcf")
             until(lambda: client.job(job)["status"] == "succeeded")
         assert set(before) & set(worker.family()) == set(before) - set(idle)
+
+
+def test_a_killed_process_leaves_no_copy_of_its_upload(tmp_path, monkeypatch):
+    def caught_with_a_copy():
+        family = worker.family()
+        send_signal(family, signal.SIGSTOP)
+        time.sleep(0.05)
+        copy = next(temporary.glob("offball-*"), None)
+        if copy:
+            psutil.Process(int(copy.name.split("-")[2])).kill()
+        send_signal(family, signal.SIGCONT)
+        if not copy and not started.scalar(select(func.count()).where(LIVE)):
+            client.http.post("/v1/matches", data={"sport": "soccer"}, files=simulated_files())
+        return copy
+
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    with cluster(tmp_path, ONE_QUEUE) as started:
+        api, worker = started.api(), started.worker()
+        started.await_start(1)
+        with Client(api.url, keys.create(started.backend, "club")) as client:
+            copy = until(caught_with_a_copy, 120)
+        until(lambda: not copy.exists())
 
 
 @pytest.mark.parametrize(
