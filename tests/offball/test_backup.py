@@ -10,9 +10,9 @@ from offball.cli import app
 from services.backend import Backend
 from services.jobs import ledger
 from tests.cluster import settings_from
-from tests.in_process import in_process
+from tests.in_process import in_process, lose_leases
 from tests.manual import PATH, examples
-from tests.servers import Postgres, until
+from tests.servers import Postgres
 from tests.support import simulated_files
 from worker.shift import drain
 
@@ -49,7 +49,7 @@ def test_a_backup_made_in_mid_job_restores_whole(backend, back_end, back_end_set
     restored = Backend(settings_from(tmp_path / "new", variables))
     with in_process(restored, "nobody") as http:
         assert [http.get(path, headers=key).content for path in paths] == answers
-        until(lambda: ledger.requeue_lost(restored))
+        lose_leases(restored)
         drain(restored, "single")
         assert http.get(f"/v1/jobs/{running}", headers=key).json()["status"] == "succeeded"
     restored.engine.dispose()

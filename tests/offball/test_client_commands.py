@@ -9,6 +9,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from offball.cli import app
+from offball.client import Client
 from offball.commands.pairs import fields
 from offball.commands.sending import by_role
 from tests.browser import key_of
@@ -69,7 +70,7 @@ def test_run_goes_from_files_to_pictures(offball):
     )
 
 
-def test_each_failure_has_its_own_exit_code(offball):
+def test_each_failure_has_its_own_exit_code(offball, monkeypatch):
     Path("bad.csv").write_text("nothing,useful\n1,2\n")
     assert (
         offball("submit maps match_id=1e5 model=ppcf", code=1)
@@ -81,6 +82,8 @@ def test_each_failure_has_its_own_exit_code(offball):
     assert "--url" in offball("matches --url nowhere", code=2)
     assert "bad.csv" in offball("upload bad.csv --sport soccer", code=3)
     assert "unknown or revoked" in offball("matches --key ob_a_b", code=5)
+    upload = Client.upload  # on a busy machine, its job can end before it answers
+    monkeypatch.setattr(Client, "upload", lambda *a, **k: upload(*a, **k) | {"status": "queued"})
     assert "is still" in offball("upload tracking.csv --sport soccer --timeout 0", code=6)
 
 
