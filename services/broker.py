@@ -43,7 +43,8 @@ class Broker:
             # message whose acknowledgement fails in a restart counts against it for ever.
             worker_prefetch_multiplier=0,
             worker_enable_remote_control=False,
-            worker_cancel_long_running_tasks_on_connection_loss=False,
+            # This only stops a warning: a lost connection is noticed between jobs.
+            worker_cancel_long_running_tasks_on_connection_loss=True,
         )
 
     def listen(self, queue: Queue, listeners: int) -> None:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from celery import signals
-from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from celery.exceptions import SecurityWarning
 
 from services.backend import Backend
 from services.broker import TASK
@@ -77,8 +77,6 @@ def serve(settings: Settings, name: str, queue: Queue, closing: Closing) -> None
     signals.setup_logging.connect(lambda **_: None, weak=False)  # so that Celery leaves ours alone
     # The warning is about pickled messages, and this worker accepts only JSON.
     warnings.simplefilter("ignore", SecurityWarning)
-    # This one asks for jobs to be cancelled when the broker is lost, but they do not need it.
-    warnings.simplefilter("ignore", CPendingDeprecationWarning)
     backend.broker.celery.Worker(
         pool_cls="solo",
         quiet=True,
