@@ -4,17 +4,19 @@ A worker that is woken asks the ledger for the next job, so the order of message
 """
 
 import logging
-from contextlib import nullcontext
 
 from celery import Celery
-from kombu.transport import sqlalchemy as sql_transport
+from kombu.transport import TRANSPORT_ALIASES
 from sqlalchemy import create_engine, text
 
+from services import sql_transport
 from services.jobs.queues import Queue
 from services.settings import Settings
 
 TASK = "offball.work"
 _TIMEOUT = 3
+
+TRANSPORT_ALIASES["sqla"] = TRANSPORT_ALIASES["sqlalchemy"] = "services.sql_transport:Transport"
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +33,7 @@ class Broker:
         self.celery = Celery("offball", set_as_current=False)
         self.celery.conf.update(
             broker_url=self._url,
-            # A consumer that reconnects leaves its SQL connection to the garbage collector.
-            broker_transport_options={"max_overflow": -1} if self._in_sql else timeouts,
+            broker_transport_options={} if self._in_sql else timeouts,
             broker_connection_timeout=_TIMEOUT,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
@@ -69,9 +70,7 @@ class Broker:
         try:
             with self.celery.connection_for_write() as connection:
                 channel = connection.ensure_connection(max_retries=0).default_channel
-                # The SQL transport never closes a channel's session.
-                with channel.session if self._in_sql else nullcontext():
-                    return int(channel.queue_declare(_name(queue)).message_count)
+                return int(channel.queue_declare(_name(queue)).message_count)
         except Exception:
             return None
 
