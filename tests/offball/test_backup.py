@@ -10,9 +10,9 @@ from offball.cli import app
 from services.backend import Backend
 from services.jobs import ledger
 from tests.cluster import settings_from
-from tests.in_process import in_process, lose_leases
+from tests.in_process import in_process
 from tests.manual import PATH, examples
-from tests.servers import Postgres
+from tests.servers import Postgres, until
 from tests.support import simulated_files
 from worker.shift import drain
 
@@ -32,6 +32,7 @@ def test_a_backup_made_in_mid_job_restores_whole(backend, back_end, back_end_set
         drain(backend, "single")
         body = MAPS | {"match_id": upload["match_id"], "frames": "events"}
         running = http.post("/v1/jobs", json=body).json()["id"]
+        backend.settings = backend.settings.model_copy(update={"lease_seconds": 1})
         assert ledger.claim_next(backend, "single").job_id == running
         parts = ["", "/tracking", "/events", "/maps/ppcf?time=5", "/series/ppcf"]
         paths = [f"/v1/matches/{upload['match_id']}{part}" for part in parts]
@@ -49,7 +50,7 @@ def test_a_backup_made_in_mid_job_restores_whole(backend, back_end, back_end_set
     restored = Backend(settings_from(tmp_path / "new", variables))
     with in_process(restored, "nobody") as http:
         assert [http.get(path, headers=key).content for path in paths] == answers
-        lose_leases(restored)
+        until(lambda: ledger.requeue_lost(restored))
         drain(restored, "single")
         assert http.get(f"/v1/jobs/{running}", headers=key).json()["status"] == "succeeded"
     restored.engine.dispose()
