@@ -91,11 +91,12 @@ class TimingChoice(Shifting, ControlChoice):
     def setup(self, backend: Backend, tenant: str, match: StoredMatch) -> TimingSetup:
         if self.shift_step > self.max_shift:
             raise InputError("shift_step: is more than max_shift")
+        model = self.control(match.sport)
         return TimingSetup(
             **{name: getattr(self, name) for name in Shifting.model_fields},
             sport=match.sport,
-            model=self.control(match.sport),
+            model=model,
             pitch=match.pitch,
-            params=self.for_match(backend, tenant, match, self.control(match.sport)),
+            params=self.for_match(backend, tenant, match, model),
             detection=DETECTION[match.sport].overridden(self.detection),
         )

@@ -60,11 +60,11 @@ def _stop_with_parent() -> None:
 def serve(settings: Settings, name: str, queue: Queue, closing: Closing) -> None:
     for number in STOPS:
         signal.signal(number, signal.SIG_DFL)
-    if queue != "single":
-        os.nice(settings.background_nice)
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     if queue == "single":
         warm_preparation()
+    else:
+        os.nice(settings.background_nice)
     backend = Backend(settings, name)
 
     def work() -> None:

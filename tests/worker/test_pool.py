@@ -12,7 +12,7 @@ from services import keys
 from services.jobs.ledger import LIVE
 from tests.cluster import cluster, send_signal
 from tests.servers import until
-from tests.support import simulated_files, upload
+from tests.support import post_match, upload
 
 ONE_QUEUE = {"OFFBALL_BATCH_CONCURRENCY": "0", "OFFBALL_TRAINING_CONCURRENCY": "0"}
 
@@ -42,7 +42,7 @@ def test_a_killed_process_leaves_no_copy_of_its_upload(tmp_path, monkeypatch):
             psutil.Process(int(copy.name.split("-")[2])).kill()
         send_signal(family, signal.SIGCONT)
         if not copy and not started.scalar(select(func.count()).where(LIVE)):
-            client.http.post("/v1/matches", data={"sport": "soccer"}, files=simulated_files())
+            post_match(client)
         return copy
 
     (temporary := tmp_path / "temporary").mkdir()
