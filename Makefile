@@ -19,7 +19,7 @@ develop: .venv/develop
 
 # Once, so that the tests' many processes do not each compile them.
 kernels: develop
-	$(BIN)/python -m services.warm_up
+	$(BIN)/python -m services.analyses.warm_up
 
 demo: install
 	$(BIN)/offball demo $(if $(SERVE),--serve)

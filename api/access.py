@@ -14,12 +14,13 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import Message
 
 from api.problems import documented
-from services import keys, matches
-from services.backend import Backend
-from services.errors import BusyError
+from services.core.errors import BusyError
 from services.jobs import records
 from services.jobs.records import Finished
-from services.matches import StoredMatch
+from services.matches import matches
+from services.matches.matches import StoredMatch
+from services.storage.backend import Backend
+from services.tenants import keys
 
 MAX_JSON_BYTES = 8_000_000
 

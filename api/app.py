@@ -17,14 +17,14 @@ from api.compression import Compression
 from api.map_cache import MapCache
 from api.observing import Observer
 from api.rates import Rates
-from services.backend import Backend
-from services.discovery import collect
-from services.intake import NewMatch
-from services.jobs.kind import VERSION
+from services.analyses.warm_up import warm_everything
+from services.core.discovery import collect
+from services.core.settings import Settings
+from services.jobs.job_type import VERSION
+from services.matches.intake import NewMatch
 from services.rendering.geojson import FeatureCollection
-from services.settings import Settings
+from services.storage.backend import Backend
 from services.storage.quick import QuickReader
-from services.warm_up import warm_everything
 
 ROUTERS = list(collect("api.routers", "router").values())
 # Bodies that routes describe by hand, so that FastAPI does not see them.

@@ -12,7 +12,7 @@ from starlette.middleware.gzip import (
 )
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from services.exports import MEDIA_TYPES
+from services.matches.exports import MEDIA_TYPES
 
 LEVEL = 1
 _SMALLEST = 1000  # bytes

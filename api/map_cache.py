@@ -20,8 +20,8 @@ from api.compression import takes_gzip
 from api.memory import Memory
 from api.plain_maps import Moment, plain_map
 from api.responses import cached
-from services import keys
-from services.errors import ConflictError, NotFoundError
+from services.core.errors import ConflictError, NotFoundError
+from services.tenants import keys
 
 _MAP = re.compile(r"/v1/matches/(\w+)/maps/(\w+)")
 _ROUTE = SimpleNamespace(path="/v1/matches/{match_id}/maps/{model}")  # for the metrics

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query, Response
 
-from api.queries import Width
+from api.queries import WidthQuery
 from api.responses import file_content, file_response, json_response
-from models.geography import to_degrees
-from models.types import InputError
-from services.maps import Map
-from services.matches import StoredMatch
+from models.domain.geography import to_degrees
+from models.domain.types import InputError
+from services.analyses.maps.maps import Map
+from services.matches.matches import StoredMatch
 from services.rendering.formats import WIDTH, Picture
 from services.rendering.geojson import Shape, feature_collection
 
@@ -55,7 +55,7 @@ async def _rendering(
         Literal["metres", "degrees"] | None,
         Query(description="of GeoJSON; by default degrees, if the match has pitch_corners"),
     ] = None,
-    width: Width = WIDTH,
+    width: WidthQuery = WIDTH,
 ) -> Rendering:
     return Rendering(form, shape, bands, units, width)
 

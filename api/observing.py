@@ -9,7 +9,7 @@ from functools import cache
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from services import logs
+from services.core import logs
 
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)

@@ -13,10 +13,10 @@ from api.access import Context
 from api.compression import LEVEL
 from api.memory import Memory
 from api.responses import json_response
-from services import maps
-from services.errors import NotFoundError
+from services.analyses.maps import maps
+from services.core.errors import NotFoundError
 from services.jobs.records import Finished
-from services.matches import StoredMatch
+from services.matches.matches import StoredMatch
 from services.storage import chunks, map_codec
 from services.storage.chunks import Arrays
 from services.storage.quick import QuickReader

@@ -14,9 +14,9 @@ from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from models.types import InputError
-from services import logs
-from services.errors import BusyError, ConflictError, NotFoundError, StorageError, describe
+from models.domain.types import InputError
+from services.core import logs
+from services.core.errors import BusyError, ConflictError, NotFoundError, StorageError, describe
 from services.storage.database import disk_is_full
 
 MEDIA_TYPE = "application/problem+json"

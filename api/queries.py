@@ -4,18 +4,20 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
-from models.types import MAX_PERIOD, InputError
-from services.exports import TableFormat
-from services.paging import Paging
+from models.domain.types import MAX_PERIOD, InputError
+from services.matches.exports import TableFormat
 from services.rendering.formats import MAX_WIDTH, MIN_WIDTH, WIDTH, Picture, PictureFormat
 from services.storage.chunks import FOREVER, Window
+from services.storage.paging import Paging
 
 _SECONDS = Query(ge=-1e9, le=1e9, description="seconds since the period began")
 _PERIOD = Query(ge=1, le=MAX_PERIOD)
 
 Seconds = Annotated[float, _SECONDS]
-Period = Annotated[int, _PERIOD]
-Width = Annotated[int, Query(ge=MIN_WIDTH, le=MAX_WIDTH, description="of a picture, in pixels")]
+PeriodQuery = Annotated[int, _PERIOD]
+WidthQuery = Annotated[
+    int, Query(ge=MIN_WIDTH, le=MAX_WIDTH, description="of a picture, in pixels")
+]
 TableQuery = Annotated[TableFormat, Query(alias="format")]
 JobId = Annotated[str | None, Query(description="the newest finished job, if left out")]
 
@@ -31,12 +33,12 @@ async def _window(
     return window
 
 
-async def _period_window(start: Seconds, end: Seconds, period: Period = 1) -> Window:
+async def _period_window(start: Seconds, end: Seconds, period: PeriodQuery = 1) -> Window:
     return await _window(period, start, end)
 
 
 async def _picture(
-    form: Annotated[PictureFormat, Query(alias="format")] = "png", width: Width = WIDTH
+    form: Annotated[PictureFormat, Query(alias="format")] = "png", width: WidthQuery = WIDTH
 ) -> Picture:
     return Picture(form, width)
 

@@ -9,10 +9,10 @@ import polars as pl
 from fastapi import Request, Response
 from pydantic import BaseModel
 
-from services import exports
-from services.exports import TableFormat
-from services.jobs.kind import VERSION
+from services.jobs.job_type import VERSION
 from services.jobs.records import Job
+from services.matches import exports
+from services.matches.exports import TableFormat
 from services.rendering.formats import MEDIA_TYPES
 
 NOT_MODIFIED: dict[int | str, dict[str, Any]] = {304: {"description": "The ETag still holds"}}

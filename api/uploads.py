@@ -15,13 +15,13 @@ from starlette.datastructures import FormData
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from api.access import MAX_JSON_BYTES, TAKES_FILES
-from models.types import InputError
-from services.errors import describe
-from services.intake import Upload
-from services.readers.documents import nan_to_null
-from services.readers.source import Role
+from models.domain.types import InputError
+from services.core.errors import describe
+from services.matches.intake import Upload
+from services.readers.parsing.documents import nan_to_null
+from services.readers.parsing.source import FileRole
 
-ROLES: tuple[Role, ...] = get_args(Role)
+ROLES: tuple[FileRole, ...] = get_args(FileRole)
 _FORM, _JSON = "multipart/form-data", "application/json"
 _TAIL = 1000
 _JSON_FIELDS = ("options", "analyses")
@@ -30,7 +30,7 @@ Fields = TypeVar("Fields", bound=BaseModel)
 Parts = tuple[dict[str, Any], list[Upload]]
 
 
-def documented_body(fields: type[BaseModel], roles: tuple[Role, ...] = ROLES) -> dict[str, Any]:
+def documented_body(fields: type[BaseModel], roles: tuple[FileRole, ...] = ROLES) -> dict[str, Any]:
     """A route's `openapi_extra`. FastAPI cannot describe a body that it does not parse."""
     schema = fields.model_json_schema(ref_template="#/components/schemas/{model}")
     schema.pop("$defs", None)
@@ -54,7 +54,7 @@ def _json(name: str, text: bytes | msgspec.Raw) -> Any:
         raise InputError(f"{name}: is not valid JSON ({error})") from error
 
 
-def _file_name(sent: str | None, role: Role) -> str:
+def _file_name(sent: str | None, role: FileRole) -> str:
     last = re.split(r"[/\\]", sent or "")[-1]
     return "".join(letter for letter in last if letter.isprintable())[-200:] or role
 

@@ -10,7 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 
 MAX_WAIT = 300
 
-Wait = Annotated[float, Query(ge=0, le=1e6, description=f"seconds; {MAX_WAIT} at most")]
+WaitQuery = Annotated[float, Query(ge=0, le=1e6, description=f"seconds; {MAX_WAIT} at most")]
 
 
 class Ends(Protocol):

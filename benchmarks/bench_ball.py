@@ -8,7 +8,7 @@ from typing import Any
 from benchmarks import data
 from benchmarks.harness import job_seconds, report, seconds, service
 from offball.client import Client
-from services.gps_samples import rugby_upload
+from services.matches.gps_samples import rugby_upload
 
 RUGBY_HALF = 2400.0
 JOBS: dict[str, dict[str, Any]] = {

@@ -8,10 +8,10 @@ from kloppy import datafactory, impect, statsperform, wyscout
 
 from benchmarks.data import whole_match
 from benchmarks.harness import report, seconds
-from models.match import EVENT_SCHEMA, Recording
-from models.options import Options
+from models.domain.match import EVENT_SCHEMA, Recording
+from models.domain.options import Options
+from models.domain.quality import Quality
 from models.preparation.prepare import prepare
-from models.quality import Quality
 from tests.support import read
 
 FEEDS = {

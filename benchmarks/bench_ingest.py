@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import data
 from benchmarks.harness import Service, report, service
-from tests.provider_files import LAYOUTS
-from tests.provider_files.clip import Clip
+from testkit.provider_files import LAYOUTS
+from testkit.provider_files.clip import Clip
 
 SCENES = 750
 AGAINST_KLOPPY = ("tracab", "secondspectrum")

@@ -10,10 +10,10 @@ import polars as pl
 
 from benchmarks import data, peer
 from benchmarks.harness import BACK_ENDS, report, seconds, service
-from models.pitch import Grid, cell_centres
-from models.ppcf import ppcf
+from models.domain.pitch import Grid, cell_centres
+from models.space.ppcf import ppcf
 from models.sports import SPORTS
-from services.backend import Backend
+from services.storage.backend import Backend
 
 BATCH = 500
 

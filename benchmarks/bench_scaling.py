@@ -10,8 +10,8 @@ from pathlib import Path
 from benchmarks.harness import BACK_ENDS, report
 from benchmarks.league import CLIP, await_batch, empty_cluster, start_batch
 from offball.client import Client
-from services import keys
-from tests.cluster import Cluster
+from services.tenants import keys
+from testkit.cluster import Cluster
 
 MATCHES = 6
 SECONDS, CONNECTIONS = 2, 8

@@ -9,7 +9,7 @@ import time
 from benchmarks.harness import BACK_ENDS, report
 from benchmarks.league import CLIP, await_batch, empty_cluster, start_batch
 from offball.client import Client
-from services import keys
+from services.tenants import keys
 
 ANALYSES = [{"kind": "maps", "model": "ppcf"}]
 DAYS, MATCHES_A_DAY = 38, 10

@@ -12,13 +12,13 @@ import pandas as pd
 
 from benchmarks import data, peer
 from benchmarks.harness import report, seconds, service
-from models.map_models import MAP_MODELS
-from models.options import Options
-from models.pitch import Grid, GridSize, Pitch, cell_centres
+from models.domain.options import Options
+from models.domain.pitch import Grid, GridSize, Pitch, cell_centres
+from models.domain.quality import Quality
+from models.domain.scenes import Scenes
 from models.preparation.prepare import prepare
-from models.quality import Quality
-from models.scenes import Scenes
 from models.simulation import simulate
+from models.space.map_models import MAP_MODELS
 from models.sports import SPORTS, Sport
 
 BATCH = 500  # frames at once, as in a job

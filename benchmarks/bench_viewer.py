@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks import data
 from benchmarks.harness import report, seconds, service
 from offball.client import Client, Json
-from tests.browser import Tab, chromium
+from testkit.browser import Tab, chromium
 
 PLAY, DRAG = 22, 5  # s; playing crosses two windows of the playback route
 START = 455

@@ -13,8 +13,8 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from models.match import Match
-from services.exports import events_table, tracking_table
+from models.domain.match import Match
+from services.matches.exports import events_table, tracking_table
 from tests.support import SHARED, read
 
 KOELN = SHARED / "data/soccer/koeln-bayern-20min"

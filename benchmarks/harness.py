@@ -14,9 +14,9 @@ import psutil
 
 from offball.client import Client
 from offball.embedded import embedded
-from services.backend import Backend
-from tests import servers
-from tests.cluster import settings_from
+from services.storage.backend import Backend
+from testkit import servers
+from testkit.cluster import settings_from
 from tests.support import upload
 
 BACK_ENDS = ["sqlite", "postgres"] if servers.INSTALLED else ["sqlite"]

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import data
 from benchmarks.harness import back_end_settings
 from offball.client import Client
-from tests.cluster import Cluster, cluster
+from testkit.cluster import Cluster, cluster
 
 CLIP = (
     [data.KOELN / f"{team}_tracking.csv.gz" for team in ("home", "away")],

@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.data import koeln
 from benchmarks.harness import report, seconds
-from models.types import TEAMS
+from models.domain.types import TEAMS
 
 FRAMES = 8
 

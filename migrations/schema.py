@@ -8,8 +8,8 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
-from services.backend import Backend
-from services.errors import ConflictError
+from services.core.errors import ConflictError
+from services.storage.backend import Backend
 
 _LOCK = int.from_bytes(b"offball")
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from models.match import EVENT_SCHEMA, Player, Recording
+from models.domain.match import EVENT_SCHEMA, Player, Recording
+from models.domain.types import NOBODY, TEAMS, Times
 from models.sports import SPORTS, SportName
-from models.types import NOBODY, TEAMS, Times
 
 
 @dataclass(frozen=True)

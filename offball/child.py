@@ -6,8 +6,8 @@ import socket
 import sys
 import threading
 
-from services import logs
-from services.settings import Settings
+from services.core import logs
+from services.core.settings import Settings
 
 
 def _stop_with_supervisor() -> None:

@@ -13,11 +13,11 @@ import threading
 import time
 from contextlib import suppress
 
-from services import logs
-from services.backend import Backend
-from services.errors import ConflictError
+from services.core import logs
+from services.core.errors import ConflictError
+from services.core.queues import QUEUES
 from services.jobs import scratch
-from services.jobs.queues import QUEUES
+from services.storage.backend import Backend
 from services.storage.database import new_id
 from worker.sweep import sign_out, sweep
 

@@ -10,10 +10,10 @@ import pytest
 from migrations import schema
 from offball.client import Client
 from offball.embedded import embedded
-from services import keys
-from services.backend import Backend
-from tests import servers
-from tests.cluster import settings_from
+from services.storage.backend import Backend
+from services.tenants import keys
+from testkit import servers
+from testkit.cluster import settings_from
 
 BACK_ENDS = ["sqlite", "postgres"]
 

@@ -2,7 +2,7 @@
 
 import json
 
-from models.types import TEAMS
+from models.domain.types import TEAMS
 
 _IDS = {"home": 71, "away": 72}
 

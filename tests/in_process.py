@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from sqlalchemy import update
 
 from api.app import create_app
-from services import keys
 from services.jobs import ledger
 from services.storage.tables import jobs
+from services.tenants import keys
 
 with warnings.catch_warnings(action="ignore"):  # Starlette would rather have httpx2
     from fastapi.testclient import TestClient
@@ -16,7 +16,7 @@ with warnings.catch_warnings(action="ignore"):  # Starlette would rather have ht
 
 @contextmanager
 def in_process(backend, tenant, role="write"):
-    """A client with a new key. Nothing runs its jobs but `worker.shift.drain`."""
+    """A client with a new key. Nothing runs its jobs but `worker.consumer.drain`."""
     app = create_app(backend.settings)
     app.state.backend = backend
     headers = {"Authorization": f"Bearer {keys.create(backend, tenant, role)}"}

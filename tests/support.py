@@ -7,15 +7,15 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from models.options import Options
+from models.domain.options import Options
+from models.domain.quality import Quality
 from models.preparation.prepare import prepare
-from models.quality import Quality
 from models.simulation import simulate
 from models.sports import SPORTS
-from services import exports
-from services.readers.source import File, Source
-from services.recordings import read_recording
-from services.settings import Settings
+from services.core.settings import Settings
+from services.matches import exports
+from services.readers.parsing.source import File, Source
+from services.readers.recordings import read_recording
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

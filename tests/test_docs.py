@@ -16,14 +16,14 @@ import pytest
 from pydantic import TypeAdapter
 
 from api.problems import Problem
-from models.quality import Quality
+from models.domain.quality import Quality
 from models.simulation import simulate
-from services import exports
 from services.batches.store import NewBatch
-from services.gps_samples import rugby_upload
-from services.jobs.kinds import KINDS
-from services.settings import Settings
-from tests.browser import CHROMIUM, Tab, chromium, key_of
+from services.core.settings import Settings
+from services.jobs.registry import JOB_TYPES
+from services.matches import exports
+from services.matches.gps_samples import rugby_upload
+from testkit.browser import CHROMIUM, Tab, chromium, key_of
 from tests.manual import PATH, examples
 from tests.support import ROOT, shared, upload
 
@@ -137,7 +137,7 @@ def test_python_examples(sqlite_client, match_id, page):
 
 def schema_of(example):
     if "kind" in example:
-        return KINDS[example["kind"]].request
+        return JOB_TYPES[example["kind"]].request
     by_member = {"analyses": NewBatch, "detail": Problem}
     return next((by_member[name] for name in example if name in by_member), Quality)
 

@@ -1,7 +1,7 @@
 """A short form of the fault run."""
 
-from tests.cluster import cluster
-from tests.servers import fresh_settings
+from testkit.cluster import cluster
+from testkit.servers import fresh_settings
 from validation.faults import SETTINGS, Load, Trial, holds
 
 

@@ -15,12 +15,12 @@ import numpy as np
 import polars as pl
 
 from models.ball import attention
-from models.ball.classes import class_table, classify
-from models.ball.play import HABITS, Play, interpolated, known, length
+from models.ball.play import BALL_DYNAMICS, PeriodTracks, interpolated, known, length
 from models.ball.reconstruct import Method, fill_gaps, reconstruct
 from models.ball.video_clock import video_offsets
-from models.match import Match, team_indices
-from models.types import Flags, Floats
+from models.domain.event_classes import class_table, classify
+from models.domain.match import Match, team_indices
+from models.domain.types import Flags, Floats
 from tests.support import read
 
 TUNED_FROM = 646.0  # s: constants were chosen on the frames from here on, after the short clip
@@ -112,9 +112,11 @@ def _accuracy(data: Path) -> None:
         _row(name, np.unique(video_offsets(_play(match), clips, match.info.players)))
 
 
-def _play(match: Match) -> Play:
+def _play(match: Match) -> PeriodTracks:
     teams, frames = team_indices(match.info.players), match.frames
-    return Play(frames.time, frames.positions, teams, match.info.pitch, HABITS["soccer"])
+    return PeriodTracks(
+        frames.time, frames.positions, teams, match.info.pitch, BALL_DYNAMICS["soccer"]
+    )
 
 
 def _gaps(data: Path) -> None:

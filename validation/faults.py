@@ -27,18 +27,19 @@ from sqlalchemy.exc import DBAPIError
 
 from migrations import schema
 from offball.client import Client
-from services import intake, keys
-from services.backend import Backend
+from services.analyses.maps.maps_job import MapsRequest
 from services.jobs.ledger import LIVE
 from services.jobs.submit import submit
-from services.kinds.maps import MapsRequest
-from services.limits import OPEN_ITEM
+from services.matches import intake
+from services.storage.backend import Backend
 from services.storage.tables import attempts, chunks, jobs, matches, parts
-from tests import servers
-from tests.cluster import Cluster, Node, cluster, send_signal, settings_from
-from tests.servers import until
+from services.tenants import keys
+from services.tenants.limits import OPEN_ITEM
+from testkit import servers
+from testkit.cluster import Cluster, Node, cluster, send_signal, settings_from
+from testkit.servers import until
 from tests.support import simulated_files, upload
-from worker.shift import drain
+from worker.consumer import drain
 
 TENANT = "league"
 SETTINGS = {

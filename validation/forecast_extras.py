@@ -4,19 +4,19 @@ from collections.abc import Callable
 
 import numpy as np
 
+from models.domain.options import Options
+from models.domain.quality import Quality
+from models.domain.scenes import Scenes
+from models.domain.types import Floats
 from models.forecast import default, play, windows
 from models.forecast.default import Fit
-from models.forecast.play import Play
+from models.forecast.play import CausalPlay
 from models.forecast.scores import gain, rmse
 from models.forecast.windows import FOLDS, Windows
-from models.options import Options
-from models.ppcf import weighted_control
 from models.preparation.prepare import prepare
-from models.quality import Quality
-from models.scenes import Scenes
 from models.simulation import simulate
+from models.space.ppcf import weighted_control
 from models.sports import SPORTS, SportName
-from models.types import Floats
 
 Extra = Callable[[Windows], Floats]  # windows × features that mirroring keeps
 
@@ -47,11 +47,11 @@ def control(seen: Windows) -> Floats:
     return np.hstack([rings.mean(2), rings @ _WAYS[:, 0], rings[..., 0]])
 
 
-def simulated(sport: SportName) -> Play:
+def simulated(sport: SportName) -> CausalPlay:
     return play.from_match(prepare(simulate(sport, 1200), sport, Options(), Quality()))
 
 
-def pretrained(other: Play, horizon: int) -> Extra:
+def pretrained(other: CausalPlay, horizon: int) -> Extra:
     """The forecast, at each knot, of a pooled ridge that was trained on other play."""
     split = windows.split(windows.examples(other, horizon))
     parts = split.train.thinned(16_384), split.validation.thinned(4096)
@@ -59,7 +59,7 @@ def pretrained(other: Play, horizon: int) -> Extra:
     return lambda seen: default.predict(weights, seen)[0][:, default.knots(horizon)[0]]
 
 
-def gains(tracking: Play, horizon: int, extras: dict[str, Extra]) -> dict[str, float]:
+def gains(tracking: CausalPlay, horizon: int, extras: dict[str, Extra]) -> dict[str, float]:
     """On linear regression, over the test sets of all five folds."""
     every = windows.examples(tracking, horizon)
     added = {"none": np.zeros((len(every), 0))} | {k: extra(every) for k, extra in extras.items()}

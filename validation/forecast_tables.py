@@ -8,8 +8,8 @@ import numpy as np
 from models.forecast.comparison import Comparison, compare
 from models.forecast.scores import Score, score
 from models.forecast.settings import BASELINES, NETWORKS
-from models.forecast.training import Outcome
-from services.rendering.forecast_plots import NAMES
+from models.forecast.training import TrialResult
+from services.analyses.forecast.plots import NAMES
 
 Record = dict[str, Any]
 
@@ -31,7 +31,9 @@ def _gain(found: Score) -> str:
 
 def compared(horizon: int, records: dict[str, Record]) -> Comparison:
     own = [record for step, record in records.items() if step.endswith("variate")]
-    return compare(horizon, [Outcome(**each) for r in own for each in r["baselines"] + r["trials"]])
+    return compare(
+        horizon, [TrialResult(**each) for r in own for each in r["baselines"] + r["trials"]]
+    )
 
 
 def _name(architecture: str, inputs: str) -> str:

@@ -13,11 +13,11 @@ from functools import cache
 from pathlib import Path
 
 from models.forecast import play, windows
-from models.forecast.play import Play
-from models.forecast.settings import NETWORKS, Candidate, Schedule, Search, races
+from models.forecast.play import CausalPlay
+from models.forecast.settings import NETWORKS, Candidate, Search, TrainingSchedule, races
 from models.forecast.training import Training
 from models.forecast.windows import FOLDS, Inputs
-from services.rendering.forecast_plots import by_model
+from services.analyses.forecast.plots import by_model
 from services.rendering.formats import Picture
 from tests.support import ROOT, read
 from validation import forecast_extras, forecast_tables, koeln
@@ -33,14 +33,14 @@ DATA_SETS: dict[str, tuple[Inputs, ...]] = {
 SEARCH = Search(candidates=2, widths=[16], layers=[1], dropouts=[0], learning_rates=[5e-3, 1.5e-2])
 EPOCH_WINDOWS = {"koeln": 1024, "ufatrack": 1024, "aleague": 2048}
 MAX_EPOCHS = 16
-DEFAULT_SCHEDULE = Schedule(max_epochs=MAX_EPOCHS, epoch_windows=2048)
+DEFAULT_SCHEDULE = TrainingSchedule(max_epochs=MAX_EPOCHS, epoch_windows=2048)
 PLOT = ROOT / "docs/images/forecast-gains.png"
 
 _simulated = cache(forecast_extras.simulated)
 
 
 @cache
-def load(data: Path, name: str) -> Play:
+def load(data: Path, name: str) -> CausalPlay:
     if name == "koeln":
         return play.from_match(koeln.match(data / "soccer/koeln-bayern-20min"))
     if name == "ufatrack":
@@ -58,7 +58,7 @@ def load(data: Path, name: str) -> Play:
 
 
 def _train(
-    tracking: Play, horizon: int, fold: int, race: list[Candidate], schedule: Schedule
+    tracking: CausalPlay, horizon: int, fold: int, race: list[Candidate], schedule: TrainingSchedule
 ) -> Record:
     training = Training(windows.split(windows.examples(tracking, horizon), fold), [race], schedule)
     for _ in training.run():
@@ -87,10 +87,12 @@ def _extras(data: Path, name: str, horizon: int) -> Record:
 
 
 def _steps(data: Path, name: str, horizon: int) -> Iterator[tuple[str, Callable[[], Record]]]:
-    def train(race: list[Candidate], schedule: Schedule, fold: int = 0) -> Callable[[], Record]:
+    def train(
+        race: list[Candidate], schedule: TrainingSchedule, fold: int = 0
+    ) -> Callable[[], Record]:
         return lambda: _train(load(data, name), horizon, fold, race, schedule)
 
-    schedule = Schedule(max_epochs=MAX_EPOCHS, epoch_windows=EPOCH_WINDOWS[name])
+    schedule = TrainingSchedule(max_epochs=MAX_EPOCHS, epoch_windows=EPOCH_WINDOWS[name])
     for race in races(NETWORKS, DATA_SETS[name], SEARCH.draw(schedule.seed)):
         yield f"{race[0].architecture}-{race[0].inputs}", train(race, schedule)
     for race in races(["pooled_ridge", "default"], DATA_SETS[name], None):

@@ -3,7 +3,7 @@
 import gzip
 from pathlib import Path
 
-from models.match import Match
+from models.domain.match import Match
 from tests.support import read
 
 

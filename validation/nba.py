@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from scipy.io import loadmat
 
-from models.attempts import Attempts
-from models.scenes import Scenes
-from models.score_models import SHOT_TRAITS
+from models.calibration.attempts import Attempts
+from models.domain.scenes import Scenes
+from models.domain.score_models import SHOT_TRAITS
 
 EVENTS = "spaceeval/sports/basketball/utils/onballevents_dataset.mat"
 CENTRE = np.array([14, 7.5], np.float32)

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from models import score
-from models.fitting import fit_score
-from models.scenes import Scenes
-from models.score_models import LogisticScore
+from models.calibration.fitting import fit_score
+from models.domain.scenes import Scenes
+from models.domain.score_models import LogisticScore
+from models.space import score
 from models.sports import SPORTS
 
 

@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from models.match import Match, Recording
-from models.options import Options
+from models.domain.match import Match, Recording
+from models.domain.options import Options
+from models.domain.quality import Quality
 from models.preparation.prepare import prepare
-from models.quality import Quality
 from tests.support import read
 
 Errors = dict[str, NDArray[np.float64]]

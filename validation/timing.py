@@ -13,15 +13,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from models.match import Match
-from models.pitch import Grid
+from models.domain.match import Match
+from models.domain.pitch import Grid
 from models.sports import SPORTS
 from models.timing.detection import DETECTION, Detection
 from models.timing.high_control import Possession
-from services.map_setup import MapSetup
-from services.reports.high_control import Thresholds, measure
-from services.timing_setup import TimingSetup
-from services.valued_runs import NamedRun, ValuedRun, value_runs
+from services.analyses.maps.map_setup import MapSetup
+from services.analyses.timing.high_control_report import Thresholds, measure
+from services.analyses.timing.timing_setup import TimingSetup
+from services.analyses.timing.valued_runs import NamedRun, ValuedRun, value_runs
 from tests.support import read
 
 ULTIMATE = SPORTS["ultimate"]

@@ -7,13 +7,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
-from models.match import Match, team_indices
+from models.domain.match import Match, team_indices
 from models.timing.high_control import Possession
 from models.timing.ticks import resample
-from services.map_setup import MapSetup
-from services.runs import shifted
-from services.timing_setup import TimingSetup
-from services.valued_runs import ValuedRun
+from services.analyses.maps.map_setup import MapSetup
+from services.analyses.timing.runs import shifted
+from services.analyses.timing.timing_setup import TimingSetup
+from services.analyses.timing.valued_runs import ValuedRun
 
 COLOURS = {"SLC": "#1f6fb5", "OAK": "#c8442c"}
 ENDINGS = {"goal": "o", "turnover": "X", "unknown": "s"}

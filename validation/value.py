@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from models import attempts
-from models.calibration import Calibration, Sample, calibrate, paces, seconds_at_speeds
-from models.evaluation import Fits, Skills, joined, skills
-from models.fitting import OF_PASS, SHARED
-from models.map_models import CONTROLS
-from models.pbcf import pbcf
-from models.pitch import Grid, cell_centres
-from models.scenes import Scenes
+from models.calibration import attempts
+from models.calibration.calibrate import Calibration, Sample, calibrate, paces, seconds_at_speeds
+from models.calibration.evaluation import Fits, Skills, joined, skills
+from models.calibration.fitting import OF_PASS, SHARED
+from models.calibration.team_form import correlations, measure, pearson
+from models.domain.pitch import Grid, cell_centres
+from models.domain.scenes import Scenes
+from models.space.map_models import CONTROLS
+from models.space.pbcf import pbcf
 from models.sports import SPORTS, Sport
-from models.team_form import correlations, measure, pearson
-from tests.models.flight_reference import stepped_pbcf
+from testkit.flight_reference import stepped_pbcf
 from validation import koeln, nba, world_cup
 
 SOCCER, BASKETBALL = SPORTS["soccer"], SPORTS["basketball"]

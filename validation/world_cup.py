@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from models.match import Match
+from models.domain.match import Match
 from tests.support import read
 
 _NAMED = ("type", "outcome", "body_part")

@@ -14,12 +14,12 @@ from contextlib import contextmanager
 from celery import signals
 from celery.exceptions import SecurityWarning
 
-from services.backend import Backend
-from services.broker import TASK
-from services.jobs.queues import Queue, processes
-from services.settings import Settings
-from services.warm_up import warm_preparation
-from worker.shift import drain
+from services.analyses.warm_up import warm_preparation
+from services.core.queues import Queue, processes
+from services.core.settings import Settings
+from services.storage.backend import Backend
+from services.storage.broker import TASK
+from worker.consumer import drain
 
 STOPS = (signal.SIGINT, signal.SIGTERM)
 

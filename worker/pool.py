@@ -12,10 +12,10 @@ import sys
 import time
 from multiprocessing.process import BaseProcess
 
+from services.analyses.warm_up import warm_model
+from services.core.queues import QUEUES, Queue, processes
+from services.core.settings import Settings
 from services.jobs import scratch
-from services.jobs.queues import QUEUES, Queue, processes
-from services.settings import Settings
-from services.warm_up import warm_model
 from worker.app import STOPS, Closing, serve
 
 log = logging.getLogger(__name__)

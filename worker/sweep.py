@@ -6,12 +6,12 @@ from contextlib import suppress
 from sqlalchemy import delete, exists, insert, select, update
 from sqlalchemy.exc import DBAPIError
 
-from services.backend import Backend
+from services.core.logs import fields
 from services.jobs import ledger
-from services.limits import OPEN_ITEM
-from services.logs import fields
+from services.storage.backend import Backend
 from services.storage.database import Now, shrink
 from services.storage.tables import schedules, workers
+from services.tenants.limits import OPEN_ITEM
 
 WAKE_UPS = 16
 

@@ -6,12 +6,12 @@ from fastapi import Query, Request, Response
 
 from api.access import Call, guarded_router
 from api.queries import PagingQuery
-from api.waiting import Wait, once_ended
+from api.waiting import WaitQuery, once_ended
 from services.batches import records, store
 from services.batches.records import Batch, BatchItem, ItemStatus
 from services.batches.steps import MAX_STEPS
 from services.batches.store import NewBatch
-from services.paging import Page
+from services.storage.paging import Page
 
 router = guarded_router("batches")
 
@@ -31,7 +31,7 @@ def list_batches(call: Call, paging: PagingQuery, schedule_id: str | None = None
 
 
 @router.get("/batches/{batch_id}")
-async def get_batch(request: Request, call: Call, batch_id: str, wait: Wait = 0) -> Batch:
+async def get_batch(request: Request, call: Call, batch_id: str, wait: WaitQuery = 0) -> Batch:
     """`wait` holds the answer until the batch ends or the time is up."""
     return await once_ended(
         request, lambda: records.get(call.backend, call.tenant, batch_id), wait, pause=0.05

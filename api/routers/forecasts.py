@@ -8,13 +8,13 @@ from api.access import READS_ONLY, Call, guarded_router
 from api.queries import JobId, PagingQuery, PictureQuery, WindowQuery
 from api.responses import NOT_MODIFIED, cached, file_response, files_of, json_response
 from models.sports import SportName
-from services import forecasters, forecasts
-from services.errors import NotFoundError
-from services.forecasters import Registered
-from services.forecasts import LiveForecast, LiveRequest, StoredForecasts
+from services.analyses.forecast import forecasters, forecasts
+from services.analyses.forecast.forecast_report import ForecastReport
+from services.analyses.forecast.forecasters import Registered
+from services.analyses.forecast.forecasts import LiveForecast, LiveRequest, StoredForecasts
+from services.core.errors import NotFoundError
 from services.jobs import records
-from services.paging import Page
-from services.reports.forecast import ForecastReport
+from services.storage.paging import Page
 
 router = guarded_router("forecasts")
 
@@ -92,8 +92,8 @@ def get_forecast_plot(
     report = ForecastReport.model_validate_json(records.result(call.backend, call.tenant, job.id))
 
     def build() -> Response:
-        from services.rendering import forecast_plots
+        from services.analyses.forecast import plots
 
-        return file_response(forecast_plots.draw(report, plot, horizon, picture), picture.form)
+        return file_response(plots.draw(report, plot, horizon, picture), picture.form)
 
     return cached(request, job.id, build)

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from api.observing import REGISTRY
 from api.problems import documented
-from services.backend import Backend
-from services.jobs.kind import VERSION
-from services.metrics import LedgerCollector
+from services.jobs.job_type import VERSION
+from services.jobs.metrics import LedgerCollector
+from services.storage.backend import Backend
 
 router = APIRouter(tags=["health"])
 

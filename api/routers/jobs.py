@@ -9,17 +9,19 @@ from fastapi import Body, Request, Response
 from api.access import Call, guarded_router
 from api.queries import PagingQuery
 from api.responses import NOT_MODIFIED, accepted, cached
-from api.waiting import Wait, once_ended
+from api.waiting import WaitQuery, once_ended
 from services.jobs import records
-from services.jobs.kinds import KINDS
 from services.jobs.records import Job, Status
+from services.jobs.registry import JOB_TYPES
 from services.jobs.submit import submit
-from services.paging import Page
+from services.storage.paging import Page
 
 router = guarded_router("jobs")
 
-JobRequest: Any = reduce(operator.or_, (kind.request for kind in KINDS.values() if kind.request))
-JobResult: Any = reduce(operator.or_, (kind.result for kind in KINDS.values()))
+JobRequest: Any = reduce(
+    operator.or_, (kind.request for kind in JOB_TYPES.values() if kind.request)
+)
+JobResult: Any = reduce(operator.or_, (kind.result for kind in JOB_TYPES.values()))
 
 
 @router.post("/jobs", status_code=202, response_model=Job)
@@ -43,7 +45,7 @@ def list_jobs(
 
 
 @router.get("/jobs/{job_id}")
-async def get_job(request: Request, call: Call, job_id: str, wait: Wait = 0) -> Job:
+async def get_job(request: Request, call: Call, job_id: str, wait: WaitQuery = 0) -> Job:
     """`wait` holds the answer until the job ends or the time is up."""
     return await once_ended(
         request, lambda: records.get(call.backend, call.tenant, job_id), wait, pause=0.01

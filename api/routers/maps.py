@@ -6,20 +6,14 @@ from fastapi import Query, Request, Response
 
 from api.access import READS_ONLY, Call, guarded_router
 from api.map_formats import FORMATS, RenderingQuery
-from api.queries import JobId, Period, Seconds, TableQuery, WindowQuery
-from api.responses import (
-    NOT_MODIFIED,
-    TABLE_CONTENT,
-    cached,
-    json_response,
-    table_response,
-)
-from models.map_models import ModelName
+from api.queries import JobId, PeriodQuery, Seconds, TableQuery, WindowQuery
+from api.responses import NOT_MODIFIED, TABLE_CONTENT, cached, json_response, table_response
+from models.space.map_models import ModelName
 from models.sports import SPORTS
-from services import maps, playback, series
-from services.maps import Evaluation, Map
+from services.analyses.maps import maps, playback, series
+from services.analyses.maps.maps import Evaluation, Map
+from services.analyses.maps.series import Series
 from services.rendering.formats import Picture
-from services.series import Series
 from services.storage.chunks import Window
 
 router = guarded_router("maps")
@@ -35,7 +29,7 @@ def get_map(
     model: ModelName,
     time: Seconds,
     rendering: RenderingQuery,
-    period: Period = 1,
+    period: PeriodQuery = 1,
     job: JobId = None,
 ) -> Response:
     """The stored map nearest that moment, within the period."""

@@ -11,11 +11,11 @@ from api.problems import documented
 from api.queries import PagingQuery, TableQuery, WindowQuery
 from api.responses import NOT_MODIFIED, TABLE_CONTENT, accepted, cached, table_response
 from models.sports import SportName
-from services import exports, intake, matches
-from services.intake import NewEvents, NewMatch
 from services.jobs.records import Job
-from services.matches import Labels, MatchSummary, StoredMatch
-from services.paging import Page
+from services.matches import exports, intake, matches
+from services.matches.intake import NewEvents, NewMatch
+from services.matches.matches import Labels, MatchSummary, StoredMatch
+from services.storage.paging import Page
 
 router = guarded_router("matches")
 

@@ -7,14 +7,15 @@ from fastapi import Query, Request, Response
 from api.access import Call, Context, guarded_router
 from api.queries import JobId, PeriodWindow, PictureQuery
 from api.responses import cached, file_response, files_of
-from models.map_models import ModelName
-from models.pitch import Pitch
+from models.domain.pitch import Pitch
+from models.domain.types import InputError
+from models.space.map_models import ModelName
 from models.sports import SPORTS, SportName
-from models.types import InputError
-from services import forecasts, matches, playback
-from services.forecasts import Forecast
-from services.kinds import clip
-from services.matches import StoredMatch
+from services.analyses.forecast import forecasts
+from services.analyses.forecast.forecasts import Forecast
+from services.analyses.maps import clip_job, playback
+from services.matches import matches
+from services.matches.matches import StoredMatch
 from services.rendering.legend import LEGEND, Legend
 from services.rendering.markings import Markings, markings
 from services.storage.chunks import Window
@@ -106,4 +107,4 @@ def get_sequence(
 def get_clip(request: Request, call: Call, match_id: str, job_id: str) -> Response:
     """The file that a `clip` job made."""
     job = call.finished(call.match(match_id), "clip", None, job_id)
-    return cached(request, job.id, lambda: file_response(*clip.stored(call.backend, job)))
+    return cached(request, job.id, lambda: file_response(*clip_job.stored(call.backend, job)))

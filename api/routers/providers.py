@@ -3,16 +3,16 @@
 from pydantic import BaseModel, Field
 
 from api.access import guarded_router
-from services.readers.event_providers import EVENT_PROVIDERS
-from services.readers.providers import PROVIDERS
-from services.readers.source import Role
+from services.readers.parsing.source import FileRole
+from services.readers.providers.event_providers import EVENT_PROVIDERS
+from services.readers.registry import PROVIDERS
 
 router = guarded_router("matches")
 
 
 class ProviderInfo(BaseModel):
     name: str
-    files: dict[Role, str] = Field(description="what to send in each file field of an upload")
+    files: dict[FileRole, str] = Field(description="what to send in each file field of an upload")
 
 
 class Providers(BaseModel):

@@ -6,21 +6,21 @@ from fastapi import Path, Query, Request, Response
 
 from api.access import Call, guarded_router
 from api.map_formats import FORMATS, RenderingQuery
-from api.queries import JobId, PagingQuery, Period, Seconds, Width
+from api.queries import JobId, PagingQuery, PeriodQuery, Seconds, WidthQuery
 from api.responses import NOT_MODIFIED, cached, file_content, file_response, files_of, json_response
-from models.types import Team
-from services import run_playback, runs
-from services.maps import Map
-from services.paging import Page
-from services.playback import Tracks
+from models.domain.types import Team
+from services.analyses.maps.maps import Map
+from services.analyses.maps.playback import Tracks
+from services.analyses.timing import run_playback, runs
+from services.analyses.timing.runs import RunOrder, Scenario
+from services.analyses.timing.valued_runs import ValuedRun
 from services.rendering.formats import WIDTH, Picture
-from services.runs import Order, Scenario
-from services.valued_runs import ValuedRun
+from services.storage.paging import Page
 
 router = guarded_router("runs")
 
 RunId = Annotated[int, Path(ge=0, le=10**9)]
-Shift = Annotated[
+ShiftQuery = Annotated[
     float | Literal["best"], Query(description="seconds, negative for earlier; or `best`")
 ]
 
@@ -34,8 +34,8 @@ def list_runs(
     job: JobId = None,
     player: Annotated[list[str] | None, Query(description="repeatable; all, if left out")] = None,
     team: Team | None = None,
-    period: Period | None = None,
-    sort: Annotated[Order, Query(description="values put the largest first")] = "start",
+    period: PeriodQuery | None = None,
+    sort: Annotated[RunOrder, Query(description="values put the largest first")] = "start",
 ) -> Response:
     """`sort=lost` puts first the runs that another timing would have improved most."""
     match = call.match(match_id)
@@ -61,10 +61,10 @@ def get_scenario(
     call: Call,
     match_id: str,
     run_id: RunId,
-    shift: Shift = 0,
+    shift: ShiftQuery = 0,
     job: JobId = None,
     form: Annotated[Literal["json", "png", "svg"], Query(alias="format")] = "json",
-    width: Width = WIDTH,
+    width: WidthQuery = WIDTH,
 ) -> Response:
     """The play with the run shifted: every track, Ω and V_frame, at 10 Hz.
 
@@ -90,7 +90,12 @@ def get_scenario(
 
 @router.get("/matches/{match_id}/runs/{run_id}/playback", **files_of("safetensors"))
 def get_scenario_playback(
-    request: Request, call: Call, match_id: str, run_id: RunId, shift: Shift = 0, job: JobId = None
+    request: Request,
+    call: Call,
+    match_id: str,
+    run_id: RunId,
+    shift: ShiftQuery = 0,
+    job: JobId = None,
 ) -> Response:
     """The scenario with a map for each frame, in the form of a match's playback."""
     match = call.match(match_id)
@@ -113,7 +118,7 @@ def get_scenario_map(
     run_id: RunId,
     time: Seconds,
     rendering: RenderingQuery,
-    shift: Shift = 0,
+    shift: ShiftQuery = 0,
     job: JobId = None,
 ) -> Response:
     """The control map of the scenario's frame nearest that time."""

@@ -6,7 +6,7 @@ from api.access import Call, guarded_router
 from api.queries import PagingQuery
 from services.batches import schedules
 from services.batches.schedules import NewSchedule, Schedule
-from services.paging import Page
+from services.storage.paging import Page
 
 router = guarded_router("batches")
 

@@ -1,8 +1,8 @@
 """What a tenant uses, beside its limits."""
 
 from api.access import Call, guarded_router
-from services import limits
-from services.limits import Usage
+from services.tenants import limits
+from services.tenants.limits import Usage
 
 router = guarded_router("usage")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 
 from api.responses import cached
-from services.errors import NotFoundError
+from services.core.errors import NotFoundError
 
 _STATIC = Path(__file__).parents[1] / "static"
 _SWAGGER = Path(str(files("fastapi_offline"))) / "static"

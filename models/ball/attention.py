@@ -6,9 +6,9 @@ ball. Every cue looks only backwards in time.
 
 import numpy as np
 
-from models.ball.play import Play, either, interpolated, known, length
+from models.ball.play import PeriodTracks, fill_nan, interpolated, known, length
+from models.domain.types import Flags, Floats, Ints, Times
 from models.kernels.jit import kernel
-from models.types import Flags, Floats, Ints, Times
 
 TICK = 0.24  # s between the frames that are judged
 WINDOW = 0.4  # s over which a velocity is taken
@@ -42,14 +42,14 @@ def _neighbours(places: Floats, running: Floats, teams: Ints, near: Floats, sums
                     sums[f, q, 2] = min(sums[f, q, 2], apart)
 
 
-def cues(play: Play, frames: Ints) -> tuple[Floats, Floats]:
+def cues(play: PeriodTracks, frames: Ints) -> tuple[Floats, Floats]:
     """frames × players × cues, and how near each two players are: 1 together, 0 if unseen."""
     back = round(WINDOW / play.interval)
     rows = np.maximum(frames - back * np.arange(3)[:, None], 0)
     seconds = np.maximum(-np.diff(play.time[rows], axis=0), 1e-3).astype(np.float32)
     history = play.positions[rows]
-    velocity, earlier = either(-np.diff(history, axis=0) / seconds[..., None, None], 0)
-    places = either(history[0], 0)
+    velocity, earlier = fill_nan(-np.diff(history, axis=0) / seconds[..., None, None], 0)
+    places = fill_nan(history[0], 0)
     count = np.maximum(known(history[0]).sum(1), 1).astype(np.float32)[:, None, None]
     places -= np.einsum("fpa->fa", places)[:, None] / count
     drift = np.einsum("fpa->fa", velocity)[:, None] / count
@@ -70,7 +70,7 @@ def cues(play: Play, frames: Ints) -> tuple[Floats, Floats]:
     return np.stack(columns, -1), near
 
 
-def ticks(play: Play, wanted: Flags) -> Ints:
+def ticks(play: PeriodTracks, wanted: Flags) -> Ints:
     """The first wanted frame in each tick of the clock."""
     frames = np.flatnonzero(wanted)
     return frames[np.diff(np.floor(play.time[frames] / TICK + 1e-6), prepend=-np.inf) > 0]
@@ -94,7 +94,7 @@ def _filter(belief: Floats, near: Floats, evidence: Floats, switch: Floats, foun
             belief[p] = found[f, p] = found[f, p] / total
 
 
-def beliefs(play: Play, frames: Ints, told: Floats, switch: Floats) -> Floats:
+def beliefs(play: PeriodTracks, frames: Ints, told: Floats, switch: Floats) -> Floats:
     """frames × players: the chance of being nearest the ball, given that frame and those before.
 
     `told` is what events say in the same shape, and NaN in the frames that have none.
@@ -111,7 +111,7 @@ def beliefs(play: Play, frames: Ints, told: Floats, switch: Floats) -> Floats:
 
 def centre_of(weights: Floats, places: Floats) -> tuple[Floats, Floats]:
     """The point that is least far from the weighted places, nearly, and that mean distance."""
-    weights, places = weights * known(places), either(places, 0)
+    weights, places = weights * known(places), fill_nan(places, 0)
     pull = weights
     with np.errstate(invalid="ignore", divide="ignore"):
         for _ in range(3):
@@ -121,7 +121,7 @@ def centre_of(weights: Floats, places: Floats) -> tuple[Floats, Floats]:
         return centre, (weights * apart).sum(1) / weights.sum(1)
 
 
-def watched(play: Play, time: Times) -> Floats:
+def watched(play: PeriodTracks, time: Times) -> Floats:
     """With hindsight, the ball at these sorted times; NaN where nobody is seen."""
     next_time = np.append(time, np.inf)[np.searchsorted(time, play.time - REACTION - TICK)]
     frames = ticks(play, next_time - play.time <= SETTLING)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from models.arrays import latest
 from models.ball import attention
-from models.ball.play import BallTrack, Play, Touches, either, known, length
-from models.types import NOBODY, Floats, Ints
+from models.ball.play import BallTrack, PeriodTracks, Touches, fill_nan, known, length
+from models.domain.arrays import latest
+from models.domain.types import NOBODY, Floats, Ints
 
 OPPONENT = 0.15  # an opponent's chance of being nearest a pass, against a teammate's
 KEPT_SWITCH = 0.03  # the chance in a tick that a kept ball moves on with no event
@@ -14,18 +14,18 @@ HELD_ERROR, WAIT_ERROR, LOST_ERROR = 2.0, 5.0, 15.0
 SURE = 0.5  # the chance from which the likeliest player is called the holder
 
 
-def _told(play: Play, touches: Touches, at: Ints, spot: Floats) -> Floats:
+def _told(play: PeriodTracks, touches: Touches, at: Ints, spot: Floats) -> Floats:
     """touches × players: who is nearest the ball just after each."""
     apart = length(play.positions[at] - spot[:, None])
     is_actor = np.arange(len(play.teams)) == touches.actor[:, None]
     sides = np.where(play.teams == touches.team[:, None], 1, OPPONENT)
     passed = np.exp(-apart / attention.NEAR) * sides
     held = np.where(is_actor.any(1, keepdims=True), is_actor, np.exp(-apart / 3))
-    return either(np.where(touches.gives[:, None], passed, held) + 1e-6, 1e-6)
+    return fill_nan(np.where(touches.gives[:, None], passed, held) + 1e-6, 1e-6)
 
 
 def _followed(
-    play: Play, touches: Touches, at: Ints, spot: Floats, touch: Ints
+    play: PeriodTracks, touches: Touches, at: Ints, spot: Floats, touch: Ints
 ) -> tuple[Floats, Floats, Ints]:
     """In each frame the ball by the players' movement since the last event, its spread, and who
     likely has it."""
@@ -42,10 +42,10 @@ def _followed(
     tick = np.searchsorted(frames, every, "right") - 1
     moved = play.place(every, likeliest[tick]) - play.place(frames, likeliest)[tick]
     holder = np.where(belief.max(1) >= SURE, likeliest, NOBODY).astype(np.int16)
-    return centre[tick] + either(moved, 0), spread[tick], holder[tick]
+    return centre[tick] + fill_nan(moved, 0), spread[tick], holder[tick]
 
 
-def causal_track(play: Play, touches: Touches, follows_players: bool) -> BallTrack:
+def causal_track(play: PeriodTracks, touches: Touches, follows_players: bool) -> BallTrack:
     """Without `follows_players` the ball stays with its last handler."""
     time, frames = play.time, np.arange(len(play.time))
     touches = touches[touches.time <= time[-1] + 1e-6]
@@ -54,18 +54,20 @@ def causal_track(play: Play, touches: Touches, follows_players: bool) -> BallTra
     at = np.searchsorted(time, touches.time - 1e-6)
     begun, touch = frames >= at[0], np.maximum(np.searchsorted(at, frames, "right") - 1, 0)
     waited = np.maximum(time - touches.time[touch], 0)
-    spot = either(play.place(at, touches.actor), touches.point)
+    spot = fill_nan(play.place(at, touches.actor), touches.point)
     spot[touches.exact] = touches.point[touches.exact]
     holder = np.where(touches.handles, touches.actor, NOBODY)[touch]
-    ball = either(play.place(frames, touches.actor[touch]), spot[touch])
+    ball = fill_nan(play.place(frames, touches.actor[touch]), spot[touch])
     error = HELD_ERROR + np.minimum(WAIT_ERROR * waited * touches.gives[touch], LOST_ERROR)
     team = touches.possession[touch]
 
     if follows_players and len(play.teams):
         centre, spread, likeliest = _followed(play, touches, at, spot, touch)
         along = np.where(known(spot)[touch], np.minimum(waited / LEAVING, 1), 1).astype(np.float32)
-        ball = either(either(spot[touch] + along[:, None] * (centre - spot[touch]), centre), ball)
-        error = HELD_ERROR + along * either(spread, LOST_ERROR)
+        ball = fill_nan(
+            fill_nan(spot[touch] + along[:, None] * (centre - spot[touch]), centre), ball
+        )
+        error = HELD_ERROR + along * fill_nan(spread, LOST_ERROR)
         holder = np.where((waited > 1e-6) & touches.gives[touch] & (along < 1), NOBODY, holder)
         inferred = np.where(play.teams[likeliest] == team, likeliest, NOBODY)
         holder = np.where(along < 1, holder, inferred)

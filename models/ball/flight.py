@@ -7,15 +7,15 @@ import numpy as np
 from models.ball.attention import watched
 from models.ball.play import (
     BallTrack,
-    Play,
+    PeriodTracks,
     Touches,
-    either,
+    fill_nan,
     following,
     interpolated,
     known,
     length,
 )
-from models.types import NOBODY, Flags, Floats, Ints, Times
+from models.domain.types import NOBODY, Flags, Floats, Ints, Times
 
 POINT_WEIGHT = 0.12  # of an event's coordinates, against its player's place
 POINT_REACH = 4.0  # m beyond which coordinates are taken to be wrong
@@ -46,25 +46,27 @@ class _Legs:
     stop: Times  # infinite if play goes on
 
 
-def _spots(play: Play, touches: Touches) -> tuple[Floats, Floats]:
+def _spots(play: PeriodTracks, touches: Touches) -> tuple[Floats, Floats]:
     player = play.carried(play.frame(touches.time), touches.actor)
-    apart = either(touches.point - player, 0)
+    apart = fill_nan(touches.point - player, 0)
     weight = POINT_WEIGHT / (1 + (length(apart) / POINT_REACH) ** 2)
     weight[touches.exact] = 1
     offset = weight[:, None] * apart
-    return either(player + offset, touches.point), offset
+    return fill_nan(player + offset, touches.point), offset
 
 
-def _arrival(play: Play, origin: Floats, release: Times, receiver: Ints, fallback: Floats) -> Times:
+def _arrival(
+    play: PeriodTracks, origin: Floats, release: Times, receiver: Ints, fallback: Floats
+) -> Times:
     """When a ball sent now meets a receiver on the move. NaN with nobody and nowhere to reach."""
     catch = release
     for _ in range(3):
-        target = either(play.place(play.frame(either(catch, release)), receiver), fallback)
+        target = fill_nan(play.place(play.frame(fill_nan(catch, release)), receiver), fallback)
         catch = release + play.habits.flight_time(length(target - origin))
     return catch
 
 
-def _with_receptions(play: Play, touches: Touches) -> Touches:
+def _with_receptions(play: PeriodTracks, touches: Touches) -> Touches:
     """Add a touch for each named receiver who has no event of their own."""
     passes = touches.gives & (touches.receiver != NOBODY) & np.isnan(touches.stop)
     passes &= touches.receiver != following(touches.actor, NOBODY)
@@ -75,7 +77,7 @@ def _with_receptions(play: Play, touches: Touches) -> Touches:
     return touches.merged(caught[catch < following(touches.time, np.inf)[passes] - 0.3])
 
 
-def _way_out(play: Play, spot: Floats, time: Times, restart: Floats) -> Floats:
+def _way_out(play: PeriodTracks, spot: Floats, time: Times, restart: Floats) -> Floats:
     """A restart by the end line does not say where the ball crossed it, but the chase does."""
     half = np.array([play.pitch.length, play.pitch.width]) / 2
     way, line = watched(play, time + CHASE) - spot, np.sign(restart[:, 0]) * half[0]
@@ -86,10 +88,12 @@ def _way_out(play: Play, spot: Floats, time: Times, restart: Floats) -> Floats:
     return np.where(crossed[:, None], np.column_stack([line, across]), restart)
 
 
-def _destinations(play: Play, touches: Touches, spot: Floats, dead: Flags) -> tuple[Floats, Flags]:
+def _destinations(
+    play: PeriodTracks, touches: Touches, spot: Floats, dead: Flags
+) -> tuple[Floats, Flags]:
     """Where the ball goes if no tracked player is seen to get it, and which go at the goal."""
     moves = length(touches.end_point - touches.point) > 0
-    end = either(
+    end = fill_nan(
         np.where(dead[:, None], np.nan, following(spot, np.nan)),
         np.where(moves[:, None], touches.end_point, np.nan),
     )
@@ -103,7 +107,7 @@ def _destinations(play: Play, touches: Touches, spot: Floats, dead: Flags) -> tu
     return end, shots
 
 
-def _legs(play: Play, touches: Touches) -> _Legs:
+def _legs(play: PeriodTracks, touches: Touches) -> _Legs:
     time, gives, (spot, offset) = touches.time, touches.gives, _spots(play, touches)
     stop, until = touches.dead_from(play.habits.quiet), following(time, np.inf)
     dead = np.isfinite(stop)
@@ -118,10 +122,10 @@ def _legs(play: Play, touches: Touches) -> _Legs:
     release = np.where(gives, time, time + spare * np.where(in_air, 1, UNCODED_PASS))
     carries = ~gives & (dead | ((receiver == touches.actor) & (receiver != NOBODY)))
     release = np.where(carries, np.minimum(stop, until), release)
-    origin = either(play.carried(play.frame(release), touches.actor), spot)
+    origin = fill_nan(play.carried(play.frame(release), touches.actor), spot)
     origin += np.exp((time - release) / SETTLE)[:, None] * offset
 
-    catch = either(_arrival(play, origin, release, receiver, end), release)
+    catch = fill_nan(_arrival(play, origin, release, receiver, end), release)
     catch += HURRY * np.clip(until - catch, 0, UNHURRIED) * (gives & (catch > release))
     named = gives & (touches.end_time > time) & (touches.receiver == receiver)
     catch = np.where(named & (receiver != NOBODY), touches.end_time, catch)
@@ -129,12 +133,12 @@ def _legs(play: Play, touches: Touches) -> _Legs:
     catch = np.where(carries, release, np.minimum(catch, until))
     catch = np.where(in_air & (until - catch < UNHURRIED), until, catch)
     pull = np.exp((catch - until) / SETTLE)[:, None] * following(offset, 0)
-    target = either(play.carried(play.frame(catch), receiver) + pull, end).astype(np.float32)
+    target = fill_nan(play.carried(play.frame(catch), receiver) + pull, end).astype(np.float32)
     stop = np.where(dead & gives & (catch > release), np.fmin(catch, touches.stop), stop)
     return _Legs(spot, offset, release, catch, origin, target, stop)
 
 
-def _bridge(play: Play, ball: Floats, maybe_live: Flags) -> Floats:
+def _bridge(play: PeriodTracks, ball: Floats, maybe_live: Flags) -> Floats:
     """Fill in, in place, the frames where no tracked player has the ball. Returns their error."""
     seen, error = known(ball), np.zeros(len(ball), np.float32)
     time, anchors, live = play.time[~seen], play.time[seen], maybe_live[~seen]
@@ -142,12 +146,12 @@ def _bridge(play: Play, ball: Floats, maybe_live: Flags) -> Floats:
     nearness = 1 / (time - padded[after]) + 1 / (padded[after + 1] - time)
     astray = 1 - np.exp(-1 / (DRIFT * nearness))
     filled = interpolated(time, anchors, ball[seen])
-    filled[live] += astray[live, None] * either(watched(play, time[live]) - filled[live], 0)
+    filled[live] += astray[live, None] * fill_nan(watched(play, time[live]) - filled[live], 0)
     ball[~seen], error[~seen] = filled, LOST_ERROR * astray
     return error
 
 
-def flight_track(play: Play, touches: Touches) -> BallTrack:
+def flight_track(play: PeriodTracks, touches: Touches) -> BallTrack:
     if not len(touches):
         return BallTrack.unknown(len(play.time))
     touches = _with_receptions(play, touches)
@@ -177,7 +181,7 @@ def flight_track(play: Play, touches: Touches) -> BallTrack:
     ball[flying] = legs.origin[own] + (along + play.habits.slowing * swing)[:, None] * stride[own]
     for moment, point in ((legs.catch[~unheard], legs.target[~unheard]), (touches.time, legs.spot)):
         at = play.frame(moment)
-        ball[at] = either(ball[at], point)
+        ball[at] = fill_nan(ball[at], point)
     if not known(ball).any():
         return BallTrack.unknown(len(time))
 
@@ -186,7 +190,7 @@ def flight_track(play: Play, touches: Touches) -> BallTrack:
     stopped = ~np.isnan(touches.stop) | following(touches.kind == "restart", False)
     stopped |= touches.kind == "shot"
     error = HELD_ERROR + _bridge(play, ball, in_play | early | ~stopped[leg])
-    error[flying] += FLIGHT_ERROR * 4 * swing * either(length(stride), 0)[own]
+    error[flying] += FLIGHT_ERROR * 4 * swing * fill_nan(length(stride), 0)[own]
     error += SHIFT_ERROR * _swept(play, ball, touches.doubt[leg])
 
     # A tackler is at the ball without having it.
@@ -198,7 +202,7 @@ def flight_track(play: Play, touches: Touches) -> BallTrack:
     )
 
 
-def _swept(play: Play, ball: Floats, seconds: Times) -> Floats:
+def _swept(play: PeriodTracks, ball: Floats, seconds: Times) -> Floats:
     """How far the ball moves in that time before each frame, and after it."""
     frames, reach = np.arange(len(ball)), np.round(seconds / play.interval).astype(np.intp)
     before, after = (ball.take(frames + way * reach, 0, mode="clip") for way in (-1, 1))

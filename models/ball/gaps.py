@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from models.arrays import latest
 from models.ball.causal import causal_track
 from models.ball.flight import flight_track
-from models.ball.moments import retimed
-from models.ball.play import BallTrack, Play, Touches, either, interpolated, known, length
-from models.types import NOBODY, Flags, Floats, Ints
+from models.ball.play import BallTrack, PeriodTracks, Touches, fill_nan, interpolated, known, length
+from models.ball.retiming import retimed
+from models.domain.arrays import latest
+from models.domain.types import NOBODY, Flags, Floats, Ints
 
 ON_PLAYER = 0.02  # m: so close that the ball's position was copied from the player's
 DWELL = 0.3  # s for which a player at a gap's edge must have had the ball within reach
@@ -17,13 +17,13 @@ COASTING = 1.0  # s for which a ball that has just vanished keeps its course
 SHORTEST_HOLD = 0.3  # s that a thrower keeps, however soon the next catch comes
 
 
-def _nearest_player(play: Play, ball: Floats, frames: Ints, reach: float) -> Ints:
+def _nearest_player(play: PeriodTracks, ball: Floats, frames: Ints, reach: float) -> Ints:
     distance = length(play.positions[frames] - ball[frames, None])
     distance = np.column_stack([np.full(len(frames), reach), np.nan_to_num(distance, nan=np.inf)])
     return np.asarray(distance.argmin(1) - 1, np.int16)
 
 
-def _unflown(play: Play, ball: Floats) -> Flags:
+def _unflown(play: PeriodTracks, ball: Floats) -> Flags:
     """Frames in which a ball that jumps from holder to holder, as in UFATrack, was in the air."""
     step, flying = length(np.diff(ball, axis=0)), np.zeros(len(ball), np.bool_)
     jumps = np.flatnonzero(step > play.habits.speed * np.diff(play.time))
@@ -38,7 +38,7 @@ def _unflown(play: Play, ball: Floats) -> Flags:
     return flying
 
 
-def _edges(play: Play, ball: Floats, flying: Flags, reach: float, causal: bool) -> Touches:
+def _edges(play: PeriodTracks, ball: Floats, flying: Flags, reach: float, causal: bool) -> Touches:
     """A touch at the last tracked frame before each gap and, unless causal, at the first after."""
     seen = known(ball)
     before = np.flatnonzero(seen[:-1] & ~seen[1:])
@@ -54,7 +54,9 @@ def _edges(play: Play, ball: Floats, flying: Flags, reach: float, causal: bool) 
     return edges[np.lexsort((-np.arange(len(frames)), frames))]
 
 
-def between(play: Play, touches: Touches, ball: Floats, reach: float) -> tuple[BallTrack, Flags]:
+def between(
+    play: PeriodTracks, touches: Touches, ball: Floats, reach: float
+) -> tuple[BallTrack, Flags]:
     """The ball in the gaps, and the frames in which the tracked one stands."""
     flying = _unflown(play, ball)
     ball = np.where(flying[:, None], np.nan, ball)
@@ -67,7 +69,7 @@ def between(play: Play, touches: Touches, ball: Floats, reach: float) -> tuple[B
 
     touches = retimed(play, touches)
     at = play.frame(touches.time)
-    fits, spot = ~seen[at] & ~flying[at], either(play.place(at, touches.actor), touches.point)
+    fits, spot = ~seen[at] & ~flying[at], fill_nan(play.place(at, touches.actor), touches.point)
     for edge in (before[at], after[at]):
         fits &= ~(length(spot - padded[edge]) > reach + FASTEST * np.abs(time[edge] - touches.time))
     track = flight_track(play, _edges(play, ball, flying, reach, False).merged(touches[fits]))
@@ -81,7 +83,7 @@ def between(play: Play, touches: Touches, ball: Floats, reach: float) -> tuple[B
     return track, seen
 
 
-def onward(play: Play, touches: Touches, ball: Floats, reach: float) -> BallTrack:
+def onward(play: PeriodTracks, touches: Touches, ball: Floats, reach: float) -> BallTrack:
     """The ball in the gaps, from what came before each frame."""
     seen = known(ball)
     if seen.all():
@@ -92,7 +94,7 @@ def onward(play: Play, touches: Touches, ball: Floats, reach: float) -> BallTrac
     gap = ~seen & (last >= 0)
     last, earlier = last[gap], np.maximum(last[gap] - max(1, round(0.2 / play.interval)), 0)
     seconds = np.maximum(play.time[last] - play.time[earlier], 1e-3)[:, None]
-    velocity = either((ball[last] - ball[earlier]) / seconds, 0)
+    velocity = fill_nan((ball[last] - ball[earlier]) / seconds, 0)
     velocity /= np.maximum(length(velocity) / FASTEST, 1)[:, None]
     since = (play.time[gap] - play.time[last]) / COASTING
     coasted = ball[last] + velocity * (COASTING * (1 - np.exp(-since)))[:, None]

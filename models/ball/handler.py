@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from models.ball.play import BallTrack, Play, Touches, either, interpolated, known, length
-from models.types import Flags, Floats
+from models.ball.play import BallTrack, PeriodTracks, Touches, fill_nan, interpolated, known, length
+from models.domain.types import Flags, Floats
 
 SMOOTHING = 0.5  # s, the filter's standard deviation
 ERROR = 1.5  # m at an event
@@ -22,7 +22,7 @@ def _smoothed(ball: Floats, breaks: Flags, interval: float) -> Floats:
     return ball
 
 
-def handler_track(play: Play, touches: Touches) -> BallTrack:
+def handler_track(play: PeriodTracks, touches: Touches) -> BallTrack:
     frames, at = np.arange(len(play.time)), play.frame(touches.time)
     if not touches.handles.any():
         return BallTrack.unknown(len(frames))
@@ -36,7 +36,7 @@ def handler_track(play: Play, touches: Touches) -> BallTrack:
     moved_on = after & (dead | (touches.gives & np.isinf(stops))[last])
     touch = np.minimum(last + moved_on, len(touches) - 1)
     holder = touches.actor[touch]
-    ball = either(play.place(frames, holder), touches.point[touch])
+    ball = fill_nan(play.place(frames, holder), touches.point[touch])
     seen = known(ball)
     if not seen.any():
         return BallTrack.unknown(len(frames))

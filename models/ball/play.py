@@ -8,19 +8,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from models.arrays import latest
-from models.ball.classes import GIVES, KEEPS
-from models.match import Player, nearest, player_indices, team_indices
-from models.pitch import Pitch
+from models.domain.arrays import latest
+from models.domain.event_classes import GIVES, KEEPS
+from models.domain.match import Player, nearest, player_indices, team_indices
+from models.domain.pitch import Pitch
+from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 from models.sports import SportName
-from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 
 AFTER_SCORE = 1.0  # s until a grounded or caught ball is dead
 LAST_WORD = 3.0  # s for which an event holds, if play then stops unannounced
 
 
 @dataclass(frozen=True)
-class Habits:
+class BallDynamics:
     """How the ball moves in a sport. Only soccer's values were fitted to a tracked ball."""
 
     launch: float  # s that even the shortest pass takes
@@ -36,11 +36,13 @@ class Habits:
         return self.launch + distance / self.speed
 
 
-HABITS: dict[SportName, Habits] = {
-    "soccer": Habits(launch=0.35, speed=19, slowing=0.5, lead=0.2, quiet=15, telling=True),
-    "basketball": Habits(launch=0.2, speed=13, slowing=0, lead=0.05, quiet=24, goal_inset=1.6),
-    "ultimate": Habits(launch=0.3, speed=15.44, slowing=0.3, lead=0, quiet=20),
-    "rugby": Habits(launch=0.15, speed=13, slowing=0, lead=0, quiet=20, in_goal=22),
+BALL_DYNAMICS: dict[SportName, BallDynamics] = {
+    "soccer": BallDynamics(launch=0.35, speed=19, slowing=0.5, lead=0.2, quiet=15, telling=True),
+    "basketball": BallDynamics(
+        launch=0.2, speed=13, slowing=0, lead=0.05, quiet=24, goal_inset=1.6
+    ),
+    "ultimate": BallDynamics(launch=0.3, speed=15.44, slowing=0.3, lead=0, quiet=20),
+    "rugby": BallDynamics(launch=0.15, speed=13, slowing=0, lead=0, quiet=20, in_goal=22),
 }
 
 
@@ -191,17 +193,17 @@ def known(points: Floats) -> Flags:
     return ~np.isnan(points[..., 0])
 
 
-def either(values: NDArray[Any], fallback: Any) -> NDArray[Any]:
+def fill_nan(values: NDArray[Any], fallback: Any) -> NDArray[Any]:
     return np.where(np.isnan(values), fallback, values)
 
 
 @dataclass(frozen=True)
-class Play:
+class PeriodTracks:
     time: Times
     positions: Floats
     teams: Ints
     pitch: Pitch
-    habits: Habits
+    habits: BallDynamics
 
     def frame(self, time: Times) -> Ints:
         return nearest(self.time, time)
@@ -226,7 +228,7 @@ class Play:
         last = np.minimum(frames + round(after / self.interval), len(self.time) - 1)
         seconds = np.maximum(self.time[last] - self.time[first], 1e-3).astype(np.float32)
         moved = self.place(last, players) - self.place(first, players)
-        return either(moved / seconds[..., None], 0)
+        return fill_nan(moved / seconds[..., None], 0)
 
     def carried(self, frames: Ints, players: Ints) -> Floats:
         """Where the ball is if that player has it."""

@@ -9,18 +9,18 @@ import numpy as np
 import polars as pl
 
 from models.ball.causal import causal_track
-from models.ball.classes import class_table, classify, unknown_types
 from models.ball.flight import flight_track
 from models.ball.gaps import between, onward
 from models.ball.handler import handler_track
-from models.ball.moments import retimed
-from models.ball.play import HABITS, BallTrack, Play, Touches, find_touches, known
-from models.coding_options import EventClass
-from models.match import Frames, Match, Player, Recording, period_slices, team_indices
-from models.pitch import Pitch
-from models.quality import Quality, some
+from models.ball.play import BALL_DYNAMICS, BallTrack, PeriodTracks, Touches, find_touches, known
+from models.ball.retiming import retimed
+from models.domain.coding_options import EventClass
+from models.domain.event_classes import class_table, classify, unknown_types
+from models.domain.match import Frames, Match, Player, Recording, period_slices, team_indices
+from models.domain.pitch import Pitch
+from models.domain.quality import Quality, quoted_list
+from models.domain.types import NOBODY
 from models.sports import SPORTS, SportName
-from models.types import NOBODY
 
 Method = Literal["flight", "handler"]
 Classes = Mapping[str, EventClass]
@@ -36,17 +36,17 @@ def _periods(
     sport: SportName,
     pitch: Pitch,
     classes: Classes,
-) -> Iterator[tuple[slice, Play, Touches]]:
+) -> Iterator[tuple[slice, PeriodTracks, Touches]]:
     events = events.with_columns(classify(events, class_table(sport, classes)))
     for period, rows in period_slices(frames.period):
         time, positions = frames.time[rows], np.ascontiguousarray(frames.positions[rows])
         near = pl.col("start_time").is_between(time[0] - EVENT_REACH, time[-1] + EVENT_REACH)
         own = events.filter(near, period=period).sort("start_time", maintain_order=True)
-        play = Play(time, positions, team_indices(players), pitch, HABITS[sport])
+        play = PeriodTracks(time, positions, team_indices(players), pitch, BALL_DYNAMICS[sport])
         yield rows, play, find_touches(own, players)
 
 
-def _estimate(play: Play, touches: Touches, method: Method, causal: bool) -> BallTrack:
+def _estimate(play: PeriodTracks, touches: Touches, method: Method, causal: bool) -> BallTrack:
     if causal:
         follows = method == "flight"
         return causal_track(play, touches if follows else touches[touches.handles], follows)
@@ -62,7 +62,7 @@ def as_sent(events: pl.DataFrame) -> pl.DataFrame:
     return events.with_columns(start_time="original_start_time", end_time="original_end_time")
 
 
-def _match_periods(match: Match, classes: Classes) -> Iterator[tuple[slice, Play, Touches]]:
+def _match_periods(match: Match, classes: Classes) -> Iterator[tuple[slice, PeriodTracks, Touches]]:
     info, classes = match.info, {**match.info.event_classes, **classes}
     return _periods(
         match.frames, info.players, as_sent(match.events), info.sport, info.pitch, classes
@@ -145,7 +145,8 @@ def restore(
     """A recording that has no ball, with one if its events allow."""
     events, track = recording.events, BallTrack.unknown(len(recording.time))
     unknown = unknown_types(events, class_table(sport, classes))
-    detail = f"events not used for the ball: {some(list(unknown))}; options.event_classes sets them"
+    names = quoted_list(list(unknown))
+    detail = f"events not used for the ball: {names}; options.event_classes sets them"
     quality.note("event_classes", "missing", sum(unknown.values()), detail)
     for rows, play, touches in _periods(
         recording, recording.players, events, sport, pitch, classes

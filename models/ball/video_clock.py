@@ -12,9 +12,9 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from models.ball.play import Play, either, length
-from models.match import Player, player_indices
-from models.types import NOBODY, Floats, Ints, Times
+from models.ball.play import PeriodTracks, fill_nan, length
+from models.domain.match import Player, player_indices
+from models.domain.types import NOBODY, Floats, Ints, Times
 
 STEP = 0.5  # s between the offsets tried
 LAG = 0.4  # s after an event at which its player turns most and is closest to an opponent
@@ -32,7 +32,7 @@ def _standard(values: Floats) -> Floats:
     """Columns of mean 0 and deviation 1, without outliers, and 0 where missing."""
     seen = ~np.isnan(values)
     count = np.maximum(seen.sum(0), 1).astype(np.float32)
-    centred = either(values - np.nansum(values, 0) / count, 0)
+    centred = fill_nan(values - np.nansum(values, 0) / count, 0)
     return np.asarray(np.clip(centred / (np.sqrt((centred**2).sum(0) / count) + 1e-6), -3, 3))
 
 
@@ -41,7 +41,7 @@ def _beside_others(values: Floats) -> Floats:
     return _standard(values - np.nansum(values, 1, keepdims=True) / count)
 
 
-def _involvement(play: Play, ticks: Times) -> Floats:
+def _involvement(play: PeriodTracks, ticks: Times) -> Floats:
     """players × ticks."""
     now, soon = play.frame(ticks)[:, None], play.frame(ticks + LAG)[:, None]
     everyone = np.arange(len(play.teams))
@@ -61,7 +61,7 @@ def _involvement(play: Play, ticks: Times) -> Floats:
 class _Evidence:
     """For each event, a score at every offset."""
 
-    def __init__(self, play: Play, time: Times, actor: Ints) -> None:
+    def __init__(self, play: PeriodTracks, time: Times, actor: Ints) -> None:
         ticks = np.arange(play.time[0], play.time[-1] + STEP / 2, STEP)
         self._cues, frames = _involvement(play, ticks), play.frame(ticks)
         self._first = np.round((time.max() - time) / STEP).astype(np.intp)
@@ -114,7 +114,7 @@ def _cuts(evidence: _Evidence, prices: Times) -> Iterator[int]:
         yield (end := began[end - 1])
 
 
-def video_offsets(play: Play, events: pl.DataFrame, players: list[Player]) -> Times:
+def video_offsets(play: PeriodTracks, events: pl.DataFrame, players: list[Player]) -> Times:
     """The seconds to add to each event's time; NaN if they cannot be told.
 
     `events` have their `class`, and may have a `period`.

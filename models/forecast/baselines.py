@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from models.domain.types import Floats
 from models.forecast.windows import Windows
-from models.types import Floats
 
 # Neighbouring frames are nearly collinear, and plain least squares would be too easy to beat.
 PENALTIES = (1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from models.forecast.scores import Score, gain
 from models.forecast.settings import BASELINES, NETWORKS, Architecture
-from models.forecast.training import Outcome
+from models.forecast.training import TrialResult
 from models.forecast.windows import Inputs
 
 
@@ -38,7 +38,7 @@ class Comparison(BaseModel):
     mann_whitney: MannWhitney | None = Field(description="null without both kinds of input")
 
 
-def _model_errors(outcomes: Iterable[Outcome]) -> list[ModelErrors]:
+def _model_errors(outcomes: Iterable[TrialResult]) -> list[ModelErrors]:
     models: dict[tuple[Architecture, Inputs], list[tuple[float, Score]]] = {}
     for outcome in outcomes:
         if outcome.test and outcome.validation_mse is not None:
@@ -62,7 +62,7 @@ def _model_errors(outcomes: Iterable[Outcome]) -> list[ModelErrors]:
     ]
 
 
-def _mann_whitney(outcomes: Sequence[Outcome]) -> MannWhitney | None:
+def _mann_whitney(outcomes: Sequence[TrialResult]) -> MannWhitney | None:
     """None unless networks were tested with both kinds of input."""
     from scipy.stats import mannwhitneyu
 
@@ -84,7 +84,7 @@ def _mann_whitney(outcomes: Sequence[Outcome]) -> MannWhitney | None:
     )
 
 
-def compare(horizon: int, outcomes: Sequence[Outcome]) -> Comparison:
+def compare(horizon: int, outcomes: Sequence[TrialResult]) -> Comparison:
     """The outcomes share one test set, and the baselines are among them."""
     models = _model_errors(outcomes)
     baselines = [model for model in models if model.architecture in BASELINES]

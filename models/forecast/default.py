@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from models.domain.types import Floats
 from models.forecast import baselines
 from models.forecast.situation import Situation, describe
-from models.forecast.weights import Arrays
+from models.forecast.weights import Weights
 from models.forecast.windows import Windows
-from models.types import Floats
 
 KNOTS = 8
 COVERAGE = 0.8
@@ -66,7 +66,7 @@ def attention(
     return out
 
 
-def _linear(weights: Arrays, windows: Windows) -> Floats:
+def _linear(weights: Weights, windows: Windows) -> Floats:
     """2 × windows × steps."""
     past = windows.past()
     pairs = enumerate((weights["linear"], weights["linear_sideways"]))
@@ -83,17 +83,17 @@ class Examples:
     end: Floats  # windows × 2: the linear forecast's last step
 
     @classmethod
-    def of(cls, weights: Arrays, situation: Situation, linear: Floats) -> "Examples":
+    def of(cls, weights: Weights, situation: Situation, linear: Floats) -> "Examples":
         pooled = ((situation.pooled - weights["mean"]) / weights["deviation"]).clip(-5, 5)
         return cls(situation, pooled, linear, linear[..., -1].T / weights["unit"][-1])
 
-    def errors(self, weights: Arrays, future: Floats) -> Floats:
+    def errors(self, weights: Weights, future: Floats) -> Floats:
         """windows × 2 × knots: of the linear forecast."""
         steps = knots(future.shape[1])[0]
         missed = future[:, steps].swapaxes(1, 2) - self.linear[..., steps].swapaxes(0, 1)
         return np.asarray(missed / weights["unit"])
 
-    def path(self, weights: Arrays) -> Floats:
+    def path(self, weights: Weights) -> Floats:
         """2 × windows × steps, in metres."""
         seen = self.situation
         members = [(self.pooled @ weights["ridge"]).reshape(-1, 2, KNOTS)]
@@ -108,18 +108,18 @@ class Examples:
         correction = np.einsum("m,mwak->awk", weights["blend"], np.array(members)) * weights["unit"]
         return np.asarray(self.linear + correction @ knots(self.linear.shape[2])[1])
 
-    def spread(self, weights: Arrays) -> Floats:
+    def spread(self, weights: Weights) -> Floats:
         """windows × steps: the expected size of the error in progress, over its mean."""
         hats = knots(self.linear.shape[2])[1]
         return np.asarray(1 + (self.pooled @ weights["spread"]).clip(min=-0.7) @ hats)
 
 
-def examples(weights: Arrays, windows: Windows) -> Examples:
+def examples(weights: Weights, windows: Windows) -> Examples:
     situation = describe(windows, bool(weights["players"][0]), "embed" in weights)
     return Examples.of(weights, situation, _linear(weights, windows))
 
 
-def predict(weights: Arrays, windows: Windows) -> tuple[Floats, ...]:
+def predict(weights: Weights, windows: Windows) -> tuple[Floats, ...]:
     """Progress, sideways movement, and the two ends of the interval of progress."""
     parts = []
     for batch in windows.batches(BATCH):
@@ -144,7 +144,7 @@ class Fit:
         self, train: Windows, validation: Windows, players: bool, tokens: bool, seed: int = 0
     ) -> None:
         self.penalty = PENALTY / len(train)
-        weights: Arrays = {
+        weights: Weights = {
             "players": np.array([players]),
             "linear": baselines.linear_regression(train, validation),
             "linear_sideways": baselines.linear_regression(train, validation, axis=1),
@@ -176,15 +176,15 @@ class Fit:
         weights["ridge"] = ridge(self.train.pooled, seen.mirror, targets, signs, self.penalty)
         self.weights = weights
 
-    def with_members(self, learned: Arrays) -> Arrays:
+    def with_members(self, learned: Weights) -> Weights:
         count = 1 + ("out" in learned) + ("embed" in learned)
         return self.weights | learned | {"blend": np.full(count, 1 / count, np.float32)}
 
-    def validation_mse(self, learned: Arrays) -> float:
+    def validation_mse(self, learned: Weights) -> float:
         progress = self.validation.path(self.with_members(learned))[0]
         return float(np.square(progress - self.wanted).mean())
 
-    def finish(self, learned: Arrays) -> Arrays:
+    def finish(self, learned: Weights) -> Weights:
         """Adds the interval: a regression for the size of errors, then quantiles of the rest."""
         weights = self.with_members(learned)
         seen = self.future[..., 0] - self.train.path(weights)[0]

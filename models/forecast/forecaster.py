@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from models.domain.types import Floats, InputError
 from models.forecast import baselines, default
 from models.forecast.settings import BASELINES, NETWORKS, Candidate
-from models.forecast.weights import Arrays
+from models.forecast.weights import Weights
 from models.forecast.windows import Windows
-from models.types import Floats, InputError
 
 if TYPE_CHECKING:
-    from models.forecast.lessons import Scaled
+    from models.forecast.network_task import Scaled
 
 
 def require_torch(task: str) -> None:
@@ -41,7 +41,7 @@ class Forecasts:
 class Forecaster:
     candidate: Candidate
     horizon: int
-    weights: Arrays
+    weights: Weights
 
     @property
     def is_network(self) -> bool:
@@ -50,7 +50,7 @@ class Forecaster:
     @cached_property
     def network(self) -> "Scaled":
         require_torch(f"forecasting with {self.candidate.architecture}")
-        from models.forecast.lessons import trained
+        from models.forecast.network_task import trained
 
         return trained(self.candidate, self.horizon, self.weights)
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from models.domain.types import Floats
 from models.forecast.forecaster import Forecaster
-from models.forecast.play import RATE, Play
+from models.forecast.play import RATE, CausalPlay
 from models.forecast.scores import rmse
-from models.forecast.windows import KINDS, Windows
-from models.types import Floats
+from models.forecast.windows import PLAYER_FEATURES, Windows
 
 REPEATS = 3
 MOST_WINDOWS = 512
@@ -32,14 +32,14 @@ def rebuilt(windows: Windows, series: Floats) -> Windows:
         teams[0][:, :-1] -= steps[:, :0:-1].cumsum(1)[:, ::-1]
     positions = np.stack(teams, 2).reshape(count * horizon, 2, -1, 2)
     half = play.half[windows.moments].repeat(horizon, 0)
-    copy = Play.of_attack(play.sport, ball.reshape(-1, 2), positions, half, horizon)
+    copy = CausalPlay.of_attack(play.sport, ball.reshape(-1, 2), positions, half, horizon)
     return Windows(copy, horizon, np.arange(1, count + 1) * horizon - 1)
 
 
 def feature_names(count: int) -> list[tuple[int | None, str]]:
     """Each feature's player, by place in shirt order from 1, and its kind."""
-    places = range(1, 1 + count // len(KINDS))
-    return [(None, "progress"), *((place, kind) for place in places for kind in KINDS)]
+    places = range(1, 1 + count // len(PLAYER_FEATURES))
+    return [(None, "progress"), *((place, kind) for place in places for kind in PLAYER_FEATURES)]
 
 
 def importances(forecaster: Forecaster, test: Windows) -> Iterator[float]:

@@ -6,14 +6,14 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from models.forecast.play import RATE, Play, resample, squads
+from models.domain.match import Player
+from models.domain.pitch import Pitch
+from models.domain.scene import Coordinate
+from models.domain.types import TEAMS, Direction, InputError, Label, Schema, Team
+from models.forecast.play import RATE, CausalPlay, resample, squads
 from models.forecast.situation import PLAYER_LAGS
 from models.forecast.windows import Windows
-from models.match import Player
-from models.pitch import Pitch
-from models.scene import Coordinate
 from models.sports import SportName
-from models.types import TEAMS, Direction, InputError, Label, Schema, Team
 
 Position = tuple[Coordinate, Coordinate]
 MOST_FRAMES = 12_288  # the longest horizon at the highest rate
@@ -76,7 +76,7 @@ class Lookback(Schema):
             np.arange(1 - horizon, 1) / RATE,
         )
         half = np.full((horizon, 2), (pitch.length / 2, pitch.width / 2), np.float32)
-        play = Play.of_attack(sport, ball, positions, half, horizon)
+        play = CausalPlay.of_attack(sport, ball, positions, half, horizon)
         return Windows(play, horizon, np.array([horizon - 1]))
 
 

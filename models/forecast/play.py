@@ -12,14 +12,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from models import arrays
-from models.ball.classes import class_table, classify
 from models.ball.reconstruct import as_sent, causal
+from models.domain import arrays
+from models.domain.event_classes import class_table, classify
+from models.domain.match import Frames, Match, Player, period_slices
+from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 from models.kernels.jit import kernel
-from models.match import Frames, Match, Player, period_slices
-from models.preparation.motion import TOP_SPEED
+from models.preparation.velocities import TOP_SPEED
 from models.sports import SPORTS, SportName
-from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 
 RATE = 10  # ticks a second
 TOP_BALL_SPEED = 60.0  # m/s; a faster step is the ball being put somewhere else
@@ -32,7 +32,7 @@ _STOPS = pl.col("class").is_in(["stop", "score"])
 
 
 @dataclass(frozen=True)
-class Play:
+class CausalPlay:
     """One or more matches. Every array has a row for each tick."""
 
     sport: SportName
@@ -50,7 +50,7 @@ class Play:
     @classmethod
     def of_attack(
         cls, sport: SportName, ball: Floats, positions: Floats, half: Floats, spell: int
-    ) -> "Play":
+    ) -> "CausalPlay":
         """Spells of that many ticks, in which the first team has the ball and attacks +x."""
         ticks, ones = np.arange(len(ball)), np.ones(len(ball), np.int8)
         age = ticks % spell + 1
@@ -221,7 +221,7 @@ def _known_at_the_time(match: Match) -> tuple[Frames, bool]:
     return replace(frames, ball=ball, possession=track.possession), True
 
 
-def from_match(match: Match) -> Play:
+def from_match(match: Match) -> CausalPlay:
     info, order = match.info, squads(match.info.players)
     frames, given = _known_at_the_time(match)
     classes = classify(match.events, class_table(info.sport, info.event_classes))
@@ -239,7 +239,7 @@ def from_match(match: Match) -> Play:
         near = _nearest_team(ball, positions, SPORTS[info.sport].reach)
         team = own.possession[latest] if given else _possession(ticks, near, events)
         periods.append(
-            Play(
+            CausalPlay(
                 info.sport,
                 np.zeros(len(ticks), np.int16),
                 own.period[latest],
@@ -255,14 +255,14 @@ def from_match(match: Match) -> Play:
     return _joined(periods, numbered=False)
 
 
-def _joined(plays: Sequence[Play], numbered: bool) -> Play:
+def _joined(plays: Sequence[CausalPlay], numbered: bool) -> CausalPlay:
     squad = max(play.positions.shape[2] for play in plays)
     lengths = [len(play.time) for play in plays]
     positions = np.full((sum(lengths), 2, squad, 2), np.nan, np.float32)
     for play, end in zip(plays, np.cumsum(lengths), strict=True):
         positions[end - len(play.time) : end, :, : play.positions.shape[2]] = play.positions
-    rest = Play.__dataclass_fields__.keys() - {"sport", "match", "positions"}
-    return Play(
+    rest = CausalPlay.__dataclass_fields__.keys() - {"sport", "match", "positions"}
+    return CausalPlay(
         sport=plays[0].sport,
         match=np.repeat(np.arange(len(plays), dtype=np.int16) * numbered, lengths),
         positions=positions,
@@ -270,5 +270,5 @@ def _joined(plays: Sequence[Play], numbered: bool) -> Play:
     )
 
 
-def join(matches: Sequence[Play]) -> Play:
+def join(matches: Sequence[CausalPlay]) -> CausalPlay:
     return _joined(matches, numbered=True)

@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import BaseModel, Field
 
+from models.domain.types import Floats, Ints
 from models.forecast.windows import Windows
-from models.types import Floats, Ints
 
 RESAMPLES = 1000
 FEWEST_BLOCKS = 3

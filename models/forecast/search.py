@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from models.forecast.settings import Ending, Schedule, Settings
-from models.forecast.weights import Arrays, prefixed, within
-from models.types import Ints
+from models.domain.types import Ints
+from models.forecast.settings import Ending, Hyperparameters, TrainingSchedule
+from models.forecast.weights import Weights, prefixed, within
 
 CYCLE = 4  # epochs from one restart of the learning rate to the next, and between halvings
 WARM_UP = 0.25  # of a cycle
@@ -19,12 +19,12 @@ PATIENCE = 8  # epochs without a better validation loss
 BATCH = 64
 
 
-class Lesson(Protocol):
+class TrainingTask(Protocol):
     """What one architecture learns from."""
 
     def __len__(self) -> int: ...
 
-    def build(self, settings: Settings) -> nn.Module: ...
+    def build(self, settings: Hyperparameters) -> nn.Module: ...
 
     def loss(self, network: nn.Module, rows: Ints) -> Tensor: ...
 
@@ -38,27 +38,27 @@ def rate_factor(epochs: float) -> float:
     return float(0.5**cycle * (along / WARM_UP if along < WARM_UP else falling))
 
 
-def _arrays(tensors: dict[str, Tensor], prefix: str = "") -> Arrays:
+def _arrays(tensors: dict[str, Tensor], prefix: str = "") -> Weights:
     return {prefix + name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
 
 
-def load(network: nn.Module, weights: Arrays) -> None:
+def load(network: nn.Module, weights: Weights) -> None:
     shapes = network.state_dict().items()
     network.load_state_dict({name: torch.tensor(weights[name]).view_as(t) for name, t in shapes})
 
 
 @dataclass
 class Trial:
-    settings: Settings
+    settings: Hyperparameters
     seed: int
     network: nn.Module
     optimiser: torch.optim.Optimizer
     losses: list[float]  # on validation, after each epoch
-    best: Arrays  # the weights at the lowest of them
+    best: Weights  # the weights at the lowest of them
     pruned: bool = False
 
     @classmethod
-    def start(cls, lesson: Lesson, settings: Settings, seed: int) -> "Trial":
+    def start(cls, lesson: TrainingTask, settings: Hyperparameters, seed: int) -> "Trial":
         torch.manual_seed(seed)
         network = lesson.build(settings)
         optimiser = torch.optim.AdamW(
@@ -66,14 +66,16 @@ class Trial:
         )
         return cls(settings, seed, network, optimiser, [], {})
 
-    def ending(self, schedule: Schedule) -> Ending | None:
+    def ending(self, schedule: TrainingSchedule) -> Ending | None:
         if self.pruned:
             return "pruned"
         if self.losses and len(self.losses) - 1 - np.argmin(self.losses) >= PATIENCE:
             return "early_stop"
         return "budget" if len(self.losses) >= schedule.max_epochs else None
 
-    def epoch(self, lesson: Lesson, schedule: Schedule, pulse: Callable[[], None]) -> None:
+    def epoch(
+        self, lesson: TrainingTask, schedule: TrainingSchedule, pulse: Callable[[], None]
+    ) -> None:
         # Seeded afresh, so that a resumed run is the same as an unbroken one.
         rng = np.random.default_rng([self.seed, len(self.losses)])
         torch.manual_seed(int(rng.integers(2**31)))
@@ -93,15 +95,15 @@ class Trial:
             self.best = _arrays(self.network.state_dict())
         self.losses.append(loss)
 
-    def save(self) -> Arrays:
-        arrays: Arrays = {"losses": np.array(self.losses), "pruned": np.array([self.pruned])}
+    def save(self) -> Weights:
+        arrays: Weights = {"losses": np.array(self.losses), "pruned": np.array([self.pruned])}
         arrays |= prefixed(self.best, "best/")
         arrays |= _arrays(self.network.state_dict(), "network/")
         for index, state in self.optimiser.state_dict()["state"].items():
             arrays |= _arrays(state, f"optimiser/{index}/")
         return arrays
 
-    def restore(self, arrays: Arrays) -> None:
+    def restore(self, arrays: Weights) -> None:
         self.losses, self.pruned = arrays["losses"].tolist(), bool(arrays["pruned"][0])
         self.best = within(arrays, "best/")
         load(self.network, within(arrays, "network/"))
@@ -115,9 +117,13 @@ class Trial:
         self.optimiser.load_state_dict(saved)
 
 
-class Race:
+class SuccessiveHalving:
     def __init__(
-        self, lesson: Lesson, candidates: Sequence[Settings], schedule: Schedule, threads: int = 1
+        self,
+        lesson: TrainingTask,
+        candidates: Sequence[Hyperparameters],
+        schedule: TrainingSchedule,
+        threads: int = 1,
     ) -> None:
         # Threads cost a narrow network more than they save.
         widest = max(settings.width for settings in candidates)
@@ -151,10 +157,10 @@ class Race:
             for trial in self.trials
         ]
 
-    def save(self) -> Arrays:
+    def save(self) -> Weights:
         saved = (trial.save() for trial in self.trials)
         return {f"{at}/{name}": a for at, arrays in enumerate(saved) for name, a in arrays.items()}
 
-    def restore(self, arrays: Arrays) -> None:
+    def restore(self, arrays: Weights) -> None:
         for at, trial in enumerate(self.trials):
             trial.restore(within(arrays, f"{at}/"))

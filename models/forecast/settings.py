@@ -7,8 +7,8 @@ from typing import Annotated, Literal, get_args
 import numpy as np
 from pydantic import Field
 
+from models.domain.types import Schema
 from models.forecast.windows import Inputs
-from models.types import Schema
 
 Baseline = Literal["stand_still", "constant_velocity", "linear_regression"]
 Network = Literal[
@@ -29,24 +29,24 @@ Horizon = Annotated[
     int,
     Field(ge=16, le=1024, multiple_of=8, description="frames at 10 Hz, both seen and forecast"),
 ]
-Width = Annotated[int, Field(ge=8, le=256, multiple_of=8)]
+LayerWidth = Annotated[int, Field(ge=8, le=256, multiple_of=8)]
 Layers = Annotated[int, Field(ge=1, le=4)]
 Dropout = Annotated[float, Field(ge=0, le=0.8)]
 LearningRate = Annotated[float, Field(ge=1e-6, le=0.1)]
 
 
-class Settings(Schema, title="NetworkSettings"):
-    width: Width = 32
+class Hyperparameters(Schema, title="NetworkSettings"):
+    width: LayerWidth = 32
     layers: Layers = 1
     dropout: Dropout = 0.1
     learning_rate: LearningRate = Field(default=5e-4, description="the first cycle's peak")
     weight_decay: float = Field(default=0.01, ge=0, le=10)
 
 
-DEFAULT_SETTINGS = Settings(width=64, dropout=0.3, learning_rate=1e-2, weight_decay=0.05)
+DEFAULT_SETTINGS = Hyperparameters(width=64, dropout=0.3, learning_rate=1e-2, weight_decay=0.05)
 
 
-class Schedule(Schema):
+class TrainingSchedule(Schema):
     seed: int = Field(default=0, ge=0, lt=2**31)
     max_epochs: int = Field(default=100, ge=1, le=100)
     epoch_windows: int | None = Field(
@@ -60,7 +60,7 @@ Ending = Literal["fitted", "early_stop", "budget", "pruned", "reintegrated"]
 class Candidate(Schema):
     architecture: Architecture
     inputs: Inputs
-    settings: Settings | None = Field(
+    settings: Hyperparameters | None = Field(
         default=None, description="null for what is fitted in one step"
     )
 
@@ -73,18 +73,18 @@ class Search(Schema):
         default=None, min_length=1, description="both if players are tracked, if left out"
     )
     candidates: int = Field(default=4, ge=1, le=64)
-    widths: list[Width] = Field(default=[16, 32, 64], min_length=1, max_length=16)
+    widths: list[LayerWidth] = Field(default=[16, 32, 64], min_length=1, max_length=16)
     layers: list[Layers] = Field(default=[1, 2], min_length=1, max_length=4)
     dropouts: list[Dropout] = Field(default=[0, 0.1, 0.2], min_length=1, max_length=16)
     learning_rates: list[LearningRate] = Field(default=[5e-4, 3e-3], min_length=1, max_length=16)
 
-    def draw(self, seed: int) -> list[Settings]:
+    def draw(self, seed: int) -> list[Hyperparameters]:
         """Without repeats, from every combination."""
         lists = (self.widths, self.layers, self.dropouts, self.learning_rates)
         grid = sorted(set(itertools.product(*lists)))
         drawn = np.random.default_rng(seed).permutation(len(grid))[: self.candidates]
         return [
-            Settings(width=width, layers=layers, dropout=dropout, learning_rate=rate)
+            Hyperparameters(width=width, layers=layers, dropout=dropout, learning_rate=rate)
             for width, layers, dropout, rate in (grid[at] for at in drawn)
         ]
 
@@ -92,12 +92,12 @@ class Search(Schema):
 def races(
     architectures: Iterable[Architecture],
     inputs: Iterable[Inputs],
-    settings: list[Settings] | Settings | None,
+    settings: list[Hyperparameters] | Hyperparameters | None,
 ) -> list[list[Candidate]]:
     """One for each architecture and kind of input. A lone `settings` overrides what it sets."""
-    found: dict[tuple[Architecture, Inputs], Sequence[Settings | None]] = {}
+    found: dict[tuple[Architecture, Inputs], Sequence[Hyperparameters | None]] = {}
     for name, kind in itertools.product(architectures, inputs):
-        usual = DEFAULT_SETTINGS if name == "default" else Settings()
+        usual = DEFAULT_SETTINGS if name == "default" else Hyperparameters()
         if name != "default" and name not in NETWORKS:
             found[name, "univariate" if name in BASELINES else kind] = [None]
         elif isinstance(settings, list):

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter
 
+from models.domain.types import InputError
 from models.forecast import baselines
 from models.forecast.default import Fit
 from models.forecast.forecaster import Forecaster, require_torch
 from models.forecast.scores import Score, blocks, score
-from models.forecast.settings import BASELINES, Candidate, Ending, Schedule
-from models.forecast.weights import Arrays, prefixed, within
+from models.forecast.settings import BASELINES, Candidate, Ending, TrainingSchedule
+from models.forecast.weights import Weights, prefixed, within
 from models.forecast.windows import Split
-from models.types import InputError
 
 MOST_TESTED = 4096  # windows; more would overlap too much to say anything new
 MOST_VALIDATED = 16_384
 
 
-class Outcome(BaseModel):
+class TrialResult(BaseModel):
     candidate: Candidate
     ending: Ending
     epochs: int = 0
@@ -29,15 +29,15 @@ class Outcome(BaseModel):
     test: Score | None = Field(description="null for one that was pruned")
 
 
-_OUTCOMES = TypeAdapter(list[Outcome])
+_OUTCOMES = TypeAdapter(list[TrialResult])
 
 
 @dataclass(frozen=True)
 class Trained:
     forecaster: Forecaster
-    best: Outcome
-    baselines: list[Outcome]
-    trials: list[Outcome]
+    best: TrialResult
+    baselines: list[TrialResult]
+    trials: list[TrialResult]
 
     @property
     def beats_linear(self) -> bool:
@@ -45,7 +45,7 @@ class Trained:
         return _loss(self.best) < _loss(self.baselines[-1])
 
 
-def _loss(outcome: Outcome) -> float:
+def _loss(outcome: TrialResult) -> float:
     return math.inf if outcome.validation_mse is None else outcome.validation_mse
 
 
@@ -59,7 +59,7 @@ class Training:
         self,
         split: Split,
         races: Sequence[Sequence[Candidate]],
-        schedule: Schedule,
+        schedule: TrainingSchedule,
         threads: int = 1,
     ) -> None:
         self.threads, drawn = threads, schedule.epoch_windows or 2 * MOST_VALIDATED
@@ -75,9 +75,9 @@ class Training:
         self._truth, self.blocks = self.test.future()[:, -1], blocks(self.test)
         linear = baselines.apply(self._linear["linear_regression"], self.test.past()[..., 0])
         self.linear_errors = linear[:, -1] - self._truth[:, 0]
-        self._trials: list[Outcome] = []
-        self._best: Arrays = {}
-        self._race: Callable[[], Arrays] = dict
+        self._trials: list[TrialResult] = []
+        self._best: Weights = {}
+        self._race: Callable[[], Weights] = dict
 
     def _score(self, forecaster: Forecaster) -> Score:
         forecasts, (ahead, aside) = forecaster.predict(self.test), self._truth.T
@@ -94,7 +94,7 @@ class Training:
         players, tokens = candidate.inputs == "multivariate", candidate.architecture == "default"
         return Fit(self.train, self.validation, players, tokens, self.schedule.seed)
 
-    def _fitted(self, candidate: Candidate) -> tuple[Outcome, Arrays]:
+    def _fitted(self, candidate: Candidate) -> tuple[TrialResult, Weights]:
         if candidate.architecture in BASELINES:
             weights = {"linear": self._linear[candidate.architecture]}
         else:
@@ -102,25 +102,25 @@ class Training:
         forecaster = Forecaster(candidate, self.train.horizon, weights)
         errors = forecaster.predict(self.validation).progress - self.validation.future()[..., 0]
         loss, test = float(np.square(errors).mean()), self._score(forecaster)
-        outcome = Outcome(candidate=candidate, ending="fitted", validation_mse=loss, test=test)
+        outcome = TrialResult(candidate=candidate, ending="fitted", validation_mse=loss, test=test)
         return outcome, weights
 
-    def _keep(self, outcome: Outcome, weights: Arrays) -> None:
+    def _keep(self, outcome: TrialResult, weights: Weights) -> None:
         if outcome.test and all(_loss(outcome) < _loss(o) for o in self._trials if o.test):
             self._best = weights
         self._trials.append(outcome)
 
     def _learn(self, candidates: Sequence[Candidate], pulse: Callable[[], None]) -> Iterator[float]:
-        from models.forecast.default_lesson import DefaultLesson
-        from models.forecast.lessons import PaperLesson
-        from models.forecast.search import Race
+        from models.forecast.default_task import DefaultTask
+        from models.forecast.network_task import NetworkTask
+        from models.forecast.search import SuccessiveHalving
 
-        lesson: DefaultLesson | PaperLesson
+        lesson: DefaultTask | NetworkTask
         if candidates[0].architecture == "default":
-            lesson = DefaultLesson(self._fit(candidates[0]))
+            lesson = DefaultTask(self._fit(candidates[0]))
         else:
-            lesson = PaperLesson(candidates[0], self.train, self.validation)
-        race = Race(
+            lesson = NetworkTask(candidates[0], self.train, self.validation)
+        race = SuccessiveHalving(
             lesson, [c.settings for c in candidates if c.settings], self.schedule, self.threads
         )
         if saved := self._race():
@@ -133,7 +133,7 @@ class Training:
                 weights = lesson.finish(trial.best)
                 test = self._score(Forecaster(candidate, self.train.horizon, weights))
                 pulse()
-            outcome = Outcome(
+            outcome = TrialResult(
                 candidate=candidate,
                 ending=ending,
                 epochs=len(trial.losses),
@@ -159,11 +159,11 @@ class Training:
                 yield from ((at + along) / len(self.races) for along in self._learn(race, pulse))
             yield (at + 1) / len(self.races)
 
-    def save(self) -> Arrays:
+    def save(self) -> Weights:
         trials = np.frombuffer(_OUTCOMES.dump_json(self._trials), np.uint8)
         return {"trials": trials} | prefixed(self._best, "best/") | prefixed(self._race(), "race/")
 
-    def restore(self, saved: Arrays) -> None:
+    def restore(self, saved: Weights) -> None:
         self._trials = _OUTCOMES.validate_json(saved["trials"].tobytes())
         self._best, self._race = within(saved, "best/"), lambda: within(saved, "race/")
 

@@ -4,12 +4,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-Arrays = dict[str, NDArray[Any]]
+Weights = dict[str, NDArray[Any]]
 
 
-def prefixed(arrays: Arrays, prefix: str) -> Arrays:
+def prefixed(arrays: Weights, prefix: str) -> Weights:
     return {prefix + name: array for name, array in arrays.items()}
 
 
-def within(arrays: Arrays, prefix: str) -> Arrays:
+def within(arrays: Weights, prefix: str) -> Weights:
     return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}

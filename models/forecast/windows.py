@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from models.forecast.play import OUT_BY, RATE, Play, run_lengths
-from models.types import NOBODY, Flags, Floats, InputError, Ints
+from models.domain.types import NOBODY, Flags, Floats, InputError, Ints
+from models.forecast.play import OUT_BY, RATE, CausalPlay, run_lengths
 
 Inputs = Literal["univariate", "multivariate"]
-KINDS = ("x", "y", "speed", "heading")  # of each player's features
+PLAYER_FEATURES = ("x", "y", "speed", "heading")  # of each player's features
 FOLDS = 5  # three to train on, one to validate on and one to test on
 GAP = RATE  # ticks between the frames of two splits
 FEWEST = 8  # windows in a split
@@ -21,7 +21,7 @@ LEAST_SHARE = 0.05  # of the windows, so that a clip among whole matches is neve
 class Windows:
     """Each sees the `horizon` ticks up to its moment, and is judged on the `horizon` after."""
 
-    play: Play
+    play: CausalPlay
     horizon: int
     moments: Ints
 
@@ -75,12 +75,12 @@ class Windows:
         return self.moments[:, None] + np.arange(1 - self.horizon, 1)
 
 
-def every_window(play: Play, horizon: int) -> Windows:
+def every_window(play: CausalPlay, horizon: int) -> Windows:
     """Each moment at which a forecast can be made, whatever happens next."""
     return Windows(play, horizon, np.flatnonzero((play.age >= horizon) & (play.possession >= 0)))
 
 
-def examples(play: Play, horizon: int, same_possession: bool = False) -> Windows:
+def examples(play: CausalPlay, horizon: int, same_possession: bool = False) -> Windows:
     """Each window whose future is known, and has no stoppage in it."""
     kept = np.append(False, np.diff(play.possession) == 0) & (play.settled_age > 1)
     held = (run_lengths(kept) + 1) * (play.possession != NOBODY)

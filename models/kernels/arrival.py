@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from models.domain.types import Floats
 from models.kernels.jit import inlined
 from models.kernels.lanes import Lanes, maximum, minimum, sqrt
-from models.types import Floats
 
 # The columns of a runner: where the drift ends, the velocity, and the player's own limits.
 X, Y, VX, VY, REACTION, SPEED, PACE = range(7)

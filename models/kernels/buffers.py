@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from models.domain.types import Floats, Ints
 from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import WIDTH
-from models.types import Floats, Ints
 
 
 @kernel

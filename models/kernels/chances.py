@@ -2,15 +2,9 @@
 
 import numpy as np
 
+from models.domain.types import Flags, Floats, Ints
 from models.kernels.buffers import aligned, blocks_for, in_order, set_places
-from models.kernels.functions import (
-    LOG2_E,
-    absolute,
-    arctan2,
-    clamp,
-    logistic,
-    power_of_two,
-)
+from models.kernels.functions import LOG2_E, absolute, arctan2, clamp, logistic, power_of_two
 from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import (
     WIDTH,
@@ -26,7 +20,6 @@ from models.kernels.lanes import (
     store,
     total,
 )
-from models.types import Flags, Floats, Ints
 
 # The order of a logistic score model's coefficients.
 FEATURES = ("intercept", "distance", "angle", "open_goal", "goal_side", "pressure")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from models.domain.types import Flags, Floats, Ints
 from models.kernels.arrival import RUNNER_SIZE, arrival_time, set_runner
 from models.kernels.buffers import aligned, blocks_for, set_places
 from models.kernels.functions import LOG2_E, clamp
@@ -22,7 +23,6 @@ from models.kernels.lanes import (
 )
 from models.kernels.quadrature import DENOMINATOR, NODES, NUMERATOR, SCALE
 from models.kernels.shortlist import BOX_SIZE, set_box, set_lateness, shortlist
-from models.types import Flags, Floats, Ints
 
 # Powers of two stop here, so that no product of two of them is a (slow) denormal.
 _MAX_EXPONENT = 60.0

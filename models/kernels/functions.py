@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from models.domain.types import Floats
 from models.kernels.jit import inlined
 from models.kernels.lanes import Lanes, exp2, full, maximum, minimum
-from models.types import Floats
 
 LOG2_E = float(np.log2(np.e))
 # Powers of two stop here, so that no product of a few of them is a (slow) denormal.

@@ -6,6 +6,7 @@ no fixed steps or rays can follow that. Here each path shortens its steps as it 
 
 import numpy as np
 
+from models.domain.types import Flags, Floats, Ints
 from models.kernels.arrival import RUNNER_SIZE, SPEED, X, Y, arrival_time
 from models.kernels.buffers import aligned, blocks_for, set_places
 from models.kernels.functions import LOG2_E, curve, power_of_two
@@ -22,8 +23,7 @@ from models.kernels.lanes import (
     total,
     where_below,
 )
-from models.kernels.race import SURELY_TAKEN, set_runners, taken
-from models.types import Flags, Floats, Ints
+from models.kernels.runners import SURELY_TAKEN, set_runners, taken
 
 # These trade time for accuracy.
 _CHANGE = 1.7  # the most that a logit may change by in a step, as the ball closes on a player

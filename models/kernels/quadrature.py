@@ -13,7 +13,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.polynomial.polynomial import polyfromroots
 
-from models.types import Floats, Times
+from models.domain.types import Floats, Times
 
 # The columns of a batch: the scale, r_k, D's coefficients of y to y⁴, then N's matrix by rows.
 SCALE, NODES, DENOMINATOR, NUMERATOR = 0, 1, 5, 9

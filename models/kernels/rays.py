@@ -9,25 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from models.kernels.arrival import (
-    RUNNER_SIZE,
-    SPEED,
-    X,
-    Y,
-    arrival_time,
-)
+from models.domain.types import Flags, Floats, Ints
+from models.kernels.arrival import RUNNER_SIZE, SPEED, X, Y, arrival_time
 from models.kernels.buffers import aligned, blocks_for, in_order, set_places, unset
-from models.kernels.functions import (
-    LOG2_E,
-    arctan2,
-    clamp,
-    curve,
-    power_of_two,
-)
+from models.kernels.functions import LOG2_E, arctan2, clamp, curve, power_of_two
 from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import WIDTH, Lanes, any_below, full, load, maximum, sqrt, store, total
-from models.kernels.race import SURELY_TAKEN, set_runners, taken
-from models.types import Flags, Floats, Ints
+from models.kernels.runners import SURELY_TAKEN, set_runners, taken
 
 MAX_SECTORS = 12
 MAX_STEPS = 400

@@ -5,12 +5,12 @@ They show which runners are surely too late for a whole block, before any point 
 
 import numpy as np
 
+from models.domain.types import Floats, Ints
 from models.kernels.arrival import PACE, REACTION, SPEED, VX, VY, X, Y
 from models.kernels.buffers import blocks_for
 from models.kernels.functions import absolute
 from models.kernels.jit import inlined
 from models.kernels.lanes import WIDTH, Lanes, full, load, maximum, minimum, sqrt, store
-from models.types import Floats, Ints
 
 # For each WIDTH blocks, a box's centre and half-size along x and then along y.
 BOX_SIZE = 4

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from models.domain.types import Floats
 from models.kernels.buffers import aligned, blocks_for, in_order, set_places
 from models.kernels.functions import logistic
 from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import Lanes, load, maximum, minimum, sqrt, store, where_below
-from models.types import Floats
 
 ARMS_GONE = 30.0  # m: the marker's reach falls from 1 m to nothing as a throw grows to this
 

@@ -4,13 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from models.arrays import mean_known
 from models.ball.play import known
-from models.match import Recording, period_slices, team_indices
+from models.domain.arrays import mean_known
+from models.domain.match import Recording, period_slices, team_indices
+from models.domain.quality import Quality
+from models.domain.types import NOBODY, Direction, Floats, Ints
 from models.preparation.points import ends_from_play
-from models.quality import Quality
 from models.sports import Sport
-from models.types import NOBODY, Direction, Floats, Ints
 
 SAMPLES = 2000
 FASTEST_BALL = 45.0  # m/s

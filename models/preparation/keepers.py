@@ -3,11 +3,11 @@
 import numpy as np
 
 from models.ball.play import length
-from models.match import Player, Recording, period_slices, team_indices
-from models.options import Options
-from models.quality import Quality, some
+from models.domain.match import Player, Recording, period_slices, team_indices
+from models.domain.options import Options
+from models.domain.quality import Quality, quoted_list
+from models.domain.types import NOBODY, TEAMS, Flags, Floats, InputError, Ints
 from models.sports import Sport
-from models.types import NOBODY, TEAMS, Flags, Floats, InputError, Ints
 
 SPELL = 300.0  # s judged at once, so that a keeper can be replaced
 SAMPLES = 250
@@ -27,8 +27,8 @@ def _named(options: Options, players: list[Player]) -> list[int]:
         names = options.keepers or []
     if unknown := [name for name in names if name.casefold() not in ids]:
         raise InputError(
-            f"options.keepers: the tracking has no {some(unknown)}. "
-            f"Its players are {some([player.id for player in players])}"
+            f"options.keepers: the tracking has no {quoted_list(unknown)}. "
+            f"Its players are {quoted_list([player.id for player in players])}"
         )
     return [ids.index(name.casefold()) for name in names]
 
@@ -106,7 +106,7 @@ def find_keepers(
                 found = _candidates(offsets, squad, sport.team_size, flagged)
                 _assign(keepers[rows, team], positions, found)
                 inferred.update(set(found.tolist()) - set(squad[flagged].tolist()))
-    names = some([recording.players[player].id for player in sorted(inferred)])
+    names = quoted_list([recording.players[player].id for player in sorted(inferred)])
     quality.note(
         "keepers", "inferred", len(inferred), f"{names}, from position; options.keepers sets them"
     )

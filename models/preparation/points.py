@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from models.ball.classes import GIVES, KEEPS
-from models.types import Floats, Ints
+from models.domain.event_classes import GIVES, KEEPS
+from models.domain.types import Floats, Ints
 
 # All in metres of progress. One possession's counts up to the first; a change of ends earns from
 # the second to the third, by how far short of the goal line or beyond it the ball was held.

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from models.arrays import latest
+from models.domain.arrays import latest
+from models.domain.match import Recording, period_slices, player_indices, team_indices
+from models.domain.quality import Quality
+from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 from models.kernels.jit import kernel
-from models.match import Recording, period_slices, player_indices, team_indices
-from models.quality import Quality
-from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 
 DWELL = 0.3  # s within reach before a player has the ball: a pass flying by is not a touch
 RELEASE = 5 / 3  # the holder keeps the ball out to this many times the reach

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from models.ball.reconstruct import restore
-from models.geography import check_corners
-from models.match import (
+from models.domain.geography import check_corners
+from models.domain.match import (
     ORIGINAL_TIMES,
     BallSource,
     Club,
@@ -19,18 +19,18 @@ from models.match import (
     nearest,
     period_slices,
 )
-from models.options import Options
+from models.domain.options import Options
+from models.domain.quality import Quality, quoted_list
+from models.domain.types import Ints
 from models.preparation.direction import home_directions
 from models.preparation.keepers import find_keepers
-from models.preparation.motion import frame_interval, mend_and_differentiate
 from models.preparation.points import point_starts
 from models.preparation.possession import find_possession, find_restarts, on_ball_events
 from models.preparation.roles import event_roles
 from models.preparation.synchronise import synchronise
 from models.preparation.turning import turn_events
-from models.quality import Quality, some
+from models.preparation.velocities import frame_interval, mend_and_differentiate
 from models.sports import SPORTS, SportName
-from models.types import Ints
 
 EVENT_REACH = 1.0  # s: an event further than this from any frame has none
 COVERAGE_SAMPLES = 2000
@@ -108,7 +108,7 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
         recording = restore(recording, name, pitch, options.event_classes, quality)
         ball = "none" if np.isnan(recording.ball).all() else "reconstructed"
     elif len(unknown := roles.filter(~pl.col("known"))["type"]):
-        names = some(unknown.unique(maintain_order=True).to_list())
+        names = quoted_list(unknown.unique(maintain_order=True).to_list())
         detail = f"events not used for possession: {names}; options.event_classes sets them"
         quality.note("event_types", "missing", len(unknown), detail)
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from models import event_types
-from models.coding_options import EventClass
+from models.domain import event_types
+from models.domain.coding_options import EventClass
 from models.preparation.touches import GAINS, GIVES, TOUCHES
 from models.sports import SportName
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from models.match import Recording, nearest, period_slices, player_indices, team_indices
-from models.pitch import Pitch
+from models.domain.match import Recording, nearest, period_slices, player_indices, team_indices
+from models.domain.pitch import Pitch
+from models.domain.quality import Quality
+from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 from models.preparation import touches
 from models.preparation.touches import FOUND, GAINS, GIVES, OUT
-from models.quality import Quality
-from models.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 
 WINDOW = 5.0  # s each side of an event in which its touch is sought
 MOST_FRAMES = 600  # in that window, whatever the frame rate

@@ -7,8 +7,8 @@ away from the player, and before a reception it comes towards them.
 import numpy as np
 from numpy.typing import NDArray
 
+from models.domain.types import NOBODY, Flags, Floats, Ints, Times
 from models.kernels.jit import inlined, kernel
-from models.types import NOBODY, Flags, Floats, Ints, Times
 
 GIVES, GAINS, TOUCHES = range(3)
 OUT = -2  # in place of a receiver, when a restart comes next

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from models.match import Recording, player_indices
-from models.quality import Quality
-from models.types import NOBODY, TEAMS, Floats
+from models.domain.match import Recording, player_indices
+from models.domain.quality import Quality
+from models.domain.types import NOBODY, TEAMS, Floats
 
 FLIPS = np.array([(1, 1), (-1, -1), (1, -1), (-1, 1)], np.float32)
 FAR = 20.0  # m: no one event counts for more

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
+from models.domain.match import team_indices
+from models.domain.params import Params
+from models.domain.types import Flags, Floats, InputError, Ints, Schema
 from models.kernels.jit import inlined, kernel
-from models.match import team_indices
-from models.params import Params
 from models.sports import SportName
 from models.timing.ticks import RATE, Ticks, count, steps_on
-from models.types import Flags, Floats, InputError, Ints, Schema
 
 LONGEST_RUN = 10.0  # s
 _RISING = 0.02  # m/s in one tick; less is a steady pace

@@ -5,13 +5,13 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from models.event_types import classed, is_goal
-from models.match import Match
+from models.domain.event_types import classed, is_goal
+from models.domain.match import Match
+from models.domain.types import NOBODY, TEAMS, Flags, Floats, Team
 from models.timing.stoppages import LATE_EVENT
 from models.timing.ticks import RATE, Ticks, count
-from models.types import NOBODY, TEAMS, Flags, Floats, Team
 
-Outcome = Literal["goal", "turnover", "stoppage", "unknown"]
+PossessionEnd = Literal["goal", "turnover", "stoppage", "unknown"]
 
 
 class Possession(BaseModel):
@@ -19,7 +19,7 @@ class Possession(BaseModel):
     start: float
     end: float
     team: Team
-    outcome: Outcome
+    outcome: PossessionEnd
     ratios: list[float | None] = Field(
         description="each bin's mean share of cells above the threshold; the last may be short"
     )
@@ -38,7 +38,7 @@ def spells(ticks: Ticks, dead: Flags, shortest: float) -> list[slice]:
 
 def _ending(
     ticks: Ticks, dead: Flags, rows: slice, goals: list[tuple[int, str, float]]
-) -> tuple[Outcome, slice]:
+) -> tuple[PossessionEnd, slice]:
     """And the rows up to it: a team may keep the ball while it celebrates."""
     frames, time = ticks.frames, ticks.frames.time[rows]
     period, team = frames.period[rows.start], frames.possession[rows.start]

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
+from models.domain.params import Params
+from models.domain.pitch import Pitch
+from models.domain.types import Flags, Floats, Ints
 from models.kernels.jit import kernel
-from models.params import Params
-from models.pitch import Pitch
-from models.types import Flags, Floats, Ints
 
 SMALLEST_RADIUS = 1.0  # m
 

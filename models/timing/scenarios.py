@@ -4,11 +4,11 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from models.domain.match import Frames, team_indices
+from models.domain.types import NOBODY, Flags, Floats, Ints
 from models.kernels.jit import kernel
-from models.match import Frames, team_indices
 from models.timing.detection import Spans
 from models.timing.ticks import RATE, Ticks, steps_on
-from models.types import NOBODY, Flags, Floats, Ints
 
 LONGEST_FLIGHT = 6 * RATE  # ticks from a release to the catch
 RUN_UP = RATE  # ticks over which the pace before a run is measured

@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from models.arrays import stretches
-from models.ball.classes import class_table, classify
-from models.ball.play import HABITS, find_touches
-from models.match import Frames, MatchInfo, period_slices
+from models.ball.play import BALL_DYNAMICS, find_touches
+from models.domain.arrays import stretches
+from models.domain.event_classes import class_table, classify
+from models.domain.match import Frames, MatchInfo, period_slices
+from models.domain.types import Flags, Floats
 from models.timing.ticks import RATE, count
-from models.types import Flags, Floats
 
 LATE_EVENT = 2.0  # s by which a goal's event may miss the end of its possession
 OVER_LINE = 0.3  # m
@@ -16,7 +16,9 @@ LEFT_OUT = 2.0  # s for which the ball stays over the line; less may be noise, o
 
 
 def _out(ball: Floats, info: MatchInfo) -> Flags:
-    half = np.array([info.pitch.length / 2 + HABITS[info.sport].in_goal, info.pitch.width / 2])
+    half = np.array(
+        [info.pitch.length / 2 + BALL_DYNAMICS[info.sport].in_goal, info.pitch.width / 2]
+    )
     out = np.asarray((np.abs(ball) > half + OVER_LINE).any(1))
     for start, stop in stretches(out):
         out[start:stop] = stop - start >= count(LEFT_OUT)
@@ -34,7 +36,7 @@ def stopped(frames: Frames, info: MatchInfo, events: pl.DataFrame) -> Flags:
         starts = np.where(
             touches.kind == "score", touches.time + LATE_EVENT, touches.dead_from(np.inf)
         )
-        if len(touches) < 2 or np.median(np.diff(touches.time)) > HABITS[info.sport].quiet:
+        if len(touches) < 2 or np.median(np.diff(touches.time)) > BALL_DYNAMICS[info.sport].quiet:
             # Events this sparse show that play stopped, but not for how long.
             whistles = own.filter(pl.col("class") == "stop")["start_time"].to_numpy()
             starts = np.append(whistles, touches.time[touches.kind == "restart"] - 1 / RATE)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from models.domain.match import Frames, Player, period_slices
+from models.domain.types import Flags, Floats, Ints, Times
 from models.kernels.jit import inlined, kernel
-from models.match import Frames, Player, period_slices
-from models.types import Flags, Floats, Ints, Times
 
 RATE = 10  # ticks a second
 LONGEST_STEP = 0.5  # s between frames; nothing is interpolated across more

@@ -6,18 +6,18 @@ from typing import Literal
 
 import numpy as np
 
+from models.domain.match import Frames, Player, team_indices
+from models.domain.params import Params
+from models.domain.scenes import Maps, Scenes
+from models.domain.types import Floats, Ints
 from models.kernels.jit import kernel
-from models.match import Frames, Player, team_indices
-from models.params import Params
-from models.pbcf import weighted_pbcf
-from models.ppcf import weighted_control
-from models.scenes import Maps, Scenes
+from models.space.pbcf import weighted_pbcf
+from models.space.ppcf import weighted_control
+from models.space.wuppcf import weighted_throws
 from models.sports import Sport, SportName
 from models.timing import omega, scenarios
 from models.timing.scenarios import Runs
 from models.timing.ticks import Ticks
-from models.types import Floats, Ints
-from models.wuppcf import weighted_throws
 
 ControlName = Literal["ppcf", "wuppcf", "pbcf"]
 USUAL_CONTROL: dict[SportName, ControlName] = {"ultimate": "wuppcf"}  # and PPCF elsewhere
@@ -27,17 +27,17 @@ _PER_PLAYER = ("positions", "velocities", "attacking", "keeper", "holder")
 
 
 @dataclass(frozen=True)
-class Control:
+class ControlFunction:
     """Each player's control, summed with weights over points that differ from frame to frame."""
 
     weighted: Callable[[Scenes, Floats, Floats, Sport, Params, bool], Maps]
     has_edges: bool = False  # such as the marker's shadow
 
 
-CONTROLS: dict[ControlName, Control] = {
-    "ppcf": Control(weighted_control),
-    "wuppcf": Control(weighted_throws, has_edges=True),
-    "pbcf": Control(weighted_pbcf, has_edges=True),
+CONTROLS: dict[ControlName, ControlFunction] = {
+    "ppcf": ControlFunction(weighted_control),
+    "wuppcf": ControlFunction(weighted_throws, has_edges=True),
+    "pbcf": ControlFunction(weighted_pbcf, has_edges=True),
 }
 
 
@@ -53,7 +53,7 @@ def _without_absentees(scenes: Scenes, params: Params) -> tuple[Scenes, Ints]:
 
 @dataclass(frozen=True)
 class Valuer:
-    control: Control
+    control: ControlFunction
     sport: Sport  # with the match's pitch
     params: Params
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 if TYPE_CHECKING:
-    from services.backend import Backend
-    from services.settings import Settings
+    from services.core.settings import Settings
+    from services.storage.backend import Backend
 
 DataDir = Annotated[
     Path,
@@ -30,9 +30,9 @@ def configured(data_dir: Path) -> Iterator["Settings"]:
     from pydantic import ValidationError
     from sqlalchemy.exc import ArgumentError, DatabaseError
 
-    from models.types import InputError
-    from services.errors import ConflictError, NotFoundError
-    from services.settings import Settings
+    from models.domain.types import InputError
+    from services.core.errors import ConflictError, NotFoundError
+    from services.core.settings import Settings
 
     try:
         settings = Settings(data_dir=data_dir)
@@ -51,7 +51,7 @@ def configured(data_dir: Path) -> Iterator["Settings"]:
 @contextmanager
 def opened(data_dir: Path, migrate: bool = False) -> Iterator["Backend"]:
     from migrations import schema
-    from services.backend import Backend
+    from services.storage.backend import Backend
 
     with configured(data_dir) as settings:
         if not (migrate or settings.database_url or data_dir.exists()):

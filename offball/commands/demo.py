@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from offball.commands.talking import connected, exit_codes, throwaway
+from offball.commands.output import connected, exit_codes, throwaway
 
 app = typer.Typer()
 
@@ -23,10 +23,10 @@ def demo(
     with exit_codes():
         (out / "inputs").mkdir(parents=True, exist_ok=True)
     with throwaway() as (url, key), connected(url, key) as client:
-        from offball.commands.tour import Tour
+        from offball.commands.demo_steps import DemoSteps
 
         typer.echo(f"The viewer is at {url}\nIts key, for this demo only: {key}\n")
-        link = Tour(client, out).run()
+        link = DemoSteps(client, out).run()
         typer.echo(f"\nThe pictures are in {out}/. All of the play in them is simulated.")
         if not serve:
             typer.echo("To keep the viewer up: offball demo --serve, or make demo SERVE=1")

@@ -16,7 +16,7 @@ def create(
     data_dir: DataDir = DATA_DIR,
 ) -> None:
     """Print a new key. It cannot be shown again."""
-    from services import keys
+    from services.tenants import keys
 
     if not tenant.strip() or not tenant.isprintable():
         fail("--tenant: must be a printable name")
@@ -27,7 +27,7 @@ def create(
 @app.command("list")
 def list_keys(data_dir: DataDir = DATA_DIR) -> None:
     """Print each key's id, tenant, role, creation date and state."""
-    from services import keys
+    from services.tenants import keys
 
     with opened(data_dir) as backend:
         for key in keys.list_all(backend):
@@ -40,7 +40,7 @@ def revoke(
     key: Annotated[str, typer.Argument(help="The key, or its id.")], data_dir: DataDir = DATA_DIR
 ) -> None:
     """Stop a key from working."""
-    from services import keys
+    from services.tenants import keys
 
     with opened(data_dir) as backend:
         keys.revoke(backend, key)

@@ -18,7 +18,7 @@ def limits(
     data_dir: DataDir = DATA_DIR,
 ) -> None:
     """Print a tenant's usage and limits, after setting those given. 0 restores the default."""
-    from services.limits import assign, usage
+    from services.tenants.limits import assign, usage
 
     given = {"rate": rate, "queued_jobs": queued_jobs, "storage_bytes": storage_bytes}
     with opened(data_dir) as backend:

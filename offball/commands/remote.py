@@ -6,16 +6,29 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from offball.commands import sending
-from offball.commands.pairs import Pairs, fields, split_pairs
-from offball.commands.talking import (
-    AsJson,
-    Key,
-    Url,
+from offball.commands.output import (
+    JsonOption,
+    KeyOption,
+    UrlOption,
     connected,
     plain,
     print_json,
     watched,
+)
+from offball.commands.pairs import Pairs, fields, split_pairs
+from offball.commands.upload import (
+    EventProviderOption,
+    EventsOption,
+    FilesArgument,
+    MetaOption,
+    NameOption,
+    OptionsOption,
+    ProviderOption,
+    SportOption,
+    by_role,
+    describe,
+    read_options,
+    send,
 )
 
 if TYPE_CHECKING:
@@ -25,7 +38,7 @@ PANEL = "Calling a service"
 
 app = typer.Typer()
 
-Wait = Annotated[bool, typer.Option(help="Stay until the job ends.")]
+WaitOption = Annotated[bool, typer.Option(help="Stay until the job ends.")]
 Timeout = Annotated[float | None, typer.Option(min=0, help="Seconds to wait. The job goes on.")]
 
 
@@ -47,7 +60,7 @@ def _follow(client: "Client", job: "Job", wait: bool, timeout: float | None, as_
     if as_json:
         print_json(job if result is None else {"job_id": job["id"]} | result)
     elif result and job["kind"] == "ingest":
-        sending.describe(result)
+        describe(result)
         typer.echo(result["match_id"])
     else:
         typer.echo(job["id"])
@@ -55,33 +68,33 @@ def _follow(client: "Client", job: "Job", wait: bool, timeout: float | None, as_
 
 @app.command(rich_help_panel=PANEL)
 def upload(
-    sport: sending.Sport,
-    files: sending.Files = None,
-    provider: sending.Provider = "common",
-    event_provider: sending.EventProvider = None,
-    events: sending.Events = None,
-    meta: sending.Meta = None,
-    name: sending.Name = None,
+    sport: SportOption,
+    files: FilesArgument = None,
+    provider: ProviderOption = "common",
+    event_provider: EventProviderOption = None,
+    events: EventsOption = None,
+    meta: MetaOption = None,
+    name: NameOption = None,
     external_id: Annotated[str | None, typer.Option(help="The match's id in your system.")] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace the match that has this external id.")
     ] = False,
     date: Annotated[str | None, typer.Option(help="When it was played, as 2026-03-14.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="For batches. Repeatable.")] = None,
-    options: sending.Options = None,
-    wait: Wait = True,
+    options: OptionsOption = None,
+    wait: WaitOption = True,
     timeout: Timeout = None,
-    as_json: AsJson = False,
-    url: Url = None,
-    key: Key = None,
+    as_json: JsonOption = False,
+    url: UrlOption = None,
+    key: KeyOption = None,
 ) -> None:
     """Upload a match and print its id."""
-    roles, given = sending.by_role(files, events, meta), sending.read_options(options)
+    roles, given = by_role(files, events, meta), read_options(options)
     with connected(url, key) as client:
         about = {"provider": provider, "event_provider": event_provider, "options": given}
         about |= {"name": name, "date": date, "tags": tag}
         about |= {"external_id": external_id, "replace": replace}
-        job = sending.send(client, sport, roles, as_json, **about)
+        job = send(client, sport, roles, as_json, **about)
         _follow(client, job, wait, timeout, as_json)
 
 
@@ -89,11 +102,11 @@ def upload(
 def submit(
     kind: Annotated[str, typer.Argument(help="maps, timing, ball, clip, report, …")],
     pairs: Pairs = None,
-    wait: Wait = True,
+    wait: WaitOption = True,
     timeout: Timeout = None,
-    as_json: AsJson = False,
-    url: Url = None,
-    key: Key = None,
+    as_json: JsonOption = False,
+    url: UrlOption = None,
+    key: KeyOption = None,
 ) -> None:
     """Run a job and print its id: offball submit maps match_id=ID model=ppcf"""
     body = fields(pairs)
@@ -103,7 +116,11 @@ def submit(
 
 @app.command(rich_help_panel=PANEL)
 def wait(
-    job: str, timeout: Timeout = None, as_json: AsJson = False, url: Url = None, key: Key = None
+    job: str,
+    timeout: Timeout = None,
+    as_json: JsonOption = False,
+    url: UrlOption = None,
+    key: KeyOption = None,
 ) -> None:
     """Stay until a job ends."""
     with connected(url, key) as client:
@@ -117,8 +134,8 @@ def fetch(
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="A file; its suffix chooses the format.")
     ] = None,
-    url: Url = None,
-    key: Key = None,
+    url: UrlOption = None,
+    key: KeyOption = None,
 ) -> None:
     """Get any result: offball fetch matches/ID/maps/ppcf time=60 -o map.png"""
     route, query = f"/v1/{path.lstrip('/').removeprefix('v1/')}", dict[str, list[str]]()
@@ -133,7 +150,10 @@ def fetch(
 
 @app.command(rich_help_panel=PANEL)
 def matches(
-    sport: str | None = None, as_json: AsJson = False, url: Url = None, key: Key = None
+    sport: str | None = None,
+    as_json: JsonOption = False,
+    url: UrlOption = None,
+    key: KeyOption = None,
 ) -> None:
     """List the matches, newest first."""
     with connected(url, key) as client:
@@ -146,9 +166,9 @@ def jobs(
     match: str | None = None,
     kind: str | None = None,
     status: str | None = None,
-    as_json: AsJson = False,
-    url: Url = None,
-    key: Key = None,
+    as_json: JsonOption = False,
+    url: UrlOption = None,
+    key: KeyOption = None,
 ) -> None:
     """List the jobs, newest first."""
     with connected(url, key) as client:
@@ -158,7 +178,9 @@ def jobs(
 
 
 @app.command(rich_help_panel=PANEL)
-def cancel(job: str, as_json: AsJson = False, url: Url = None, key: Key = None) -> None:
+def cancel(
+    job: str, as_json: JsonOption = False, url: UrlOption = None, key: KeyOption = None
+) -> None:
     """Cancel a job that has not ended, and print its status."""
     with connected(url, key) as client:
         if (state := client.job(job))["status"] in ("queued", "running"):

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from offball.commands import sending
-from offball.commands.talking import (
-    AsJson,
-    Key,
-    Url,
+from offball.commands import upload
+from offball.commands.output import (
+    JsonOption,
+    KeyOption,
+    UrlOption,
     bar,
     connected,
     exit_codes,
@@ -28,10 +28,10 @@ BEFORE, AFTER = 6.0, 2.0  # s of a clip, around its moment
 
 app = typer.Typer()
 
-Moment = tuple[int, float]
+Peak = tuple[int, float]
 
 
-def _moment(text: str) -> Moment:
+def _moment(text: str) -> Peak:
     period, _, clock = text.rpartition("/")
     minutes, _, seconds = clock.rpartition(":")
     try:
@@ -42,7 +42,7 @@ def _moment(text: str) -> Moment:
     raise typer.BadParameter(f"{text!r} is not like 95.5, 1:35.5 or 2/1:35.5", param_hint="--at")
 
 
-def _check_within(moments: list[Moment], periods: "list[Json]") -> None:
+def _check_within(moments: list[Peak], periods: "list[Json]") -> None:
     """The nearest map to a moment outside its period would be saved under the wrong time."""
     spans = {one["period"]: (one["start"], one["end"]) for one in periods}
     for period, time in moments:
@@ -54,12 +54,12 @@ def _check_within(moments: list[Moment], periods: "list[Json]") -> None:
             raise typer.BadParameter(why, param_hint="--at")
 
 
-def peaks(client: "Client", match_id: str, model: str, count: int, job: str) -> list[Moment]:
+def peaks(client: "Client", match_id: str, model: str, count: int, job: str) -> list[Peak]:
     """The moments of highest team value, no two of them close.
 
     Events come first: between them the value often peaks with the ball already in the goal.
     """
-    path, chosen = f"/v1/matches/{match_id}", list[Moment]()
+    path, chosen = f"/v1/matches/{match_id}", list[Peak]()
     series = client.get(f"{path}/series/{model}", players=False, job=job).json()
     events = client.get(f"{path}/events").json()
     acted = {(e["Period"], round(e["Start Time [s]"], 1)) for e in events if e["From"]}
@@ -77,15 +77,15 @@ def peaks(client: "Client", match_id: str, model: str, count: int, job: str) -> 
 
 @app.command()
 def run(
-    sport: sending.Sport,
-    files: sending.Files = None,
+    sport: upload.SportOption,
+    files: upload.FilesArgument = None,
     model: Annotated[list[str] | None, typer.Option(help="Repeatable. ppcf, if left out.")] = None,
-    provider: sending.Provider = "common",
-    event_provider: sending.EventProvider = None,
-    events: sending.Events = None,
-    meta: sending.Meta = None,
-    name: sending.Name = None,
-    options: sending.Options = None,
+    provider: upload.ProviderOption = "common",
+    event_provider: upload.EventProviderOption = None,
+    events: upload.EventsOption = None,
+    meta: upload.MetaOption = None,
+    name: upload.NameOption = None,
+    options: upload.OptionsOption = None,
     at: Annotated[
         list[str] | None, typer.Option(help="A moment, as 1:35.5 or in period 2 as 2/1:35.5.")
     ] = None,
@@ -93,12 +93,12 @@ def run(
     svg: Annotated[bool, typer.Option("--svg", help="SVG instead of PNG.")] = False,
     clip: Annotated[bool, typer.Option("--clip", help="Also animate the first moment.")] = False,
     out: Annotated[Path, typer.Option(help="Where the files go.")] = Path("offball-out"),
-    as_json: AsJson = False,
-    url: Url = None,
-    key: Key = None,
+    as_json: JsonOption = False,
+    url: UrlOption = None,
+    key: KeyOption = None,
 ) -> None:
     """Go from a match's files to pictures. With no --url, on a throwaway service."""
-    roles, given = sending.by_role(files, events, meta), sending.read_options(options)
+    roles, given = upload.by_role(files, events, meta), upload.read_options(options)
     asked, written = [_moment(text) for text in at or []], []
     with exit_codes():
         out.mkdir(parents=True, exist_ok=True)
@@ -107,11 +107,11 @@ def run(
         connected(*service) as client,
     ):
         about = {"provider": provider, "event_provider": event_provider, "options": given}
-        job = sending.send(client, sport, roles, as_json, **about, name=name)
+        job = upload.send(client, sport, roles, as_json, **about, name=name)
         match = watched(client, job, "Reading", as_json)
         match_id = match["match_id"]
         if not as_json:
-            sending.describe(match)
+            upload.describe(match)
         _check_within(asked, match["periods"])
         for each in dict.fromkeys(model or ["ppcf"]):
             job = client.run("maps", match_id=match_id, model=each)

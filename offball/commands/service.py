@@ -31,7 +31,7 @@ def _listen(host: str, port: int) -> tuple[socket.socket, str]:
 def serve(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = DATA_DIR) -> None:
     """Migrate, then run the API and a worker. The first start prints a key."""
     from offball.supervisor import supervise
-    from services import keys
+    from services.tenants import keys
 
     listener, address = _listen(host, port)
     with opened(data_dir, migrate=True) as backend:
@@ -45,7 +45,7 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = DATA_
 def api(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = DATA_DIR) -> None:
     """Run the API alone."""
     from api.app import serve
-    from services import logs
+    from services.core import logs
 
     listener, address = _listen(host, port)
     with opened(data_dir) as backend:
@@ -74,7 +74,7 @@ def migrate(data_dir: DataDir = DATA_DIR) -> None:
 @app.command()
 def backup(file: Path, data_dir: DataDir = DATA_DIR) -> None:
     """Copy the SQLite database to a new file. The service may go on running."""
-    from services.backup import back_up
+    from services.storage.backup import back_up
 
     with configured(data_dir) as settings:
         back_up(settings, file)
@@ -83,7 +83,7 @@ def backup(file: Path, data_dir: DataDir = DATA_DIR) -> None:
 @app.command()
 def restore(file: Path, data_dir: DataDir = DATA_DIR) -> None:
     """Make a new data directory from a backup."""
-    from services import backup
+    from services.storage import backup
 
     with configured(data_dir) as settings:
         backup.restore(settings, file)

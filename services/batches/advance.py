@@ -9,21 +9,21 @@ from pydantic import ValidationError
 from sqlalchemy import Connection, Row, Select, bindparam, case, exists, func, select, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
-from models.types import InputError
-from services import logs
-from services.backend import Backend
+from models.domain.types import InputError
 from services.batches import steps
 from services.batches.selection import being_read
 from services.batches.store import Accepted
-from services.errors import NotFoundError, describe
+from services.core import logs
+from services.core.errors import NotFoundError, describe
+from services.core.queues import Queue
 from services.jobs import ledger, records
-from services.jobs.queues import Queue
 from services.jobs.runner import cause_of
-from services.jobs.submit import Order, order
-from services.limits import OPEN_STATUSES
+from services.jobs.submit import PlannedJob, order
+from services.storage.backend import Backend
 from services.storage.database import Now, new_id
 from services.storage.tables import batch_items as items
 from services.storage.tables import batches, jobs, matches
+from services.tenants.limits import OPEN_STATUSES
 
 AHEAD = 32  # jobs that a tenant's batches keep queued, so that each is planned just before it runs
 
@@ -110,7 +110,7 @@ def _sound_matches(db: Connection, item: Row[Any], batch: Accepted) -> list[str]
     raise InputError("no match of the batch is left, as each has failed or been deleted")
 
 
-def _order(backend: Backend, item: Row[Any]) -> Order:
+def _order(backend: Backend, item: Row[Any]) -> PlannedJob:
     batch = _accepted(backend, item.batch_id)
 
     def job_of(label: str) -> str:

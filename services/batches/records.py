@@ -6,16 +6,16 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Row, case, delete, func, select, update
 
-from services.backend import Backend
 from services.batches.steps import Step
 from services.batches.store import Accepted
-from services.errors import NotFoundError
+from services.core.errors import NotFoundError
 from services.jobs import ledger
-from services.limits import OPEN_ITEM, OPEN_STATUSES
-from services.paging import Page, Paging
+from services.storage.backend import Backend
 from services.storage.database import Now
+from services.storage.paging import Page, Paging
 from services.storage.tables import batch_items as items
 from services.storage.tables import batches, jobs
+from services.tenants.limits import OPEN_ITEM, OPEN_STATUSES
 
 ItemStatus = Literal["waiting", "started", "succeeded", "skipped", "failed", "cancelled"]
 BatchStatus = Literal["running", "succeeded", "failed", "cancelled"]

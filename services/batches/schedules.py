@@ -9,16 +9,16 @@ from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, Field, ValidationError, field_validator
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
-from models.types import InputError, Label, Schema
-from services import logs
-from services.backend import Backend
+from models.domain.types import InputError, Label, Schema
 from services.batches import store
 from services.batches.store import NewBatch
-from services.errors import BusyError, ConflictError, NotFoundError, StorageError, describe
-from services.limits import OPEN_ITEM
-from services.paging import Page, Paging
+from services.core import logs
+from services.core.errors import BusyError, ConflictError, NotFoundError, StorageError, describe
+from services.storage.backend import Backend
 from services.storage.database import Now, new_id
+from services.storage.paging import Page, Paging
 from services.storage.tables import batch_items, batches, schedules
+from services.tenants.limits import OPEN_ITEM
 
 MAX_SCHEDULES = 100  # for each tenant
 KEPT_BATCHES = 100  # for each schedule

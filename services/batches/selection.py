@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, exists, select
 
+from models.domain.types import Label, Schema
 from models.sports import SportName
-from models.types import Label, Schema
 from services.jobs.ledger import LIVE
 from services.storage.tables import jobs, match_tags, matches
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from models.types import InputError, Label
-from services.errors import describe
+from models.domain.types import InputError, Label
+from services.core.errors import describe
 
 MAX_STEPS = 50
 _ANY_ID = "0" * 24
@@ -15,9 +15,9 @@ _ANY_ID = "0" * 24
 
 @cache
 def _requests() -> dict[str, Any]:
-    from services.jobs.kinds import KINDS  # the ingest kind imports this module
+    from services.jobs.registry import JOB_TYPES  # the ingest kind imports this module
 
-    return {name: kind.request for name, kind in KINDS.items() if kind.request}
+    return {name: kind.request for name, kind in JOB_TYPES.items() if kind.request}
 
 
 @cache

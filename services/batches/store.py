@@ -5,15 +5,15 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationInfo, field_validator, model_validator
 from sqlalchemy import Connection, insert
 
-from models.types import InputError, Label, Schema
-from services import limits
-from services.backend import Backend
+from models.domain.types import InputError, Label, Schema
 from services.batches.selection import Selection
 from services.batches.steps import MAX_STEPS, ReportStep, Step, Steps, checked
-from services.errors import BusyError, LimitError
-from services.jobs.kind import Run
+from services.core.errors import BusyError, LimitError
+from services.jobs.job_type import JobContext
+from services.storage.backend import Backend
 from services.storage.database import Now, new_id
 from services.storage.tables import batch_items, batches
+from services.tenants import limits
 
 
 class NewBatch(Schema):
@@ -91,11 +91,11 @@ def accept(backend: Backend, tenant: str, new: NewBatch) -> str:
     return batch_id
 
 
-def after_upload(run: Run, analyses: list[Step]) -> str | None:
+def after_upload(context: JobContext, analyses: list[Step]) -> str | None:
     """The id of a batch that comes into being when the run's match does."""
     if not analyses:
         return None
-    batch_id, batch = new_id(), Accepted(steps=analyses, match_ids=[str(run.claim.match_id)])
-    run.effects.append(lambda db: _insert(db, run.claim.tenant, batch_id, batch))
-    run.wakes.add("batch")
+    batch_id, batch = new_id(), Accepted(steps=analyses, match_ids=[str(context.claim.match_id)])
+    context.effects.append(lambda db: _insert(db, context.claim.tenant, batch_id, batch))
+    context.wakes.add("batch")
     return batch_id

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
-from services import logs
-from services.backend import Backend
-from services.jobs.queues import Queue
+from services.core import logs
+from services.core.queues import Queue
+from services.storage.backend import Backend
 from services.storage.database import Now
 from services.storage.tables import (
     attempts,

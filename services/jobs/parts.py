@@ -15,12 +15,12 @@ import numpy as np
 from sqlalchemy import ColumnElement, case, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from services import logs
-from services.backend import Backend
-from services.jobs.kind import AbandonedError, Pieces, Run
+from services.core import logs
+from services.core.queues import Queue
+from services.jobs.job_type import AbandonedError, JobContext, Pieces
 from services.jobs.ledger import CLAIMED, Claim
-from services.jobs.queues import Queue
 from services.storage import chunks
+from services.storage.backend import Backend
 from services.storage.chunks import Arrays, Chunk
 from services.storage.database import Now, new_id
 from services.storage.tables import attempts, jobs, parts, workers
@@ -37,19 +37,19 @@ def _of(claim: Claim) -> ColumnElement[bool]:
     return (parts.c.job_id == claim.job_id) & (parts.c.attempt == claim.attempt)
 
 
-def _take(run: Run, holder: str, which: ColumnElement[bool], order: Any) -> range | None:
+def _take(context: JobContext, holder: str, which: ColumnElement[bool], order: Any) -> range | None:
     """The pieces of the first such part, which is now the holder's."""
-    first = select(parts.c.start).where(_of(run.claim), which).order_by(order).limit(1)
+    first = select(parts.c.start).where(_of(context.claim), which).order_by(order).limit(1)
     start = first.with_for_update(skip_locked=True).correlate(None).scalar_subquery()
-    taking = update(parts).where(_of(run.claim), parts.c.start == start).values(holder=holder)
-    with run.backend.write() as db:
+    taking = update(parts).where(_of(context.claim), parts.c.start == start).values(holder=holder)
+    with context.backend.write() as db:
         row = db.execute(taking.returning(parts.c.start, parts.c.stop)).first()
     return range(*row) if row else None
 
 
-def _offer(run: Run, pieces: Pieces) -> int:
+def _offer(context: JobContext, pieces: Pieces) -> int:
     """List the job's parts and say how many there are, if it is long and has anyone to help."""
-    backend, claim = run.backend, run.claim
+    backend, claim = context.backend, context.claim
     count = min(pieces.count, pieces.cells // backend.settings.part_cells)
     if count < 2:
         return 0
@@ -76,29 +76,29 @@ def _joined(values: Iterable[Arrays]) -> Arrays:
     return {name: np.concatenate([arrays[name] for arrays in listed]) for name in listed[0]}
 
 
-def compute(run: Run, pieces: Pieces) -> Arrays:
+def compute(context: JobContext, pieces: Pieces) -> Arrays:
     """Store every piece's chunks, and return the pieces' arrays joined in order."""
     done: dict[int, Arrays] = {}
     helped = 0  # pieces
 
     def do(numbers: Iterable[int]) -> None:
         def stream() -> Iterator[Chunk]:
-            for number, (values, stored) in run.in_threads(
+            for number, (values, stored) in context.in_threads(
                 lambda n: (n, pieces.compute(n)), numbers
             ):
                 done[number] = values
-                run.report(0.98 * min(1, (len(done) + helped) / pieces.count))
+                context.report(0.98 * min(1, (len(done) + helped) / pieces.count))
                 yield from stored
 
-        run.store(stream())
+        context.store(stream())
 
-    if not _offer(run, pieces):
+    if not _offer(context, pieces):
         do(range(pieces.count))
         return _joined(done.values())
 
     me, began, taken = new_id(), time.monotonic(), 0
     handed_in = parts.c.data.is_not(None)
-    theirs = _of(run.claim) & parts.c.holder.is_distinct_from(me)
+    theirs = _of(context.claim) & parts.c.holder.is_distinct_from(me)
     tally = select(
         func.count(case((~handed_in, 1))),
         func.coalesce(func.sum(case((handed_in, parts.c.stop - parts.c.start))), 0),
@@ -106,13 +106,13 @@ def compute(run: Run, pieces: Pieces) -> Arrays:
 
     def outstanding() -> int:
         nonlocal helped
-        with run.backend.read() as db:
+        with context.backend.read() as db:
             count, helped = db.execute(tally).one()
         return int(count)
 
     def take(which: ColumnElement[bool]) -> Iterator[int]:
         nonlocal taken
-        while part := _take(run, me, which, parts.c.start):
+        while part := _take(context, me, which, parts.c.start):
             taken += 1
             outstanding()
             yield from part
@@ -120,13 +120,13 @@ def compute(run: Run, pieces: Pieces) -> Arrays:
     do(take(_FREE))
     late = time.monotonic() + PATIENCE * (time.monotonic() - began) / max(taken, 1)
     while outstanding():
-        run.check_wanted()
+        context.check_wanted()
         if time.monotonic() > late:
             do(take(theirs & ~handed_in))
         time.sleep(0.01)
-    with run.backend.write() as db:
+    with context.backend.write() as db:
         rows = db.execute(
-            delete(parts).where(_of(run.claim)).returning(parts.c.start, parts.c.data)
+            delete(parts).where(_of(context.claim)).returning(parts.c.start, parts.c.data)
         )
         if not (listed := rows.all()):
             raise AbandonedError
@@ -143,17 +143,17 @@ def wanting_help(backend: Backend, queue: Queue) -> Claim | None:
     return Claim(*row) if row else None
 
 
-def help_with(run: Run, pieces: Pieces, is_free: Callable[[], bool]) -> None:
+def help_with(context: JobContext, pieces: Pieces, is_free: Callable[[], bool]) -> None:
     """Do parts of another worker's job, for as long as there is nothing better to do."""
     me = new_id()
-    attempt = select(attempts).filter_by(job_id=run.claim.job_id, attempt=run.claim.attempt)
+    attempt = select(attempts).filter_by(job_id=context.claim.job_id, attempt=context.claim.attempt)
     attempt = attempt.with_for_update(read=True, key_share=True)
-    while is_free() and (part := _take(run, me, _FREE, parts.c.start.desc())):
-        values, stored = zip(*run.in_threads(pieces.compute, part), strict=True)
-        mine = update(parts).where(_of(run.claim)).filter_by(start=part.start, holder=me)
+    while is_free() and (part := _take(context, me, _FREE, parts.c.start.desc())):
+        values, stored = zip(*context.in_threads(pieces.compute, part), strict=True)
+        mine = update(parts).where(_of(context.claim)).filter_by(start=part.start, holder=me)
         hand_in = mine.values(data=chunks.pack(_joined(values)))
-        with run.backend.write() as db:
+        with context.backend.write() as db:
             # Locks are taken in the order in which deleting the job takes them.
             if db.execute(attempt).first() and db.execute(hand_in).rowcount:
-                run.store_in(db, [chunk for some in stored for chunk in some])
+                context.store_in(db, [chunk for some in stored for chunk in some])
                 log.info("part of a job computed", extra=logs.fields(pieces=len(part)))

@@ -8,10 +8,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import Row, Select, bindparam, delete, exists, select
 
-from services.backend import Backend
-from services.errors import ConflictError, NotFoundError
+from services.core.errors import ConflictError, NotFoundError
 from services.jobs import ledger
-from services.paging import Page, Paging
+from services.storage.backend import Backend
+from services.storage.paging import Page, Paging
 from services.storage.tables import job_inputs, jobs, matches
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]

@@ -11,15 +11,16 @@ from contextvars import copy_context
 
 from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, OperationalError
 
-from models.types import InputError
-from services import limits, logs
-from services.backend import Backend
-from services.errors import ConflictError, NotFoundError, StorageError
+from models.domain.types import InputError
+from services.core import logs
+from services.core.errors import ConflictError, NotFoundError, StorageError
 from services.jobs import ledger, parts
-from services.jobs.kind import AbandonedError, Run
-from services.jobs.kinds import KINDS
+from services.jobs.job_type import AbandonedError, JobContext
 from services.jobs.ledger import Claim
+from services.jobs.registry import JOB_TYPES
+from services.storage.backend import Backend
 from services.storage.database import disk_is_full
+from services.tenants import limits
 
 PROGRESS_SECONDS = 0.25
 STUCK_SECONDS = 10  # for a job that is no longer wanted to notice, before its process is ended
@@ -36,34 +37,34 @@ def _fail(backend: Backend, claim: Claim, cause: str) -> None:
         log.warning("job failed", extra=logs.fields(error=cause))
 
 
-def _hold(run: Run, over: threading.Event, must_leave: Callable[[], bool]) -> None:
+def _hold(context: JobContext, over: threading.Event, must_leave: Callable[[], bool]) -> None:
     """Renew the lease until the attempt is over, or must not go on."""
-    backend, settings = run.backend, run.backend.settings
-    setting = "training_seconds" if run.claim.queue == "training" else "job_seconds"
+    backend, settings = context.backend, context.backend.settings
+    setting = "training_seconds" if context.claim.queue == "training" else "job_seconds"
     limit, third = getattr(settings, setting), settings.lease_seconds / 3
-    written, began = run.progress, time.monotonic()
+    written, began = context.progress, time.monotonic()
     renewed = began
     while not over.wait(min(PROGRESS_SECONDS, third)):
         try:
             if time.monotonic() - began > limit:
                 cause = f"it ran past the time limit of {limit:g} s (OFFBALL_{setting.upper()})"
-                return _fail(backend, run.claim, cause)
+                return _fail(backend, context.claim, cause)
             if must_leave():
-                ledger.release(backend, run.claim)
-                backend.broker.wake(run.claim.queue)
+                ledger.release(backend, context.claim)
+                backend.broker.wake(context.claim.queue)
                 return log.info("job handed back, as the worker is stopping")
-            if run.progress != written or time.monotonic() - renewed >= min(third, 2):
-                written = run.progress
-                if not ledger.renew(backend, run.claim, written):
+            if context.progress != written or time.monotonic() - renewed >= min(third, 2):
+                written = context.progress
+                if not ledger.renew(backend, context.claim, written):
                     return None
                 renewed = time.monotonic()
         except DBAPIError as error:
             log.warning("could not renew the lease: %s", error.orig)
 
 
-def _watch(run: Run, over: threading.Event, must_leave: Callable[[], bool]) -> None:
-    _hold(run, over, must_leave)
-    run.abandoned.set()
+def _watch(context: JobContext, over: threading.Event, must_leave: Callable[[], bool]) -> None:
+    _hold(context, over, must_leave)
+    context.abandoned.set()
     if not over.wait(STUCK_SECONDS):
         log.error("the job does not stop, so its process ends")
         # A thread cannot be interrupted. The worker replaces a process that is killed.
@@ -71,9 +72,9 @@ def _watch(run: Run, over: threading.Event, must_leave: Callable[[], bool]) -> N
 
 
 @contextmanager
-def _lease(run: Run, must_leave: Callable[[], bool]) -> Iterator[None]:
+def _lease(context: JobContext, must_leave: Callable[[], bool]) -> Iterator[None]:
     over = threading.Event()
-    arguments = (_watch, run, over, must_leave)
+    arguments = (_watch, context, over, must_leave)
     keeper = threading.Thread(target=copy_context().run, args=arguments, daemon=True)
     keeper.start()
     try:
@@ -95,19 +96,21 @@ def cause_of(error: BaseException) -> str:
     return f"a fault in offball ({type(error).__name__}); the worker's log has the details"
 
 
-def _attempt(run: Run, must_leave: Callable[[], bool]) -> None:
+def _attempt(context: JobContext, must_leave: Callable[[], bool]) -> None:
     began = time.monotonic()
-    with _lease(run, must_leave):
-        if run.claim.kind != "ingest":  # room may have run out while it waited
-            with run.backend.read() as db:
-                limits.check_storage(limits.usage(db, run.backend.settings, run.claim.tenant))
-        kind = KINDS[run.claim.kind]
-        result = kind.run(run, kind.spec.model_validate_json(run.claim.spec))
-    if not ledger.commit(run.backend, run.claim, result.model_dump_json(), run.effects):
+    with _lease(context, must_leave):
+        if context.claim.kind != "ingest":  # room may have run out while it waited
+            with context.backend.read() as db:
+                limits.check_storage(
+                    limits.usage(db, context.backend.settings, context.claim.tenant)
+                )
+        kind = JOB_TYPES[context.claim.kind]
+        result = kind.run(context, kind.spec.model_validate_json(context.claim.spec))
+    if not ledger.commit(context.backend, context.claim, result.model_dump_json(), context.effects):
         raise AbandonedError
     log.info("job committed", extra=logs.fields(seconds=round(time.monotonic() - began, 3)))
-    for queue in run.wakes:
-        run.backend.broker.wake(queue)
+    for queue in context.wakes:
+        context.backend.broker.wake(queue)
 
 
 def _about(claim: Claim) -> AbstractContextManager[None]:
@@ -120,7 +123,7 @@ def run_claim(backend: Backend, claim: Claim, must_leave: Callable[[], bool]) ->
     with _about(claim):
         log.info("job started")
         try:
-            _attempt(Run(backend, claim), must_leave)
+            _attempt(JobContext(backend, claim), must_leave)
         except AbandonedError:
             log.info("job no longer wanted")
         except (KeyboardInterrupt, SystemExit):
@@ -135,7 +138,7 @@ def run_claim(backend: Backend, claim: Claim, must_leave: Callable[[], bool]) ->
 
 def help_claim(backend: Backend, claim: Claim, is_free: Callable[[], bool]) -> bool:
     """False if that went wrong. The job's own worker does what is left, and meets any fault."""
-    run, kind = Run(backend, claim), KINDS[claim.kind]
+    run, kind = JobContext(backend, claim), JOB_TYPES[claim.kind]
     assert kind.pieces is not None
     with _about(claim):
         try:

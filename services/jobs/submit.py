@@ -8,20 +8,20 @@ import orjson
 from sqlalchemy import Connection, case, update
 from sqlalchemy.exc import IntegrityError
 
-from services import limits
-from services.backend import Backend
-from services.errors import NotFoundError
+from services.core.errors import NotFoundError
+from services.core.queues import Queue
 from services.jobs import ledger, records
-from services.jobs.kind import VERSION, Plan
-from services.jobs.kinds import KINDS
-from services.jobs.queues import Queue
+from services.jobs.job_type import VERSION, Plan
 from services.jobs.records import Job
+from services.jobs.registry import JOB_TYPES
+from services.storage.backend import Backend
 from services.storage.database import new_id
 from services.storage.tables import jobs
+from services.tenants import limits
 
 
 @dataclass(frozen=True)
-class Order:
+class PlannedJob:
     """A job that has been planned, and may or may not exist."""
 
     tenant: str
@@ -31,7 +31,7 @@ class Order:
 
     def add(self, backend: Backend, db: Connection, job_id: str, batch_id: str | None) -> Queue:
         """Raises IntegrityError if the job exists, or its match no longer does."""
-        queue = KINDS[self.kind].queue or ("batch" if batch_id else "single")
+        queue = JOB_TYPES[self.kind].queue or ("batch" if batch_id else "single")
         ledger.add(
             backend,
             db,
@@ -49,13 +49,13 @@ class Order:
         return queue
 
 
-def order(backend: Backend, tenant: str, request: Any) -> Order:
-    check = KINDS[request.kind].plan
+def order(backend: Backend, tenant: str, request: Any) -> PlannedJob:
+    check = JOB_TYPES[request.kind].plan
     assert check is not None
     plan = check(backend, tenant, request)
     identity = [tenant, request.kind, plan.spec.model_dump(mode="json"), plan.inputs, VERSION]
     fingerprint = hashlib.sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()
-    return Order(tenant, request.kind, plan, fingerprint)
+    return PlannedJob(tenant, request.kind, plan, fingerprint)
 
 
 def _adopt(backend: Backend, job: Job) -> Job:

@@ -7,16 +7,16 @@ import numpy as np
 from matplotlib.colors import to_rgb
 from PIL import Image
 
-from models.match import nearest
-from models.types import Times
-from services.matches import StoredMatch
-from services.playback import MapWindow, Tracks
+from models.domain.match import nearest
+from models.domain.types import Times
+from services.analyses.maps.playback import MapWindow, Tracks
+from services.matches.matches import StoredMatch
 from services.rendering import pictures
 from services.rendering.formats import ClipFormat, Picture
 from services.rendering.heat import colours
-from services.rendering.legend import LEGEND, Cast, Scale
+from services.rendering.legend import LEGEND, Roster, Scale
+from services.rendering.map_figure import FigureLayout, MapFigure
 from services.rendering.page import MUTED, drawing
-from services.rendering.stage import Setting, Stage
 
 MAP_LASTS = 0.5  # s: a frame further than this from any stored map is drawn without one
 
@@ -50,10 +50,10 @@ def clip(
     top = pictures.ceiling(scale, maps.values) if scale and maps else 1
     name = pictures.model_name(model, maps.component) if model and maps else "Tracking"
     subtitle = f"{pictures.caption(match, name)}  ·  Period {frames.period[0]},"
-    about = Cast.of(match), pictures.title(match), model, bool(tracks.reconstructed.any())
+    about = Roster.of(match), pictures.title(match), model, bool(tracks.reconstructed.any())
     palette, drawn = _palette(scale), []
     with drawing:
-        stage = Stage(Setting(match.sport, match.pitch, *about, Picture(width=width)))
+        stage = MapFigure(FigureLayout(match.sport, match.pitch, *about, Picture(width=width)))
         for done, row in enumerate(nearest(frames.time, times).tolist()):
             values, now = None, frames.time[row]
             if maps and len(maps.values):

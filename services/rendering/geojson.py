@@ -8,9 +8,9 @@ import contourpy
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from models.pitch import Grid
-from models.types import Times
-from services.maps import Map
+from models.domain.pitch import Grid
+from models.domain.types import Times
+from services.analyses.maps.maps import Map
 
 Shape = Literal["contours", "cells"]
 Feature = dict[str, Any]

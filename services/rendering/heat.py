@@ -8,8 +8,8 @@ from matplotlib.image import AxesImage
 from matplotlib.transforms import Bbox, IdentityTransform
 from PIL import Image
 
-from models.pitch import Pitch
-from models.types import Floats, Team
+from models.domain.pitch import Pitch
+from models.domain.types import Floats, Team
 from services.rendering.legend import Scale
 
 

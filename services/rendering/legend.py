@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from models.match import MatchInfo, Player
-from models.types import TEAMS, Team
+from models.domain.match import MatchInfo, Player
+from models.domain.types import TEAMS, Team
 
 
 class Scale(BaseModel):
@@ -80,7 +80,7 @@ def printable(text: str, most: int) -> str:
 
 
 @dataclass(frozen=True)
-class Cast:
+class Roster:
     """Who is in a picture."""
 
     players: tuple[Player, ...]
@@ -88,7 +88,7 @@ class Cast:
     snapshots: bool = False
 
     @classmethod
-    def of(cls, match: MatchInfo) -> "Cast":
+    def of(cls, match: MatchInfo) -> "Roster":
         clubs = tuple(club.name if (club := match.teams.get(team)) else None for team in TEAMS)
         return cls(tuple(match.players), clubs, match.snapshots)
 

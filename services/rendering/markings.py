@@ -6,31 +6,31 @@ from math import acos, asin, pi
 import numpy as np
 from pydantic import BaseModel, Field
 
-from models.pitch import Pitch
+from models.domain.pitch import Pitch
 from models.sports import SPORTS, SportName
 
-Point = tuple[float, float]
+XY = tuple[float, float]
 FOOT, YARD = 0.3048, 0.9144
 
 
 class Line(BaseModel):
-    points: list[Point]
+    points: list[XY]
     dashed: bool = False
     heavy: bool = Field(default=False, description="a goal, a backboard or a crossbar")
 
 
 class Markings(BaseModel):
     pitch: Pitch
-    margin: Point = Field(description="the room to leave beyond the ends and the sides")
+    margin: XY = Field(description="the room to leave beyond the ends and the sides")
     player_radius: float = Field(description="of a marker that suits the pitch's size")
     lines: list[Line]
-    spots: list[Point]
+    spots: list[XY]
 
 
-Half = tuple[list[Line], list[Point]]  # at +x; the other half is its mirror image
+Half = tuple[list[Line], list[XY]]  # at +x; the other half is its mirror image
 
 
-def _line(*points: Point, dashed: bool = False, heavy: bool = False) -> Line:
+def _line(*points: XY, dashed: bool = False, heavy: bool = False) -> Line:
     return Line(points=list(points), dashed=dashed, heavy=heavy)
 
 
@@ -126,7 +126,7 @@ def markings(sport: SportName, pitch: Pitch) -> Markings:
     lines, spots = half(end / scale, side / scale)
     lines.append(_box(0, end / scale, side / scale))
 
-    def placed(points: list[Point], sign: int) -> list[Point]:
+    def placed(points: list[XY], sign: int) -> list[XY]:
         return [(round(sign * x * scale, 3), round(y * scale, 3)) for x, y in points]
 
     # Lines that lie on the halfway line are their own mirror image.

@@ -20,7 +20,7 @@ from PIL import Image
 
 from services.rendering.formats import Picture
 from services.rendering.heat import colours
-from services.rendering.legend import LEGEND, Cast, Scale, printable
+from services.rendering.legend import LEGEND, Roster, Scale, printable
 
 PAGE, EDGE = 12.0, 0.3
 MUTED = "#5d6975"
@@ -34,7 +34,7 @@ FALLBACK_FONTS = [
     "Arial Unicode MS",
 ]
 
-Key = tuple[str, str, str]  # a symbol, its colour and what it means
+LegendEntry = tuple[str, str, str]  # a symbol, its colour and what it means
 
 drawing = threading.Lock()  # Matplotlib's fonts and text caches are shared between threads
 
@@ -46,14 +46,14 @@ _fonts = ["sans-serif", *(name for name in FALLBACK_FONTS if name in _installed)
 matplotlib.rcParams.update({"font.family": _fonts, "svg.fonttype": "none"})
 
 
-def ticks(scale: Scale, ceiling: float, cast: Cast) -> list[str]:
+def ticks(scale: Scale, ceiling: float, cast: Roster) -> list[str]:
     """Of a colour bar's two ends and its middle."""
     if scale.two_sided:
         return [cast.name("away"), "Even", cast.name("home")]
     return ["0", *(f"{100 * ceiling * part:.3g}%" for part in (0.5, 1))]
 
 
-class Page:
+class Canvas:
     def __init__(self, height: float, picture: Picture) -> None:
         self.height, self.form = height, picture.form
         self.figure = Figure((PAGE, height), dpi=picture.width / PAGE, facecolor="white")
@@ -91,7 +91,7 @@ class Page:
             for at, (label, align) in aligned
         ]
 
-    def key(self, top: float, entries: Sequence[Key]) -> None:
+    def key(self, top: float, entries: Sequence[LegendEntry]) -> None:
         left = EDGE
         for symbol, colour, meaning in entries:
             for text, shade, gap in ((symbol, colour, 0.06), (meaning, LEGEND.ink, 0.24)):
@@ -117,6 +117,6 @@ def png(image: Image.Image) -> bytes:
 
 
 @contextmanager
-def page(height: float, picture: Picture) -> Iterator[Page]:
+def page(height: float, picture: Picture) -> Iterator[Canvas]:
     with drawing:
-        yield Page(height, picture)
+        yield Canvas(height, picture)

@@ -6,21 +6,29 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from models.match import Player, nearest
-from models.pitch import Pitch
-from models.scene import Scene
+from models.domain.match import Player, nearest
+from models.domain.pitch import Pitch
+from models.domain.scene import Scene
+from models.domain.types import NOBODY, TEAMS, Floats
 from models.sports import SportName
-from models.types import NOBODY, TEAMS, Floats
-from services.forecasts import Forecast
-from services.maps import Map
-from services.matches import StoredMatch
-from services.playback import Tracks
-from services.rendering.board import Board, Moment
+from services.analyses.forecast.forecasts import Forecast
+from services.analyses.maps.maps import Map
+from services.analyses.maps.playback import Tracks
+from services.matches.matches import StoredMatch
 from services.rendering.formats import Picture
-from services.rendering.legend import LEGEND, Cast, Scale, printable
+from services.rendering.legend import LEGEND, Roster, Scale, printable
+from services.rendering.map_figure import (
+    FOOT,
+    HEAD,
+    WIDE,
+    FigureLayout,
+    foot_of,
+    picture_of,
+    team_keys,
+)
 from services.rendering.markings import markings
-from services.rendering.page import EDGE, PAGE, Key, Page, page
-from services.rendering.stage import FOOT, HEAD, WIDE, Setting, foot_of, picture_of, team_keys
+from services.rendering.page import EDGE, PAGE, Canvas, LegendEntry, page
+from services.rendering.pitch_axes import DrawnFrame, PitchAxes
 
 EVENT_COLUMN, EVENT_LINE = 2.3, 0.2
 
@@ -31,7 +39,7 @@ def clock(seconds: float) -> str:
 
 
 def title(match: StoredMatch) -> str:
-    clubs = filter(None, Cast.of(match).clubs)
+    clubs = filter(None, Roster.of(match).clubs)
     return match.name or " v ".join(clubs) or f"{match.sport.title()} match"
 
 
@@ -43,10 +51,10 @@ def model_name(model: str, component: str | None) -> str:
     return f"{LEGEND.models[model].title} ({model}{f', {component} part' if component else ''})"
 
 
-def moment_at(tracks: Tracks, row: int, values: Floats | None = None) -> Moment:
+def moment_at(tracks: Tracks, row: int, values: Floats | None = None) -> DrawnFrame:
     frames = tracks.frames
     side = int(frames.possession[row])
-    return Moment(
+    return DrawnFrame(
         frames.positions[row],
         frames.velocities[row].astype(np.float32),
         frames.ball[row],
@@ -66,7 +74,7 @@ def ceiling(scale: Scale, values: Floats) -> float:
     return math.ceil(peak / unit) * unit
 
 
-def _summary(surface: Map, cast: Cast) -> str:
+def _summary(surface: Map, cast: Roster) -> str:
     name, team = model_name(surface.model, surface.component), cast.name(surface.attacking_team)
     return f"{name}: {team} {100 * surface.team_value:.3g}%"
 
@@ -75,9 +83,9 @@ def stored_map(
     match: StoredMatch, surface: Map, tracks: Tracks, picture: Picture, *notes: str
 ) -> bytes:
     """`tracks` has the map's one frame."""
-    cast, moment = Cast.of(match), moment_at(tracks, 0, surface.values)
+    cast, moment = Roster.of(match), moment_at(tracks, 0, surface.values)
     when = f"Period {surface.period}, {clock(surface.time or 0)}"
-    setting = Setting(
+    setting = FigureLayout(
         match.sport, match.pitch, cast, title(match), surface.model, moment.reconstructed, picture
     )
     top = ceiling(LEGEND.models[surface.model], surface.values)
@@ -88,7 +96,7 @@ def scene_map(
     sport: SportName, pitch: Pitch, scene: Scene, surface: Map, picture: Picture
 ) -> bytes:
     one = scene.batch()
-    moment = Moment(
+    moment = DrawnFrame(
         one.positions[0],
         one.velocities[0],
         one.ball[0],
@@ -96,8 +104,10 @@ def scene_map(
         int(one.direction[0]),
         surface.values,
     )
-    cast = Cast(tuple(Player(id=player.id, team=player.team) for player in scene.players))
-    setting = Setting(sport, pitch, cast, f"{sport.title()} scene", surface.model, False, picture)
+    cast = Roster(tuple(Player(id=player.id, team=player.team) for player in scene.players))
+    setting = FigureLayout(
+        sport, pitch, cast, f"{sport.title()} scene", surface.model, False, picture
+    )
     top = ceiling(LEGEND.models[surface.model], surface.values)
     return picture_of(setting, moment, top, _summary(surface, cast))
 
@@ -114,7 +124,7 @@ def _free_spot(at: complex, taken: list[complex], apart: float) -> complex:
 
 
 def _list_events(
-    sheet: Page, board: Board, cast: Cast, tracks: Tracks, events: pl.DataFrame, room: float
+    sheet: Canvas, board: PitchAxes, cast: Roster, tracks: Tracks, events: pl.DataFrame, room: float
 ) -> None:
     """Numbered on the path, and named in a column beside the pitch."""
     shown = events.head(max(1, int(room / EVENT_LINE)))
@@ -151,7 +161,7 @@ def _list_events(
         sheet.text(left + 0.3, HEAD + (len(shown) + 0.5) * EVENT_LINE, f"and {more:,} more", 9)
 
 
-def _foresee(board: Board, forecast: Forecast, side: float) -> Key:
+def _foresee(board: PitchAxes, forecast: Forecast, side: float) -> LegendEntry:
     (x, y), sign = forecast.origin, 1 if forecast.direction == "+x" else -1
     straight = [(x + sign * metres, y) for metres in forecast.progress]
     path = np.vstack([(x, y), straight if forecast.path is None else forecast.path])
@@ -176,7 +186,7 @@ def sequence(
     picture: Picture,
 ) -> bytes:
     """The ball's path and the events on it, with the players where the window ends."""
-    marks, cast, frames = markings(match.sport, match.pitch), Cast.of(match), tracks.frames
+    marks, cast, frames = markings(match.sport, match.pitch), Roster.of(match), tracks.frames
     width = WIDE - EVENT_COLUMN * bool(len(events))
     foot, when = foot_of(marks, width), f"{clock(frames.time[0])} to {clock(frames.time[-1])}"
     # Each stretch takes in a frame at each end, so that the two kinds of line meet.
@@ -189,7 +199,7 @@ def sequence(
                 match, "Ball sequence", f"Period {frames.period[0]}, {when}", "Players at the end"
             ),
         )
-        board = Board(sheet, marks, cast, (EDGE, HEAD, width))
+        board = PitchAxes(sheet, marks, cast, (EDGE, HEAD, width))
         board.show(moment_at(rebuilt, -1))
         board.fade_players()
         board.axes.plot(*_only(frames.ball, tracked), color=LEGEND.ink, linewidth=1.6, zorder=6.5)

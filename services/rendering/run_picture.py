@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from models.types import Floats
-from services.playback import Tracks
+from models.domain.types import Floats
+from services.analyses.maps.playback import Tracks
+from services.analyses.timing.runs import Replay, Scenario
+from services.analyses.timing.valued_runs import ValuedRun
 from services.rendering import pictures
-from services.rendering.board import Board, CloseUp
 from services.rendering.formats import Picture
-from services.rendering.legend import LEGEND, Cast, full_name
+from services.rendering.legend import LEGEND, Roster, full_name
+from services.rendering.map_figure import FOOT, team_keys
 from services.rendering.markings import markings
-from services.rendering.page import EDGE, MUTED, PAGE, Page, page, ticks
-from services.rendering.stage import FOOT, team_keys
-from services.runs import Replay, Scenario
-from services.valued_runs import ValuedRun
+from services.rendering.page import EDGE, MUTED, PAGE, Canvas, page, ticks
+from services.rendering.pitch_axes import CloseUp, PitchAxes
 
 GAP, TOP, PANEL, CHART = 0.2, 1.3, 3.7, 1.7
 HALF = (PAGE - 2 * EDGE - GAP) / 2
@@ -49,14 +49,14 @@ def _track(replay: Replay) -> Floats:
 
 
 def _panel(
-    sheet: Page, replay: Replay, scenario: Scenario, left: float, ink: str, close_up: CloseUp
+    sheet: Canvas, replay: Replay, scenario: Scenario, left: float, ink: str, close_up: CloseUp
 ) -> int:
     """At the run's highest V_frame, whose row it returns."""
     match, during = replay.match, _during(scenario)
     row = int(np.where(during, np.nan_to_num(scenario.v_frame), -1).argmax())
     track = _track(replay)
     marks, scale = markings(match.sport, match.pitch), LEGEND.models[scenario.model]
-    board = Board(sheet, marks, Cast.of(match), (left, TOP, HALF), scale, close_up)
+    board = PitchAxes(sheet, marks, Roster.of(match), (left, TOP, HALF), scale, close_up)
     surface = replay.map_at(scenario.time[row])
     board.show(pictures.moment_at(Tracks.plain(match, replay.frames), row, surface.values))
     board.axes.plot(*track[during].T, color=ink, linewidth=1.8, zorder=3)
@@ -70,7 +70,7 @@ def _panel(
     return row
 
 
-def _chart(sheet: Page, left: float, top: float, width: float, across: str, up: str) -> Any:
+def _chart(sheet: Canvas, left: float, top: float, width: float, across: str, up: str) -> Any:
     chart = sheet.axes(left + 0.6, top, width - 0.6, CHART)
     chart.spines[["top", "right"]].set_visible(False)
     chart.spines[["left", "bottom"]].set_color(MUTED)
@@ -91,7 +91,7 @@ def compared(real: Replay, other: Replay, picture: Picture) -> bytes:
         for points in (_track(replay), replay.frames.ball)
     ]
     charts, close_up = TOP + PANEL + 0.5, CloseUp(np.vstack(seen), PANEL)
-    foot, cast = charts + CHART + 0.6, Cast.of(match)
+    foot, cast = charts + CHART + 0.6, Roster.of(match)
     with page(foot + FOOT, picture) as sheet:
         when = f"Period {run.period}, {pictures.clock(run.start)}"
         sheet.heading(

@@ -14,9 +14,9 @@ import zstandard
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, bindparam, select
 
-from models.match import period_slices
-from models.types import Flags, Ints, Mapper, Times
-from services.errors import ConflictError, NotFoundError
+from models.domain.match import period_slices
+from models.domain.types import Flags, Ints, Mapper, Times
+from services.core.errors import ConflictError, NotFoundError
 from services.storage import planes
 from services.storage.quick import QuickReader
 from services.storage.tables import chunks

@@ -10,7 +10,7 @@ from sqlalchemy import Double, Engine, create_engine, event, make_url
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from services.settings import Settings
+from services.core.settings import Settings
 
 _BUSY_SECONDS = 60
 _SPARE_PAGES, _PAGES_AT_ONCE = 128, 8192  # of 8 kB

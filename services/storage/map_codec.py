@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from models.domain.types import Floats
 from models.kernels.jit import kernel
-from models.types import Floats
 from services.storage import chunks, planes
 from services.storage.chunks import Arrays
 

@@ -12,7 +12,7 @@ from sqlalchemy import Dialect, Select
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import OperationalError
 
-from services.backend import Backend
+from services.storage.backend import Backend
 
 Found = tuple[Any, ...] | None
 

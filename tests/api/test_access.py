@@ -1,6 +1,6 @@
 import httpx
 
-from services import keys
+from services.tenants import keys
 from tests.support import post_match
 
 

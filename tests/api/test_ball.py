@@ -7,8 +7,8 @@ import pytest
 from models.ball.play import length
 from models.simulation import simulate
 from offball.client import OffballError
-from services import exports
-from services.gps_samples import rugby_upload
+from services.matches import exports
+from services.matches.gps_samples import rugby_upload
 from tests.support import upload
 
 

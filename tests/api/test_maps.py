@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 import shapely
 
-from tests.servers import until
+from testkit.servers import until
 from tests.support import conformance, shared, simulated_files, upload
 
 SCENES = ["soccer-build-up", "soccer-offside", "soccer-shot", "basketball-half-court"]

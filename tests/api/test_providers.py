@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.provider_files.samples import SAMPLES
+from testkit.provider_files.samples import SAMPLES
 
 
 def test_the_list_says_which_files_each_provider_needs(sqlite_client):

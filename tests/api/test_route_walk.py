@@ -5,7 +5,7 @@ import re
 import httpx
 import pytest
 
-from services import keys
+from services.tenants import keys
 from tests.support import simulated_files, upload
 
 PUBLIC = {"/healthz", "/readyz", "/metrics"}

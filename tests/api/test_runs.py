@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from tests.services.readers.test_ufatrack import possession
 
 from offball.client import JobError, OffballError
 from tests.plays import PARAMS, gap_play
-from tests.services.readers.test_ufatrack import possession
 from tests.support import simulated_files, upload
 
 

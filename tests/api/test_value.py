@@ -2,8 +2,8 @@ import json
 
 import numpy as np
 import pytest
-
 from tests.services.readers.test_statsbomb import EVENTS, FRAMES
+
 from tests.support import conformance, simulated_files, upload
 
 SCENES = ["soccer-build-up", "soccer-offside", "soccer-shot", "basketball-half-court"]

@@ -13,11 +13,11 @@ import pytest
 from sqlalchemy import MetaData, insert
 
 from migrations import schema
-from services import limits
-from services.backend import Backend
-from tests.cluster import settings_from
+from services.storage.backend import Backend
+from services.tenants import limits
+from testkit.cluster import settings_from
 from tests.in_process import in_process
-from worker.shift import drain
+from worker.consumer import drain
 
 FIRST = json.loads(gzip.decompress(Path(__file__).with_name("first_format.json.gz").read_bytes()))
 

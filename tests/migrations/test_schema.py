@@ -3,7 +3,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from migrations import schema
-from services.errors import ConflictError
+from services.core.errors import ConflictError
 from services.storage.tables import metadata
 
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from offball.cli import app
-from services.backend import Backend
 from services.jobs import ledger
-from tests.cluster import settings_from
+from services.storage.backend import Backend
+from testkit.cluster import settings_from
+from testkit.servers import Postgres, until
 from tests.in_process import in_process
 from tests.manual import PATH, examples
-from tests.servers import Postgres, until
 from tests.support import simulated_files
-from worker.shift import drain
+from worker.consumer import drain
 
 MAPS = {"kind": "maps", "model": "ppcf"}
 

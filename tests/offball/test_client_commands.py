@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 from offball.cli import app
 from offball.client import Client
 from offball.commands.pairs import fields
-from offball.commands.sending import by_role
-from tests.browser import key_of
+from offball.commands.upload import by_role
+from testkit.browser import key_of
 from tests.support import simulated_files
 
 

@@ -4,18 +4,18 @@ import sys
 
 from PIL import Image
 
-from models.map_models import MAP_MODELS
+from models.space.map_models import MAP_MODELS
 from models.sports import SPORTS
-from offball.commands.tour import Tour
-from services.jobs.kinds import KINDS
+from offball.commands.demo_steps import DemoSteps
+from services.jobs.registry import JOB_TYPES
 from tests.support import simulated_files
 
 
 def test_the_demo_has_every_sport_model_and_kind_of_job(sqlite_client, tmp_path):
     (tmp_path / "inputs").mkdir()
-    Tour(sqlite_client, tmp_path).run()
+    DemoSteps(sqlite_client, tmp_path).run()
     jobs = sqlite_client.jobs(status="succeeded")
-    assert {job["kind"] for job in jobs} == set(KINDS)
+    assert {job["kind"] for job in jobs} == set(JOB_TYPES)
     assert {job["subject"] for job in jobs if job["kind"] == "maps"} == set(MAP_MODELS)
     pictures = list(tmp_path.glob("*.png"))
     assert {file.name.split("-")[0] for file in pictures} == set(SPORTS)

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from offball.cli import app
 from offball.client import Client
 from offball.embedded import embedded
-from tests.servers import until
+from testkit.servers import until
 from tests.support import upload
 
 OFFBALL = Path(sys.executable).with_name("offball")

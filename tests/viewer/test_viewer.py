@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser import CHROMIUM, Tab, chromium, key_of
+from testkit.browser import CHROMIUM, Tab, chromium, key_of
 from tests.support import simulated_files, upload
 
 MARKUP = "<img src=x onerror=alert(1)>"

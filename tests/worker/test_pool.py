@@ -8,10 +8,10 @@ import pytest
 from sqlalchemy import func, select
 
 from offball.client import Client
-from services import keys
 from services.jobs.ledger import LIVE
-from tests.cluster import cluster, send_signal
-from tests.servers import until
+from services.tenants import keys
+from testkit.cluster import cluster, send_signal
+from testkit.servers import until
 from tests.support import post_match, upload
 
 ONE_QUEUE = {"OFFBALL_BATCH_CONCURRENCY": "0", "OFFBALL_TRAINING_CONCURRENCY": "0"}

@@ -11,10 +11,10 @@ from models.forecast.networks.lstm import LSTM
 from models.forecast.networks.patchtst import PatchTST
 from models.forecast.networks.pyraformer import Pyraformer
 from models.forecast.networks.transformer import NonStationaryTransformer, Transformer
-from models.forecast.settings import Settings
+from models.forecast.settings import Hyperparameters
 
 # Each is built from the steps, the features and the settings.
-BUILDERS: dict[str, Callable[[int, int, Settings], nn.Module]] = {
+BUILDERS: dict[str, Callable[[int, int, Hyperparameters], nn.Module]] = {
     "lstm": LSTM,
     "transformer": Transformer,
     "dlinear": DLinear,

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from models.forecast.networks.parts import Attention, Block
-from models.forecast.settings import Settings
+from models.forecast.settings import Hyperparameters
 
 ROUTERS = 3
 
@@ -12,7 +12,7 @@ ROUTERS = 3
 class _TwoStage(nn.Module):
     """Attention across time within each feature, then across features through a few routers."""
 
-    def __init__(self, segments: int, settings: Settings) -> None:
+    def __init__(self, segments: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.across_time, self.receive = Block(settings), Block(settings)
         self.routers = nn.Parameter(torch.randn(segments, ROUTERS, settings.width))
@@ -30,7 +30,7 @@ class _TwoStage(nn.Module):
 class _Scale(nn.Module):
     """One level of the hierarchy: its encoder layer, its decoder layer and its own forecast."""
 
-    def __init__(self, level: int, segments: int, length: int, settings: Settings) -> None:
+    def __init__(self, level: int, segments: int, length: int, settings: Hyperparameters) -> None:
         super().__init__()
         width = settings.width
         self.merge = nn.Linear(2 * width, width) if level else None
@@ -49,7 +49,7 @@ class _Scale(nn.Module):
 class Crossformer(nn.Module):
     """Each layer adds a scale, at which neighbouring segments merge. Their forecasts add up."""
 
-    def __init__(self, steps: int, features: int, settings: Settings) -> None:
+    def __init__(self, steps: int, features: int, settings: Hyperparameters) -> None:
         super().__init__()
         merges = min(settings.layers, 3)
         segments, width = 2**merges, settings.width

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from models.forecast.networks.parts import MixingHead
-from models.forecast.settings import Settings
+from models.forecast.settings import Hyperparameters
 
 AVERAGED = 25  # steps in the moving average that is the trend
 
@@ -12,7 +12,7 @@ AVERAGED = 25  # steps in the moving average that is the trend
 class DLinear(nn.Module):
     average: Tensor
 
-    def __init__(self, steps: int, features: int, settings: Settings) -> None:
+    def __init__(self, steps: int, features: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.trend, self.remainder = nn.Linear(steps, steps), nn.Linear(steps, steps)
         self.mix = MixingHead(features)

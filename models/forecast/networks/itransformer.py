@@ -3,11 +3,11 @@
 from torch import Tensor, nn
 
 from models.forecast.networks.parts import Block
-from models.forecast.settings import Settings
+from models.forecast.settings import Hyperparameters
 
 
 class ITransformer(nn.Module):
-    def __init__(self, steps: int, features: int, settings: Settings) -> None:
+    def __init__(self, steps: int, features: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.embed = nn.Linear(steps, settings.width)
         self.blocks = nn.ModuleList(Block(settings) for _ in range(settings.layers))

@@ -2,11 +2,11 @@
 
 from torch import Tensor, nn
 
-from models.forecast.settings import Settings
+from models.forecast.settings import Hyperparameters
 
 
 class LSTM(nn.Module):
-    def __init__(self, steps: int, features: int, settings: Settings) -> None:
+    def __init__(self, steps: int, features: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.cells = nn.LSTM(features, settings.width, settings.layers, batch_first=True)
         self.head = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(settings.width, steps))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.forecast.settings import Settings
+from models.forecast.settings import Hyperparameters
 
 HEAD_WIDTH = 16
 
@@ -40,7 +40,9 @@ class Attention(nn.Module):
 class Residual(nn.Module):
     """Add, then normalise."""
 
-    def __init__(self, settings: Settings, norm: Callable[[int], nn.Module] = nn.LayerNorm) -> None:
+    def __init__(
+        self, settings: Hyperparameters, norm: Callable[[int], nn.Module] = nn.LayerNorm
+    ) -> None:
         super().__init__()
         self.dropout, self.norm = nn.Dropout(settings.dropout), norm(settings.width)
 
@@ -52,7 +54,9 @@ class Residual(nn.Module):
 class Block(nn.Module):
     """Attention to `source`, or among the tokens, and then a feed-forward network."""
 
-    def __init__(self, settings: Settings, norm: Callable[[int], nn.Module] = nn.LayerNorm) -> None:
+    def __init__(
+        self, settings: Hyperparameters, norm: Callable[[int], nn.Module] = nn.LayerNorm
+    ) -> None:
         super().__init__()
         width = settings.width
         self.attention = Attention(width)

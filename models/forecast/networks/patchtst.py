@@ -5,13 +5,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from models.forecast.networks.parts import Block, MixingHead, stationarise
-from models.forecast.settings import Settings
+from models.forecast.settings import Hyperparameters
 
 PATCHES = 4  # each is two strides long
 
 
 class PatchTST(nn.Module):
-    def __init__(self, steps: int, features: int, settings: Settings) -> None:
+    def __init__(self, steps: int, features: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.stride = steps // PATCHES
         self.embed = nn.Linear(2 * self.stride, settings.width)

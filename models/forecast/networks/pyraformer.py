@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from models.forecast.networks.parts import Block, StepEmbedding
-from models.forecast.settings import Settings
+from models.forecast.settings import Hyperparameters
 
 CHILDREN = 4
 SCALES = 3
@@ -23,7 +23,7 @@ def pyramid(sizes: list[int]) -> Tensor:
 class Pyraformer(nn.Module):
     edges: Tensor
 
-    def __init__(self, steps: int, features: int, settings: Settings) -> None:
+    def __init__(self, steps: int, features: int, settings: Hyperparameters) -> None:
         super().__init__()
         width, narrow = settings.width, settings.width // 2
         sizes = [steps // CHILDREN**scale for scale in range(SCALES)]

@@ -5,11 +5,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from models.forecast.networks.parts import Attention, Block, Residual, StepEmbedding, stationarise
-from models.forecast.settings import Settings
+from models.forecast.settings import Hyperparameters
 
 
 class _DecoderLayer(nn.Module):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Hyperparameters) -> None:
         super().__init__()
         self.attention, self.add = Attention(settings.width), Residual(settings)
         self.cross = Block(settings)
@@ -24,7 +24,7 @@ class _DecoderLayer(nn.Module):
 class Transformer(nn.Module):
     """The decoder is given the end of the past and then blanks, and fills them in one pass."""
 
-    def __init__(self, steps: int, features: int, settings: Settings) -> None:
+    def __init__(self, steps: int, features: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.known = steps // 8
         self.embed_past = StepEmbedding(steps, features, settings.width)
@@ -63,7 +63,7 @@ class _Projector(nn.Module):
 class NonStationaryTransformer(nn.Module):
     """Each window is normalised, and τ and Δ put what that removed back into the attention."""
 
-    def __init__(self, steps: int, features: int, settings: Settings) -> None:
+    def __init__(self, steps: int, features: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.transformer = Transformer(steps, features, settings)
         self.log_tau = _Projector(steps, features, settings.width, 1)

@@ -5,16 +5,16 @@ import numpy as np
 import polars as pl
 import pytest
 
-from models.ball.classes import GIVES, KEEPS, class_table, classify
 from models.ball.play import known, length
 from models.ball.reconstruct import causal, fill_gaps, reconstruct
-from models.match import EVENT_SCHEMA, Player, Recording
-from models.options import Options
+from models.domain.event_classes import GIVES, KEEPS, class_table, classify
+from models.domain.match import EVENT_SCHEMA, Player, Recording
+from models.domain.options import Options
+from models.domain.quality import Quality
+from models.domain.types import NOBODY
 from models.preparation.prepare import prepare
-from models.quality import Quality
 from models.simulation import simulate
 from models.sports import SPORTS
-from models.types import NOBODY
 from tests.support import shared
 from validation import ball as validation
 

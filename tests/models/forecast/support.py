@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from models.forecast import windows
-from models.forecast.play import Play
-from models.forecast.settings import Schedule, Settings, races
+from models.forecast.play import CausalPlay
+from models.forecast.settings import Hyperparameters, TrainingSchedule, races
 from models.forecast.training import Training
 
 HORIZON = 16
@@ -23,13 +23,13 @@ def signal(ticks=4000, seed=0, swing=4):
     ball = np.stack([tracks[:ticks, 0, 0, 0], np.zeros(ticks, np.float32)], 1)
     ball[:, 0] += swing * np.sin(np.arange(ticks) / 5)
     half = np.full((ticks, 2), (14, 7.5), np.float32)
-    return Play.of_attack("basketball", ball, tracks[HORIZON:], half, ticks)
+    return CausalPlay.of_attack("basketball", ball, tracks[HORIZON:], half, ticks)
 
 
 def training(architecture, inputs="multivariate", settings=None, play=None, **schedule):
     split = windows.split(windows.examples(play or signal(), HORIZON))
-    settings = settings or Settings(width=16, dropout=0, learning_rate=1e-2)
-    schedule = Schedule(**{"max_epochs": 4, "epoch_windows": 1280} | schedule)
+    settings = settings or Hyperparameters(width=16, dropout=0, learning_rate=1e-2)
+    schedule = TrainingSchedule(**{"max_epochs": 4, "epoch_windows": 1280} | schedule)
     return Training(split, races([architecture], [inputs], settings), schedule)
 
 

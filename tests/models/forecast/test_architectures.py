@@ -8,7 +8,7 @@ from models.forecast import windows
 from models.forecast.forecaster import Forecaster
 from models.forecast.importance import feature_names, importances, rebuilt
 from models.forecast.play import OUT_BY
-from models.forecast.settings import NETWORKS, Settings
+from models.forecast.settings import NETWORKS, Hyperparameters
 from models.forecast.windows import Windows
 from services.storage import chunks
 from tests.models.forecast.support import HORIZON, finished, signal, training
@@ -76,7 +76,7 @@ def test_only_the_window_is_read(architecture):
 def test_every_shape_is_forecast(architecture, steps, features, layers):
     from models.forecast.networks import BUILDERS
 
-    network = BUILDERS[architecture](steps, features, Settings(width=24, layers=layers))
+    network = BUILDERS[architecture](steps, features, Hyperparameters(width=24, layers=layers))
     assert network(torch.randn(2, steps, features)).shape == (2, steps)
 
 

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from models.forecast.settings import Schedule, Search, Settings
+from models.forecast.settings import Hyperparameters, Search, TrainingSchedule
 from services.storage import chunks
 from tests.models.forecast.support import finished, training
 from tests.support import ROOT
@@ -32,10 +32,10 @@ class Scripted:
 
 
 def raced(*scripts):
-    from models.forecast.search import Race
+    from models.forecast.search import SuccessiveHalving
 
-    settings = [Settings(width=8 * (at + 1)) for at in range(len(scripts))]
-    race = Race(Scripted(*scripts), settings, Schedule())
+    settings = [Hyperparameters(width=8 * (at + 1)) for at in range(len(scripts))]
+    race = SuccessiveHalving(Scripted(*scripts), settings, TrainingSchedule())
     list(race.run(lambda: None))
     return [(ending, len(t.losses)) for ending, t in zip(race.endings(), race.trials, strict=True)]
 

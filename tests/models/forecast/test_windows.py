@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 import pytest
 
+from models.domain.match import Player
+from models.domain.options import Options
+from models.domain.quality import Quality
 from models.forecast import baselines, play, situation, windows
 from models.forecast.scores import blocks, score
 from models.forecast.windows import Windows
-from models.match import Player
-from models.options import Options
 from models.preparation.prepare import prepare
-from models.quality import Quality
 from models.simulation import simulate
 from tests.models.forecast.support import signal
 
@@ -136,7 +136,7 @@ def test_players_are_in_shirt_order_and_a_substitute_takes_the_empty_place():
     assert play.squads(players).tolist() == [[2, 1, 0], [-1, -1, -1]]
     positions = np.zeros((2, 2, 7, 2), np.float32) + np.arange(7, dtype=np.float32)[:, None]
     positions[:, :, [1, 5]] = np.nan
-    tracking = play.Play.of_attack(
+    tracking = play.CausalPlay.of_attack(
         "basketball", *np.zeros((1, 2, 2)), positions, np.ones((2, 2)), 2
     )
     assert tracking.line_ups[1, 0, :, 0].tolist() == [0, 6, 2, 3, 4]

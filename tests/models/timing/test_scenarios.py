@@ -3,14 +3,14 @@ from functools import cache
 import numpy as np
 import pytest
 
-from models.options import Options
+from models.domain.options import Options
+from models.domain.quality import Quality
+from models.domain.types import NOBODY
 from models.preparation.prepare import prepare
-from models.quality import Quality
 from models.simulation import simulate
 from models.timing import scenarios
 from models.timing.detection import DETECTION, detect
 from models.timing.ticks import resample
-from models.types import NOBODY
 from tests.plays import gap_play
 from tests.support import read
 

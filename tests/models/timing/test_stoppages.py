@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from models.match import EVENT_SCHEMA
-from models.options import Options
+from models.domain.match import EVENT_SCHEMA
+from models.domain.options import Options
+from models.domain.quality import Quality
 from models.preparation.prepare import prepare
-from models.quality import Quality
 from models.simulation import simulate
 from models.timing.high_control import possessions, spells
 from models.timing.stoppages import stopped

@@ -1,21 +1,21 @@
 import numpy as np
 import pytest
 
-from models.map_models import MAP_MODELS
-from models.options import Options
-from models.params import Params
+from models.domain.options import Options
+from models.domain.params import Params
+from models.domain.quality import Quality
 from models.preparation.prepare import prepare
-from models.quality import Quality
 from models.simulation import simulate
+from models.space.map_models import MAP_MODELS
 from models.sports import SPORTS
 from models.timing import omega
 from models.timing.detection import DETECTION
 from models.timing.summaries import Habit
 from models.timing.ticks import resample
 from models.timing.value import CONTROLS, Valuer, largest_means, verdicts
-from services.timing_setup import TimingSetup
-from services.valued_runs import value_runs
-from services.warm_up import warm_timing
+from services.analyses.timing.timing_setup import TimingSetup
+from services.analyses.timing.valued_runs import value_runs
+from services.analyses.warm_up import warm_timing
 from tests.models.timing.test_scenarios import simulated
 from tests.plays import PARAMS, gap_play
 from tests.support import read

@@ -9,20 +9,20 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlalchemy import insert, update
 
-from models.types import InputError, Schema
+from models.domain.types import InputError, Schema
 from services.batches import advance, records, schedules, steps, store
 from services.batches.schedules import NewSchedule, Timetable
 from services.batches.selection import Selection
 from services.batches.store import NewBatch
-from services.errors import BusyError, LimitError
+from services.core.errors import BusyError, LimitError
 from services.jobs import ledger
 from services.jobs import records as jobs
-from services.jobs.kind import Kind, Plan, Result
-from services.jobs.kinds import KINDS
+from services.jobs.job_type import JobType, Plan, Result
+from services.jobs.registry import JOB_TYPES
 from services.jobs.submit import submit
-from services.paging import Paging
 from services.storage import tables
-from worker.shift import drain
+from services.storage.paging import Paging
+from worker.consumer import drain
 
 EACH, ALL = {"kind": "each"}, {"kind": "all"}
 
@@ -56,7 +56,7 @@ def broken(monkeypatch):
         return Plan(request, [], getattr(request, "match_id", None))
 
     for name, request in (("each", Each), ("all", All)):
-        monkeypatch.setitem(KINDS, name, Kind(request, Seen, run, request, plan))
+        monkeypatch.setitem(JOB_TYPES, name, JobType(request, Seen, run, request, plan))
         monkeypatch.setitem(steps._requests(), name, request)
     return broken
 

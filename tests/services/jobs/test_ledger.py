@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import func, select
 
-from services import intake
 from services.jobs import ledger, records
-from services.jobs.kind import AbandonedError, Run
+from services.jobs.job_type import AbandonedError, JobContext
+from services.matches import intake
 from services.storage import tables
 from services.storage.chunks import Chunk, Span
 from tests.in_process import lose_leases
 from tests.support import simulated_files
-from worker.shift import drain
+from worker.consumer import drain
 
 CHUNK = [Chunk("test", Span(), b"data")]
 
@@ -39,7 +39,7 @@ def test_of_many_workers_one_gets_the_job(backend, job_id):
 
 
 def test_a_worker_that_lost_its_lease_can_neither_store_nor_commit(backend, job_id):
-    stale = Run(backend, ledger.claim_next(backend, "single"))
+    stale = JobContext(backend, ledger.claim_next(backend, "single"))
     stale.store(CHUNK)
     lose_leases(backend)
     assert rows(backend, tables.chunks) == 0
@@ -71,7 +71,7 @@ def test_three_lost_attempts_fail_the_job_and_free_its_upload(backend, job_id):
 
 
 def test_cancelling_stops_a_running_job_and_frees_its_chunks(backend, job_id):
-    run = Run(backend, ledger.claim_next(backend, "single"))
+    run = JobContext(backend, ledger.claim_next(backend, "single"))
     run.store(CHUNK)
     assert records.dismiss(backend, "club", job_id).status == "cancelled"
     assert not ledger.commit(backend, run.claim, "{}", [])
@@ -89,11 +89,11 @@ def test_a_waiting_job_is_offered_again_until_it_runs_once(backend, job_id):
 
 
 def test_a_checkpoint_outlives_a_lost_attempt_but_not_the_job(backend, job_id):
-    stale = Run(backend, ledger.claim_next(backend, "single"))
+    stale = JobContext(backend, ledger.claim_next(backend, "single"))
     stale.checkpoint("weights", b"first")
     stale.checkpoint("weights", b"second")
     lose_leases(backend)
-    run = Run(backend, ledger.claim_next(backend, "single"))
+    run = JobContext(backend, ledger.claim_next(backend, "single"))
     with pytest.raises(AbandonedError):
         stale.checkpoint("weights", b"stale")
     assert (run.restore("weights"), run.restore("other")) == (b"second", None)

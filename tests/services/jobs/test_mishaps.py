@@ -11,18 +11,18 @@ import pytest
 from pydantic import BaseModel
 from sqlalchemy import event, func, select
 
-from services import limits
-from services.backend import Backend
 from services.jobs import ledger, records, runner
-from services.jobs.kind import Kind, Result
-from services.jobs.kinds import KINDS
+from services.jobs.job_type import JobType, Result
+from services.jobs.registry import JOB_TYPES
 from services.storage import tables, uploads
+from services.storage.backend import Backend
 from services.storage.chunks import Chunk, Span
 from services.storage.database import shrink
+from services.tenants import limits
+from testkit.servers import until
 from tests.in_process import in_process, lose_leases
-from tests.servers import until
 from tests.support import simulated_files
-from worker.shift import drain
+from worker.consumer import drain
 
 CHUNK = [Chunk("test", Span(), b"data")]
 MAPS = {"kind": "maps", "model": "ppcf", "frames": "all"}
@@ -66,7 +66,7 @@ def queued(backend, monkeypatch):
             then(run)
             return Result()
 
-        monkeypatch.setitem(KINDS, "test", Kind(Nothing, Result, run))
+        monkeypatch.setitem(JOB_TYPES, "test", JobType(Nothing, Result, run))
         with backend.write() as db:
             job = {"id": "j", "tenant": "club", "kind": "test", "match_id": match_id}
             ledger.add(backend, db, **job, spec="{}")
@@ -118,7 +118,7 @@ def test_a_stopping_worker_finishes_a_short_job_and_hands_back_a_long_one(backen
     assert (job().status, filled(backend)) == ("queued", {"jobs"})
     changed(backend, grace_seconds=1000)
     stopping.clear()
-    KINDS["test"] = Kind(Nothing, Result, lambda *_: (stopping.append(100), Result())[1])
+    JOB_TYPES["test"] = JobType(Nothing, Result, lambda *_: (stopping.append(100), Result())[1])
     drain(backend, "single", lambda: sum(stopping))
     assert job().status == "succeeded"
 

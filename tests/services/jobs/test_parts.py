@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from sqlalchemy import insert, select
 
-from services.backend import Backend
 from services.jobs import ledger, parts
-from services.jobs.kind import Pieces, Run
+from services.jobs.job_type import JobContext, Pieces
 from services.storage import tables
+from services.storage.backend import Backend
 from services.storage.chunks import Chunk, Span
 from services.storage.database import Now
 
@@ -38,7 +38,10 @@ def test_each_piece_is_stored_once_and_joined_in_order(backend, helper_is):
 
     def help_out():
         assert parts.wanting_help(backend, "single") is None  # a worker does not help itself
-        run, turns = Run(other, parts.wanting_help(other, "single")), iter([True, True, False])
+        run, turns = (
+            JobContext(other, parts.wanting_help(other, "single")),
+            iter([True, True, False]),
+        )
         parts.help_with(run, Pieces(COUNT, helpers_piece, COUNT), lambda: next(turns))
         begun.set()
 
@@ -52,7 +55,7 @@ def test_each_piece_is_stored_once_and_joined_in_order(backend, helper_is):
         return piece(number)
 
     joined = parts.compute(
-        Run(backend, ledger.claim_next(backend, "single")), Pieces(COUNT, own_piece, COUNT)
+        JobContext(backend, ledger.claim_next(backend, "single")), Pieces(COUNT, own_piece, COUNT)
     )
     thawed.set()
     helper.join()

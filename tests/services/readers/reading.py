@@ -3,12 +3,12 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from models.options import Options
-from models.quality import Quality
+from models.domain.options import Options
+from models.domain.quality import Quality
 from models.sports import SPORTS
-from services.readers.providers import PROVIDERS
-from services.readers.source import File, Source
-from services.settings import Settings
+from services.core.settings import Settings
+from services.readers.parsing.source import File, Source
+from services.readers.registry import PROVIDERS
 
 
 def recording_of(provider, roles, limits=None, **options):

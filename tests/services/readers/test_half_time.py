@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from models.geography import survey, to_degrees
+from models.domain.geography import survey, to_degrees
+from models.domain.types import InputError
 from models.simulation import simulate
-from models.types import InputError
-from services.gps_samples import CORNERS
+from services.matches.gps_samples import CORNERS
 from tests.support import read
 
 HALF, RATE = 330, 2

@@ -13,8 +13,8 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from models.types import InputError
-from services.storage.packing import unpack
+from models.domain.types import InputError
+from services.readers.parsing.packing import unpack
 from tests.support import ROOT
 
 PEAK_BYTES, CPU_SECONDS = 700e6, 60

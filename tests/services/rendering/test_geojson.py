@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import shapely
 
-from models.pitch import Grid, GridSize, Pitch, cell_centres
-from services.maps import Map
+from models.domain.pitch import Grid, GridSize, Pitch, cell_centres
+from services.analyses.maps.maps import Map
 from services.rendering.geojson import feature_collection
 
 PITCH = Pitch(length=105, width=68)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import shapely
 
-from models.map_models import MAP_MODELS
-from models.pitch import Pitch
+from models.domain.pitch import Pitch
+from models.space.map_models import MAP_MODELS
 from models.sports import SPORTS
 from services.rendering.heat import colours
 from services.rendering.legend import LEGEND

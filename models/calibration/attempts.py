@@ -1,0 +1,168 @@
+"""A match's shots and passes, each with the scene in which it was tried and whether it came off."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from models.ball.play import BALL_DYNAMICS
+from models.domain import event_types
+from models.domain.event_types import classed, either_has, has, is_pass, is_score, is_shot
+from models.domain.match import Match
+from models.domain.scenes import Scenes
+from models.domain.score_models import SHOT_TRAITS
+from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints
+from models.sports import Sport
+
+LOGGED_LATE = 5.0  # s by which an event may follow its player's last touch
+SET_PIECE_LASTS = 5.0  # s
+SHORTEST_PASS = 0.5  # m
+
+
+_soon_after = (pl.col("start_time").diff() <= LOGGED_LATE) & (pl.col("period").diff() == 0)
+_same_move = (_soon_after & (pl.col("team") == pl.col("team").shift())).fill_null(False)
+
+# Some feeds log a goal as an event of its own after the shot, and others in place of it.
+_confirms = is_score & is_shot.shift(fill_value=False) & _same_move
+_is_attempt = (is_shot | (is_score & ~_confirms)) & ~event_types.is_own_goal
+_went_in = event_types.is_goal | _confirms.shift(-1, fill_value=False)
+_awarded = has("type", "set piece") & has("subtype", "penalty")
+_is_penalty = either_has("penalty", "free throw") | (_awarded.shift(fill_value=False) & _same_move)
+
+_says_failed = event_types.gives_ball_away | has("subtype", "offside", "intercepted", "blocked")
+_says_complete = has("subtype", "complete", "completed", "success", "successful")
+
+_delivered = pl.when(is_pass & either_has("corner", "free ?kick")).then("start_time").shift()
+_since_delivery = pl.col("start_time") - _delivered.forward_fill()
+_TRAITS = {
+    "header": either_has("head", "header", "headed"),
+    "set_piece": (_since_delivery <= SET_PIECE_LASTS).fill_null(False).over("period", "team"),
+}
+
+
+@dataclass(frozen=True)
+class Attempts:
+    """In order of time. The actor's team attacks in each scene, and the actor has the ball."""
+
+    scenes: Scenes
+    team: Ints
+    success: Flags
+    target: Floats  # where a pass ended; the ball's own place for a shot
+    traits: Flags  # attempts × SHOT_TRAITS
+
+    def __len__(self) -> int:
+        return len(self.success)
+
+    def __getitem__(self, rows: Ints | Flags) -> "Attempts":
+        return Attempts(**{name: column[rows] for name, column in vars(self).items()})
+
+
+def pooled(parts: list[Attempts]) -> Attempts:
+    """The attempts of many matches as one batch, in which players have no identity."""
+    width = max(int(part.scenes.present.sum(1).max(initial=2)) for part in parts)
+
+    def column(name: str, fill: float) -> np.ndarray:
+        pieces = []
+        for part in parts:
+            whole = getattr(part.scenes, name)
+            order = np.argsort(~part.scenes.present, axis=1, kind="stable")[:, :width]
+            piece = np.full((len(whole), width, *whole.shape[2:]), fill, whole.dtype)
+            piece[:, : order.shape[1]] = whole[np.arange(len(whole))[:, None], order]
+            pieces.append(piece)
+        return np.concatenate(pieces)
+
+    by_player = {"positions": np.nan, "velocities": 0, "attacking": 0, "keeper": 0, "holder": 0}
+    scenes = Scenes(
+        player_ids=[str(number) for number in range(width)],
+        **{name: column(name, fill) for name, fill in by_player.items()},
+        **{
+            name: np.concatenate([getattr(part.scenes, name) for part in parts])
+            for name in ("ball", "direction", "restart")
+        },
+    )
+    rest = ("team", "success", "target", "traits")
+    return Attempts(scenes, *(np.concatenate([getattr(p, name) for p in parts]) for name in rest))
+
+
+def _releases(match: Match, rows: Ints, actors: Ints, reach: float) -> Ints:
+    """Each event's frame or, if the ball has left its player by then, their last touch."""
+    frames, rows = match.frames, rows.copy()
+    gap = np.linalg.norm(frames.positions[rows, actors] - frames.ball[rows], axis=1)
+    most = int(LOGGED_LATE * (match.info.frame_rate or 0))
+    for at in np.flatnonzero((gap > 2 * reach) & (actors != NOBODY)):
+        before = np.arange(max(0, rows[at] - most), rows[at])
+        gaps = np.linalg.norm(frames.positions[before, actors[at]] - frames.ball[before], axis=1)
+        near = (gaps <= reach) & (frames.period[before] == frames.period[rows[at]])
+        rows[at] = before[near][-1] if near.any() else rows[at]
+    return rows
+
+
+def _before_jumps(match: Match, rows: Ints, ends: Ints, sport: Sport) -> Ints:
+    """A ball that jumps to its receiver, as in UFATrack, was thrown a flight's time earlier."""
+    frames, rows = match.frames, rows.copy()
+    distance = np.linalg.norm(frames.ball[ends] - frames.ball[rows], axis=1)
+    flight = BALL_DYNAMICS[match.info.sport].flight_time(distance) * (match.info.frame_rate or 0)
+    for at in np.flatnonzero((ends == rows + 1) & (distance > 2 * sport.reach)):
+        span = slice(max(0, ends[at] - round(flight[at])), ends[at])
+        held = frames.holder[span] == frames.holder[rows[at]]
+        rows[at] -= np.count_nonzero((held & (frames.period[span] == frames.period[rows[at]]))[:-1])
+    return rows
+
+
+def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) -> Attempts:
+    """`events` have a `success` column. Those with no scene, or no target, are left out."""
+    players, events = match.info.players, events.drop_nulls(["team", "start_frame", "success"])
+    team = (events["team"] == TEAMS[1]).to_numpy().astype(np.int8)
+    columns = {f"{player.team} {player.id}": at for at, player in enumerate(players)}
+    who = events["team"] + " " + events["from"]
+    actors = who.replace_strict(columns, default=NOBODY, return_dtype=pl.Int16).to_numpy()
+    rows, ends = events["start_frame"].to_numpy(), events["end_frame"].fill_null(-1).to_numpy()
+    if players:
+        rows = _releases(match, _before_jumps(match, rows, ends, sport), actors, sport.reach)
+    frames = match.frames[rows]
+    holder = np.where((actors == NOBODY) & (frames.possession == team), frames.holder, actors)
+    frames = replace(frames, possession=team, holder=holder)
+
+    target, usable = frames.ball, frames.playable(players)
+    if targeted:
+        target = events["end_x", "end_y"].to_numpy(order="c").astype(np.float32)
+        # The tracked ball at the reception is more exact than a place coded by hand.
+        tracked = np.where((ends > rows)[:, None], match.frames.ball[ends], np.float32(np.nan))
+        first, second = (tracked, target) if match.info.ball == "tracked" else (target, tracked)
+        target = np.where(np.isnan(first), second, first)
+        usable &= np.linalg.norm(target - frames.ball, axis=1) >= SHORTEST_PASS
+    traits = events.select(SHOT_TRAITS).to_numpy()
+    success = events["success"].to_numpy()
+    return Attempts(frames.scenes(players), team, success, target, traits)[usable]
+
+
+def _described(match: Match) -> pl.DataFrame:
+    return classed(match.events, match.info.sport, match.info.event_classes).with_columns(**_TRAITS)
+
+
+def shots_taken(match: Match) -> pl.DataFrame:
+    """All but penalties and free throws, with `success`. Over a line, a score is its own shot."""
+    return _described(match).with_columns(success=_went_in).filter(_is_attempt & ~_is_penalty)
+
+
+def _touches(events: pl.DataFrame) -> pl.DataFrame:
+    """The on-ball events, each a success if its team scores before the other has the ball."""
+    events = events.filter(event_types.is_on_ball | is_score, pl.col("team").is_not_null())
+    spell = pl.struct("team", "period", after=is_score.shift(fill_value=False).cum_sum()).rle_id()
+    return events.with_columns(spell=spell).with_columns(success=is_score.any().over("spell"))
+
+
+def shots(match: Match, sport: Sport) -> Attempts:
+    """What a score model is fitted to. Where a score is not shot, that is every touch."""
+    events = _touches(_described(match)) if sport.goal.is_line else shots_taken(match)
+    return _attempts(match, events, sport, targeted=False)
+
+
+def passes(match: Match, sport: Sport) -> Attempts:
+    """A pass whose event gives no outcome or receiver came off if its team acts next."""
+    events = _described(match).filter(event_types.is_on_ball | is_pass).drop_nulls("team")
+    sides = {player.id: player.team for player in match.info.players}
+    receiver = pl.col("to").replace_strict(sides, default=None, return_dtype=pl.String)
+    kept = pl.coalesce(receiver, pl.col("team").shift(-1).over("period")) == pl.col("team")
+    success = pl.when(_says_failed).then(False).when(_says_complete).then(True).otherwise(kept)
+    return _attempts(match, events.with_columns(success=success).filter(is_pass), sport, True)

@@ -1,0 +1,127 @@
+"""Maximum-likelihood fits of the control parameters and the score model.
+
+Each parameter has a wide Gaussian prior round its starting value. With little data the fit stays
+near that value; with much, the prior does not matter.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from models.calibration.attempts import Attempts
+from models.calibration.evaluation import SUREST, completion
+from models.domain.params import MIN_RATE_TIMES_SPREAD, Params
+from models.domain.score_models import SHOT_TRAITS, LogisticScore
+from models.domain.types import Flags, Floats, Times
+from models.space.map_models import Control
+from models.sports import Sport
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+    spread: float  # of the prior, on the parameter's logarithm
+    instead_of_zero: float = 0  # a logarithm cannot start from there
+
+
+SHARED = {
+    "max_speed": Range(2, 12, 0.3),
+    "acceleration": Range(0.5, 50, 1),
+    "reaction_attack": Range(0.02, 2, 0.7),
+    "reaction_defence": Range(0.02, 2, 0.7),
+    "arrival_spread": Range(0.1, 2, 0.7),
+    "control_rate_attack": Range(0.5, 100, 1),
+    "control_rate_defence": Range(0.5, 100, 1),
+    "ball_speed": Range(3, 40, 0.3),
+}
+OF_PASS = {
+    "interception": Range(0.001, 10, 2.5),
+    "pass_error": Range(1e-5, 0.2, 2, 0.002),
+    "lofted": Range(0.001, 0.95, 1.5, 0.2),
+    "pass_floor": Range(0.001, 0.8, 1.5, 0.05),
+}
+
+# The prior's spread for each coefficient of a score model.
+_OF_PLACE = {"intercept": 3.0, "distance": 0.2, "angle": 2.0}
+_OF_PLAYERS = dict.fromkeys(("open_goal", "goal_side", "pressure", *SHOT_TRAITS), 2.0)
+
+
+def _maximise(
+    predict: Callable[[Times], Times],
+    success: Flags,
+    start: Times,
+    spread: Times,
+    bounds: tuple[Times | float, Times | float],
+    nudge: float,
+    tolerance: float,
+) -> Times:
+    """Least squares on deviance residuals. `predict` is never 0 or 1.
+
+    `nudge` finds the slopes, and must be long enough for float32 where a kernel predicts.
+    """
+    from scipy.optimize import approx_fprime, least_squares
+
+    def residuals(z: Times) -> Times:
+        chance = predict(start + z * spread)
+        return np.append(np.sqrt(-2 * np.log(np.where(success, chance, 1 - chance))), z)
+
+    found = least_squares(
+        residuals,
+        np.zeros(len(start)),
+        lambda z: approx_fprime(z, residuals, nudge / spread),
+        [(bound - start) / spread for bound in bounds],
+        method="dogbox",
+        ftol=tolerance,
+    )
+    return np.asarray(start + found.x * spread)
+
+
+def fit_control(
+    control: Control,
+    passes: Attempts,
+    sport: Sport,
+    params: Params,
+    tick: Callable[[], None] = lambda: None,
+) -> Params:
+    """The parameters under which that model best foretells these passes."""
+    ranges = SHARED | OF_PASS if control == "pass" else SHARED
+    names = [name for name in ranges if getattr(params, name) is not None]
+    low, high, spread, _ = np.transpose([ranges[name] for name in names])
+    first = np.clip([getattr(params, n) or ranges[n].instead_of_zero for n in names], low, high)
+
+    def at(x: Times) -> Params:
+        values = dict(params) | dict(zip(names, np.exp(x).tolist(), strict=True))
+        slowest = 1.001 * MIN_RATE_TIMES_SPREAD / values["arrival_spread"]
+        for rate in ("control_rate_attack", "control_rate_defence"):
+            values[rate] = max(values[rate], slowest)
+        return params.model_copy(update=values)
+
+    def predict(x: Times) -> Times:
+        tick()
+        chance = completion(control, passes, sport, at(x)).astype(np.float64)
+        return SUREST + (1 - 2 * SUREST) * chance
+
+    bounds = np.log(low), np.log(high)
+    best = at(_maximise(predict, passes.success, np.log(first), spread, bounds, 0.03, 1e-4))
+    return params.model_copy(update={name: float(f"{getattr(best, name):.4g}") for name in names})
+
+
+def fit_score(
+    features: Mapping[str, Floats],
+    success: Flags,
+    start: LogisticScore | None,
+    sees_players: bool,
+    control: Floats | float = 1,
+) -> LogisticScore:
+    """The model whose chance, times `control`, best foretells these attempts."""
+    spreads = _OF_PLACE | (_OF_PLAYERS if sees_players else {})
+    design = np.stack([features[name] for name in spreads], 1).astype(np.float64)
+    first = np.array([getattr(start, name) if start else 0.0 for name in spreads])
+
+    def predict(x: Times) -> Times:
+        return np.asarray(np.maximum(control, SUREST) / (1 + np.exp(-(design @ x).clip(-20, 20))))
+
+    spread = np.array(list(spreads.values()))
+    best = _maximise(predict, success, first, spread, (-100, 100), 1e-6, 1e-12)
+    return LogisticScore(**dict(zip(spreads, best.round(4).tolist(), strict=True)))

@@ -1,0 +1,1 @@
+"""The types that every model shares: matches, events, scenes, pitches and parameters."""

@@ -1,0 +1,48 @@
+"""The upload options for GPS exports and for events that an analyst coded from video."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from models.domain.types import MAX_PERIOD, Label, Schema, Team
+
+# The rugby paper's three classes, each followed by the finer ones that count as it.
+EventClass = Literal["give", "shot", "restart", "keep", "score", "none", "near", "stop"]
+EventClasses = Annotated[
+    dict[Label, EventClass],
+    Field(
+        max_length=1000,
+        description="by event type, over the sport's table: its player `give`s the ball "
+        "(`shot`, `restart`), `keep`s it (`score`) or is no handler (`none`, `near`, `stop`)",
+    ),
+]
+
+Period = Annotated[int, Field(ge=1, le=MAX_PERIOD)]
+_Lead = Annotated[float, Field(ge=0, le=600)]
+TimeOfDay = Annotated[str, Field(pattern=r"^([01]?\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?$")]
+# A time of day as the GPS files show it, or seconds after their first fix.
+Reading = TimeOfDay | Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+class CodingOptions(Schema):
+    event_classes: EventClasses = Field(default={})
+    periods: dict[Period, tuple[Reading, Reading]] = Field(
+        default={},
+        description="GPS: each period's start and end, as a time of day or in seconds after the "
+        "first fix",
+    )
+    video_offset: Reading | dict[Period, Reading] | None = Field(
+        default=None,
+        description="when the video's clock reads 0: for GPS a time of day or seconds after the "
+        "first fix, else seconds into the period. One, or by period; estimated if absent",
+    )
+    clip_lead: _Lead | dict[Label, _Lead] = Field(
+        default=0.0, description="seconds from a coded clip's start to its event; one, or by type"
+    )
+    teams: dict[Team, Label | list[Label]] = Field(
+        default={},
+        description="GPS: the words in files' names, groups and codes that mark each team",
+    )
+    player_names: dict[Label, Label] = Field(
+        default={}, description="a GPS file's or a player's name, to the one that coded events use"
+    )

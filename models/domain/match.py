@@ -1,0 +1,184 @@
+"""The common schema: a match as every reader delivers it, and as every model takes it."""
+
+import datetime
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from models.domain.coding_options import EventClass
+from models.domain.options import Place
+from models.domain.pitch import Pitch
+from models.domain.quality import Quality
+from models.domain.scenes import Scenes
+from models.domain.types import NOBODY, TEAMS, Direction, Flags, Floats, Ints, Team, Times
+from models.sports import SportName
+
+# Table 1 of the space paper. A frame is a row of the tracking, from 0; a team is "home" or "away".
+EVENT_SCHEMA = pl.Schema(
+    {
+        "team": pl.String,
+        "type": pl.String,
+        "subtype": pl.String,
+        "period": pl.Int16,
+        "start_frame": pl.Int32,
+        "start_time": pl.Float64,
+        "end_frame": pl.Int32,
+        "end_time": pl.Float64,
+        "from": pl.String,
+        "to": pl.String,
+        "start_x": pl.Float32,
+        "start_y": pl.Float32,
+        "end_x": pl.Float32,
+        "end_y": pl.Float32,
+    }
+)
+# A prepared match's events also keep the times that they had before synchronisation.
+ORIGINAL_TIMES = {"start_time": "original_start_time", "end_time": "original_end_time"}
+
+
+class Player(BaseModel, frozen=True):
+    id: str
+    team: Team
+    keeper: bool = Field(default=False, description="in goal at some time")
+    shirt: int | None = None
+    name: str | None = None
+    provider_id: str | None = Field(default=None, description="the provider's own id")
+    anonymous: bool = Field(default=False, description="a track that nobody has identified")
+
+
+class Club(BaseModel, frozen=True):
+    name: str | None = None
+    provider_id: str | None = None
+
+
+BallSource = Literal["tracked", "reconstructed", "none"]
+
+
+def team_indices(players: list[Player]) -> NDArray[np.int8]:
+    return np.array([TEAMS.index(player.team) for player in players], np.int8)
+
+
+def player_indices(ids: pl.Series, players: list[Player]) -> Ints:
+    """NOBODY for an id that is no tracked player's."""
+    index = {player.id: at for at, player in enumerate(players)}
+    return ids.replace_strict(index, default=NOBODY, return_dtype=pl.Int64).to_numpy()
+
+
+def period_slices(period: Ints) -> Iterator[tuple[int, slice]]:
+    """Each period and its rows, for a sorted column of periods."""
+    edges = [0, *(np.flatnonzero(np.diff(period)) + 1).tolist(), len(period)]
+    for start, stop in pairwise(edges):
+        if stop > start:
+            yield int(period[start]), slice(start, stop)
+
+
+def nearest(times: Times, wanted: Times) -> Ints:
+    """The index in sorted `times` of the one nearest each wanted time."""
+    return np.searchsorted((times[:-1] + times[1:]) / 2, wanted)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What a reader delivers: frames in order, in metres from the centre, and events."""
+
+    players: list[Player]
+    period: Ints
+    time: Times  # seconds since the period began
+    positions: Floats  # frames × players × 2, NaN where absent
+    ball: Floats  # frames × 2
+    events: pl.DataFrame  # EVENT_SCHEMA, in order of time; preparation fills in the frames
+    possession: Ints | None = None  # the provider's, as an index of TEAMS
+    holder: Ints | None = None  # the provider's, as an index of players
+    keepers: Ints | None = None  # the provider's, as in Frames
+    simulated: bool = False
+    pitch: Pitch | None = None  # the file's; options.pitch overrides it
+    pitch_corners: tuple[Place, ...] | None = None  # options.pitch_corners, put in order
+    teams: dict[Team, Club] = field(default_factory=dict)
+    date: datetime.date | None = None
+    # The provider's flag. It is often wrong, so it counts only where the tracking cannot tell.
+    home_direction: dict[int, Direction] = field(default_factory=dict)
+    # Each frame stands alone, as in freeze frames: no velocities, and no events to synchronise.
+    snapshots: bool = False
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Prepared tracking. Every array has a row for each frame."""
+
+    period: Ints
+    time: Times
+    positions: Floats
+    velocities: NDArray[np.float16]
+    ball: Floats
+    possession: Ints  # an index of TEAMS, or NOBODY
+    holder: Ints  # an index of players, or NOBODY
+    keepers: Ints  # frames × 2: each team's keeper, or NOBODY
+    home_direction: Ints  # the sign of x towards which the home team attacks
+    restart: Flags
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice | Ints | Flags) -> "Frames":
+        return Frames(**{name: array[rows] for name, array in vars(self).items()})
+
+    def playable(self, players: list[Player]) -> Flags:
+        """Frames that have a map: a ball, a team in possession and someone from each team."""
+        present, teams = ~np.isnan(self.positions[..., 0]), team_indices(players)
+        both = present[:, teams == 0].any(1) & present[:, teams == 1].any(1)
+        return np.asarray(both & ~np.isnan(self.ball[:, 0]) & (self.possession != NOBODY))
+
+    def scenes(self, players: list[Player]) -> Scenes:
+        index, teams = np.arange(len(players)), team_indices(players)
+        return Scenes(
+            player_ids=[player.id for player in players],
+            positions=self.positions,
+            velocities=self.velocities.astype(np.float32),
+            ball=self.ball,
+            attacking=self.possession[:, None] == teams,
+            keeper=(self.keepers[:, :1] == index) | (self.keepers[:, 1:] == index),
+            holder=self.holder[:, None] == index,
+            direction=self.home_direction * (1 - 2 * self.possession),
+            restart=self.restart,
+        )
+
+
+class PeriodInfo(BaseModel):
+    period: int
+    start: float
+    end: float
+    frames: int
+    home_direction: Direction
+
+
+class MatchInfo(BaseModel):
+    sport: SportName
+    simulated: bool
+    ball: BallSource
+    ball_filled: bool = Field(default=False, description="reconstructed only where not tracked")
+    snapshots: bool = Field(default=False, description="a frame for each event; no velocities")
+    pitch: Pitch
+    pitch_corners: tuple[Place, ...] | None
+    frame_rate: float | None = Field(description="frames a second; null for separate frames")
+    frames: int
+    playable_frames: int = Field(description="frames with a ball, a possession and both teams")
+    events: int
+    periods: list[PeriodInfo]
+    teams: dict[Team, Club] = {}
+    date: datetime.date | None = Field(default=None, description="as the provider's files give it")
+    players: list[Player]
+    event_classes: dict[str, EventClass] = {}
+    quality: Quality
+
+
+@dataclass(frozen=True)
+class Match:
+    info: MatchInfo
+    frames: Frames
+    events: pl.DataFrame

@@ -1,0 +1,72 @@
+"""The forms of a score model: the chance of scoring from a place."""
+
+from itertools import pairwise
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import AfterValidator, Field
+
+from models.domain.types import Schema
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+Distance = Annotated[float, Field(ge=0, le=300, description="m")]
+Coefficient = Annotated[float, Field(ge=-100, le=100)]
+
+MAX_SCORE_SIDE = 256
+# What is known of a shot but not of a place. Each is 0 in every map.
+SHOT_TRAITS = ("header", "set_piece")
+
+
+def _rising(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    if any(b[0] - a[0] < 0.01 for a, b in pairwise(points)):
+        raise ValueError("each distance must be at least 0.01 m more than the one before")
+    return points
+
+
+# For a list of (distance, value): a curve that is linear between its points and flat beyond.
+CURVE = (Field(min_length=1, max_length=32), AfterValidator(_rising))
+
+
+def _rectangular(rows: list[list[float]]) -> list[list[float]]:
+    if len({len(row) for row in rows}) > 1:
+        raise ValueError("the rows differ in length")
+    return rows
+
+
+class LogisticScore(Schema):
+    """σ of the intercept plus each coefficient times its feature."""
+
+    kind: Literal["logistic"] = "logistic"
+    intercept: Coefficient
+    distance: Coefficient = Field(default=0, description="m to the goal's centre")
+    angle: Coefficient = Field(default=0, description="radians that the goal subtends")
+    open_goal: Coefficient = Field(default=0, description="ln of the angle that nobody covers")
+    goal_side: Coefficient = Field(default=0, description="ln(1 + defenders nearer the goal)")
+    pressure: Coefficient = Field(default=0, description="defenders close in front")
+    header: Coefficient = Field(default=0, description="1 for a headed shot")
+    set_piece: Coefficient = Field(default=0, description="1 just after a corner or free kick")
+
+    @property
+    def sees_players(self) -> bool:
+        return any((self.open_goal, self.goal_side, self.pressure))
+
+
+class CurveScore(Schema):
+    kind: Literal["curve"] = "curve"
+    points: Annotated[list[tuple[Distance, Probability]], *CURVE] = Field(
+        description="[distance to the goal, chance]"
+    )
+
+
+_Side = Field(min_length=1, max_length=MAX_SCORE_SIDE)
+
+
+class GridScore(Schema):
+    kind: Literal["grid"] = "grid"
+    values: Annotated[
+        list[Annotated[list[Probability], _Side]], _Side, AfterValidator(_rectangular)
+    ] = Field(description="[row][column] over the pitch for an attack towards +x, row 0 lowest y")
+
+
+ScoreModel: TypeAlias = Annotated[
+    LogisticScore | CurveScore | GridScore, Field(discriminator="kind")
+]

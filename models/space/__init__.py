@@ -1,0 +1,1 @@
+"""The map models, which value each place on the pitch, and their totals over a match."""

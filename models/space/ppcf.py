@@ -1,0 +1,58 @@
+"""PPCF, the potential pitch control field (Spearman 2018). In Ultimate this is UPPCF."""
+
+import math
+
+import numpy as np
+
+from models.domain.params import Params
+from models.domain.scenes import Maps, Scenes
+from models.domain.types import Floats
+from models.kernels import quadrature
+from models.kernels.control import control
+from models.kernels.tiling import tiling
+from models.space import players
+from models.sports import Sport
+
+
+def weighted_control(
+    scenes: Scenes,
+    points: Floats,
+    weights: Floats,
+    sport: Sport,
+    params: Params,
+    standing: bool = True,
+) -> Maps:
+    """PPCF at `points`, with each share the sum over them of weight × that player's control.
+
+    `points` (rows × n × 2) and `weights` (rows × n) each have a row for every frame, or one row
+    for all. `values` and `at_position` are not weighted. Without `standing`, `at_position` has no
+    columns, which saves much where n is small.
+    """
+    k = params.steepness
+    values, share, at_position = control(
+        scenes.positions,
+        scenes.velocities,
+        players.reaction_times(scenes, params),
+        players.top_speeds(scenes, params),
+        players.control_rates(scenes, sport, params),
+        scenes.attacking,
+        scenes.ball,
+        points,
+        weights,
+        tiling(points),
+        standing,
+        float(params.acceleration or math.inf),
+        float(params.ball_speed),
+        k,
+        quadrature.batches(params.slowest_rate / k),
+    )
+    return Maps.from_shares(scenes, values, share, at_position)
+
+
+def equal_weights(points: Floats) -> Floats:
+    """Those that make a share a mean over the points."""
+    return np.full((1, len(points)), 1 / len(points), np.float32)
+
+
+def ppcf(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
+    return weighted_control(scenes, points[None], equal_weights(points), sport, params)

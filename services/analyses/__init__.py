@@ -1,0 +1,1 @@
+"""One folder for each analysis, with its job, queries and reports."""

@@ -1,0 +1,1 @@
+"""The job that reconstructs a match's ball."""

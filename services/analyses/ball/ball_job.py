@@ -1,0 +1,105 @@
+"""The `ball` job: a position, a holder and an uncertainty for every frame."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from models.ball.play import BallTrack, known, length
+from models.ball.reconstruct import Method, fill_gaps, reconstruct
+from models.domain.coding_options import EventClasses
+from models.domain.event_classes import class_table, unknown_types
+from models.domain.match import BallSource, Match
+from models.domain.quality import quoted_list
+from models.domain.types import Flags, InputError, Label, Schema
+from services.jobs.job_type import JobContext, JobType, Plan, Result
+from services.matches import ball, matches
+from services.storage.backend import Backend
+
+
+class BallSpec(Schema):
+    match_id: Label
+    method: Method = "flight"
+    causal: bool = Field(default=False, description="use nothing that comes after each frame")
+    hide_tracked: bool = Field(
+        default=False, description="store the reconstruction for tracked frames too, to compare"
+    )
+    event_classes: EventClasses = Field(default={})
+
+
+class BallRequest(BallSpec):
+    kind: Literal["ball"]
+
+
+class BallError(BaseModel):
+    """Metres from the tracked ball, for a reconstruction made with that ball hidden."""
+
+    frames: int
+    mean: float
+    median: float
+    p90: float
+
+
+class BallResult(Result, BallSpec):
+    kind: Literal["ball"] = "ball"
+    simulated: bool
+    ball: BallSource = Field(description="the match's own")
+    frames: int
+    tracked_frames: int
+    reconstructed_frames: int
+    mean_uncertainty: float | None = Field(description="metres, over reconstructed frames in play")
+    error: BallError | None = Field(description="over the frames that the events show in play")
+    error_all_frames: BallError | None
+    unknown_event_types: dict[str, int] = Field(description="left out, with how often each occurs")
+
+
+def _plan(backend: Backend, tenant: str, request: BallRequest) -> Plan:
+    match = matches.get(backend, tenant, request.match_id)
+    tracked = match.ball == "tracked" or match.ball_filled
+    if not match.events and (not tracked or request.hide_tracked):
+        raise InputError("match_id: the match has no events, so nothing says where the ball is")
+    if match.frame_rate is None:
+        raise InputError("match_id: the match has separate frames, with no play between them")
+    return Plan(BallSpec(**request.model_dump(exclude={"kind"})), [match.ingest_job], match.id)
+
+
+def _error(match: Match, hidden: BallTrack, counted: Flags) -> BallError | None:
+    errors = length(hidden.ball - match.frames.ball)[counted]
+    errors = errors[~np.isnan(errors)]
+    if match.info.ball != "tracked" or not len(errors):
+        return None
+    median, p90 = np.quantile(errors, [0.5, 0.9])
+    return BallError(frames=len(errors), mean=errors.mean(), median=median, p90=p90)
+
+
+def _run(context: JobContext, spec: BallSpec) -> BallResult:
+    stored = matches.for_job(context, spec.match_id)
+    match = ball.load_as_tracked(context.backend, stored)
+    info, choices = match.info, (spec.method, spec.causal, spec.event_classes)
+    table = class_table(info.sport, info.event_classes | spec.event_classes)
+    unknown = unknown_types(match.events, table)
+    context.report(0.3)
+    track = hidden = reconstruct(match, *choices)
+    context.report(0.6)
+    if info.ball == "tracked" and not spec.hide_tracked:
+        track = fill_gaps(match, *choices)
+    if not known(track.ball).any():
+        types = f"; event_classes can class {quoted_list(list(unknown))}" if unknown else ""
+        raise InputError(f"no handler's event has a tracked player or coordinates{types}")
+    context.store(ball.track_chunks(match.frames, track))
+    uncertainty = track.uncertainty[track.reconstructed & track.in_play]
+    return BallResult(
+        **dict(spec),
+        simulated=info.simulated,
+        ball=stored.ball,
+        frames=len(match.frames),
+        tracked_frames=int((known(track.ball) & ~track.reconstructed).sum()),
+        reconstructed_frames=int(track.reconstructed.sum()),
+        mean_uncertainty=uncertainty.mean() if len(uncertainty) else None,
+        error=_error(match, hidden, hidden.in_play),
+        error_all_frames=_error(match, hidden, hidden.reconstructed),
+        unknown_event_types=unknown,
+    )
+
+
+JOB_TYPE = JobType(BallSpec, BallResult, _run, BallRequest, _plan)

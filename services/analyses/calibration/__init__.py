@@ -1,0 +1,1 @@
+"""Parameter sets: fitting them to a tenant's matches, and testing the models."""

@@ -1,0 +1,74 @@
+"""Named parameter sets. A set is the result of the tenant's newest `calibrate` job of that name."""
+
+from pydantic import BaseModel, Field
+from sqlalchemy import or_, select
+
+from models.calibration.calibrate import with_paces
+from models.calibration.evaluation import Fits
+from models.domain.params import Params
+from models.domain.types import InputError, Label, Schema
+from models.space.map_models import MAP_MODELS, Control, ModelName
+from models.space.players import check_players
+from models.sports import SPORTS, SportName
+from services.core.errors import NotFoundError
+from services.matches.match_sets import identity
+from services.matches.matches import StoredMatch
+from services.storage.backend import Backend
+from services.storage.tables import jobs
+
+
+class TopSpeed(BaseModel):
+    squad: str = Field(description="the team's name or, where it has none, the match and side")
+    player: str = Field(description="the id, less any Home_ or Away_")
+    pace: float = Field(description="the player's max_speed, as a multiple of the usual one")
+    measured: float = Field(description="m/s, from the player's tracking")
+
+
+class ParameterSet(BaseModel):
+    sport: SportName
+    params: Fits = Field(description="for the maps that are built on each of these models")
+    top_speeds: list[TopSpeed]
+
+    def for_match(self, match: StoredMatch, control: Control) -> Params:
+        known = {(own.squad, own.player): own.pace for own in self.top_speeds}
+        pace = {p.id: known[who] for p in match.players if (who := identity(match, p)) in known}
+        return with_paces(self.params[control], pace)
+
+
+def find(backend: Backend, tenant: str, name: str, sport: SportName) -> ParameterSet:
+    """By its name or its job's id."""
+    query = (
+        select(jobs.c.result)
+        .filter_by(tenant=tenant, kind="calibrate", status="succeeded")
+        .where(or_(jobs.c.subject == name, jobs.c.id == name))
+    )
+    with backend.read() as db:
+        result = db.scalar(query.order_by(jobs.c.finished_at.desc()).limit(1))
+    if result is None:
+        raise NotFoundError(f"parameter_set: no calibrate job named {name[:60]!r} has finished")
+    found = ParameterSet.model_validate_json(result)
+    if found.sport != sport:
+        raise InputError(f"parameter_set: {name[:60]!r} is for {found.sport}, not {sport}")
+    return found
+
+
+class ParamsChoice(Schema):
+    """The part of a request that chooses its parameters."""
+
+    params: Params = Params()
+    parameter_set: Label | None = Field(
+        default=None, description="a calibrate job's name or id; `params` overrides it"
+    )
+
+    def over(self, base: Params, player_ids: list[str]) -> Params:
+        params = base.overridden(self.params)
+        check_players(params, player_ids)
+        return params
+
+    def for_match(
+        self, backend: Backend, tenant: str, match: StoredMatch, model: ModelName
+    ) -> Params:
+        base, control = SPORTS[match.sport].params, MAP_MODELS[model].control
+        if self.parameter_set:
+            base = find(backend, tenant, self.parameter_set, match.sport).for_match(match, control)
+        return self.over(base, [player.id for player in match.players])

@@ -1,0 +1,1 @@
+"""Training forecasters, forecasting with them, and their report."""

@@ -1,0 +1,136 @@
+"""The `train` job: one architecture or a search, whose best on validation becomes a forecaster."""
+
+import time
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import BaseModel, Field, model_validator
+
+from models.domain.types import InputError, Label
+from models.forecast import windows
+from models.forecast.settings import (
+    Architecture,
+    Candidate,
+    Horizon,
+    Hyperparameters,
+    Search,
+    TrainingSchedule,
+    races,
+)
+from models.forecast.training import Training
+from models.forecast.windows import Inputs
+from services.analyses.forecast.forecasters import WEIGHTS, TrainingData, TrainResult
+from services.analyses.forecast.forecasts import READING, read_play, training_matches
+from services.jobs.job_type import JobContext, JobType, Plan
+from services.matches import matches
+from services.matches.ball import unfilled
+from services.matches.match_sets import MatchIds, provenance
+from services.storage import chunks
+from services.storage.backend import Backend
+from services.storage.chunks import Chunk, Span
+
+MOST_MATCHES = 200  # all are in memory at once
+CHECKPOINT = "training"
+CHECKPOINT_SHARE = 0.02  # of the time, at most, goes on saving them
+
+
+class TrainRequest(TrainingSchedule):
+    kind: Literal["train"]
+    match_ids: Annotated[MatchIds, Field(max_length=MOST_MATCHES)]
+    horizon: Horizon = 32
+    architecture: Architecture | None = Field(default=None, description="`default`, if left out")
+    inputs: Inputs | None = Field(
+        default=None, description="multivariate if players are tracked, if left out"
+    )
+    settings: Hyperparameters | None = None
+    search: Search | None = Field(
+        default=None, description="of settings, and of the architectures and inputs not given above"
+    )
+    same_possession: bool = Field(default=False, description="leave out windows with a turnover")
+    name: Label | None = None
+
+    @model_validator(mode="after")
+    def _one_or_a_search(self) -> Self:
+        if self.search and self.settings:
+            raise ValueError("settings: a search draws its own; give one or the other")
+        return self
+
+
+class TrainSpec(BaseModel):
+    match_ids: list[str]
+    horizon: int
+    same_possession: bool
+    races: list[list[Candidate]]
+    schedule: TrainingSchedule
+    name: str | None
+
+
+def _plan(backend: Backend, tenant: str, request: TrainRequest) -> Plan:
+    found = training_matches(backend, tenant, request.match_ids)
+    players = any(match.players for match in found)
+    search, inputs = request.search, [request.inputs] if request.inputs else None
+    architectures = [request.architecture or "default"]
+    if search:
+        inputs = search.inputs or inputs or list(get_args(Inputs) if players else ())
+        if "architectures" in search.model_fields_set or not request.architecture:
+            architectures = search.architectures
+    inputs = inputs or ["multivariate" if players else "univariate"]
+    if "multivariate" in inputs and not players:
+        raise InputError('inputs: no match has players; choose "univariate"')
+    spec = TrainSpec(
+        match_ids=[match.id for match in found],
+        horizon=request.horizon,
+        same_possession=request.same_possession,
+        races=races(
+            architectures, inputs, search.draw(request.seed) if search else request.settings
+        ),
+        schedule=TrainingSchedule(**request.model_dump(include=set(TrainingSchedule.model_fields))),
+        name=request.name,
+    )
+    return Plan(spec, [match.ingest_job for match in found], subject=found[0].sport)
+
+
+def _train(context: JobContext, training: Training) -> None:
+    if saved := context.restore(CHECKPOINT):
+        training.restore(chunks.unpack(saved))
+    due = 0.0
+    for progress in training.run(context.check_wanted):
+        context.report(READING + (0.99 - READING) * progress)
+        if (began := time.monotonic()) >= due:
+            context.checkpoint(CHECKPOINT, chunks.pack(training.save()))
+            due = began + (time.monotonic() - began) / CHECKPOINT_SHARE
+
+
+def _run(context: JobContext, spec: TrainSpec) -> TrainResult:
+    found = [unfilled(matches.for_job(context, match_id)) for match_id in spec.match_ids]
+    tracking = read_play(context, spec.match_ids)
+    split = windows.split(windows.examples(tracking, spec.horizon, spec.same_possession))
+    training = Training(split, spec.races, spec.schedule, context.backend.settings.threads)
+    _train(context, training)
+    trained = training.result()
+    context.store([Chunk(WEIGHTS, Span(), chunks.pack(trained.forecaster.weights))])
+    return TrainResult(
+        forecaster_id=context.claim.job_id,
+        name=spec.name,
+        sport=found[0].sport,
+        horizon=spec.horizon,
+        **dict(trained.best.candidate),
+        schedule=spec.schedule,
+        **provenance(found),
+        data=TrainingData(
+            match_ids=spec.match_ids,
+            same_possession=spec.same_possession,
+            split=split.by,
+            train=len(training.train),
+            validation=len(training.validation),
+            test=len(training.test),
+            test_blocks=int(training.blocks.max()) + 1,
+        ),
+        beats_linear=trained.beats_linear,
+        validation_mse=trained.best.validation_mse,
+        test=trained.best.test,
+        baselines=trained.baselines,
+        trials=trained.trials,
+    )
+
+
+JOB_TYPE = JobType(TrainSpec, TrainResult, _run, TrainRequest, _plan, queue="training")

@@ -1,0 +1,1 @@
+"""Computing, storing and serving maps, their series, playback and clips."""

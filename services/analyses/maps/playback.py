@@ -1,0 +1,105 @@
+"""A window of positions and maps, as arrays for a front end or a picture."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import orjson
+import safetensors.numpy
+
+from models.domain.match import Frames
+from models.domain.pitch import Grid
+from models.domain.types import Flags, Floats
+from services.analyses.maps.maps_job import MapsSpec
+from services.core.errors import check_response_size
+from services.jobs.records import Finished
+from services.matches import ball, matches
+from services.matches.matches import StoredMatch
+from services.storage import chunks, map_codec
+from services.storage.backend import Backend
+from services.storage.chunks import Arrays, Window
+
+SERIES = ("time", "possession", "team_value", "share", "at_position")
+
+
+@dataclass(frozen=True)
+class Tracks:
+    frames: Frames
+    reconstructed: Flags  # the frame's ball
+    uncertainty: Floats  # of the ball, in metres
+    in_play: Flags
+
+    @classmethod
+    def plain(cls, match: StoredMatch, frames: Frames) -> "Tracks":
+        """With the match's own ball, and no uncertainty."""
+        seen = ~np.isnan(frames.ball[:, 0])
+        guessed = seen & (match.ball == "reconstructed")
+        return cls(frames, guessed, np.zeros(len(frames), np.float32), seen)
+
+    def arrays(self) -> Arrays:
+        arrays = {name: array for name, array in vars(self.frames).items() if name != "period"}
+        # Not every browser reads float16.
+        arrays["velocities"] = self.frames.velocities.astype(np.float32)
+        return arrays | {"reconstructed": self.reconstructed, "uncertainty": self.uncertainty}
+
+
+@dataclass(frozen=True)
+class MapWindow:
+    grid: Grid
+    series: Arrays  # SERIES, for each map
+    values: Floats  # maps × rows × columns
+    component: str | None = None
+
+    def arrays(self) -> Arrays:
+        """values = levels × step, which loses nothing of a stored map."""
+        step = self.values.max((1, 2)) / np.float32(map_codec.LEVELS)
+        levels = self.values / np.maximum(step, 1e-30)[:, None, None] + np.float32(0.5)
+        arrays = {name: self.series[name] for name in SERIES}
+        arrays |= {"levels": levels.astype(np.uint16), "step": step}
+        return {f"map_{name}": array for name, array in arrays.items()}
+
+
+def tracks(
+    backend: Backend, match: StoredMatch, window: Window, ball_job: str | None = None
+) -> Tracks:
+    frames = matches.frames(backend, match, window)
+    check_response_size(4 * frames.positions[..., 0].size, backend.settings)
+    if ball_job is None and match.ball != "reconstructed":
+        return Tracks.plain(match, frames)
+    found = ball.track(backend, match, window, ball_job)
+    frames = replace(frames, ball=found.ball)
+    return Tracks(frames, found.reconstructed, found.uncertainty, found.in_play)
+
+
+def stored_maps(backend: Backend, job: Finished, window: Window) -> MapWindow:
+    spec = MapsSpec.model_validate_json(job.spec)
+    grid = spec.grid
+    with backend.read() as db:
+        series = chunks.read_arrays(db, job.id, "series", window)
+        check_response_size(len(series["time"]) * grid.cells, backend.settings)
+        blobs = chunks.read_blobs(db, job.id, "maps", window)
+    parts = [np.zeros((0, grid.cells), np.float32)]
+    for part in map(map_codec.unpack, blobs):
+        if (inside := window.holds(part["period"], part["time"])).any():
+            parts.append(map_codec.decode(part, inside, grid.nx))
+    return MapWindow(
+        grid, series, np.concatenate(parts).reshape(-1, grid.ny, grid.nx), spec.component
+    )
+
+
+def encode(match: StoredMatch, arrays: Arrays, **about: Any) -> bytes:
+    """Safetensors, with each of `about` as JSON in its metadata."""
+    about |= {"players": [player.id for player in match.players], "simulated": match.simulated}
+    metadata = {name: orjson.dumps(value, default=dict).decode() for name, value in about.items()}
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    return safetensors.numpy.save(contiguous, metadata)
+
+
+def window_bytes(
+    backend: Backend, match: StoredMatch, window: Window, job: Finished | None, ball_job: str | None
+) -> bytes:
+    maps = job and stored_maps(backend, job, window)
+    arrays = tracks(backend, match, window, ball_job).arrays() | (maps.arrays() if maps else {})
+    return encode(
+        match, arrays, period=window.period, grid=maps and maps.grid, job_id=job and job.id
+    )

@@ -1,0 +1,1 @@
+"""Valuing runs, replaying their scenarios, and the reports on them."""

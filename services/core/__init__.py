@@ -1,0 +1,1 @@
+"""Settings, errors and logs, which every service uses."""

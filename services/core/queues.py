@@ -1,0 +1,17 @@
+"""The queues. Each has processes of its own in a worker, so none waits for another."""
+
+from typing import Literal, get_args
+
+from services.core.settings import Settings
+
+Queue = Literal["single", "batch", "training"]
+QUEUES: tuple[Queue, ...] = get_args(Queue)
+
+
+def processes(settings: Settings, queue: Queue) -> int:
+    """In each worker."""
+    return {
+        "single": settings.concurrency,
+        "batch": settings.batch_concurrency,
+        "training": settings.training_concurrency,
+    }[queue]

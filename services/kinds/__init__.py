@@ -1,1 +1,0 @@
-"""Each kind of job, one to a file."""

@@ -1,0 +1,1 @@
+"""Accepting, reading, storing and exporting matches."""

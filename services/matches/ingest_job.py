@@ -1,0 +1,136 @@
+"""The `ingest` job: from uploaded files to a stored match, new or in place of an earlier one."""
+
+import hashlib
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import orjson
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, delete, func, select, update
+
+from models.ball.reconstruct import as_stored, with_gaps_filled
+from models.domain.match import MatchInfo
+from models.domain.options import Options
+from models.domain.quality import Quality
+from models.preparation.prepare import prepare
+from models.sports import SPORTS, SportName
+from services.batches import store as batches
+from services.batches.steps import Step
+from services.jobs import ledger, scratch
+from services.jobs.job_type import JobContext, JobType, Result
+from services.matches import ball, matches
+from services.matches.matches import Labels
+from services.readers.parsing import packing
+from services.readers.parsing.source import File, FileRole, Source
+from services.readers.providers.event_providers import EventProviderName
+from services.readers.recordings import read_recording
+from services.readers.registry import ProviderName
+from services.storage import tables, uploads
+
+
+class SentFile(BaseModel):
+    role: FileRole
+    name: str
+    digest: str | None = None  # taken only where it may be compared
+    kept_from: tuple[str, int] | None = None  # the job that holds it, and its number there
+
+
+class IngestSpec(BaseModel):
+    sport: SportName
+    provider: ProviderName
+    event_provider: EventProviderName | None = None
+    options: Options
+    files: list[SentFile]
+    labels: Labels = Labels()
+    analyses: list[Step] = []
+
+    @property
+    def digest(self) -> str:
+        """Of all that decides what the match holds. Only tracking files have an order."""
+        files = [(file.role, file.digest or "") for file in self.files]
+        files.sort(key=lambda file: (file[0], "" if file[0] == "tracking" else file[1]))
+        options = self.options.model_dump(mode="json", exclude_defaults=True)
+        content = [self.sport, self.provider, self.event_provider, options, files]
+        return hashlib.sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+class IngestResult(Result, MatchInfo):
+    kind: Literal["ingest"] = "ingest"
+    match_id: str
+    batch_id: str | None = Field(default=None, description="of the upload's `analyses`")
+
+
+def _fetch(context: JobContext, spec: IngestSpec, folder: Path) -> list[File]:
+    files, used = [], 0
+
+    def on_read(size: int) -> None:
+        context.report(min(context.progress + 0.4 * size / used, 0.6))
+
+    for number, sent in enumerate(spec.files):
+        file = File(sent.role, sent.name, folder / str(number), on_read)
+        with context.backend.read() as db:
+            uploads.fetch(db, *sent.kept_from or (context.claim.job_id, number), file.path)
+        used = packing.unpack(
+            file.path, file.name, used, context.backend.settings.max_unpacked_bytes
+        )
+        files.append(file)
+        context.report(0.2 * len(files) / len(spec.files))
+    return files
+
+
+def _supersede(db: Connection, earlier: str, job_id: str, spec: IngestSpec) -> None:
+    """The earlier job loses its frames. The files that were replaced stay with it, as sent."""
+    pieces, jobs = tables.uploads, tables.jobs
+
+    def held_by(job: str) -> int:
+        size = select(func.sum(func.length(pieces.c.data))).where(pieces.c.job_id == job)
+        return int(db.scalar(size) or 0)
+
+    before = held_by(earlier)
+    for number, file in enumerate(spec.files):
+        if file.kept_from:
+            kept = update(pieces).filter_by(job_id=earlier, file=file.kept_from[1])
+            db.execute(kept.values(job_id=job_id, file=number))
+    left = held_by(earlier)
+    db.execute(update(jobs).filter_by(id=earlier).values(bytes=left))
+    db.execute(update(jobs).filter_by(id=job_id).values(bytes=jobs.c.bytes + before - left))
+    db.execute(delete(tables.attempts).filter_by(job_id=earlier))
+
+
+def _reveal(match_id: str, job_id: str, spec: IngestSpec, info: MatchInfo, db: Connection) -> None:
+    table = tables.matches
+    if earlier := db.scalar(select(table.c.ingest_job).filter_by(id=match_id).with_for_update()):
+        ledger.cancel_readers(db, match_id)
+        _supersede(db, earlier, job_id, spec)
+    row = spec.model_dump(include={"sport", "provider", "event_provider"})
+    row |= {"ingest_job": job_id, "info": info.model_dump_json()}
+    row["date"] = func.coalesce(table.c.date, info.date and info.date.isoformat())
+    if not any(file.kept_from for file in spec.files):
+        row["digest"] = spec.digest
+    db.execute(update(table).filter_by(id=match_id).values(**row))
+    matches.write_labels(db, match_id, spec.labels.model_dump(exclude_defaults=True))
+
+
+def _run(context: JobContext, spec: IngestSpec) -> IngestResult:
+    quality, match_id = Quality(), str(context.claim.match_id)
+    with scratch.folder(context.backend.worker) as folder:
+        files = _fetch(context, spec, Path(folder))
+        source = Source(files, SPORTS[spec.sport], spec.options, context.backend.settings, quality)
+        recording = read_recording(source, spec.provider, spec.event_provider)
+    context.report(0.6)
+    match = prepare(recording, spec.sport, spec.options, quality)
+    if spec.options.fill_ball and match.info.ball == "tracked" and match.info.frame_rate:
+        sent = match.frames
+        match, track = with_gaps_filled(match)
+        if match.info.ball_filled:
+            context.store(ball.track_chunks(sent, as_stored(sent), "tracked"))
+            context.store(ball.track_chunks(sent, track))
+    context.report(0.8)
+    context.store(matches.to_chunks(match, partial(context.in_threads, ahead=32)))
+    context.effects.append(partial(_reveal, match_id, context.claim.job_id, spec, match.info))
+    batch_id = batches.after_upload(context, spec.analyses)
+    return IngestResult(match_id=match_id, batch_id=batch_id, **dict(match.info))
+
+
+JOB_TYPE = JobType(IngestSpec, IngestResult, _run)

@@ -1,0 +1,192 @@
+"""Accepting uploads: a new match, the same one again, its replacement, or its events."""
+
+import io
+from dataclasses import dataclass
+from typing import IO, Any
+
+from pydantic import Field
+from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from models.domain.options import Options
+from models.domain.types import InputError, Label, Schema
+from models.sports import SportName
+from services.batches.steps import Steps
+from services.core.errors import ConflictError, NotFoundError
+from services.jobs import ledger, records
+from services.jobs.records import Job
+from services.matches import matches
+from services.matches.ingest_job import IngestSpec, SentFile
+from services.matches.matches import Labels
+from services.readers.parsing.packing import content_digest
+from services.readers.parsing.source import FileRole
+from services.readers.providers.event_providers import EventProviderName
+from services.readers.recordings import check_roles
+from services.readers.registry import ProviderName
+from services.storage import tables, uploads
+from services.storage.backend import Backend
+from services.storage.database import Now, new_id
+from services.tenants import limits
+
+
+class NewEvents(Schema):
+    event_provider: EventProviderName | None = Field(
+        default=None, description="by default the tracking provider's own, or the common table"
+    )
+    options: Options = Options()
+    analyses: Steps = Field(default=[], description="jobs to run once the match has been read")
+
+
+class NewMatch(NewEvents, Labels):
+    sport: SportName
+    provider: ProviderName = "common"
+    external_id: Label | None = Field(default=None, description="the match's id in your system")
+    replace: bool = Field(default=False, description="if `external_id` is taken by other content")
+
+
+@dataclass(frozen=True)
+class Upload:
+    role: FileRole
+    name: str
+    content: IO[bytes]
+
+
+def _size(file: Upload) -> int:
+    size = file.content.seek(0, io.SEEK_END)
+    file.content.seek(0)
+    return size
+
+
+def _describe(backend: Backend, files: list[Upload], compared: bool) -> list[SentFile]:
+    if empty := [file.name for file in files if not _size(file)]:
+        raise InputError(f"{empty[0]}: is empty")
+    share = backend.settings.max_unpacked_bytes
+    return [
+        SentFile(
+            role=file.role,
+            name=file.name,
+            digest=content_digest(file.content, share) if compared else None,
+        )
+        for file in files
+    ]
+
+
+def _lock(db: Connection, tenant: str, which: ColumnElement[bool]) -> Row[Any] | None:
+    """Uploads to one match take turns. An update locks the row on both databases."""
+    table = tables.matches
+    touch = update(table).where(table.c.tenant == tenant, which).values(name=table.c.name)
+    return db.execute(touch.returning(*table.c["id", "ingest_job", "digest"])).first()
+
+
+def _ingest(db: Connection, which: ColumnElement[bool]) -> tuple[str, IngestSpec] | None:
+    row = db.execute(select(*tables.jobs.c["id", "spec"]).where(which)).first()
+    return (row.id, IngestSpec.model_validate_json(row.spec)) if row else None
+
+
+def _repeated(db: Connection, match: Row[Any], digest: str) -> str | None:
+    """The job that is reading this content, or has read it."""
+    jobs = tables.jobs
+    reading = _ingest(db, (jobs.c.match_id == match.id) & (jobs.c.kind == "ingest") & ledger.LIVE)
+    latest = reading or _ingest(db, jobs.c.id == match.ingest_job)
+    if latest and latest[1].digest == digest:
+        return latest[0]
+    if reading:
+        raise ConflictError(
+            f"match {match.id} is being read from other files; wait for job {reading[0]}, "
+            "or cancel it"
+        )
+    return None
+
+
+def _enqueue(
+    backend: Backend, db: Connection, tenant: str, match: str, spec: IngestSpec, files: list[Upload]
+) -> str:
+    """`files` are the last of the spec's; any before them are kept from an earlier job."""
+    job_id, size = new_id(), sum(map(_size, files))
+    limits.admit(db, backend.settings, tenant, size)
+    job = {"id": job_id, "tenant": tenant, "match_id": match, "kind": "ingest"}
+    ledger.add(backend, db, **job, spec=spec.model_dump_json(), bytes=size)
+    for number, file in enumerate(files, len(spec.files) - len(files)):
+        uploads.store(db, job_id, number, file.content)
+    return job_id
+
+
+def _place(
+    backend: Backend, tenant: str, new: NewMatch, spec: IngestSpec, files: list[Upload]
+) -> str:
+    with backend.write() as db:
+        named = tables.matches.c.external_id == new.external_id
+        match = _lock(db, tenant, named) if new.external_id else None
+        if match is None:
+            row = new.model_dump(include={"sport", "provider", "external_id"}) | {"id": new_id()}
+            db.execute(insert(tables.matches).values(**row, tenant=tenant, created_at=Now()))
+            return _enqueue(backend, db, tenant, row["id"], spec, files)
+        if match.digest == spec.digest and not new.replace:  # events may have been added since
+            return str(match.ingest_job)
+        if same := _repeated(db, match, spec.digest):
+            return same
+        if match.ingest_job and not new.replace:
+            raise ConflictError(
+                f"external_id: match {match.id} has it, with other files or options. "
+                "Send replace=true to replace that match"
+            )
+        return _enqueue(backend, db, tenant, match.id, spec, files)
+
+
+def _accepted(backend: Backend, tenant: str, job_id: str) -> Job:
+    job = records.get(backend, tenant, job_id)
+    if job.status == "queued":
+        backend.broker.wake()
+    return job
+
+
+def accept(backend: Backend, tenant: str, new: NewMatch, files: list[Upload]) -> Job:
+    """Store the files and the job that will read them, in one transaction."""
+    check_roles(new.provider, new.event_provider, {file.role for file in files})
+    if new.replace and not new.external_id:
+        raise InputError("replace: needs the `external_id` of the match to replace")
+    spec = IngestSpec(
+        **dict(new),
+        labels=Labels(**new.model_dump(include=set(Labels.model_fields))),
+        files=_describe(backend, files, compared=bool(new.external_id)),
+    )
+    try:
+        job_id = _place(backend, tenant, new, spec, files)
+    except IntegrityError:  # another upload has just taken the external_id
+        job_id = _place(backend, tenant, new, spec, files)
+    return _accepted(backend, tenant, job_id)
+
+
+def accept_events(
+    backend: Backend, tenant: str, match_id: str, new: NewEvents, files: list[Upload]
+) -> Job:
+    """The match is read again from its own tracking files, as if these had come with them."""
+    if any(file.role == "tracking" for file in files):
+        raise InputError("tracking: to change it, POST the match with `external_id` and `replace`")
+    if not any(file.role == "events" for file in files):
+        raise InputError("events: at least one file is needed")
+    # A lineup sent now belongs to these events, and goes when they are replaced.
+    sent = _describe(backend, [Upload("events", f.name, f.content) for f in files], compared=True)
+    matches.get(backend, tenant, match_id)
+    with backend.write() as db:
+        match = _lock(db, tenant, tables.matches.c.id == match_id)
+        current = match and _ingest(db, tables.jobs.c.id == match.ingest_job)
+        if not match or not current:
+            raise NotFoundError.of("match", match_id)
+        earlier, before = current
+        kept = [
+            file.model_copy(update={"kept_from": (earlier, number)})
+            for number, file in enumerate(before.files)
+            if file.role != "events"
+        ]
+        check_roles(before.provider, new.event_provider, {file.role for file in kept + sent})
+        options = before.options.model_dump() | new.options.model_dump(exclude_unset=True)
+        spec = IngestSpec(
+            **dict(new) | {"options": options},
+            sport=before.sport,
+            provider=before.provider,
+            files=kept + sent,
+        )
+        job_id = _repeated(db, match, spec.digest)
+        job_id = job_id or _enqueue(backend, db, tenant, match_id, spec, files)
+    return _accepted(backend, tenant, job_id)

@@ -1,0 +1,157 @@
+"""Stored matches: finding, listing, loading and deleting them."""
+
+import datetime
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+
+from models.domain.match import Frames, Match, MatchInfo
+from models.domain.types import Label, Mapper, Schema
+from models.sports import SportName
+from services.core.errors import ConflictError, NotFoundError
+from services.jobs import ledger
+from services.jobs.job_type import JobContext
+from services.storage import chunks
+from services.storage.backend import Backend
+from services.storage.chunks import EVERYTHING, Chunk, Window
+from services.storage.paging import Page, Paging
+from services.storage.tables import jobs, match_tags, matches
+
+
+class Labels(Schema):
+    """What a match is called and found by. No result depends on it."""
+
+    name: Label | None = None
+    date: datetime.date | None = Field(default=None, description="by default, the files' own")
+    tags: list[Label] = Field(default=[], max_length=50)
+
+
+class MatchSummary(BaseModel):
+    id: str
+    sport: SportName
+    provider: str
+    event_provider: str | None
+    name: str | None
+    external_id: str | None
+    date: datetime.date | None = Field(default=None, description="when it was played")
+    tags: list[str]
+    created_at: datetime.datetime
+    ingest_job: str = Field(description="the job that last read the match")
+
+
+class StoredMatch(MatchInfo, MatchSummary):
+    pass
+
+
+_TAGS = select(func.aggregate_strings(match_tags.c.tag, "\n")).filter_by(match_id=matches.c.id)
+_SUMMARY = [
+    _TAGS.scalar_subquery().label(name) if name == "tags" else matches.c[name]
+    for name in MatchSummary.model_fields
+]
+_OWN = (matches.c.id == bindparam("id")) & (matches.c.tenant == bindparam("tenant"))
+_FIND = select(*_SUMMARY, matches.c.info).where(_OWN)
+
+
+def _summary(row: Row[Any]) -> MatchSummary:
+    return MatchSummary(
+        **row._asdict() | {"tags": sorted(row.tags.split("\n")) if row.tags else []}
+    )
+
+
+@lru_cache(maxsize=256)
+def _stored(row: Row[Any]) -> StoredMatch:
+    """Every request for a map passes through here, and parsing costs more than the query."""
+    return StoredMatch(**dict(MatchInfo.model_validate_json(row.info)) | dict(_summary(row)))
+
+
+def get(backend: Backend, tenant: str, match_id: str) -> StoredMatch:
+    with backend.read() as db:
+        row = db.execute(_FIND, {"id": match_id, "tenant": tenant}).first()
+        if row is None:
+            raise NotFoundError.of("match", match_id)
+        if row.ingest_job is None:
+            reading = select(jobs.c.id).where(jobs.c.match_id == match_id, ledger.LIVE)
+            if job_id := db.scalar(reading):
+                raise ConflictError(f"match {match_id} is still being read; wait for job {job_id}")
+            raise NotFoundError.of("match", match_id)
+    return _stored(row)
+
+
+def for_job(context: JobContext, match_id: str) -> StoredMatch:
+    return get(context.backend, context.claim.tenant, match_id)
+
+
+def list_page(
+    backend: Backend, tenant: str, paging: Paging, tag: str | None = None, **equal: str | None
+) -> Page[MatchSummary]:
+    """Newest first. `equal` filters by column."""
+    query = (
+        select(*_SUMMARY)
+        .where(matches.c.tenant == tenant, matches.c.ingest_job.is_not(None))
+        .order_by(matches.c.created_at.desc(), matches.c.id)
+    )
+    if tag is not None:
+        query = query.where(matches.c.id.in_(select(match_tags.c.match_id).filter_by(tag=tag)))
+    with backend.read() as db:
+        return paging.fetch(db, query, _summary, **equal)
+
+
+def write_labels(db: Connection, match_id: str, changes: dict[str, Any]) -> None:
+    """`changes` holds some of the fields of `Labels`."""
+    row = {name: value and str(value) for name, value in changes.items() if name != "tags"}
+    # With nothing else to change, this still locks the match against a second writer of tags.
+    found = db.execute(
+        update(matches).filter_by(id=match_id).values({"name": matches.c.name} | row)
+    )
+    if not found.rowcount:
+        raise NotFoundError.of("match", match_id)
+    if "tags" in changes:
+        db.execute(delete(match_tags).filter_by(match_id=match_id))
+        if rows := [{"match_id": match_id, "tag": tag} for tag in set(changes["tags"])]:
+            db.execute(insert(match_tags), rows)
+
+
+def relabel(backend: Backend, tenant: str, match_id: str, labels: Labels) -> StoredMatch:
+    """Changes only the fields that were sent."""
+    get(backend, tenant, match_id)
+    with backend.write() as db:
+        write_labels(db, match_id, labels.model_dump(exclude_unset=True))
+    return get(backend, tenant, match_id)
+
+
+def remove(backend: Backend, tenant: str, match_id: str) -> None:
+    """Its jobs, uploads and results go with it."""
+    own = {"id": match_id, "tenant": tenant}
+    with backend.write() as db:
+        if not db.scalar(select(matches.c.id).where(_OWN), own):
+            raise NotFoundError.of("match", match_id)
+        ledger.cancel_readers(db, match_id)
+        db.execute(delete(matches).where(_OWN), own)
+        ledger.drop_reports(db, match_id)
+
+
+def to_chunks(match: Match, mapper: Mapper = map) -> Iterator[Chunk]:
+    yield chunks.table_chunk("events", match.events)
+    yield from chunks.array_chunks("frames", vars(match.frames), mapper=mapper)
+
+
+def frames(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) -> Frames:
+    with backend.read() as db:
+        return Frames(**chunks.read_arrays(db, match.ingest_job, "frames", window))
+
+
+def events(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) -> pl.DataFrame:
+    """Those that start in the window."""
+    with backend.read() as db:
+        table = chunks.read_table(db, match.ingest_job, "events")
+    if window == EVERYTHING:
+        return table
+    return table.filter(window.holds(table["period"].to_numpy(), table["start_time"].to_numpy()))
+
+
+def load(backend: Backend, match: StoredMatch) -> Match:
+    return Match(match, frames(backend, match), events(backend, match))

@@ -1,0 +1,1 @@
+"""GPS exports, and events that an analyst coded from video."""

@@ -1,0 +1,143 @@
+"""Events that were coded on a video's clock, put on the tracking's."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from models.ball.play import BALL_DYNAMICS, PeriodTracks
+from models.ball.video_clock import video_offsets
+from models.domain.coding_options import Reading
+from models.domain.event_classes import classify
+from models.domain.match import EVENT_SCHEMA, Club, Player, Recording, period_slices, team_indices
+from models.domain.quality import quoted_list
+from models.domain.types import InputError, Team, Times
+from services.core.errors import LimitError
+from services.readers.gps.coded_events import Coding, sport_name
+from services.readers.gps.gps_clock import Clock, Periods
+from services.readers.parsing.source import File, Source
+from services.readers.parsing.table import key
+
+BETWEEN_PERIODS = 600.0  # s, to lay periods end to end
+LONGEST = 43_200.0  # s of tracking to search for the video
+
+
+def _given(
+    events: pl.DataFrame, file: File, moment: Callable[[Reading, int | None], float], source: Source
+) -> Times:
+    given, periods = source.options.video_offset, events["period"].unique().to_list()
+    if not isinstance(given, dict):
+        return np.full(len(events), moment(given or 0, None))
+    if lacking := [period for period in periods if period not in given]:
+        what = "names no periods" if None in lacking else f"has period {min(lacking)} too"
+        raise InputError(f"options.video_offset: is given by period, but {file.name} {what}")
+    offsets = {period: moment(given[period], period) for period in periods}
+    return np.array([offsets[period] for period in events["period"]])
+
+
+def _estimated(
+    events: pl.DataFrame,
+    file: File,
+    play: PeriodTracks,
+    players: list[Player],
+    show: Callable[[float], str],
+    source: Source,
+) -> Times:
+    searchable = play.time[-1] - play.time[0] <= LONGEST
+    offsets = video_offsets(play, events, players) if searchable else np.array([np.nan])
+    if np.isnan(offsets).any():
+        raise file.error(
+            "too few of its events name tracked players and fit their movement to place the video "
+            "on the tracking's clock. Set options.video_offset, and check the players' names"
+        )
+    found = [show(offset) for offset in dict.fromkeys(offsets.tolist())]
+    detail = (
+        f"the video's clock reads 0 at {', then '.join(found[:8])}, from the players' movement; "
+        "options.video_offset sets it"
+    )
+    source.quality.note("video_offset", "inferred", len(found), detail)
+    return offsets
+
+
+def events_on_clock(
+    play: PeriodTracks, players: list[Player], clubs: dict[Team, Club], clock: Clock, source: Source
+) -> pl.DataFrame:
+    """Every file's events, on the clock of `play`, with a period only where the file gives one."""
+    coding, tables = Coding(players, clubs, source), [pl.DataFrame(schema=EVENT_SCHEMA)]
+    for file in source.with_role("events"):
+        if not len(events := coding.read(file)):
+            continue
+        if source.options.video_offset is None:
+            classed = events.with_columns(classify(events, coding.classes))
+            offsets = _estimated(classed, file, play, players, clock.describe, source)
+        else:
+            offsets = _given(events, file, clock.moment, source)
+        events = events.with_columns(pl.col("start_time", "end_time") + pl.Series(offsets))
+        if not events["start_time"].is_between(play.time[0], play.time[-1]).any():
+            raise InputError(
+                f"options.video_offset: puts every event of {file.name} outside the tracking, "
+                f"which runs from {clock.describe(play.time[0])} to {clock.describe(play.time[-1])}"
+            )
+        tables.append(events)
+        if sum(map(len, tables)) > (most := source.limits.max_events):
+            raise LimitError(f"{file.name}: too many events", most, "max_events")
+    return pl.concat(tables)
+
+
+def into_periods(events: pl.DataFrame, periods: Periods) -> pl.DataFrame:
+    """An event outside every period goes with the nearest."""
+    numbers, (starts, ends) = np.array(list(periods)), np.array(list(periods.values())).T
+    at = np.searchsorted((ends[:-1] + starts[1:]) / 2, events["start_time"].to_numpy())
+    times = (pl.col("start_time", "end_time") - pl.Series(starts[at])).round(3)
+    events = events.with_columns(times, period=numbers[at]).cast(EVENT_SCHEMA)
+    return events.sort("period", "start_time", maintain_order=True)
+
+
+class _PeriodClock(Clock):
+    """Periods laid end to end, for tracking that has no time of day."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.periods: Periods = {}
+        time, start = recording.time.copy(), 0.0
+        for period, rows in period_slices(recording.period):
+            time[rows] += start
+            self.periods[period] = start, float(time[rows.stop - 1])
+            start = float(np.ceil(time[rows.stop - 1])) + BETWEEN_PERIODS
+        super().__init__(0, time, None)
+
+    def moment(self, reading: Reading, period: int | None = None) -> float:
+        if isinstance(reading, str) or (period is None and len(self.periods) > 1):
+            raise InputError(
+                "options.video_offset: this tracking's clock restarts with each period, so give "
+                'seconds into each, as {"1": -83.5, "2": -3410}'
+            )
+        if period is not None and period not in self.periods:
+            raise InputError(f"options.video_offset: the tracking has no period {period}")
+        return reading + (self.periods[period][0] if period else 0)
+
+    def describe(self, moment: float) -> str:
+        starts = {period: start for period, (start, _) in self.periods.items()}
+        return " or ".join(f"{moment - at:.1f} s of period {n}" for n, at in [*starts.items()][:4])
+
+
+def _as_coded(players: list[Player], source: Source) -> list[Player]:
+    """The players under the names that `options.player_names` says the events use."""
+    renamed = list(players)
+    for own, coded in source.options.player_names.items():
+        found = [at for at, p in enumerate(players) if key(own) in (key(p.id), key(p.name or ""))]
+        if len(found) != 1:
+            raise InputError(
+                f"options.player_names: {quoted_list([own])} is not one tracked player"
+            )
+        renamed[found[0]] = players[found[0]].model_copy(update={"name": coded})
+    return renamed
+
+
+def with_coded_events(recording: Recording, source: Source) -> Recording:
+    """Any provider's tracking, with events from Sportscode XML or an analyst's spreadsheet."""
+    clock, players = _PeriodClock(recording), _as_coded(recording.players, source)
+    pitch, habits = recording.pitch or source.pitch, BALL_DYNAMICS[sport_name(source)]
+    play = PeriodTracks(clock.time, recording.positions, team_indices(players), pitch, habits)
+    events = events_on_clock(play, players, recording.teams, clock, source)
+    return replace(recording, events=into_periods(events, clock.periods))

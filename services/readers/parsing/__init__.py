@@ -1,0 +1,1 @@
+"""Opening archives, text, JSON, XML and spreadsheets, whatever they are about."""

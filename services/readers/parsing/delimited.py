@@ -1,0 +1,75 @@
+"""Providers' delimited text, a frame on each line."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from models.domain.types import Flags, Ints
+from services.readers.parsing.source import File
+from services.readers.parsing.streams import blocks
+
+
+class Lines:
+    """A block of a delimited text file, whose fields are checked as they are taken."""
+
+    def __init__(self, file: File, first: int, block: bytes, what: str) -> None:
+        self._file, self._what = file, what
+        text = pl.Series(block.decode().split("\n")).str.strip_chars()
+        self.numbers = first + (text != "").arg_true().cast(pl.Int64).to_numpy()
+        self.text = text.filter(text != "")
+
+    def where(self, keep: Flags) -> "Lines":
+        some = copy.copy(self)
+        some.numbers, some.text = self.numbers[keep], self.text.filter(keep)
+        return some
+
+    def refuse(self, bad: pl.Series, rows: Ints | None = None) -> None:
+        """`rows` gives the line of each of `bad`, where a line has many."""
+        if bad.any():
+            row = int(bad.arg_true()[0] if rows is None else rows[bad.arg_true()[0]])
+            raise self._file.error(
+                f"line {self.numbers[row]} is not a frame of {self._what}, or is cut short. "
+                f"It begins {self.text[row][:40]!r}"
+            )
+
+    def floats(self, text: pl.Series, needed: bool = False) -> Any:
+        """Empty is NaN. A field that the line lacks is refused."""
+        values = text.cast(pl.Float64, strict=False)
+        self.refuse(values.is_null() & (needed or (text != "").fill_null(True)))
+        return values.to_numpy()
+
+    def people(self, lists: pl.Series, schema: dict[str, Any]) -> tuple[Ints, pl.DataFrame]:
+        """`a,b;c,d;` on each line, as one table and each row's line. `schema` names the fields."""
+        lists = lists.str.strip_chars(";")
+        counts = (lists.str.count_matches(";", literal=True) + (lists != "")).to_numpy()
+        rows = np.repeat(np.arange(len(lists)), counts)
+        if not len(rows):
+            return rows, pl.DataFrame(schema=schema)
+        text = lists.filter(lists != "").str.join(";").cast(pl.Binary).item() + b";"
+        try:
+            table = pl.read_csv(
+                text, has_header=False, schema=schema, eol_char=";", quote_char=None
+            )
+        except pl.exceptions.PolarsError:
+            table = pl.DataFrame()
+        if len(table) != len(rows) or any(column.has_nulls() for column in table):
+            table = self._checked(pl.Series(text[:-1].decode().split(";")), rows, schema)
+        return rows, table
+
+    def _checked(self, people: pl.Series, rows: Ints, schema: dict[str, Any]) -> pl.DataFrame:
+        cells = people.str.split_exact(",", len(schema) - 1).struct.rename_fields(list(schema))
+        columns = []
+        for text in cells.struct.unnest():
+            columns.append(values := text.str.strip_chars().cast(schema[text.name], strict=False))
+            needed = text.ne_missing("") | (not values.dtype.is_float())
+            self.refuse(values.is_null() & needed, rows)
+        return pl.DataFrame(columns)
+
+
+def text_lines(file: File, what: str) -> Iterator[Lines]:
+    for first, block in blocks(file):
+        if len((lines := Lines(file, first, block, what)).text):
+            yield lines

@@ -1,0 +1,149 @@
+"""Users' text, JSON and XML files, made safe to hand to a parser that trusts its input."""
+
+import io
+import json
+import re
+import shutil
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+from xml.parsers.expat import ExpatError
+
+import msgspec
+import webencodings
+from lxml import etree
+
+from models.domain.types import InputError
+from services.readers.parsing.packing import ZIP
+from services.readers.parsing.source import File
+
+MAX_META_BYTES = 20_000_000
+_HEAD_BYTES = 1 << 16
+PARQUET = b"PAR1"
+_LEAD = re.compile(rb"\s*<\?xml[^>]*>\s*|\s+")
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as data:
+        return data.read(_HEAD_BYTES)
+
+
+def as_utf8(path: Path) -> Path:
+    """In UTF-8, each line ending in a line feed. A byte-order mark names any other encoding."""
+    start = _start(path)
+    if start[:4].isascii() and not re.search(rb"\r[^\n]", start):
+        return path  # it may be gigabytes, and its parser checks the encoding
+    copy = path.with_suffix(".text")
+    with path.open("rb") as data, copy.open("wb") as out:
+        pieces, _ = webencodings.iter_decode(
+            iter(lambda: data.read(1 << 20), b""), "utf-8", "strict"
+        )
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        for piece in pieces:
+            out.write(newlines.decode(piece).encode())
+        out.write(newlines.decode("", final=True).encode())
+    return copy
+
+
+def _refuse_doctype(file: File, path: Path) -> None:
+    with path.open("rb") as data:
+        _, root = next(etree.iterparse(data, events=("start",), resolve_entities=False))
+    if root.getroottree().docinfo.internalDTD is not None:
+        raise file.error("has a DOCTYPE, which is not allowed. Remove that line")
+
+
+def _cleaned(file: File) -> Path:
+    if _start(file.path).startswith(b"<"):  # XML names its own encoding
+        return file.path
+    text = as_utf8(file.path)
+    if not (skip := _LEAD.match(_start(text))):
+        return text
+    with text.open("rb") as data, (path := text.with_suffix(".trimmed")).open("wb") as out:
+        data.seek(skip.end())
+        shutil.copyfileobj(data, out)
+    return path
+
+
+def document(file: File) -> Path:
+    """The file with no byte-order mark or leading space, and if XML, no DOCTYPE.
+
+    Being text, it is no archive that kloppy would unpack without a limit.
+    """
+    path = file.path.with_suffix(".document")
+    if not path.exists():
+        if _start(file.path).startswith(ZIP):
+            raise file.error("is a zip archive or a workbook; send the provider's own files")
+        with parsing([file], "text"):
+            if not (start := _start(text := _cleaned(file))):
+                raise file.error("is empty")
+            if start.startswith(b"BZh"):
+                raise file.error("is not text")
+            if start.startswith(b"<"):
+                _refuse_doctype(file, text)
+            path.hardlink_to(text)
+    return path
+
+
+def opened(file: File) -> BinaryIO:
+    """All that kloppy may be given: it takes a str for a path or URL, and fetches it."""
+    return document(file).open("rb")
+
+
+def head(file: File) -> bytes:
+    return _start(document(file))
+
+
+def has_mark(file: File, mark: bytes) -> bool:
+    """Whether this pattern is near the start, which tells apart the files sent in one role."""
+    table = file.role == "events" and _start(file.path).startswith((ZIP, PARQUET))
+    return not table and re.search(mark, head(file)) is not None
+
+
+def _cause(error: Exception, what: str) -> str:
+    text = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+    if isinstance(error, UnicodeError):
+        return "is not UTF-8 text"
+    if isinstance(error, etree.XMLSyntaxError | ExpatError):
+        return f"is not valid XML, or is cut short ({getattr(error, 'msg', text)[:200]})"
+    if isinstance(error, json.JSONDecodeError | msgspec.DecodeError) and not isinstance(
+        error, msgspec.ValidationError
+    ):
+        return f"is not valid JSON, or is cut short ({text})"
+    return f"cannot be read as {what}: {f'no {text}' if isinstance(error, KeyError) else text}"
+
+
+@contextmanager
+def parsing(files: Sequence[File], what: str) -> Iterator[None]:
+    """Any failure inside becomes a refusal that names the files: kloppy raises bare KeyErrors."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (InputError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:  # the worker's disk, not the user's file
+            raise
+        names = " and ".join(file.name for file in files[:4])
+        raise InputError(f"{names}: {_cause(error, what)}") from error
+
+
+def nan_to_null(text: bytes) -> bytes:
+    """Python writes NaN into JSON, which no strict parser takes."""
+    if b"NaN" not in text:
+        return text
+    return re.sub(rb'("[^"\\]*(?:\\.[^"\\]*)*")|NaN', lambda found: found[1] or b"null", text)
+
+
+def check_size(file: File, limit: int = MAX_META_BYTES) -> File:
+    """For a file that is parsed whole, at many times its size in memory."""
+    if (size := file.path.stat().st_size) > limit:
+        raise file.error(f"is {size:,} bytes; the limit for such a file is {limit:,}")
+    return file
+
+
+def load_json(file: File) -> Any:
+    """For a small file, such as a match's metadata."""
+    with parsing([file], "JSON"):
+        return msgspec.json.decode(nan_to_null(document(file).read_bytes()))

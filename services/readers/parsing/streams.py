@@ -1,0 +1,162 @@
+"""A provider's tracking file in batches, so that memory does not grow with its size."""
+
+import mmap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, count, pairwise
+from operator import attrgetter
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from models.domain.types import Floats, Ints
+from services.readers.parsing.documents import document, head, nan_to_null, parsing
+from services.readers.parsing.source import File, Source
+
+BLOCK = 4 << 20  # bytes; also the longest line
+_LEAST_ITEM = 20  # bytes in a list's average object
+
+T = TypeVar("T")
+
+
+class Record(msgspec.Struct, gc=False):
+    """Part of a JSON frame. Members that are not declared are skipped unparsed."""
+
+
+class JsonPoint(Record, array_like=True):
+    x: float | None = None
+    y: float | None = None
+
+
+NOWHERE = JsonPoint()
+
+
+def count_lines(text: bytes) -> int:
+    """Several times quicker than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+
+
+def blocks(file: File) -> Iterator[tuple[int, bytes]]:
+    """Whole lines, and the number of the first."""
+    number = 1
+    with document(file).open("rb") as data:
+        while block := data.read(BLOCK):
+            rest = data.readline(BLOCK)
+            if len(rest) == BLOCK:
+                raise file.error(f"has a line of over {BLOCK:,} bytes; one frame a line is needed")
+            block += rest
+            yield number, block
+            file.on_read(len(block))
+            number += count_lines(block)
+
+
+def _first_bad(
+    file: File, what: str, decoder: msgspec.json.Decoder[Any], pieces: Iterable[tuple[str, Any]]
+) -> None:
+    for place, piece in pieces:
+        with parsing([File(file.role, f"{file.name}: {place}", file.path)], what):
+            decoder.decode(piece)
+
+
+def json_lines(file: File, kind: type[T], what: str) -> Iterator[list[T]]:
+    decoder = msgspec.json.Decoder(kind, strict=False)
+    for first, block in blocks(file):
+        try:
+            yield decoder.decode_lines(block)
+        except msgspec.DecodeError:
+            block = nan_to_null(block)
+            lines = enumerate(block.split(b"\n"), first)
+            _first_bad(file, what, decoder, ((f"line {n}", s) for n, s in lines if s.strip()))
+            yield decoder.decode_lines(block)
+
+
+def json_document(file: File, kind: Any) -> Any:
+    """Members typed `msgspec.Raw` stay in the file until they are decoded."""
+    with document(file).open("rb") as data:
+        text = mmap.mmap(data.fileno(), 0, access=mmap.ACCESS_READ)
+    try:
+        return msgspec.json.decode(text, type=kind, strict=False)
+    except msgspec.DecodeError as error:
+        if isinstance(error, msgspec.ValidationError) or text.find(b"NaN") < 0:
+            raise
+        return msgspec.json.decode(nan_to_null(text[:]), type=kind, strict=False)
+
+
+def json_list(file: File, within: str | None = None) -> list[msgspec.Raw]:
+    """The objects of a list that is the document, or its member `within`."""
+
+    def decode(item: Any) -> Any:
+        if within is None:
+            return json_document(file, list[item])
+        return getattr(json_document(file, msgspec.defstruct("", [(within, list[item])])), within)
+
+    size, counter = document(file).stat().st_size, count()
+
+    class Counted(Record):
+        def __post_init__(self) -> None:
+            if next(counter) > size // _LEAST_ITEM:
+                raise OverflowError
+
+    if size > BLOCK:  # a list of `{}` takes twenty times its size in memory
+        try:
+            decode(Counted)
+        except OverflowError:
+            raise file.error("is a list of objects too small to be frames or rows") from None
+    items: list[msgspec.Raw] = decode(msgspec.Raw)
+    if max(map(len, items), default=0) > BLOCK:
+        raise file.error(f"has a frame or row of over {BLOCK:,} bytes")
+    return items
+
+
+def batches(items: list[msgspec.Raw]) -> Iterator[tuple[int, list[msgspec.Raw]]]:
+    """About a block at a time, and the index of the first."""
+    block = np.cumsum(np.fromiter(map(len, items), np.int64, len(items))) // BLOCK
+    for start, stop in pairwise([*np.flatnonzero(np.diff(block, prepend=-1)).tolist(), len(items)]):
+        yield start, items[start:stop]
+
+
+def json_items(file: File, items: list[msgspec.Raw], kind: type[T], what: str) -> Iterator[list[T]]:
+    decoder = msgspec.json.Decoder(kind, strict=False)
+    for at, batch in batches(items):
+        try:
+            yield [decoder.decode(item) for item in batch]
+            file.on_read(sum(map(len, batch)))
+        except msgspec.DecodeError:
+            _first_bad(file, what, decoder, ((f"item {n}", s) for n, s in enumerate(batch, at + 1)))
+            raise
+
+
+def json_records(file: File, kind: type[T], what: str) -> Iterator[list[T]]:
+    """From JSON Lines or from one list."""
+    if head(file).startswith(b"["):
+        return json_items(file, json_list(file), kind, what)
+    return json_lines(file, kind, what)
+
+
+def each_batch(source: Source, kind: type[T], what: str, add: Callable[[list[T]], None]) -> None:
+    """Give `add` the JSON frames of every tracking file."""
+    for file in source.with_role("tracking"):
+        with parsing([file], what):
+            for frames in filter(None, json_records(file, kind, what)):
+                add(frames)
+
+
+def flatten(lists: Sequence[Sequence[T]]) -> tuple[Ints, list[T]]:
+    """Every member, and the index of the list that it came from."""
+    lengths = np.fromiter(map(len, lists), np.intp, len(lists))
+    return np.repeat(np.arange(len(lists)), lengths), list(chain.from_iterable(lists))
+
+
+def places(rows: Ints) -> Ints:
+    """Each member's place in its list, which stands in for a track's id where there is none."""
+    counts = np.bincount(rows)
+    return np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+
+
+def member(items: Sequence[Any], name: str, dtype: Any = np.float64) -> Any:
+    """One member of each item, as an array. None becomes NaN."""
+    return np.fromiter(map(attrgetter(name), items), dtype, len(items))
+
+
+def points(items: Sequence[Any]) -> Floats:
+    return np.stack([member(items, "x", np.float32), member(items, "y", np.float32)], 1)

@@ -1,0 +1,151 @@
+"""A table from a user's file, whose columns are checked as they are taken."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from models.domain.types import InputError
+from services.readers.parsing.source import File
+
+MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "<na>"]
+# What a spreadsheet would run as a formula. Our CSV exports put an apostrophe before it.
+FORMULA_START = r"[=+\-@\t\r]"
+GROUPED = r"-?[1-9]\d{0,2}(?:[.,]\d{3})+"  # 1,250 and 1.250, where the mark may be either kind
+_FEW = 1000  # distinct values: cleaning each once is quicker than cleaning every row
+
+
+def key(header: str) -> str:
+    """A header without its case, spacing and punctuation: `Time [s]` is `times`."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
+
+
+def _plain_digits(text: pl.Series, thousands: str | None) -> pl.Series:
+    """A decimal point and no grouping, wherever the table or the column shows which is which."""
+    text = text.str.normalize("NFKC").str.replace("−", "-", literal=True)
+    if not thousands and text.str.contains(r"^-?\d{3}$").any():  # 830 beside 1,250
+        thousands = ","
+    if thousands:
+        marked = text.filter(text.str.contains(thousands, literal=True))
+        if marked.str.contains(f"^{GROUPED}$").all():
+            text = text.str.replace_all(thousands, "", literal=True)
+    decimal_comma = not text.str.contains(".", literal=True).any()
+    group = "[ ']"
+    if text.str.contains(r"\.\d{3},").any():
+        group, decimal_comma = "[ '.]", True
+    elif text.str.contains(r",\d{3}\.").any():
+        group = "[ ',]"
+    grouped = text.str.contains(rf"^-?\d{{1,3}}({group}\d{{3}})+([.,]\d*)?$").fill_null(False)
+    text = text.str.replace_all(group, "").zip_with(grouped, text)
+    return text.str.replace(",", ".", literal=True) if decimal_comma else text
+
+
+@dataclass(frozen=True)
+class Table:
+    file: File
+    data: pl.DataFrame
+    rows: pl.Series  # each row's number, as the user would count it in the file
+    thousands: str | None = None  # the mark that is not the file's decimal one
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def error(self, row: int, column: str, cause: str) -> InputError:
+        return self.file.error(f"row {self.rows[row]}, column {column!r}: {cause}")
+
+    def refuse(self, bad: pl.Series, column: str, cause: str) -> None:
+        """Fail at the first bad row, showing its value."""
+        if bad.any():
+            row = bad.arg_true()[0]
+            value = self.data[column][row]
+            shown = "an empty cell" if value is None else repr(str(value)[:40])
+            raise self.error(row, column, f"{shown} {cause}")
+
+    def where(self, keep: pl.Series) -> "Table":
+        return replace(self, data=self.data.filter(keep), rows=self.rows.filter(keep))
+
+    def text(self, column: str | None) -> pl.Series:
+        if column is None:
+            return pl.repeat(None, len(self), dtype=pl.String, eager=True)
+        values = self.data[column]
+        if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration):
+            raise self.file.error(f"column {column!r} must hold plain values, not {values.dtype}")
+        cell = pl.first().cast(pl.String).str.replace_all("\0", "").str.strip_chars()
+        if values.dtype.is_float():  # a column of shirt numbers with gaps
+            cell = cell.str.strip_suffix(".0")
+        present = pl.when(~cell.str.to_lowercase().is_in(MISSING))
+        unescaped = cell.str.replace(f"^'({FORMULA_START})", "$1")
+        if len(values) > _FEW and len(distinct := values.unique()) < _FEW:
+            clean = distinct.to_frame().select(present.then(unescaped)).to_series()
+            return values.replace_strict(distinct, clean, return_dtype=pl.String)
+        return values.to_frame().select(present.then(unescaped)).to_series()
+
+    def numbers(self, column: str | None, limit: float = 1e15, clock: bool = False) -> pl.Series:
+        """Floats, null or NaN where missing. With `clock`, `12:30.5` is 750.5."""
+        if column is None:
+            return pl.repeat(None, len(self), dtype=pl.Float64, eager=True)
+        values = self.data[column]
+        if values.dtype == pl.Duration:
+            values = values.dt.total_seconds(fractional=True)
+        elif not values.dtype.is_numeric():
+            text = _plain_digits(self.text(column), self.thousands)
+            values = text.cast(pl.Float64, strict=False)
+            if clock and values.null_count() > text.null_count():
+                values = values.fill_null(seconds(text)).fill_null(_unix(text))
+            self.refuse(values.is_null() & text.is_not_null(), column, "is not a plain number")
+        if not values.dtype.is_float():
+            values = values.cast(pl.Float64)
+        self.refuse((values.abs() > limit) & values.is_not_nan(), column, "is out of range")
+        return values
+
+    def times(self, column: str) -> np.ndarray:
+        """Seconds."""
+        times = self.required(column, clock=True)
+        if key(column).endswith("ms"):
+            return np.asarray(times / 1000)
+        if key(column) != "times" and (times % 1 == 0).all():
+            steps = np.diff(np.unique(times))
+            if len(steps) > 1 and 8 <= (step := np.median(steps)) <= 200:
+                raise self.file.error(
+                    f"column {column!r} rises by {step:g} a frame, which looks like milliseconds. "
+                    "Name it 'Time [ms]' or 'Time [s]'"
+                )
+        return times
+
+    def required(self, column: str, clock: bool = False) -> np.ndarray:
+        values = self.numbers(column, clock=clock).fill_nan(None)
+        self.refuse(values.is_null(), column, "stands where a number is needed")
+        return values.cast(pl.Float64).to_numpy()
+
+
+def seconds(text: pl.Series) -> pl.Series:
+    """`12.5`, `45:12.5` or `01:45:12.5` as seconds, also as pandas and Excel write a duration.
+
+    Anything else is null.
+    """
+    pattern = r"^(?:0 days |1899-12-3. )?(?:(?:([0-9]+):)?([0-9]+):)?([0-9]+(?:\.[0-9]*)?)$"
+    hours, minutes, rest = text.str.extract_groups(pattern).struct.unnest().cast(pl.Float64)
+    return hours.fill_null(0) * 3600 + minutes.fill_null(0) * 60 + rest
+
+
+def _unix(text: pl.Series) -> pl.Series:
+    """ISO 8601 moments as seconds. Any other text is null."""
+    iso = text.str.replace(" ", "T").str.replace("Z$", "+00:00")
+    naive, zoned = (
+        iso.str.to_datetime(f"%Y-%m-%dT%H:%M:%S%.f{zone}", strict=False).dt.epoch("us")
+        for zone in ("", "%#z")
+    )
+    return naive.fill_null(zoned) / 1e6
+
+
+def find(file: File, headers: list[str], *keys: str) -> str | None:
+    """The header that has the first of these keys."""
+    for wanted in keys:
+        found = [header for header in headers if key(header) == wanted]
+        if len(found) > 1:
+            raise file.error(f"columns {found[0]!r} and {found[1]!r} mean the same; keep one")
+        if found:
+            return found[0]
+    return None

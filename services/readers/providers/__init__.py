@@ -1,0 +1,1 @@
+"""One reader for each provider of tracking or events."""

@@ -1,0 +1,155 @@
+"""Hawk-Eye: for each minute, a JSON file of the ball and one of the players' centroids."""
+
+from datetime import datetime
+
+import numpy as np
+from lxml import etree
+
+from models.domain.match import Recording
+from models.domain.types import NOBODY, TEAMS, Team
+from services.readers.parsing import streams
+from services.readers.parsing.documents import check_size, document, load_json, parsing
+from services.readers.parsing.source import File, Provider, Source
+from services.readers.tables.metadata import Metadata, club, find_meta, person
+from services.readers.tables.track_builder import BALL, BYSTANDER, TrackBuilder, side_of
+
+MAX_MINUTE_BYTES = 250_000_000
+_PLAYERS = ("Outfielder", "Goalkeeper")
+
+
+class _Id(streams.Record, rename="camel"):
+    fifa_id: str | None = None
+    uefa_id: str | None = None
+    he_id: str | None = None
+
+    def __str__(self) -> str:
+        return self.fifa_id or self.uefa_id or self.he_id or ""
+
+
+class _Role(streams.Record):
+    name: str
+
+
+class _Team(streams.Record):
+    id: _Id
+    home: bool
+    name: str | None = None
+
+
+class _Player(streams.Record, rename="camel"):
+    id: _Id
+    team_id: _Id
+    role: _Role
+    jersey_number: int | str | None = None
+
+
+class _Details(streams.Record):
+    teams: list[_Team]
+    players: tuple[_Player, ...] = ()
+
+
+class _Possession(streams.Record, rename="camel"):
+    team_id: _Id | None = None
+
+
+class _Sample(streams.Record):
+    time: float
+    pos: streams.JsonPoint | None = None
+    possession: _Possession | None = None
+
+
+class _Person(streams.Record, rename="camel"):
+    centroid: list[_Sample]
+    role: _Role
+    person_id: _Id | None = None
+
+
+class _Samples(streams.Record):
+    ball: tuple[_Sample, ...] = ()
+    people: tuple[_Person, ...] = ()
+
+
+class _Sequences(streams.Record):
+    segment: int
+
+
+class _Segment(streams.Record):
+    segment: int
+    startTimeUTC: datetime
+
+
+class _Time(streams.Record):
+    startUTC: datetime
+
+
+class _Minute(streams.Record):
+    details: _Details
+    samples: _Samples
+    sequences: _Sequences
+    segments: list[_Segment]
+    time: _Time
+
+
+def _size(source: Source) -> tuple[object, object]:
+    if file := find_meta(source, rb'"PitchLength"'):
+        with parsing([file], "Hawk-Eye metadata"):
+            stadium = load_json(file)["Stadium"]
+            return stadium["PitchLength"], stadium.get("PitchWidth")
+    if file := find_meta(source, rb"<pitch>"):
+        with parsing([file], "Hawk-Eye metadata"):
+            root = etree.parse(document(file))
+            return root.findtext(".//pitch/length"), root.findtext(".//pitch/width")
+    return None, None
+
+
+def _add(file: File, metadata: Metadata, sightings: TrackBuilder) -> None:
+    check_size(file, MAX_MINUTE_BYTES)
+    minute: _Minute = streams.json_document(file, _Minute)
+    sides: dict[str, Team] = {str(team.id): TEAMS[not team.home] for team in minute.details.teams}
+    for team in minute.details.teams:
+        metadata.teams.setdefault(sides[str(team.id)], club(team.name, team.id))
+    for player in minute.details.players:
+        if str(player.id) not in sightings.by_id:
+            side, keeper = sides[str(player.team_id)], player.role.name == "Goalkeeper"
+            sightings.enrol(person(side, player.jersey_number, player.id, keeper=keeper))
+    if not (period := minute.sequences.segment):
+        sightings.outside(len(minute.samples.ball))
+        return
+    # Not from the match minute, which the next period repeats after added time.
+    began = {segment.segment: segment.startTimeUTC for segment in minute.segments}[period]
+    metadata.date, start = began.date(), (minute.time.startUTC - began).total_seconds()
+
+    people, balls = minute.samples.people, minute.samples.ball
+    rows, samples = streams.flatten([one.centroid for one in people])
+    known = sightings.by_id.get
+    who = [
+        known(str(one.person_id), BYSTANDER) if one.role.name in _PLAYERS else BYSTANDER
+        for one in people
+    ]
+    owners = [sides.get(str(ball.possession and ball.possession.team_id)) for ball in balls]
+    for own, index, possession in (
+        (samples, np.array(who, np.int32)[rows], NOBODY),
+        (balls, BALL, side_of(owners, *TEAMS)),
+    ):
+        xy = streams.points([sample.pos or streams.NOWHERE for sample in own])
+        sightings.add_timed(period, start + streams.member(own, "time"), index, xy, possession)
+
+
+def read(source: Source) -> Recording:
+    metadata = Metadata(size=_size(source))
+    sightings = TrackBuilder(source, metadata)
+    for file in source.with_role("tracking"):
+        with parsing([file], "Hawk-Eye's ball or centroid samples"):
+            _add(file, metadata, sightings)
+    return sightings.recording()
+
+
+READS = {
+    "hawkeye": Provider(
+        read,
+        {
+            "tracking": "each minute's ball and centroids files, in any order",
+            "meta": "optional JSON or XML, for the pitch's size",
+        },
+    )
+}

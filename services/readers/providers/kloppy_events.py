@@ -1,0 +1,169 @@
+"""kloppy's event datasets as the common event table, with the feed's own line-ups."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from models.domain.lineups import named_the_other_way
+from models.domain.match import EVENT_SCHEMA
+from models.domain.pitch import Pitch
+from models.domain.types import Flags, Times
+from models.sports import Sport
+from services.readers.parsing.source import Source
+from services.readers.tables.clock import nominal_starts
+from services.readers.tables.metadata import Metadata, day, distinct_ids, from_kloppy
+
+if TYPE_CHECKING:
+    from kloppy.domain import EventDataset
+
+CLOCKS_APART = 30.0  # s between an event's wall clock and its match clock before the first is wrong
+LONGEST_EVENT = 60.0  # s
+_IN_SUBTYPE = ("SetPieceQualifier", "GoalkeeperQualifier", "DuelQualifier", "CardQualifier")
+# StatsBomb's for a shot that the keeper does not touch, and Datafactory's plurals.
+_RENAMED = {"Goal Keeper": "shot faced", "clearances": "clearance", "offsides": "offside"}
+
+
+@dataclass(frozen=True)
+class Feed:
+    events: pl.DataFrame  # in metres, the home team attacking +x
+    metadata: Metadata
+
+
+def _words(name: str) -> str:
+    """`TacklingGame` and `TACKLING_GAME` are both `tackling game`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def _kind(event: Any) -> tuple[str, str | None]:
+    qualifiers = event.qualifiers or []
+    crossed = any(getattr(q.value, "name", None) == "CROSS" for q in qualifiers)
+    parts = [q.value.name for q in qualifiers if type(q).__name__ in _IN_SUBTYPE and q.value]
+    parts += [event.result.name] if event.result else []
+    name = str(event.event_name)
+    kind = "cross" if crossed and name == "pass" else _RENAMED.get(name, _words(name))
+    return kind or "event", "-".join(map(_words, parts)) or None
+
+
+def _moment(event: Any, periods: list[Any], sport: Sport) -> tuple[int, float]:
+    """An event's period, and its seconds since that began."""
+    raw, own, seconds = event.raw_event, event.period, event.timestamp.total_seconds()
+    if hasattr(raw, "time_min"):  # Opta stamps an event edited later with that day, not its minute
+        clock = 60 * raw.time_min + raw.time_sec - nominal_starts(sport, own.id)[0]
+        return own.id, clock if abs(seconds - clock) > CLOCKS_APART and clock >= 0 else seconds
+    if isinstance(raw, dict) and "subtypes" in raw:  # Metrica's are on the tracking file's clock
+        at = own.start_timestamp + event.timestamp
+        for period in periods:
+            if period.start_timestamp <= at <= period.end_timestamp:
+                return period.id, (at - period.start_timestamp).total_seconds()
+    return own.id, seconds
+
+
+def _first(event: Any, *names: str) -> Any:
+    return next((value for n in names if (value := getattr(event, n, None)) is not None), None)
+
+
+def _row(event: Any, period: int, start: float) -> tuple[Any, ...]:
+    end = _first(event, "receive_timestamp", "end_timestamp")
+    lasts = (end - event.timestamp).total_seconds() if end is not None else 0
+    target = _first(event, "receiver_coordinates", "end_coordinates", "result_coordinates")
+    receiver = _first(event, "receiver_player", "replacement_player")
+    return (
+        event.team.ground.value if event.team else None,
+        *_kind(event),
+        period,
+        None,
+        round(start, 6),
+        None,
+        round(start + lasts, 6) if 0 < lasts <= LONGEST_EVENT else None,
+        *(str(player.player_id) if player else None for player in (event.player, receiver)),
+        *(getattr(point, axis, None) for point in (event.coordinates, target) for axis in "xy"),
+    )
+
+
+def _to_metres(points: Times, system: Any, pitch: Pitch) -> Times:
+    """For any array whose last axis is x and y."""
+    from kloppy.domain import Point, VerticalOrientation
+
+    box, size = system.pitch_dimensions, np.array([pitch.length, pitch.width])
+    low = np.array([box.x_dim.min, box.y_dim.min])
+    fraction = (points - low) / (np.array([box.x_dim.max, box.y_dim.max]) - low)
+    metres = fraction * size
+    if box.standardized:  # the boxes are at fixed coordinates, so the scale changes along the pitch
+        knots = np.linspace(0, 1, 241)
+        corners = zip(
+            np.linspace(box.x_dim.min, box.x_dim.max, len(knots)).tolist(),
+            np.linspace(box.y_dim.min, box.y_dim.max, len(knots)).tolist(),
+            strict=True,
+        )
+        real = [box.to_metric_base(Point(x, y), pitch.length, pitch.width) for x, y in corners]
+        bends = np.array([(point.x, point.y) for point in real]) - knots[:, None] * size
+        for axis in range(2):
+            metres[..., axis] += np.interp(fraction[..., axis], knots, bends[:, axis])
+    downwards = system.vertical_orientation == VerticalOrientation.TOP_TO_BOTTOM
+    return np.asarray((metres - size / 2) * (1, -1 if downwards else 1))
+
+
+def _placeholders(points: Times, events: pl.DataFrame, box: Any) -> Flags:
+    """Opta and Wyscout put an unknown place on a corner flag."""
+    low, high = (box.x_dim.min, box.y_dim.min), (box.x_dim.max, box.y_dim.max)
+    flagged = ((points == low).all(2) | (points == high).all(2)) & box.standardized
+    flagged[:, 0] &= ~events["subtype"].str.contains("corner").fill_null(False).to_numpy()
+    return np.asarray(flagged)
+
+
+def _backwards(events: pl.DataFrame, x: Times, orientation: str, swapped: bool) -> Flags:
+    """Events given with the home team attacking −x."""
+    if orientation == "ACTION_EXECUTING_TEAM":
+        return events["team"].eq_missing("away").to_numpy()
+    # The flag is the first half's, if there is one, and teams toss again before extra time.
+    flagged = (pl.col("period") % 2 == (orientation == "AWAY_HOME")) != swapped
+    shot = (pl.col("type") == "shot") & pl.col("subtype").ne_missing("own goal")
+    towards = pl.col("x").fill_nan(0).sign() * (2 * (pl.col("team") == "home") - 1)
+    votes = towards.filter(shot).sum().over("period")
+    turned = pl.when(votes != 0).then(votes < 0).otherwise(flagged)
+    return events.with_columns(x=x).select(turned).to_series().to_numpy()
+
+
+def _in_metres(events: pl.DataFrame, meta: Any, pitch: Pitch, swapped: bool) -> pl.DataFrame:
+    places = ["start_x", "start_y", "end_x", "end_y"]
+    points = events[places].to_numpy().astype(np.float64).reshape(-1, 2, 2)
+    points[_placeholders(points, events, meta.coordinate_system.pitch_dimensions)] = np.nan
+    points = _to_metres(points, meta.coordinate_system, pitch)
+    points[_backwards(events, points[:, 0, 0], meta.orientation.name, swapped)] *= -1
+    shots = (events["type"] == "shot").to_numpy()  # kloppy ends Impect's 100 m from the centre
+    points[shots, 1, 0] = points[shots, 1, 0].clip(-pitch.length / 2, pitch.length / 2)
+    columns = pl.DataFrame(points.reshape(-1, 4).round(2), places, orient="row").fill_nan(None)
+    return events.with_columns(*columns.cast(pl.Float32))
+
+
+def feed(dataset: "EventDataset", home_id: str | None, pitch: Pitch, source: Source) -> Feed:
+    """`home_id` corrects kloppy's home team, and `options.team_names` corrects both."""
+    meta = dataset.metadata
+    clubs = sorted(meta.teams, key=lambda team: team.ground.value != "home")
+    swapped = str(clubs[1].team_id) == home_id
+    names = [club.name for club in clubs][:: -1 if swapped else 1]
+    if swapped := swapped != named_the_other_way(names, source.options.team_names):
+        clubs[0].ground, clubs[1].ground = clubs[1].ground, clubs[0].ground
+        clubs.reverse()
+    metadata = from_kloppy(clubs)
+    metadata.players, metadata.date = distinct_ids(metadata.players), day(meta.date)
+
+    timed = [event for event in dataset.events if event.period and event.timestamp is not None]
+    source.quality.note(
+        "event_times", "dropped", len(dataset.events) - len(timed), "events outside every period"
+    )
+    moments = [(event, *_moment(event, meta.periods, source.sport)) for event in timed]
+    moved = sum(abs(event.timestamp.total_seconds() - start) > 1 for event, _, start in moments)
+    detail = "events whose time stamp is far from the match clock, which was used instead"
+    source.quality.note("event_wall_clock", "repaired", moved, detail)
+    events = pl.DataFrame([_row(*moment) for moment in moments], EVENT_SCHEMA, orient="row")
+    unnamed = len(events.filter(pl.col("from").is_null(), pl.col("type").is_in(["pass", "shot"])))
+    detail = "passes and shots by nobody in the lineups, which may be another match's"
+    source.quality.note("event_actors", "missing", unnamed, detail)
+    ids = {str(player.provider_id): player.id for player in metadata.players}
+    events = events.with_columns(pl.col("from", "to").replace(ids))
+    events = _in_metres(events, meta, pitch, swapped)
+    return Feed(events.sort("period", "start_time", maintain_order=True), metadata)

@@ -1,0 +1,136 @@
+"""PFF FC (Gradient Sports): a JSON line for each video frame, with raw and smoothed positions.
+
+The smoothing runs on across the break, and draws each team towards its other end. So the raw
+positions are taken for a few seconds either side of it, and the smoothed ones elsewhere.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from models.domain.match import Recording
+from models.domain.types import TEAMS
+from services.readers.parsing import streams
+from services.readers.parsing.documents import load_json, parsing
+from services.readers.parsing.source import File, Provider, Source
+from services.readers.tables.metadata import Metadata, club, day, find_meta, person
+from services.readers.tables.track_builder import TrackBuilder, side_of
+
+WHAT = "PFF tracking"
+BLENDED = 120  # frames on each side of a break
+_ABSENT = msgspec.Raw(b"null")
+
+
+class _Object(streams.Record, rename="camel"):
+    jersey_num: int | None = None
+    x: float | None = None
+    y: float | None = None
+
+
+class _Event(streams.Record):
+    home_ball: bool | None = None
+
+
+class _Frame(streams.Record):
+    period: int | None
+    periodElapsedTime: float | None
+    homePlayersSmoothed: list[_Object] | None
+    awayPlayersSmoothed: list[_Object] | None
+    ballsSmoothed: _Object | list[_Object] | None = None
+    game_event: _Event | None = None
+    homePlayers: msgspec.Raw = _ABSENT
+    awayPlayers: msgspec.Raw = _ABSENT
+    balls: msgspec.Raw = _ABSENT
+
+
+def _match(match: Any) -> Metadata:
+    pitch = ((match.get("stadium") or {}).get("pitches") or [{}])[0]
+    metadata = Metadata(size=(pitch.get("length"), pitch.get("width")), date=day(match.get("date")))
+    for team in TEAMS:
+        metadata.teams[team] = club(match[f"{team}Team"]["name"], match[f"{team}Team"]["id"])
+    for period, flag in ((1, "homeTeamStartLeft"), (3, "homeTeamStartLeftExtraTime")):
+        if (left := match.get(flag)) is not None:
+            metadata.home_direction[period] = "+x" if left else "-x"
+            metadata.home_direction[period + 1] = "-x" if left else "+x"
+    return metadata
+
+
+def _metadata(source: Source) -> Metadata:
+    if not (file := find_meta(source, rb'"homeTeam"')):
+        return Metadata()
+    with parsing([file], "PFF metadata"):
+        content = load_json(file)
+        metadata = _match(content[0] if isinstance(content, list) else content)
+    if file := find_meta(source, rb'"positionGroupType"'):
+        sides = {own.provider_id: team for team, own in metadata.teams.items()}
+        with parsing([file], "this match's PFF roster"):
+            for entry in load_json(file):
+                team, player = sides[str(entry["team"]["id"])], entry["player"]
+                keeper = entry["positionGroupType"] == "GK"
+                metadata.players.append(
+                    person(team, entry["shirtNumber"], player["id"], player.get("nickname"), keeper)
+                )
+    return metadata
+
+
+def _ball(frame: _Frame) -> object:
+    ball = frame.ballsSmoothed or streams.NOWHERE
+    return ball[0] if isinstance(ball, list) else ball
+
+
+def _unsmooth(frame: _Frame) -> None:
+    decode = msgspec.json.Decoder(list[_Object] | None, strict=False).decode
+    frame.homePlayersSmoothed = decode(frame.homePlayers) or frame.homePlayersSmoothed
+    frame.awayPlayersSmoothed = decode(frame.awayPlayers) or frame.awayPlayersSmoothed
+    frame.ballsSmoothed = decode(frame.balls) or frame.ballsSmoothed
+
+
+def _frames(file: File, sightings: TrackBuilder) -> Iterator[list[_Frame]]:
+    """The last of each batch are held back, since a break may follow them."""
+    held: list[_Frame] = []
+    blended = 0  # frames from the first of `held` that a break before them reaches
+    for batch in streams.json_records(file, _Frame, WHAT):
+        timed = [frame for frame in batch if frame.period and frame.periodElapsedTime is not None]
+        sightings.outside(len(batch) - len(timed))
+        frames = held + timed
+        raw = np.arange(len(frames)) < blended
+        for at in (np.flatnonzero(np.diff(streams.member(frames, "period"))) + 1).tolist():
+            raw[max(0, at - BLENDED) : at + BLENDED], blended = True, at + BLENDED
+        for at in np.flatnonzero(raw).tolist():
+            _unsmooth(frames[at])
+        ready, held = frames[:-BLENDED], frames[-BLENDED:]
+        blended -= len(ready)
+        yield ready
+    yield held
+
+
+def _add(frames: list[_Frame], sightings: TrackBuilder) -> None:
+    sightings.add_frames(
+        streams.member(frames, "period"),
+        streams.member(frames, "periodElapsedTime"),
+        streams.points([_ball(frame) for frame in frames]),
+        side_of([frame.game_event and frame.game_event.home_ball for frame in frames], True, False),
+    )
+    rows, people = streams.flatten(
+        [team or [] for f in frames for team in (f.homePlayersSmoothed, f.awayPlayersSmoothed)]
+    )
+    who = sightings.wearing(rows % 2, streams.member(people, "jersey_num"))
+    sightings.add(rows // 2, who, streams.points(people), streams.places(rows))
+
+
+def read(source: Source) -> Recording:
+    sightings = TrackBuilder(source, _metadata(source))
+    for file in source.with_role("tracking"):
+        with parsing([file], WHAT):
+            for frames in _frames(file, sightings):
+                _add(frames, sightings)
+    return sightings.recording()
+
+
+READS = {
+    "pff": Provider(
+        read, {"tracking": "the JSONL frames", "meta": "optional: the metadata and the roster JSON"}
+    )
+}

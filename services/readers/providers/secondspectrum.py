@@ -1,0 +1,99 @@
+"""Second Spectrum: a JSON line for each frame, and metadata as JSON or XML."""
+
+import re
+
+from lxml import etree
+
+from models.domain.match import Recording
+from models.domain.types import TEAMS
+from services.readers.parsing import streams
+from services.readers.parsing.documents import document, load_json, parsing
+from services.readers.parsing.source import Provider, Source
+from services.readers.tables.metadata import Metadata, club, day, find_meta, person
+from services.readers.tables.track_builder import TrackBuilder, side_of
+
+WHAT = "Second Spectrum tracking"
+UNSEEN = -10  # the height of a ball that is not tracked
+
+
+class _Person(streams.Record, rename="camel"):
+    number: int | None
+    xyz: streams.JsonPoint | None
+    player_id: str | int | None = None
+
+
+class _Point3(streams.JsonPoint):
+    z: float | None = None
+
+
+class _Ball(streams.Record):
+    xyz: _Point3 | None = None
+
+
+class _Frame(streams.Record, rename="camel"):
+    period: int
+    game_clock: float
+    home_players: list[_Person] | None
+    away_players: list[_Person] | None
+    ball: _Ball | None = None
+    last_touch: str | None = None
+
+
+def _metadata(source: Source) -> Metadata:
+    metadata = Metadata()
+    if file := find_meta(source, rb"fPitchXSizeMeters"):
+        with parsing([file], "Second Spectrum metadata"):
+            [match] = etree.parse(document(file)).iter("match")
+            metadata.size = match.get("fPitchXSizeMeters"), match.get("fPitchYSizeMeters")
+            metadata.date = day(match.get("dtDate"))
+    if file := find_meta(source, rb'"homePlayers"|"pitchLength"'):
+        with parsing([file], "Second Spectrum metadata"):
+            match = load_json(file)
+            match = match.get("data", match)
+            if "pitchLength" in match:
+                metadata.size = match["pitchLength"], match.get("pitchWidth")
+            if match.get("year"):
+                metadata.date = day("{year:04}-{month:02}-{day:02}".format_map(match))
+            names = re.match(r"(.+?) - (.+?)(?: :|$)", match.get("description") or "")
+            for at, team in enumerate(TEAMS):
+                metadata.teams[team] = club(names and names[at + 1], match.get(f"{team}OptaId"))
+                metadata.players += [
+                    person(
+                        team, p["number"], p.get("optaId"), p.get("name"), p.get("position") == "GK"
+                    )
+                    for p in match.get(f"{team}Players", [])
+                ]
+            for period in match.get("periods", []):
+                if (forward := period.get("homeAttPositive")) is not None:
+                    metadata.home_direction[int(period["number"])] = "+x" if forward else "-x"
+    return metadata
+
+
+def _add(frames: list[_Frame], sightings: TrackBuilder) -> None:
+    balls = [(frame.ball and frame.ball.xyz) or _Point3() for frame in frames]
+    sightings.add_frames(
+        streams.member(frames, "period"),
+        streams.member(frames, "game_clock"),
+        streams.points([streams.NOWHERE if ball.z == UNSEEN else ball for ball in balls]),
+        side_of([frame.last_touch for frame in frames], *TEAMS),
+    )
+    lists = [team or [] for frame in frames for team in (frame.home_players, frame.away_players)]
+    rows, people = streams.flatten(lists)
+    who = sightings.wearing(rows % 2, streams.member(people, "number"))
+    sightings.identify(who, lambda at: people[at].player_id)
+    xy = streams.points([player.xyz or streams.NOWHERE for player in people])
+    sightings.add(rows // 2, who, xy, streams.places(rows))
+
+
+def read(source: Source) -> Recording:
+    sightings = TrackBuilder(source, _metadata(source))
+    streams.each_batch(source, _Frame, WHAT, lambda frames: _add(frames, sightings))
+    return sightings.recording()
+
+
+READS = {
+    "secondspectrum": Provider(
+        read,
+        {"tracking": "the JSONL frames", "meta": "optional: the JSON metadata, the XML, or both"},
+    )
+}

@@ -1,0 +1,116 @@
+"""SkillCorner's broadcast tracking. Old frames have `data`, and new ones `player_data`."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from models.domain.match import Recording
+from models.domain.types import TEAMS
+from services.readers.parsing import streams
+from services.readers.parsing.documents import load_json, parsing
+from services.readers.parsing.source import Provider, Source
+from services.readers.parsing.table import seconds
+from services.readers.tables.clock import nominal_starts
+from services.readers.tables.metadata import Metadata, club, day, full_name, need_meta, person
+from services.readers.tables.track_builder import (
+    AWAY_UNKNOWN,
+    BALL,
+    BYSTANDER,
+    HOME_UNKNOWN,
+    TrackBuilder,
+    side_of,
+)
+
+WHAT = "SkillCorner tracking"
+_GROUPS = {"home team": HOME_UNKNOWN, "away team": AWAY_UNKNOWN, "balls": BALL}
+_KEEPER = 0  # a role's id
+
+
+class _Object(streams.Record):
+    x: float | None = None
+    y: float | None = None
+    player_id: int | None = None
+    trackable_object: int | None = None
+    group_name: str | None = None
+    track_id: int | None = None
+
+
+class _Possession(streams.Record):
+    group: str | None = None
+
+
+class _Frame(streams.Record):
+    period: int | None
+    time: str | None = None
+    timestamp: str | None = None
+    possession: _Possession | None = None
+    data: list[_Object] | None = None
+    player_data: list[_Object] | None = None
+    ball_data: _Object | None = None
+
+
+def _metadata(match: Any) -> tuple[Metadata, dict[int | None, int]]:
+    """And who each tracked object is, by its number in old files."""
+    size = match.get("pitch_length"), match.get("pitch_width")
+    metadata, objects = Metadata(size=size, date=day(match.get("date_time"))), {}
+    for team in TEAMS:
+        own = match[f"{team}_team"]
+        metadata.teams[team] = club(own.get("name"), own["id"])
+        for player in match["players"]:
+            if player["team_id"] == own["id"]:
+                objects[player.get("trackable_object")] = len(metadata.players)
+                name = full_name(player.get("first_name"), player.get("last_name"))
+                keeper = (player.get("player_role") or {}).get("id") == _KEEPER
+                metadata.players.append(person(team, player["number"], player["id"], name, keeper))
+    for period, side in enumerate(match.get("home_team_side") or [], 1):
+        metadata.home_direction[period] = "+x" if side == "left_to_right" else "-x"
+    objects[(match.get("ball") or {}).get("trackable_object")] = BALL
+    objects.pop(None, None)
+    return metadata, objects
+
+
+def _add(
+    batch: list[_Frame], objects: dict[int | None, int], sightings: TrackBuilder, source: Source
+) -> None:
+    frames = [frame for frame in batch if frame.period and (frame.time or frame.timestamp)]
+    sightings.outside(len(batch) - len(frames))
+    period = streams.member(frames, "period")
+    time = seconds(pl.Series([f.time or f.timestamp for f in frames], dtype=pl.String)).to_numpy()
+    for number in np.unique(period).clip(max=99):  # the clock is the match's, and runs on
+        time = time - (period == number) * nominal_starts(source.sport, int(number))[0]
+    sightings.add_frames(
+        period,
+        time,
+        streams.points([frame.ball_data or streams.NOWHERE for frame in frames]),
+        side_of([f.possession and f.possession.group for f in frames], "home team", "away team"),
+    )
+    rows, seen = streams.flatten([frame.data or frame.player_data or [] for frame in frames])
+    who = [
+        objects.get(one.trackable_object, _GROUPS.get(one.group_name or "", BYSTANDER))
+        if one.player_id is None
+        else sightings.listed(str(one.player_id))
+        for one in seen
+    ]
+    sightings.add(
+        rows,
+        np.array(who, np.int32),
+        streams.points(seen),
+        np.nan_to_num(streams.member(seen, "track_id")),
+    )
+
+
+def read(source: Source) -> Recording:
+    meta = need_meta(source, rb'"trackable_object"|"home_team_score"', "SkillCorner's match file")
+    with parsing([meta], "SkillCorner's match file"):
+        metadata, objects = _metadata(load_json(meta))
+    sightings = TrackBuilder(source, metadata)
+    streams.each_batch(source, _Frame, WHAT, lambda batch: _add(batch, objects, sightings, source))
+    return sightings.recording()
+
+
+READS = {
+    "skillcorner": Provider(
+        read, {"tracking": "the JSON or JSONL frames, old or new", "meta": "the match JSON"}
+    )
+}

@@ -1,0 +1,102 @@
+"""Sportec's XML for the DFL: a set of frames for each person and period."""
+
+from xml.parsers import expat
+
+import numpy as np
+import polars as pl
+from lxml import objectify
+
+from models.domain.match import Recording
+from services.readers.parsing.documents import document, opened, parsing
+from services.readers.parsing.source import File, Provider, Source
+from services.readers.tables.metadata import Metadata, day, from_kloppy, need_meta, person
+from services.readers.tables.track_builder import BALL, BYSTANDER, TrackBuilder, side_of
+
+RATE = 25
+# Each period and the number of its first frame.
+SECTIONS = {
+    "firstHalf": (1, 10_000),
+    "secondHalf": (2, 100_000),
+    "firstHalfExtra": (3, 200_000),
+    "secondHalfExtra": (4, 250_000),
+}
+_BATCH = 100_000
+
+
+def _metadata(file: File) -> Metadata:
+    from kloppy.infra.serializers.event.sportec.deserializer import _team_from_xml_elm
+
+    with parsing([file], "Sportec's match information"):
+        match = objectify.fromstring(document(file).read_bytes()).MatchInformation
+        metadata = from_kloppy(map(_team_from_xml_elm, match.Teams.iterchildren("Team")))
+        if (ground := match.find("Environment")) is not None:
+            metadata.size = ground.get("PitchX"), ground.get("PitchY")
+        metadata.date = day(match.General.get("KickoffTime"))
+    return metadata
+
+
+class _FrameSets:
+    """Takes the parser's elements one by one; a tree of a match would fill many gigabytes."""
+
+    def __init__(self, metadata: Metadata, sightings: TrackBuilder) -> None:
+        self._sightings = sightings
+        self._sides = {club.provider_id: team for team, club in metadata.teams.items()}
+        self._set: dict[str, str] = {}
+        self._cells: list[str | None] = []
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "Frame":
+            get = attributes.get
+            self._cells += (attributes["N"], get("X"), get("Y"), get("BallPossession"))
+            if len(self._cells) > 4 * _BATCH:
+                self.flush()
+        elif tag == "FrameSet":
+            self.flush()
+            self._set = attributes
+
+    def _who(self) -> int:
+        team, own = self._set["TeamId"], self._set["PersonId"]
+        if team.upper() == "BALL":
+            return BALL
+        if own in self._sightings.by_id or (team.startswith("DFL-CLU") and team not in self._sides):
+            return self._sightings.listed(own)
+        if team in self._sides:
+            return self._sightings.enrol(person(self._sides[team], None, own))
+        return BYSTANDER
+
+    def flush(self) -> None:
+        cells, self._cells = self._cells, []
+        if not cells:
+            return
+        values = pl.Series(cells, dtype=pl.String).replace("", None).cast(pl.Float64).to_numpy()
+        frame, x, y, owner = values.reshape(-1, 4).T
+        who = self._who()
+        if (section := SECTIONS.get(self._set["GameSection"])) is None:
+            self._sightings.outside(len(frame) if who == BALL else 0)
+            return
+        xy, possession = np.stack([x, y], 1).astype(np.float32), side_of(owner, 1, 2)
+        self._sightings.add_timed(section[0], (frame - section[1]) / RATE, who, xy, possession)
+
+
+def read(source: Source) -> Recording:
+    metadata = _metadata(need_meta(source, rb"<MatchInformation", "Sportec's match information"))
+    sightings = TrackBuilder(source, metadata)
+    for file in source.with_role("tracking"):
+        with parsing([file], "Sportec's positions"), opened(file) as data:
+            sets, parser = _FrameSets(metadata, sightings), expat.ParserCreate()
+            parser.StartElementHandler = sets.start
+            parser.ParseFile(data)
+            sets.flush()
+    return sightings.recording()
+
+
+READS = {
+    "sportec": Provider(
+        read,
+        {
+            "tracking": "the positions XML",
+            "meta": "the match information XML",
+            "events": "optional XML",
+        },
+    )
+}

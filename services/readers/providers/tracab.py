@@ -1,0 +1,134 @@
+"""Tracab: frames as DAT or JSON in centimetres, and metadata as XML or JSON.
+
+A DAT line is `frame:team,track,shirt,x,y,speed;...:x,y,z,speed,H or A,status;:`.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from models.domain.match import Recording
+from models.domain.types import Floats, Ints, Times
+from services.readers.parsing import streams
+from services.readers.parsing.delimited import text_lines
+from services.readers.parsing.documents import head, opened, parsing
+from services.readers.parsing.source import File, Provider, Source
+from services.readers.tables.metadata import Metadata, frame_spans, from_kloppy, need_meta
+from services.readers.tables.track_builder import TrackBuilder, in_periods, side_of
+
+WHAT = "Tracab tracking"
+HOME, AWAY = 1, 0
+_PERSON = dict.fromkeys(["team", "track", "shirt"], pl.Int32) | dict.fromkeys(
+    ["x", "y", "speed"], pl.Float32
+)
+
+
+@dataclass(frozen=True)
+class _Batch:
+    frame: Times
+    ball: Floats
+    owner: Any
+    rows: Ints
+    team: Ints
+    track: Ints
+    shirt: Ints
+    xy: Floats
+
+
+def _dat(file: File) -> Iterator[_Batch]:
+    for lines in text_lines(file, WHAT):
+        frame, people, ball = lines.text.str.split_exact(":", 2).struct.unnest()
+        lines.refuse(ball.is_null())
+        x, y, _, _, owner = ball.str.split_exact(",", 4).struct.unnest()
+        rows, table = lines.people(people, _PERSON)
+        present = ball.str.strip_chars(";") != ""
+        lines.refuse(present & owner.is_null())
+        yield _Batch(
+            lines.floats(frame, needed=True),
+            np.stack([lines.floats(v.set(~present, "")) for v in (x, y)], 1).astype(np.float32),
+            owner.to_numpy(),
+            rows,
+            table["team"].to_numpy(),
+            table["track"].to_numpy(),
+            table["shirt"].to_numpy(),
+            table.select("x", "y").to_numpy(order="c"),
+        )
+
+
+class _Person(streams.Record, rename="pascal"):
+    team: int
+    jersey_number: int
+    x: float | None
+    y: float | None
+
+
+class _Ball(streams.Record, rename="pascal"):
+    x: float | None = None
+    y: float | None = None
+    ball_owning_team: str | None = None
+
+
+class _Frame(streams.Record, rename="pascal"):
+    frame_count: int
+    player_positions: list[_Person] | None = None
+    ball_position: list[_Ball] | None = None
+
+
+def _json(file: File) -> Iterator[_Batch]:
+    items = streams.json_list(file, "FrameData")
+    for frames in streams.json_items(file, items, _Frame, WHAT):
+        balls = [(frame.ball_position or [_Ball()])[0] for frame in frames]
+        rows, people = streams.flatten([frame.player_positions or [] for frame in frames])
+        yield _Batch(
+            streams.member(frames, "frame_count"),
+            streams.points(balls),
+            [ball.ball_owning_team for ball in balls],
+            rows,
+            streams.member(people, "team", np.int32),
+            streams.places(rows),
+            streams.member(people, "jersey_number", np.int32),
+            streams.points(people),
+        )
+
+
+def _metadata(file: File) -> tuple[Metadata, dict[int, tuple[float, float]], float]:
+    from kloppy.infra.serializers.tracking.tracab.parsers import get_metadata_parser
+
+    with parsing([file], "Tracab metadata"), opened(file) as data:
+        parser = get_metadata_parser(data)
+        metadata, rate = from_kloppy(parser.extract_lineups()), parser.extract_frame_rate()
+        spans = frame_spans(parser.extract_periods(), rate)
+        with suppress(LookupError, AttributeError, ValueError, TypeError):
+            metadata.size = parser.extract_pitch_dimensions()
+        with suppress(LookupError, AttributeError, ValueError):
+            metadata.date = parser.extract_date().date()
+    return metadata, spans, rate
+
+
+def read(source: Source) -> Recording:
+    meta = need_meta(source, rb"Phase1StartFrame|iStartFrame", "Tracab's metadata file")
+    metadata, spans, rate = _metadata(meta)
+    sightings = TrackBuilder(source, metadata)
+    for file in source.with_role("tracking"):
+        with parsing([file], WHAT):
+            for batch in _json(file) if head(file).startswith(b"{") else _dat(file):
+                period, time = in_periods(batch.frame, spans, rate)
+                live, owner = period > 0, side_of(batch.owner, "H", "A")
+                sightings.outside(int((~live).sum()))
+                sightings.add_frames(period[live], time[live], batch.ball[live], owner[live])
+                own = slice(None) if live.all() else live[batch.rows]
+                who = sightings.wearing(side_of(batch.team[own], HOME, AWAY), batch.shirt[own])
+                rows = (np.cumsum(live) - 1)[batch.rows[own]]
+                sightings.add(rows, who, batch.xy[own], batch.track[own])
+    return sightings.recording("cm")
+
+
+READS = {
+    "tracab": Provider(
+        read, {"tracking": "the DAT or JSON frames", "meta": "the XML or JSON metadata"}
+    )
+}

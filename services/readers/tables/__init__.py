@@ -1,0 +1,1 @@
+"""The common schema's tables, and building tracks from a provider's rows."""

@@ -1,0 +1,175 @@
+"""Table 1 of the space paper: a row for each event."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from models.domain.match import EVENT_SCHEMA, Player, Recording, period_slices
+from models.domain.quality import quoted_list
+from models.domain.types import NOBODY, Ints, Times
+from services.core.errors import LimitError
+from services.readers.parsing.formats import Sheet, missing_column, open_sheet
+from services.readers.parsing.source import Source
+from services.readers.parsing.table import Table, find, key
+from services.readers.tables.clock import nominal_starts
+from services.readers.tables.coordinates import Axes, check_plausible
+from services.readers.tables.names import find_players
+from services.readers.tables.tracking import FileTracks, periods, teams
+
+HEADERS = {
+    "team": "Team",
+    "type": "Type",
+    "subtype": "Subtype",
+    "period": "Period",
+    "start_frame": "Start Frame",
+    "start_time": "Start Time [s]",
+    "end_frame": "End Frame",
+    "end_time": "End Time [s]",
+    "from": "From",
+    "to": "To",
+    "start_x": "Start X",
+    "start_y": "Start Y",
+    "end_x": "End X",
+    "end_y": "End Y",
+}
+Found = dict[str, str | None]
+
+
+def _floats(table: Table, column: str | None) -> Times:
+    return table.numbers(column).cast(pl.Float64).to_numpy(writable=True)
+
+
+def _seconds(table: Table, column: str | None) -> Times:
+    return table.numbers(column, clock=True).cast(pl.Float64).to_numpy(writable=True)
+
+
+def _clock_starts(
+    period: Ints, time: Times, recording: Recording, starts: dict[int, float], source: Source
+) -> Times:
+    """Events may be on the tracking's clock, the period's or the match's: take what fits best."""
+    subtract = np.zeros(len(time))
+    for number, rows in period_slices(recording.period):
+        own, first, last = period == number, recording.time[rows][0], recording.time[rows][-1]
+        choices = np.array([starts[number], 0, *nominal_starts(source.sport, number)])
+        shifted = time[own] - choices[:, None]
+        subtract[own] = choices[((shifted >= first - 1) & (shifted <= last + 1)).sum(1).argmax()]
+    return subtract
+
+
+def _times(
+    table: Table,
+    found: Found,
+    edge: str,
+    period: Ints,
+    rows: FileTracks,
+    subtract: Times,
+    own: Times,
+) -> Times:
+    """An event's time, or else the time of the tracking's row that its frame counts to."""
+    time, frame = _seconds(table, found[f"{edge}_time"]), _floats(table, found[f"{edge}_frame"])
+    by_frame = np.isnan(time) & ~np.isnan(frame)
+    time -= subtract
+    if column := found[f"{edge}_frame"]:
+        row = np.clip(np.nan_to_num(frame), 0, len(rows.time) - 1).astype(np.intp)
+        bad = by_frame & ((row != frame) | (rows.period[row] != period))
+        if edge == "start":
+            cause = f"is not a row of {rows.file.name} in that period, counting from 0"
+            table.refuse(pl.Series(bad), column, cause)
+        time = np.where(by_frame & ~bad, rows.time[row] - own, time)
+    return np.round(time, 6)
+
+
+def note_unknown(names: pl.Series, source: Source) -> None:
+    detail = (
+        f"names not in the tracking: {quoted_list(names.unique(maintain_order=True).to_list())}"
+    )
+    source.quality.note("event_players", "missing", len(names), detail)
+
+
+def _players(names: pl.Series, team: pl.Series, players: list[Player], source: Source) -> pl.Series:
+    """Player ids. A name that the tracking does not know stays as it is."""
+    index = find_players(names, players, team)
+    if players:
+        note_unknown(names.filter(index == NOBODY).drop_nulls(), source)
+    ids = {at: player.id for at, player in enumerate(players)}
+    return index.replace_strict(ids, default=None, return_dtype=pl.String).fill_null(names)
+
+
+def read_events(
+    sheet: Sheet,
+    recording: Recording,
+    rows: FileTracks,
+    starts: dict[int, float],
+    axes: Axes,
+    source: Source,
+) -> pl.DataFrame:
+    """`rows` is the tracking file that frames count in; `starts` is its clock's, by period."""
+    if not sheet.headers:
+        return pl.DataFrame(schema=EVENT_SCHEMA)
+    found = {
+        name: find(sheet.file, sheet.headers, key(header), key(name))
+        for name, header in HEADERS.items()
+    }
+    for needed in (["team"], ["type"], ["period"], ["start_time", "start_frame"]):
+        if not any(found[name] for name in needed):
+            raise missing_column(sheet, HEADERS[needed[0]])
+    columns = {header: pl.String for header in found.values() if header}
+    table = sheet.read(columns, source.limits.max_events, "max_events")
+
+    period, team = (
+        periods(table, str(found["period"])),
+        teams(table, found["team"], recording.teams, source.clubs),
+    )
+    kind = table.text(found["type"]).str.to_lowercase()
+    table.refuse(kind.is_null(), str(found["type"]), "stands where a type is needed")
+    subtract = _clock_starts(
+        period, _seconds(table, found["start_time"]), recording, starts, source
+    )
+    own = np.array([starts.get(number, 0.0) for number in period.tolist()])
+    start = _times(table, found, "start", period, rows, subtract, own)
+    column = str(found["start_time"] or found["start_frame"])
+    table.refuse(pl.Series(np.isnan(start)), column, "stands where the event's start is needed")
+    end = _times(table, found, "end", period, rows, subtract, own)
+    early = end < start
+    source.quality.note(
+        "event_ends", "dropped", int(early.sum()), "ends before their event's start"
+    )
+
+    places = ["start_x", "start_y", "end_x", "end_y"]
+    points = np.stack([_floats(table, found[name]) for name in places], 1).astype(np.float32)
+    axes.convert(points.reshape(-1, 2))
+    check_plausible(points[:, :2], sheet.file.name, source.pitch, players=False)
+    events = pl.DataFrame(
+        {
+            "team": team,
+            "type": kind,
+            "subtype": table.text(found["subtype"]).str.to_lowercase(),
+            "period": period,
+            "start_frame": None,
+            "start_time": start,
+            "end_frame": None,
+            "end_time": np.where(early, np.nan, end),
+            "from": _players(table.text(found["from"]), team, recording.players, source),
+            "to": _players(table.text(found["to"]), team, recording.players, source),
+        }
+        | dict(zip(places, points.T, strict=True))
+    )
+    return events.head(len(table)).fill_nan(None).cast(EVENT_SCHEMA)
+
+
+def with_events(
+    recording: Recording, rows: FileTracks, starts: dict[int, float], axes: Axes, source: Source
+) -> Recording:
+    """The recording with the events of every table that was sent."""
+    tables = [recording.events]
+    for file in source.with_role("events"):
+        tables.append(read_events(open_sheet(file), recording, rows, starts, axes, source))
+        if sum(map(len, tables)) > source.limits.max_events:
+            raise LimitError(
+                f"{file.name}: too many events", source.limits.max_events, "max_events"
+            )
+    events = pl.concat(tables).sort("period", "start_time", maintain_order=True)
+    distinct = events.unique(keep="first", maintain_order=True)
+    source.quality.note("event_repeats", "dropped", len(events) - len(distinct), "repeated events")
+    return replace(recording, events=distinct)

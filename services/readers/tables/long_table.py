@@ -1,0 +1,147 @@
+"""The common schema in long form: a row for each player, or the ball, in each frame."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from models.domain.match import Club
+from models.domain.quality import quoted_list
+from models.domain.types import NOBODY, TEAMS, Team
+from services.readers.parsing.formats import Sheet, missing_column
+from services.readers.parsing.source import Source
+from services.readers.parsing.streams import places
+from services.readers.parsing.table import Table, find, key
+from services.readers.tables.merge import distinct_frames
+from services.readers.tables.metadata import Metadata, club, person
+from services.readers.tables.track_builder import BALL, BYSTANDER, HOME_UNKNOWN, TrackBuilder
+from services.readers.tables.tracking import (
+    COORDINATE,
+    PERIOD,
+    TIME,
+    FileTracks,
+    check_people,
+    periods,
+    points,
+    possession_of,
+    timed_rows,
+)
+
+_KEYS = {
+    "period": PERIOD,
+    "time": TIME,
+    "team": ("team", "teamid", "teamname", "side"),
+    "player": (
+        *("shirt", "shirtnumber", "jersey", "jerseynumber", "number"),
+        *("player", "playerid", "id", "objectid", "name", "playername"),
+    ),
+    "name": ("name", "playername", "player"),
+    "x": ("x", "xm"),
+    "y": ("y", "ym"),
+    "ball_x": ("ballx", "discx"),
+    "ball_y": ("bally", "discy"),
+    "possession": ("possession",),
+}
+ROWS_A_FRAME = 25  # for the limit on rows
+_BALLS = ("ball", "disc")
+_OFFICIAL = re.compile(r"refs?\d*$|.*(referee|official|linesm|umpire)")
+_PREFIXED = re.compile(r"(home|away)[\s_-]*(.+)", re.IGNORECASE | re.DOTALL)
+
+
+def is_long(sheet: Sheet) -> bool:
+    wide = any(COORDINATE.fullmatch(header.strip()) for header in sheet.headers)
+    return not wide and not set(_KEYS["x"]).isdisjoint(map(key, sheet.headers))
+
+
+def _no_player(team: str | None, player: str | None) -> int | None:
+    if key(team or "") in _BALLS or key(player or "") in _BALLS:
+        return BALL
+    return BYSTANDER if _OFFICIAL.match(key(team or player or "")) else None
+
+
+def _clubs(names: set[str], sheet: Sheet, source: Source) -> dict[Team, Club]:
+    """For a table that calls its teams by their own names."""
+    given = {key(name): team for team, name in source.options.team_names.items()}
+    known = {given[key(name)]: club(name) for name in names if key(name) in given}
+    spelt = {key(name): name for name in sorted(names)}
+    own = [spelt[name] for name in sorted(spelt.keys() - {*TEAMS, *given})]
+    free = [team for team in TEAMS if team not in spelt and team not in known]
+    if own and len(own) != len(free):
+        raise sheet.file.error(
+            f"its teams are {quoted_list(sorted(names))}. Send both teams in one file, "
+            "or call them Home and Away, and any officials Referee"
+        )
+    clubs = {team: club(name) for team, name in zip(free, own, strict=False)}
+    detail = ", ".join(f"{own.name!r} is taken as {team}" for team, own in clubs.items())
+    source.quality.note("teams", "inferred", len(clubs), f"{detail}; options.team_names sets this")
+    return known | clubs
+
+
+def _who(
+    table: Table, found: dict[str, str | None], sheet: Sheet, source: Source
+) -> tuple[Metadata, pl.Series]:
+    """The line-ups, and whom each row is of."""
+    cells = pl.DataFrame({name: table.text(found[name]) for name in ("team", "player", "name")})
+    distinct = cells.unique(["team", "player"], keep="first", maintain_order=True)
+    if len(distinct) > 2 * source.limits.max_people:  # some are officials, or spelt two ways
+        check_people(len(distinct), sheet.file, source)
+    named = {row[0] for row in distinct.rows() if row[0] and _no_player(*row[:2]) is None}
+    metadata = Metadata(teams=_clubs(named, sheet, source))
+    sides = {key(own.name or ""): team for team, own in metadata.teams.items()}
+    sides |= {team: team for team in TEAMS}
+    index: dict[str, int] = {}
+    who: list[int | None] = []
+    for team, label, name in distinct.rows():
+        prefixed = _PREFIXED.fullmatch(label or "")
+        side = sides.get(key(team or (prefixed[1] if prefixed else "")))
+        if (other := _no_player(team, label)) is not None or side is None:
+            who.append(other)
+        elif label is None:
+            who.append(HOME_UNKNOWN - TEAMS.index(side))
+        else:
+            label = prefixed[2] if prefixed and prefixed[1].lower() == side else label
+            player = person(side, label, label, None if str(name).isdecimal() else name)
+            if index.setdefault(player.id.casefold(), len(index)) == len(metadata.players):
+                metadata.players.append(player.model_copy(update={"provider_id": None}))
+            who.append(index[player.id.casefold()])
+    distinct = distinct.with_columns(who=pl.Series(who, dtype=pl.Int32))
+    rows = cells.join(distinct, ["team", "player"], "left", nulls_equal=True, maintain_order="left")
+    column = str(found["team"] or found["player"])
+    table.refuse(rows["who"].is_null(), column, "names no team. Use Home, Away, Ball or Referee")
+    return metadata, rows["who"]
+
+
+def read_long(sheet: Sheet, source: Source) -> FileTracks:
+    found = {name: find(sheet.file, sheet.headers, *keys) for name, keys in _KEYS.items()}
+    for name, header in (
+        ("period", "Period"),
+        ("time", "Time [s]"),
+        ("player", "Player"),
+        ("y", "y"),
+    ):
+        if not found[name]:
+            raise missing_column(sheet, header)
+    kinds = {"period": pl.Float64, "time": pl.Float64, "x": pl.Float32, "y": pl.Float32}
+    columns = {header: kinds.get(name, pl.String) for name, header in found.items() if header}
+    unused = [header for header in sheet.headers if header and header not in columns]
+    source.quality.note("columns", "dropped", len(unused), f"unused columns: {quoted_list(unused)}")
+    table = sheet.read(columns, source.limits.max_frames * ROWS_A_FRAME, "max_frames")
+    table = timed_rows(table, str(found["period"]), str(found["time"]), source)
+
+    metadata, who = _who(table, found, sheet, source)
+    period, time = periods(table, str(found["period"])), table.times(str(found["time"]))
+    possession = possession_of(table, found["possession"], metadata.teams)
+    xy = points(table, [(str(found["x"]), str(found["y"]))])[:, 0]
+    # Rows with no player are told apart by their place among those of their frame.
+    track = places(np.cumsum(np.diff(time, prepend=time[0]) != 0))
+    sightings = TrackBuilder(source, metadata, [sheet.file])
+    sightings.add_timed(
+        period, time, who.to_numpy(), xy, NOBODY if possession is None else possession, track
+    )
+    if found["ball_x"] and found["ball_y"]:
+        ball = points(table, [(found["ball_x"], found["ball_y"])])[:, 0]
+        seen = np.flatnonzero(~np.isnan(ball).any(1))
+        first = seen[distinct_frames(period[seen], time[seen])[0]] if len(seen) else seen
+        sightings.add_timed(period[first], time[first], BALL, ball[first])
+    return replace(sightings.tracks(), teams=metadata.teams)

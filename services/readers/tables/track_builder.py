@@ -1,0 +1,285 @@
+"""Providers list whom they saw in each frame. This turns those lists into a column a player."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from models.domain.match import Player, Recording
+from models.domain.options import Origin, Unit
+from models.domain.types import MAX_PERIOD, NOBODY, TEAMS, Floats, InputError, Ints, Times
+from services.core.errors import LimitError
+from services.readers.parsing.source import File, Source
+from services.readers.tables.clock import restart_clock
+from services.readers.tables.coordinates import Axes, to_metres
+from services.readers.tables.events import with_events
+from services.readers.tables.merge import TOLERATED_CONFLICTS, distinct_frames, merge
+from services.readers.tables.metadata import Metadata, distinct_ids, person, stated_pitch
+from services.readers.tables.tracking import FileTracks, check_people
+
+# Who was seen: an index of the players, or one of these.
+BALL, BYSTANDER, HOME_UNKNOWN, AWAY_UNKNOWN = -1, -2, -3, -4
+SHIRTS = 1000
+SAME_TRACK = 10  # frames for which an unidentified track may vanish and still be one person
+
+
+class TrackBuilder:
+    def __init__(self, source: Source, metadata: Metadata, files: list[File] | None = None) -> None:
+        files = files or source.with_role("tracking")
+        self.file = replace(files[0], name=" and ".join(file.name for file in files[:2]))
+        self.source, self._metadata = source, metadata
+        self.players = list(metadata.players)
+        self.by_id = {p.provider_id: at for at, p in enumerate(self.players) if p.provider_id}
+        self._by_shirt = np.full((2, SHIRTS), BYSTANDER, np.int32)
+        for at, player in enumerate(self.players):
+            if player.shirt is not None and player.shirt < SHIRTS:
+                self._by_shirt[TEAMS.index(player.team), player.shirt] = at
+        self._frames: list[tuple[Ints, Times, Ints]] = []
+        self._seen: list[tuple[Ints, Ints, Floats]] = []
+        self._unknown: list[tuple[Ints, Ints, Ints, Floats]] = []
+        self._rows = self._whole_frames = self._count = self._first = 0
+
+    def enrol(self, player: Player) -> int:
+        """Someone whom the line-ups leave out."""
+        self.players.append(player)
+        check_people(len(self.players) - len(self._metadata.players), self.file, self.source)
+        if player.provider_id:
+            self.by_id[player.provider_id] = len(self.players) - 1
+        return len(self.players) - 1
+
+    def wearing(self, team: Ints | int, shirt: Any) -> Ints:
+        """`team` is an index of TEAMS, or NOBODY for officials. No shirt is no identity."""
+        team = np.broadcast_to(team, shirt.shape)
+        known = (shirt >= 0) & (shirt < SHIRTS) & (team != NOBODY)
+        number = np.where(known, shirt, 0).astype(np.intp)
+        new = known & (self._by_shirt[team, number] == BYSTANDER)
+        for side, own in sorted(set(zip(team[new].tolist(), number[new].tolist(), strict=True))):
+            self._by_shirt[side, own] = self.enrol(person(TEAMS[side], own))
+        unknown = np.where(team == NOBODY, BYSTANDER, HOME_UNKNOWN - team)
+        return np.where(known, self._by_shirt[team, number], unknown)
+
+    def listed(self, provider_id: str) -> int:
+        if (index := self.by_id.get(provider_id)) is None:
+            raise self.file.error(
+                f"player {provider_id[:60]!r} is not in the line-ups. Is the meta file right?"
+            )
+        return index
+
+    def keepers(self, who: Ints) -> None:
+        """Those whom the frames mark as keepers."""
+        for index in np.unique(who[who >= 0]):
+            self.players[index] = self.players[index].model_copy(update={"keeper": True})
+
+    def identify(self, who: Ints, provider_id: Callable[[int], object]) -> None:
+        """Take from the sightings the ids of players whom the line-ups gave none."""
+        for index, player in enumerate(self.players):
+            if not player.provider_id and (own := who == index).any():
+                found = provider_id(int(own.argmax()))
+                self.players[index] = person(
+                    player.team, player.shirt, found, player.name, player.keeper
+                )
+
+    def add_frames(self, period: Any, time: Times, ball: Floats, possession: Any = NOBODY) -> None:
+        """Whole frames. The rows given to `add` count in the latest of these batches."""
+        self._whole_frames += len(time)
+        self._check_frames(self._whole_frames)
+        if self._frames and len(time):
+            last_period, last_time, _ = (column[-1:] for column in self._frames[-1])
+        else:
+            last_period, last_time = np.zeros(0), np.zeros(0)
+        self._add_moments(period, time, possession)
+        steps = np.diff(np.append(last_period, period)), np.diff(np.append(last_time, time))
+        back = np.count_nonzero((steps[0] < 0) | ((steps[0] == 0) & (steps[1] < 0)))
+        self.source.quality.note("order", "repaired", int(back), "rows out of order, sorted")
+        self.add(np.arange(len(time)), BALL, ball)
+
+    def add_timed(
+        self,
+        period: Any,
+        time: Times,
+        who: Any,
+        xy: Floats,
+        possession: Any = NOBODY,
+        track: Any = 0,
+    ) -> None:
+        """Sightings that each carry their own moment."""
+        if len(time):
+            period = np.broadcast_to(period, time.shape)
+            first, rows = distinct_frames(period, time)
+            self._check_frames(len(first))
+            team = np.full(len(first), NOBODY, np.int8)
+            if np.ndim(possession):
+                team[rows[possession != NOBODY]] = possession[possession != NOBODY]
+            self._add_moments(period[first], time[first], team)
+            self.add(rows, who, xy, track)
+
+    def add(self, rows: Ints, who: Any, xy: Floats, track: Any = 0) -> None:
+        """`track` tells apart the unidentified players of a team."""
+        who, rows = np.broadcast_to(who, rows.shape), (rows + self._first).astype(np.int32)
+        self._count += len(rows)
+        self._check_frames(self._count // (self.source.limits.max_people + 10))
+        missing = np.isnan(xy)
+        placed = ~(missing[:, 0] | missing[:, 1])
+        note = self.source.quality.note
+        half = np.count_nonzero(missing[:, 0] != missing[:, 1])
+        note("half_points", "dropped", int(half), "positions with only an x or a y")
+        others = np.count_nonzero(placed & (who == BYSTANDER))
+        note("officials", "dropped", int(others), "positions of officials and others in no team")
+        if (unknown := placed & (who < BYSTANDER)).any():
+            track = np.broadcast_to(track, rows.shape)[unknown]
+            self._unknown.append((rows[unknown], HOME_UNKNOWN - who[unknown], track, xy[unknown]))
+        keep = placed & (who >= BALL)
+        self._seen.append((rows[keep], who[keep].astype(np.int32), xy.compress(keep, 0)))
+
+    def outside(self, count: int) -> None:
+        self.source.quality.note("outside", "dropped", count, "frames outside every period")
+
+    def _check_frames(self, count: int) -> None:
+        if count > (limit := self.source.limits.max_frames):
+            raise LimitError(f"{self.file.name}: too many frames", limit, "max_frames")
+
+    def _add_moments(self, period: Any, time: Times, possession: Any) -> None:
+        if not (np.abs(time) < 1e15).all():
+            raise self.file.error("has a frame with no usable time")
+        if not ((period >= 1) & (period <= MAX_PERIOD) & (period % 1 == 0)).all():
+            raise self.file.error(f"has a period that is not a whole number from 1 to {MAX_PERIOD}")
+        team = np.broadcast_to(possession, time.shape).astype(np.int8)
+        self._frames.append((period.astype(np.int16), np.round(time, 6), team))
+        self._first, self._rows = self._rows, self._rows + len(time)
+
+    def _name_unknown(self, frame: Ints) -> None:
+        """Tracks come and go by the thousand, so those that never overlap share a column."""
+        rows, team, track, xy = (np.concatenate(part) for part in zip(*self._unknown, strict=True))
+        order = np.lexsort((frame[rows], track, team))
+        rows, team, track, xy = rows[order], team[order], track[order], xy[order]
+        at = frame[rows]
+        breaks = (np.diff(team) != 0) | (np.diff(track) != 0) | (np.diff(at) > SAME_TRACK)
+        starts = np.flatnonzero(np.append(True, breaks))
+        stops, who = np.append(starts[1:], len(at)), np.empty(len(at), np.int32)
+        last_seen: list[dict[int, int]] = [{}, {}]
+        for stretch in np.argsort(at[starts], kind="stable"):
+            start, stop = starts[stretch], stops[stretch]
+            columns, side = last_seen[team[start]], TEAMS[team[start]]
+            # Empty frames between two people keep a velocity from joining them.
+            column = next((c for c, last in columns.items() if last + SAME_TRACK < at[start]), None)
+            if column is None:
+                name = f"{side.title()}_unknown{len(columns) + 1}"
+                column = self.enrol(Player(id=name, team=side, anonymous=True))
+            who[start:stop], columns[column] = column, int(at[stop - 1])
+        self._seen.append((rows, who, xy))
+
+    def _place(self, frame: Ints, frames: int) -> tuple[list[Player], Floats]:
+        """The players who were seen, and their positions with the ball's in the last column."""
+        seen = np.zeros(len(self.players) + 1, np.bool_)
+        for _, who, _ in self._seen:
+            seen[who] = True
+        seen[BALL] = True
+        column = np.cumsum(seen) - 1
+        check_people(int(column[BALL]), self.file, self.source)
+        placed = np.full((frames, column[BALL] + 1, 2), np.nan, np.float32)
+        cells, total = placed.view(np.complex64).reshape(-1), 0
+        batches = [(r, who, xy.view(np.complex64)[:, 0]) for r, who, xy in self._seen]
+        for rows, who, xy in reversed(batches):  # the first of repeats wins
+            cells[(frame[rows] * placed.shape[1] + column[who])[::-1]] = xy[::-1]
+            total += len(rows)
+        if repeats := total - int(np.count_nonzero(~np.isnan(cells.real))):
+            detail = "positions repeating an earlier one's time"
+            self.source.quality.note("repeats", "dropped", repeats, detail)
+            moved = sum(
+                np.count_nonzero(cells[frame[rows] * placed.shape[1] + column[who]] != xy)
+                for rows, who, xy in batches
+            )
+            if moved > max(placed.shape[1], TOLERATED_CONFLICTS * total):
+                raise self.file.error(
+                    f"{moved:,} times it puts someone in two places at one moment. "
+                    "Are the times rounded, or are two matches mixed?"
+                )
+        players = [player for player, was in zip(self.players, seen, strict=False) if was]
+        return distinct_ids(players), placed
+
+    def tracks(self) -> FileTracks:
+        if not self._rows:
+            raise self.file.error("has no frames within a period of play")
+        period, time, team = (np.concatenate(part) for part in zip(*self._frames, strict=True))
+        first, frame = distinct_frames(period, time)
+        self._check_frames(len(first))
+        if self._unknown:
+            self._name_unknown(frame)
+        players, placed = self._place(frame, len(first))
+        self._seen.clear()
+        possession = np.full(len(first), NOBODY, np.int8)
+        possession[frame[team != NOBODY]] = team[team != NOBODY]
+        return FileTracks(
+            file=self.file,
+            players=players,
+            period=period[first],
+            time=time[first],
+            positions=placed[:, :-1],
+            ball=placed[:, -1],
+            possession=possession,
+            holder=None,
+            simulated=False,
+        )
+
+    def recording(
+        self, unit: Unit = "m", origin: Origin = "centre", events: list[File] | None = None
+    ) -> Recording:
+        """For a provider whose times count from each period's start.
+
+        `events` stand in for the source's own.
+        """
+        source, metadata = self.source, self._metadata
+        if events:
+            source = replace(source, files=source.with_role("tracking") + events)
+        stated = stated_pitch(metadata.size, source)
+        options = source.options.model_copy(update={"pitch": source.options.pitch or stated})
+        source = replace(source, options=options)
+        recording = merge([tracks := self.tracks()], source)
+        if not recording.players and np.isnan(recording.ball).all():
+            raise InputError(f"{self.file.name}: has frames, but no positions in them")
+        axes = Axes.of(options.unit or unit, options.origin or origin, source.pitch)
+        to_metres(recording, axes, source)
+        recording, starts = restart_clock(recording, source, restarts=True)
+        recording = replace(
+            recording,
+            possession=_carried_on(recording, source),
+            pitch=stated,
+            teams=metadata.teams,
+            date=metadata.date,
+            home_direction=metadata.home_direction,
+        )
+        return with_events(recording, tracks, starts, Axes.of("m", "centre", source.pitch), source)
+
+
+def _carried_on(recording: Recording, source: Source) -> Ints | None:
+    """Some providers name no team while the ball travels. It stays with the last one named."""
+    if recording.possession is None:
+        return None
+    team = pl.col("team").replace(NOBODY, None).forward_fill().backward_fill().over("period")
+    table = pl.DataFrame({"period": recording.period, "team": recording.possession})
+    filled = table.select(team).to_series()
+    if filled.has_nulls():  # a whole period: preparation infers it all instead
+        return None
+    gaps = int(np.count_nonzero(recording.possession == NOBODY))
+    detail = "frames with no team from the provider, given to the last one named"
+    source.quality.note("possession", "inferred", gaps, detail)
+    return filled.to_numpy(writable=True)
+
+
+def side_of(values: Any, home: object, away: object) -> Ints:
+    """A provider's marks for the two teams, as indices of TEAMS. Any other mark is NOBODY."""
+    values = np.asarray(values, object) if isinstance(values, list) else values
+    return np.where(values == home, 0, np.where(values == away, 1, NOBODY)).astype(np.int8)
+
+
+def in_periods(
+    frame: Times, spans: dict[int, tuple[float, float]], rate: float
+) -> tuple[Ints, Times]:
+    """Each frame number's period, 0 outside them all, and its seconds since that began."""
+    period, time = np.zeros(len(frame), np.int32), np.zeros(len(frame))
+    for number, (start, end) in spans.items():
+        own = (frame >= start) & (frame <= end)
+        period[own], time[own] = number, (frame[own] - start) / rate
+    return period, time

@@ -1,0 +1,162 @@
+"""Table 2 of the space paper: a row for each frame, with an x and a y column for each player."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from models.domain.match import Club, Player
+from models.domain.quality import quoted_list
+from models.domain.types import MAX_PERIOD, NOBODY, TEAMS, Floats, Ints, Team, Times
+from services.core.errors import LimitError
+from services.readers.parsing.formats import Sheet, missing_column
+from services.readers.parsing.source import File, Source
+from services.readers.parsing.table import Table, find, key
+
+PERIOD, TIME = ("period", "periodid"), ("times", "timems", "time", "timestamp")
+COORDINATE = re.compile(r"(home|away)[\s_-]*([^\x00-\x1f]{1,150}?)[\s_-]+([xy])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class FileTracks:
+    """One file's rows, in its own order, clock and coordinates."""
+
+    file: File
+    players: list[Player]
+    period: Ints
+    time: Times
+    positions: Floats
+    ball: Floats
+    possession: Ints | None
+    holder: pl.Series | None
+    simulated: bool
+    teams: dict[Team, Club] = field(default_factory=dict)
+
+
+def _player_columns(sheet: Sheet, source: Source) -> dict[Player, tuple[str, str]]:
+    axes: dict[str, dict[str, str]] = {}
+    players: dict[str, Player] = {}
+    for header in sheet.headers:
+        if match := COORDINATE.fullmatch(header.strip()):
+            team: Team = "home" if match[1].lower() == "home" else "away"
+            player = Player(id=f"{team.title()}_{match[2]}", team=team)
+            name, axis = player.id.casefold(), match[3].lower()
+            players.setdefault(name, player)
+            if axis in axes.setdefault(name, {}):
+                raise sheet.file.error(f"has two columns for {header!r}")
+            axes[name][axis] = header
+    check_people(len(players), sheet.file, source)
+    for pair in axes.values():
+        if len(pair) < 2:
+            [(axis, header)] = pair.items()
+            raise sheet.file.error(f"column {header!r} has no {'y' if axis == 'x' else 'x'} column")
+    return {players[name]: (pair["x"], pair["y"]) for name, pair in axes.items()}
+
+
+def check_people(count: int, file: File, source: Source) -> None:
+    if count > source.limits.max_people:
+        raise LimitError(f"{file.name}: {count} people", source.limits.max_people, "max_people")
+
+
+def periods(table: Table, column: str) -> Ints:
+    period = table.required(column)
+    bad = (period % 1 != 0) | (period < 1) | (period > MAX_PERIOD)
+    table.refuse(pl.Series(bad), column, f"is not a whole number from 1 to {MAX_PERIOD}")
+    return period.astype(np.int16)
+
+
+def timed_rows(table: Table, period: str, time: str, source: Source) -> Table:
+    """Rows with neither a period nor a time are from before the match, or the break."""
+    untimed = table.numbers(period).fill_nan(None).is_null()
+    if untimed.any():
+        untimed &= table.numbers(time, clock=True).fill_nan(None).is_null()
+        source.quality.note("outside", "dropped", int(untimed.sum()), "rows outside every period")
+        table = table.where(~untimed)
+    if not len(table):
+        raise table.file.error("has no rows")
+    return table
+
+
+def teams(table: Table, column: str | None, *clubs: dict[Team, Club]) -> pl.Series:
+    """`home` or `away`, from those words or from a club's name or id."""
+    sides: dict[str, str] = {
+        key(label): team
+        for named in clubs
+        for team, club in named.items()
+        for label in (club.name, club.provider_id)
+        if label
+    }
+    sides |= {team: team for team in TEAMS}
+    names = table.text(column)
+    known = {name: sides.get(key(name)) for name in names.drop_nulls().unique()}
+    found = names.replace_strict(known, default=None, return_dtype=pl.String)
+    if column:
+        table.refuse(
+            names.is_not_null() & found.is_null(),
+            column,
+            "is not Home or Away; options.team_names can say which it is",
+        )
+    return found
+
+
+def possession_of(table: Table, column: str | None, *clubs: dict[Team, Club]) -> Ints | None:
+    if not column:
+        return None
+    names = teams(table, column, *clubs)
+    return names.replace_strict(TEAMS, (0, 1), default=NOBODY).cast(pl.Int8).to_numpy()
+
+
+def points(table: Table, pairs: list[tuple[str, str]]) -> Floats:
+    if not pairs:
+        return np.empty((len(table), 0, 2), np.float32)
+    columns = {name: table.numbers(name).cast(pl.Float32) for pair in pairs for name in pair}
+    values = pl.DataFrame(columns).to_numpy(order="c", writable=True)
+    return values.reshape(len(table), len(pairs), 2)
+
+
+def _is_true(table: Table, column: str | None) -> pl.Series:
+    return table.text(column).str.to_lowercase().is_in(["true", "1"])
+
+
+def read_tracks(sheet: Sheet, source: Source) -> FileTracks:
+    def column(*keys: str) -> str | None:
+        return find(sheet.file, sheet.headers, *keys)
+
+    period, time = column(*PERIOD), column(*TIME)
+    if not period or not time:
+        raise missing_column(sheet, "Time [s]" if period else "Period")
+    players = _player_columns(sheet, source)
+    ball_x, ball_y = column("ballx", "discx"), column("bally", "discy")
+    if bool(ball_x) != bool(ball_y) or not (players or ball_x):
+        raise missing_column(sheet, "ball_y" if ball_x else "ball_x" if ball_y else "Home_1_x")
+    ball = [(ball_x, ball_y)] if ball_x and ball_y else []
+    possession, holder, simulated = column("possession"), column("holder"), column("simulated")
+    rebuilt = column("ballreconstructed")
+
+    columns: dict[str, type[pl.DataType]] = {period: pl.Float64, time: pl.Float64}
+    columns |= {name: pl.Float32 for pair in [*players.values(), *ball] for name in pair}
+    columns |= {name: pl.String for name in (possession, holder, simulated, rebuilt) if name}
+    unused = [header for header in sheet.headers if header and header not in columns]
+    source.quality.note("columns", "dropped", len(unused), f"unused columns: {quoted_list(unused)}")
+
+    table = sheet.read(columns, source.limits.max_frames, "max_frames")
+    table = timed_rows(table, period, time, source)
+    holders = table.text(holder)
+    tracked = points(table, ball)[:, 0] if ball else np.full((len(table), 2), np.nan, np.float32)
+    if rebuilt:  # our own export, whose guesses must not come back as measurements
+        guessed = _is_true(table, rebuilt).fill_null(False).to_numpy()
+        tracked[guessed] = np.nan
+        detail = "ball positions that the file marks as reconstructed"
+        source.quality.note("ball_reconstructed_sent", "dropped", int(guessed.sum()), detail)
+    return FileTracks(
+        file=sheet.file,
+        players=list(players),
+        period=periods(table, period),
+        time=table.times(time),
+        positions=points(table, list(players.values())),
+        ball=tracked,
+        possession=possession_of(table, possession, source.clubs),
+        holder=holders if holders.null_count() < len(table) else None,
+        simulated=_is_true(table, simulated).any(),
+    )

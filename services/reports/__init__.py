@@ -1,1 +1,0 @@
-"""Each report over many matches, one to a file."""

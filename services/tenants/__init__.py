@@ -1,0 +1,1 @@
+"""Each tenant's keys and limits."""

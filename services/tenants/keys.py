@@ -1,0 +1,91 @@
+"""API keys. Each belongs to a tenant, has a role, and is stored only as a hash."""
+
+import hashlib
+import secrets
+from collections.abc import Hashable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+from sqlalchemy import bindparam, func, insert, select, update
+
+from services.core.errors import NotFoundError
+from services.storage.backend import Backend
+from services.storage.database import Now
+from services.storage.quick import QuickReader
+from services.storage.tables import jobs, keys, matches, tenant_limits
+
+Role = Literal["read", "write"]
+
+
+@dataclass(frozen=True)
+class Caller:
+    tenant: str
+    role: Role
+    rate: float | None  # the tenant's own limit
+
+
+# The caller, and a version that changes with the match's name, or as a job ends or is deleted.
+MatchAccess = tuple[Caller, Hashable]
+
+
+class Key(BaseModel, from_attributes=True):
+    id: str
+    tenant: str
+    role: Role
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+def _digest(key: str) -> str:
+    # A key is 256 random bits, so a fast hash is as safe as a slow one.
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def create(backend: Backend, tenant: str, role: Role = "write") -> str:
+    """The key's id is its middle part, so that a leaked key can be found and revoked."""
+    key_id = secrets.token_hex(6)
+    key = f"ob_{key_id}_{secrets.token_hex(32)}"
+    row = {"id": key_id, "digest": _digest(key), "tenant": tenant, "role": role}
+    with backend.write() as db:
+        db.execute(insert(keys).values(**row, created_at=Now()))
+    return key
+
+
+def list_all(backend: Backend) -> list[Key]:
+    with backend.read() as db:
+        return [Key.model_validate(row) for row in db.execute(select(keys).order_by("created_at"))]
+
+
+def revoke(backend: Backend, key_or_id: str) -> None:
+    named = (keys.c.id == key_or_id) | (keys.c.digest == _digest(key_or_id))
+    with backend.write() as db:
+        if not db.execute(update(keys).where(named).values(revoked_at=Now())).rowcount:
+            raise NotFoundError("there is no such key; `offball keys list` shows their ids")
+
+
+_CALLER = (
+    select(keys.c.tenant, keys.c.role, tenant_limits.c.rate)
+    .outerjoin_from(keys, tenant_limits, keys.c.tenant == tenant_limits.c.tenant)
+    .where(keys.c.digest == bindparam("digest"), keys.c.revoked_at.is_(None))
+)
+_MATCH_ACCESS = _CALLER.add_columns(
+    matches.c.ingest_job,
+    matches.c.name,
+    *(
+        select(summary(jobs.c.finished_at)).where(jobs.c.match_id == matches.c.id).scalar_subquery()
+        for summary in (func.count, func.max)
+    ),
+).join(matches, (matches.c.id == bindparam("match_id")) & (matches.c.tenant == keys.c.tenant))
+
+
+async def authenticate(reader: QuickReader, key: str) -> Caller | None:
+    row = await reader.row(_CALLER, digest=_digest(key))
+    return Caller(*row) if row else None
+
+
+async def match_access(reader: QuickReader, key: str, match_id: str) -> MatchAccess | None:
+    """None unless the key is live and the match is its tenant's."""
+    row = await reader.row(_MATCH_ACCESS, digest=_digest(key), match_id=match_id)
+    return (Caller(*row[:3]), row[3:]) if row else None

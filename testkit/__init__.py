@@ -1,0 +1,1 @@
+"""Servers, sample files and reference models for the tests, validation and benchmarks."""
