@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -182,3 +182,5 @@ class Match:
     info: MatchInfo
     frames: Frames
     events: pl.DataFrame
+    # Where the ball's gaps were filled, these are the ball as it was tracked and as it is now.
+    ball_tracks: dict[str, dict[str, NDArray[Any]]] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from models.ball.reconstruct import restore
+from models.ball.reconstruct import as_stored, restore, with_gaps_filled
 from models.domain.geography import check_corners
 from models.domain.match import (
     ORIGINAL_TIMES,
@@ -172,4 +172,10 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
         event_classes=options.event_classes,
         quality=quality,
     )
-    return Match(info, frames, events)
+    match = Match(info, frames, events)
+    if options.fill_ball and ball == "tracked" and interval:
+        match, track = with_gaps_filled(match)
+        if match.info.ball_filled:
+            tracks = {"tracked": vars(as_stored(frames)), "ball": vars(track)}
+            match = replace(match, ball_tracks=tracks)
+    return match

@@ -9,7 +9,6 @@ import orjson
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, delete, func, select, update
 
-from models.ball.reconstruct import as_stored, with_gaps_filled
 from models.domain.match import MatchInfo
 from models.domain.options import Options
 from models.domain.quality import Quality
@@ -19,7 +18,7 @@ from services.batches import store as batches
 from services.batches.steps import Step
 from services.jobs import ledger, scratch
 from services.jobs.job_type import JobContext, JobType, Result
-from services.matches import ball, matches
+from services.matches import matches
 from services.matches.matches import Labels
 from services.readers.parsing import packing
 from services.readers.parsing.source import File, FileRole, Source
@@ -120,12 +119,6 @@ def _run(context: JobContext, spec: IngestSpec) -> IngestResult:
         recording = read_recording(source, spec.provider, spec.event_provider)
     context.report(0.6)
     match = prepare(recording, spec.sport, spec.options, quality)
-    if spec.options.fill_ball and match.info.ball == "tracked" and match.info.frame_rate:
-        sent = match.frames
-        match, track = with_gaps_filled(match)
-        if match.info.ball_filled:
-            context.store(ball.track_chunks(sent, as_stored(sent), "tracked"))
-            context.store(ball.track_chunks(sent, track))
     context.report(0.8)
     context.store(matches.to_chunks(match, partial(context.in_threads, ahead=32)))
     context.effects.append(partial(_reveal, match_id, context.claim.job_id, spec, match.info))

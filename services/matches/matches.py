@@ -137,6 +137,9 @@ def remove(backend: Backend, tenant: str, match_id: str) -> None:
 def to_chunks(match: Match, mapper: Mapper = map) -> Iterator[Chunk]:
     yield chunks.table_chunk("events", match.events)
     yield from chunks.array_chunks("frames", vars(match.frames), mapper=mapper)
+    clock = {"period": match.frames.period, "time": match.frames.time}
+    for stream, arrays in match.ball_tracks.items():
+        yield from chunks.array_chunks(stream, clock | arrays, size=8192)
 
 
 def frames(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) -> Frames:
