@@ -52,13 +52,11 @@ def _client(started: Cluster, url: str) -> tuple[Client, list[str]]:
     return client, [client.wait(job)["match_id"] for job in jobs]
 
 
-def _time_workers(client: Client, match_ids: list[str]) -> tuple[float, float]:
-    """Seconds for a batch and for one long job, by the service's own clock."""
-    for more, frames in (({"frames": "events"}, {"rate": 12}), ({}, "all")):  # the first warms up
+def _time_batch(client: Client) -> float:
+    """Time a batch by the service's own clock, after a small one that warms the workers up."""
+    for more in ({"frames": "events"}, {}):
         batch = await_batch(client, start_batch(client, [_maps(m, **more) for m in MODELS]))
-        job = client.run(**_maps("pbcf", frames=frames), match_id=match_ids[0])
-        client.wait(job)
-    return _took(batch), _took(client.job(job))
+    return _took(batch)
 
 
 def _took(record: dict) -> float:
@@ -71,15 +69,13 @@ def _workers(back_end: str) -> None:
     with empty_cluster(back_end, threads=1, concurrency=1, batch_concurrency=1) as started:
         api, _ = started.api(), started.worker(cores[:1])
         started.await_start(1)
-        client, match_ids = _client(started, api.url)
-        one = _time_workers(client, match_ids)
+        client, _ = _client(started, api.url)
+        one = _time_batch(client)
         started.worker(cores[1:2])
         started.await_start(2)
-        two = _time_workers(client, match_ids)
-    names = (f"a batch of {MATCHES * len(MODELS)} maps jobs", "one long job")
-    for name, alone, shared, target in zip(names, one, two, ("1.8×", ""), strict=True):
-        figure = f"{alone:.1f} s, {shared:.1f} s, {alone / shared:.2f}×"
-        report(f"1 and 2 single-core workers, {name}", figure, target)
+        two = _time_batch(client)
+    name = f"1 and 2 single-core workers, a batch of {MATCHES * len(MODELS)} maps jobs"
+    report(name, f"{one:.1f} s, {two:.1f} s, {one / two:.2f}×", "1.8×")
 
 
 def _load(client: Client, script: Path, path: str, count: int, step: int) -> tuple[float, float]:
@@ -120,7 +116,7 @@ def _reading(back_end: str) -> None:
         assert client.get(batch).json()["status"] == "running"
     report(f"/healthz on {back_end}", f"{empty:,.0f} a second")
     for name, (rate, slowest) in quiet.items():
-        report(f"  {name}", f"{rate:,.0f} a second, {rate / empty:.2f}×", "0.5×")
+        report(f"  {name}", f"{rate:,.0f} a second, {rate / empty:.2f}×")
         figure = f"{slowest:.1f} ms, {busy[name][1]:.1f} ms, {busy[name][1] / slowest:.1f}×"
         report("    99th percentile, quiet and during a batch", figure, "at most 3×")
 

@@ -32,7 +32,7 @@ from services.jobs.ledger import LIVE
 from services.jobs.submit import submit
 from services.matches import intake
 from services.storage.backend import Backend
-from services.storage.tables import attempts, chunks, jobs, matches, parts
+from services.storage.tables import attempts, chunks, jobs, matches
 from services.tenants import keys
 from services.tenants.limits import OPEN_ITEM
 from testkit import servers
@@ -50,7 +50,6 @@ SETTINGS = {
     "OFFBALL_TRAINING_CONCURRENCY": "0",
     "OFFBALL_BACKGROUND_NICE": "0",
     "OFFBALL_THREADS": "1",
-    "OFFBALL_PART_CELLS": "2000000",
 }
 LONG = {"grid": {"nx": 160, "ny": 104}}  # enough for a job to be shared
 # The database itself notes each commit, so that no process can die before it is counted.
@@ -253,7 +252,6 @@ class Trial:
         committed = select(jobs.c.id).where(
             jobs.c.id == attempts.c.job_id, jobs.c.attempt == attempts.c.attempt
         )
-        logged = Counter(line["message"] for node in self.workers for line in node.lines())
         return {
             "jobs": self.count(jobs.c.id.is_not(None)),
             "committed once": sum(count == 1 for count in commits.values()),
@@ -261,10 +259,8 @@ class Trial:
             "accepted but never committed": len(self.accepted - commits.keys()),
             "committed twice": sum(count > 1 for count in commits.values()),
             "not ended": self.count(LIVE) + self.count(OPEN_ITEM),
-            "left by lost attempts": self.count(attempts.c.attempt > 0, ~committed.exists())
-            + self.count(parts.c.attempt > 0),
+            "left by lost attempts": self.count(attempts.c.attempt > 0, ~committed.exists()),
             "started more than once": self.count(jobs.c.attempt > 1),
-            "parts done by another worker": logged["part of a job computed"],
         }
 
 

@@ -9,8 +9,7 @@ from services.batches import schedules
 from services.batches.advance import advance
 from services.core.queues import Queue
 from services.jobs import ledger
-from services.jobs.parts import wanting_help
-from services.jobs.runner import help_claim, run_claim
+from services.jobs.runner import run_claim
 from services.storage.backend import Backend
 
 log = logging.getLogger(__name__)
@@ -27,19 +26,12 @@ def drain(backend: Backend, queue: Queue, stopping_for: Callable[[], float] = la
     def must_leave() -> bool:
         return stopping_for() > backend.settings.grace_seconds
 
-    def is_free() -> bool:
-        return not stopping_for() and not ledger.waiting_tenants(backend, queue)
-
     try:
         while not stopping_for():
             moved = queue == "batch" and _tend_batches(backend)
             if claim := ledger.claim_next(backend, queue):
                 run_claim(backend, claim, must_leave)
-            elif moved:
-                continue
-            elif not (claim := wanting_help(backend, queue)) or not help_claim(
-                backend, claim, is_free
-            ):
+            elif not moved:
                 return
     except DBAPIError as error:
         log.warning("the worker could not reach the database: %s", error.orig)

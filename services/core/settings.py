@@ -39,7 +39,6 @@ class Settings(BaseSettings):
     grace_seconds: NonNegativeFloat = 20
     job_seconds: PositiveFloat = 3600
     training_seconds: PositiveFloat = 24 * 3600
-    part_cells: PositiveInt = 10_000_000
 
     tenant_rate: PositiveFloat = 1000
     tenant_queued_jobs: PositiveInt = 10_000

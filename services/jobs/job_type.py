@@ -16,7 +16,7 @@ from models.domain.types import Mapper
 from services.core.queues import Queue
 from services.jobs.ledger import Claim
 from services.storage.backend import Backend
-from services.storage.chunks import FORMAT, Arrays, Chunk
+from services.storage.chunks import FORMAT, Chunk
 from services.storage.tables import checkpoints, chunks, jobs
 
 VERSION = version("offball")
@@ -79,14 +79,11 @@ class JobContext:
             self._insert(batch)
 
     def _insert(self, batch: list[Chunk]) -> None:
-        with self.backend.write() as db:
-            self.store_in(db, batch)
-
-    def store_in(self, db: Connection, batch: list[Chunk]) -> None:
         owner = {"job_id": self.claim.job_id, "attempt": self.claim.attempt, "format": FORMAT}
         rows = [owner | vars(c.span) | {"stream": c.stream, "data": c.data} for c in batch]
         try:
-            db.execute(insert(chunks), rows)
+            with self.backend.write() as db:
+                db.execute(insert(chunks), rows)
         except IntegrityError as error:
             raise AbandonedError from error
 
@@ -133,15 +130,6 @@ class JobContext:
 
 
 @dataclass(frozen=True)
-class Pieces:
-    """A job's work as numbered pieces that any worker computes alike. See `parts.compute`."""
-
-    count: int
-    compute: Callable[[int], tuple[Arrays, list[Chunk]]]  # arrays with a row for each frame
-    cells: int  # the size of the whole job
-
-
-@dataclass(frozen=True)
 class JobType(Generic[Spec]):
     spec: type[Spec]
     result: type[Result]
@@ -150,4 +138,3 @@ class JobType(Generic[Spec]):
     request: Any = None
     plan: Callable[[Backend, str, Any], Plan] | None = None
     queue: Queue | None = None  # by default `single`, or `batch` for a batch's job
-    pieces: Callable[[JobContext, Spec], Pieces] | None = None  # for other workers to help with

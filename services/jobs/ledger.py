@@ -44,7 +44,7 @@ class Claim:
         return mine & (jobs.c.status == "running")
 
 
-CLAIMED = jobs.c["id", "attempt", "tenant", "kind", "match_id", "spec", "queue", "request_id"]
+_CLAIMED = jobs.c["id", "attempt", "tenant", "kind", "match_id", "spec", "queue", "request_id"]
 
 
 def add(backend: Backend, db: Connection, **job: str | int | None) -> None:
@@ -74,7 +74,7 @@ def _claim(backend: Backend, which: Any) -> Claim | None:
             update(jobs)
             .where(jobs.c.id == which, jobs.c.status == "queued")
             .values(status="running", attempt=jobs.c.attempt + 1, due_at=lease, started_at=Now())
-            .returning(*CLAIMED)
+            .returning(*_CLAIMED)
         ).first()
         if row:
             db.execute(insert(attempts), {"job_id": row.id, "attempt": row.attempt})

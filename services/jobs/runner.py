@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, Operationa
 from models.domain.types import InputError
 from services.core import logs
 from services.core.errors import ConflictError, NotFoundError, StorageError
-from services.jobs import ledger, parts
+from services.jobs import ledger
 from services.jobs.job_type import AbandonedError, JobContext
 from services.jobs.ledger import Claim
 from services.jobs.registry import JOB_TYPES
@@ -134,17 +134,3 @@ def run_claim(backend: Backend, claim: Claim, must_leave: Callable[[], bool]) ->
                 log.warning("job lost the database: %s", error.orig)
             else:
                 _fail(backend, claim, cause_of(error))
-
-
-def help_claim(backend: Backend, claim: Claim, is_free: Callable[[], bool]) -> bool:
-    """False if that went wrong. The job's own worker does what is left, and meets any fault."""
-    run, kind = JobContext(backend, claim), JOB_TYPES[claim.kind]
-    assert kind.pieces is not None
-    with _about(claim):
-        try:
-            pieces = kind.pieces(run, kind.spec.model_validate_json(claim.spec))
-            parts.help_with(run, pieces, is_free)
-        except Exception as error:
-            log.warning("could not help with a job: %s", type(error).__name__)
-            return False
-    return True

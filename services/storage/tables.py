@@ -147,22 +147,6 @@ uploads = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
-# The runs of a running attempt's pieces that other workers may take.
-parts = Table(
-    "parts",
-    metadata,
-    Column("job_id", Text, primary_key=True),
-    Column("attempt", Integer, primary_key=True),
-    Column("start", Integer, primary_key=True),
-    Column("stop", Integer, nullable=False),
-    Column("worker", Text, nullable=False),  # the one whose job it is
-    Column("holder", Text),
-    Column("data", LargeBinary),  # what a helper hands back
-    ForeignKeyConstraint(
-        ["job_id", "attempt"], ["attempts.job_id", "attempts.attempt"], ondelete="CASCADE"
-    ),
-)
-
 workers = Table(
     "workers",
     metadata,

@@ -1,7 +1,9 @@
 """The `maps` job: a model's map for a sample of a match's frames."""
 
+from collections.abc import Iterator
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from models.domain.match import BallSource, Frames, Player
@@ -10,8 +12,7 @@ from models.space.sampling import Rate, Sampling, most_frames, sample
 from models.space.totals import Totals, totals
 from services.analyses.maps.map_setup import MapChoice, MapSetup
 from services.core.errors import LimitError
-from services.jobs import parts
-from services.jobs.job_type import JobContext, JobType, Pieces, Plan, Result
+from services.jobs.job_type import JobContext, JobType, Plan, Result
 from services.matches import matches
 from services.matches.matches import StoredMatch
 from services.storage import chunks, map_codec
@@ -90,7 +91,8 @@ def _compute(
     return series, stored
 
 
-def _pieces(context: JobContext, spec: MapsSpec) -> Pieces:
+def _store_maps(context: JobContext, spec: MapsSpec) -> Arrays:
+    """Compute and store the maps, and return each frame's other values."""
     match = matches.load(context.backend, matches.for_job(context, spec.match_id))
     players, rows = match.info.players, sample(match, spec.sampling)
     if not len(rows):
@@ -99,17 +101,24 @@ def _pieces(context: JobContext, spec: MapsSpec) -> Pieces:
     runs = list(chunks.split(match.frames.period[rows], match.frames.time[rows], size))
     batches = [runs[at : at + CHUNKS_AT_ONCE] for at in range(0, len(runs), CHUNKS_AT_ONCE)]
 
-    def compute(number: int) -> tuple[Arrays, list[Chunk]]:
-        batch = batches[number]
+    def compute(batch: list[tuple[slice, Span]]) -> tuple[Arrays, list[Chunk]]:
         frames = match.frames[rows[batch[0][0].start : batch[-1][0].stop]]
         return _compute(spec, frames, players, batch)
 
-    return Pieces(len(batches), compute, len(rows) * spec.grid.cells)
+    series: list[Arrays] = []
+
+    def stream() -> Iterator[Chunk]:
+        for values, stored in context.mapper()(compute, batches):
+            series.append(values)
+            yield from stored
+
+    context.store(stream())
+    return {name: np.concatenate([values[name] for values in series]) for name in series[0]}
 
 
 def _run(context: JobContext, spec: MapsSpec) -> MapsResult:
     match = matches.for_job(context, spec.match_id)
-    series = parts.compute(context, _pieces(context, spec))
+    series = _store_maps(context, spec)
     context.store(chunks.array_chunks("series", series, mapper=context.in_threads))
     return MapsResult(
         **dict(spec),
@@ -120,4 +129,4 @@ def _run(context: JobContext, spec: MapsSpec) -> MapsResult:
     )
 
 
-JOB_TYPE = JobType(MapsSpec, MapsResult, _run, MapsRequest, _plan, pieces=_pieces)
+JOB_TYPE = JobType(MapsSpec, MapsResult, _run, MapsRequest, _plan)
