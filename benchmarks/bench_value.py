@@ -16,10 +16,11 @@ from models.domain.options import Options
 from models.domain.pitch import Grid, GridSize, Pitch, cell_centres
 from models.domain.quality import Quality
 from models.domain.scenes import Scenes
+from models.domain.sport import Sport
 from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.space.map_models import MAP_MODELS
-from models.sports import SPORTS, Sport
+from models.sports import SPORTS
 
 BATCH = 500  # frames at once, as in a job
 PEER_FRAMES = 4

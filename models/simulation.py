@@ -1,6 +1,5 @@
 """A seeded toy match in any sport, for demos, tests and benchmarks. It is no model of real play."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,25 +9,6 @@ from models.domain.match import EVENT_SCHEMA, Player, Recording
 from models.domain.types import NOBODY, TEAMS, Times
 from models.sports import SPORTS, SportName
 
-
-@dataclass(frozen=True)
-class Style:
-    """Distances are fractions of the pitch's length."""
-
-    depth: float  # of a team's shape
-    shooting_range: float
-    score: str  # the event that ends an attack
-    carry: float = 3  # metres ahead of the ball that its holder makes for
-    passes_back: bool = False
-    marks: bool = False  # each defender follows one attacker
-
-
-STYLES: dict[SportName, Style] = {
-    "soccer": Style(depth=0.3, shooting_range=0.24, score="shot"),
-    "basketball": Style(depth=0.25, shooting_range=0.28, score="shot", marks=True),
-    "ultimate": Style(depth=0.25, shooting_range=0.25, score="goal", carry=0, marks=True),
-    "rugby": Style(depth=0.1, shooting_range=0.06, score="try", carry=12, passes_back=True),
-}
 TURNOVER_CHANCE = 0.15
 RUN_EVERY = 12.0  # s, for each attacker
 
@@ -37,7 +17,10 @@ class _Period:
     """The players steer towards targets; the ball is held or flies at its receiver."""
 
     def __init__(self, name: SportName, period: int, rng: np.random.Generator) -> None:
-        self.sport, self.style, self.period, self.rng = SPORTS[name], STYLES[name], period, rng
+        self.sport = SPORTS[name]
+        self.style = self.sport.simulation
+        self.period = period
+        self.rng = rng
         size, pitch = self.sport.team_size, self.sport.pitch
         self.half = np.array([pitch.length, pitch.width]) / 2
         self.teams = np.repeat([0, 1], size)

@@ -15,12 +15,13 @@ import numpy as np
 import polars as pl
 
 from models.ball import attention
-from models.ball.play import BALL_DYNAMICS, PeriodTracks, interpolated, known, length
+from models.ball.play import PeriodTracks, interpolated, known, length
 from models.ball.reconstruct import Method, fill_gaps, reconstruct
 from models.ball.video_clock import video_offsets
 from models.domain.event_classes import class_table, classify
 from models.domain.match import Match, team_indices
 from models.domain.types import Flags, Floats
+from models.sports import SPORTS
 from tests.support import read
 
 TUNED_FROM = 646.0  # s: constants were chosen on the frames from here on, after the short clip
@@ -107,7 +108,7 @@ def _accuracy(data: Path) -> None:
     for name, trial in (("4 min, true frames", exact), ("20 min", whole), ("Köln alone", club)):
         match = trial.match
         clips = match.events.with_columns(
-            classify(match.events, class_table("soccer", {})), pl.col("start_time") - 1000
+            classify(match.events, class_table(SPORTS["soccer"], {})), pl.col("start_time") - 1000
         )
         _row(name, np.unique(video_offsets(_play(match), clips, match.info.players)))
 
@@ -115,7 +116,7 @@ def _accuracy(data: Path) -> None:
 def _play(match: Match) -> PeriodTracks:
     teams, frames = team_indices(match.info.players), match.frames
     return PeriodTracks(
-        frames.time, frames.positions, teams, match.info.pitch, BALL_DYNAMICS["soccer"]
+        frames.time, frames.positions, teams, match.info.pitch, SPORTS["soccer"].ball
     )
 
 

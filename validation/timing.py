@@ -14,9 +14,9 @@ import numpy as np
 import polars as pl
 
 from models.domain.match import Match
+from models.domain.params import Detection
 from models.domain.pitch import Grid
 from models.sports import SPORTS
-from models.timing.detection import DETECTION, Detection
 from models.timing.high_control import Possession
 from services.analyses.maps.map_setup import MapSetup
 from services.analyses.timing.high_control_report import Thresholds, measure
@@ -77,7 +77,7 @@ def covered(marked: Span, runs: Sequence[Span]) -> float:
 
 def setup(**choices: Any) -> TimingSetup:
     fields = {name: getattr(MAP, name) for name in ("sport", "model", "pitch", "params")}
-    return TimingSetup(**fields | {"detection": DETECTION["ultimate"]} | choices)
+    return TimingSetup(**fields | {"detection": SPORTS["ultimate"].detection} | choices)
 
 
 def valued(match: Match, marked: Sequence[Span] = (), **choices: Any) -> list[ValuedRun]:
@@ -99,7 +99,7 @@ def teams(match: Match, possessions: list[Possession]) -> dict[int, str]:
 
 def _detection(match: Match, marked: list[Span]) -> None:
     for name, rules in (
-        ("default", DETECTION["ultimate"]),
+        ("default", SPORTS["ultimate"].detection),
         ("speed 3, no peak_speed", Detection(speed=3, peak_speed=0)),
     ):
         runs = [Span(r.player, r.period, r.start, r.end) for r in valued(match, detection=rules)]

@@ -16,9 +16,10 @@ from models.calibration.fitting import OF_PASS, SHARED
 from models.calibration.team_form import correlations, measure, pearson
 from models.domain.pitch import Grid, cell_centres
 from models.domain.scenes import Scenes
+from models.domain.sport import Sport
 from models.space.map_models import CONTROLS
 from models.space.pbcf import pbcf
-from models.sports import SPORTS, Sport
+from models.sports import SPORTS
 from testkit.flight_reference import stepped_pbcf
 from validation import koeln, nba, world_cup
 

@@ -12,38 +12,11 @@ from models.domain.arrays import latest
 from models.domain.event_classes import GIVES, KEEPS
 from models.domain.match import Player, nearest, player_indices, team_indices
 from models.domain.pitch import Pitch
+from models.domain.sport import BallDynamics
 from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
-from models.sports import SportName
 
 AFTER_SCORE = 1.0  # s until a grounded or caught ball is dead
 LAST_WORD = 3.0  # s for which an event holds, if play then stops unannounced
-
-
-@dataclass(frozen=True)
-class BallDynamics:
-    """How the ball moves in a sport. Only soccer's values were fitted to a tracked ball."""
-
-    launch: float  # s that even the shortest pass takes
-    speed: float  # m/s for each further metre
-    slowing: float  # 0 for a steady ball, 1 for one that arrives at rest
-    lead: float  # s of its holder's motion by which the ball is ahead
-    quiet: float  # s without an event that mean play has stopped
-    telling: bool = False  # whether players' movement is known to give a touch's moment away
-    goal_inset: float = 0  # m from the end line to what a shot is aimed at
-    in_goal: float = 0  # m of playing area behind each end line
-
-    def flight_time(self, distance: Any) -> Any:
-        return self.launch + distance / self.speed
-
-
-BALL_DYNAMICS: dict[SportName, BallDynamics] = {
-    "soccer": BallDynamics(launch=0.35, speed=19, slowing=0.5, lead=0.2, quiet=15, telling=True),
-    "basketball": BallDynamics(
-        launch=0.2, speed=13, slowing=0, lead=0.05, quiet=24, goal_inset=1.6
-    ),
-    "ultimate": BallDynamics(launch=0.3, speed=15.44, slowing=0.3, lead=0, quiet=20),
-    "rugby": BallDynamics(launch=0.15, speed=13, slowing=0, lead=0, quiet=20, in_goal=22),
-}
 
 
 @dataclass(frozen=True)

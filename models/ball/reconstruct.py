@@ -12,7 +12,7 @@ from models.ball.causal import causal_track
 from models.ball.flight import flight_track
 from models.ball.gaps import between, onward
 from models.ball.handler import handler_track
-from models.ball.play import BALL_DYNAMICS, BallTrack, PeriodTracks, Touches, find_touches, known
+from models.ball.play import BallTrack, PeriodTracks, Touches, find_touches, known
 from models.ball.retiming import retimed
 from models.domain.coding_options import EventClass
 from models.domain.event_classes import class_table, classify, unknown_types
@@ -37,12 +37,12 @@ def _periods(
     pitch: Pitch,
     classes: Classes,
 ) -> Iterator[tuple[slice, PeriodTracks, Touches]]:
-    events = events.with_columns(classify(events, class_table(sport, classes)))
+    events = events.with_columns(classify(events, class_table(SPORTS[sport], classes)))
     for period, rows in period_slices(frames.period):
         time, positions = frames.time[rows], np.ascontiguousarray(frames.positions[rows])
         near = pl.col("start_time").is_between(time[0] - EVENT_REACH, time[-1] + EVENT_REACH)
         own = events.filter(near, period=period).sort("start_time", maintain_order=True)
-        play = PeriodTracks(time, positions, team_indices(players), pitch, BALL_DYNAMICS[sport])
+        play = PeriodTracks(time, positions, team_indices(players), pitch, SPORTS[sport].ball)
         yield rows, play, find_touches(own, players)
 
 
@@ -144,7 +144,7 @@ def restore(
 ) -> Recording:
     """A recording that has no ball, with one if its events allow."""
     events, track = recording.events, BallTrack.unknown(len(recording.time))
-    unknown = unknown_types(events, class_table(sport, classes))
+    unknown = unknown_types(events, class_table(SPORTS[sport], classes))
     names = quoted_list(list(unknown))
     detail = f"events not used for the ball: {names}; options.event_classes sets them"
     quality.note("event_classes", "missing", sum(unknown.values()), detail)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from models.ball.play import BALL_DYNAMICS
 from models.domain import event_types
 from models.domain.event_types import classed, either_has, has, is_pass, is_score, is_shot
 from models.domain.match import Match
 from models.domain.scenes import Scenes
 from models.domain.score_models import SHOT_TRAITS
+from models.domain.sport import Sport
 from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints
-from models.sports import Sport
+from models.sports import SPORTS
 
 LOGGED_LATE = 5.0  # s by which an event may follow its player's last touch
 SET_PIECE_LASTS = 5.0  # s
@@ -101,7 +101,7 @@ def _before_jumps(match: Match, rows: Ints, ends: Ints, sport: Sport) -> Ints:
     """A ball that jumps to its receiver, as in UFATrack, was thrown a flight's time earlier."""
     frames, rows = match.frames, rows.copy()
     distance = np.linalg.norm(frames.ball[ends] - frames.ball[rows], axis=1)
-    flight = BALL_DYNAMICS[match.info.sport].flight_time(distance) * (match.info.frame_rate or 0)
+    flight = SPORTS[match.info.sport].ball.flight_time(distance) * (match.info.frame_rate or 0)
     for at in np.flatnonzero((ends == rows + 1) & (distance > 2 * sport.reach)):
         span = slice(max(0, ends[at] - round(flight[at])), ends[at])
         held = frames.holder[span] == frames.holder[rows[at]]
@@ -137,7 +137,9 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
 
 
 def _described(match: Match) -> pl.DataFrame:
-    return classed(match.events, match.info.sport, match.info.event_classes).with_columns(**_TRAITS)
+    return classed(match.events, SPORTS[match.info.sport], match.info.event_classes).with_columns(
+        **_TRAITS
+    )
 
 
 def shots_taken(match: Match) -> pl.DataFrame:

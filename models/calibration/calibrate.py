@@ -22,10 +22,10 @@ from models.calibration.fitting import fit_control, fit_score
 from models.domain.match import Match
 from models.domain.params import Params, PlayerParams
 from models.domain.score_models import SHOT_TRAITS, LogisticScore
+from models.domain.sport import Sport
 from models.domain.types import Flags, Ints, Mapper, Times
 from models.space import score
 from models.space.map_models import Control
-from models.sports import Sport
 
 FitTarget = Literal["passes", "speeds", "shots"]
 Who = TypeVar("Who", bound=Hashable)

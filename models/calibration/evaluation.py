@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 from models.calibration.attempts import Attempts
 from models.domain.params import Params
 from models.domain.score_models import SHOT_TRAITS, LogisticScore
+from models.domain.sport import Sport
 from models.domain.types import Flags, Floats, Times
 from models.space.map_models import Control
 from models.space.passing import pass_at, ppcf_at
 from models.space.pbcf import pbcf_at
 from models.space.score import score_at
-from models.sports import Sport
 
 # No forecast counts as surer than this, so that one surprise cannot swamp a log-loss.
 SUREST = 1e-3

@@ -13,9 +13,9 @@ from models.calibration.attempts import Attempts
 from models.calibration.evaluation import SUREST, completion
 from models.domain.params import MIN_RATE_TIMES_SPREAD, Params
 from models.domain.score_models import SHOT_TRAITS, LogisticScore
+from models.domain.sport import Sport
 from models.domain.types import Flags, Floats, Times
 from models.space.map_models import Control
-from models.sports import Sport
 
 
 class Range(NamedTuple):

@@ -12,10 +12,10 @@ from models.calibration.evaluation import Chances, Fits, pass_chances, shot_chan
 from models.domain.match import Match
 from models.domain.pitch import Grid, cell_centres
 from models.domain.scenes import Scenes
+from models.domain.sport import Sport
 from models.domain.types import TEAMS, Flags, Floats, Team, Times
 from models.space.map_models import MAP_MODELS, ModelName
 from models.space.sampling import sample
-from models.sports import Sport
 
 BATCH = 500
 _MODELS: tuple[ModelName, ...] = ("obso", "bimos")

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from models.domain.coding_options import EventClass
-from models.sports import SportName
+from models.domain.sport import Sport
 
 GIVES = ("give", "shot", "restart")
 KEEPS = ("keep", "score")
@@ -22,57 +22,6 @@ _EVERY_SPORT: _Table = {
     "stop": "stoppage, whistle, ball out, out, out of bounds, injury, timeout, card, yellow card, "
     "red card, half time, full time, period end, end of period",
 }
-_BY_SPORT: dict[SportName, _Table] = {
-    "rugby": {
-        "give": "offload, pop pass, long pass, skip pass, kick, box kick, grubber, chip, "
-        "up and under, cross kick, punt, clearance, kick to touch, tap back, handling error",
-        "shot": "drop goal, conversion, penalty goal, goal kick",
-        "restart": "kick off, restart, drop out, 22 drop out, goal line drop out, lineout throw, "
-        "throw in, scrum feed, put in, penalty kick, free kick, tap, quick tap",
-        "keep": "run, contact, breakthrough, line break, break, defender beaten, pick and go, "
-        "tackled, ball presentation, lineout catch, lineout take, lineout steal, kick catch, "
-        "kick return, collection, turnover won, maul carry",
-        "score": "try, mark, touch down",
-        "near": "tackle, dominant tackle, tackle assist, missed tackle, ruck, clean out, "
-        "clear out, jackal, counter ruck, maul, charge down",
-        "none": "support, decoy, kick chase, lineout lift, lineout jump, advantage",
-        "stop": "knock on, forward pass, penalty, penalty conceded, penalty won, scrum, lineout, "
-        "touch, in touch, held up",
-    },
-    "soccer": {
-        "give": "cross, clearance, bad touch, miscontrol, ball lost, header, keeper punch, "
-        "offside pass, deflection, clearances",
-        "shot": "shot, goal, shot freekick, shot penalty, penalty, own goal",
-        "restart": "throw in, goal kick, corner, corner kick, corner short, corner crossed, "
-        "free kick, freekick short, freekick crossed, kick off, set piece",
-        "keep": "dribble, take on, touch, ball receipt, ball recovery, tackle, keeper pick up, "
-        "keeper claim, keeper save, save, goalkeeper, other ball action",
-        "near": "duel, challenge, block, dispossessed, aerial, tackling game, dribbled past, "
-        "nutmeg",
-        "none": "pressure, non action, shot faced, starting xi, half start, camera on, camera off",
-        "stop": "foul, foul committed, foul won, fault received, offside, offsides, "
-        "game interruption, final whistle, half end, injury stoppage",
-    },
-    "basketball": {
-        "give": "hand off, turnover, bad pass, tip, jump ball",
-        "shot": "shot, made shot, missed shot, field goal, layup, dunk, free throw",
-        "restart": "inbound, throw in",
-        "keep": "dribble, drive, touch, post up, rebound, offensive rebound, defensive rebound, "
-        "steal",
-        "near": "block, deflection, contest",
-        "none": "screen, pick, cut, box out, closeout",
-        "stop": "foul, violation, travel",
-    },
-    "ultimate": {
-        "give": "throw, huck, dump, swing, throwaway, turnover",
-        "restart": "pull",
-        "keep": "pivot, fake, check",
-        "score": "goal, score, callahan",
-        "near": "block, drop, mark",
-        "none": "cut, poach, switch",
-        "stop": "foul, stall, pick, travel, violation",
-    },
-}
 
 
 def type_key(name: str) -> str:
@@ -80,11 +29,11 @@ def type_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
-def class_table(sport: SportName, overrides: Mapping[str, EventClass]) -> dict[str, EventClass]:
+def class_table(sport: Sport, overrides: Mapping[str, EventClass]) -> dict[str, EventClass]:
     """By `type_key`."""
     table = {
         type_key(name): kind
-        for part in (_EVERY_SPORT, _BY_SPORT[sport])
+        for part in (_EVERY_SPORT, sport.vocabulary)
         for kind, names in part.items()
         for name in names.split(", ")
     }

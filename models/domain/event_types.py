@@ -10,11 +10,11 @@ import polars as pl
 
 from models.domain.coding_options import EventClass
 from models.domain.event_classes import GIVES, KEEPS, class_table, classify
-from models.sports import SportName
+from models.domain.sport import Sport
 
 
 def classed(
-    events: pl.DataFrame, sport: SportName, overrides: Mapping[str, EventClass]
+    events: pl.DataFrame, sport: Sport, overrides: Mapping[str, EventClass]
 ) -> pl.DataFrame:
     """With `class`, and with `chosen`: the class, if it is the user's and not the sport's."""
     usual = classify(events, class_table(sport, {}))

@@ -17,7 +17,6 @@ from models.domain.pitch import Pitch
 from models.domain.quality import Quality
 from models.domain.scenes import Scenes
 from models.domain.types import NOBODY, TEAMS, Direction, Flags, Floats, Ints, Team, Times
-from models.sports import SportName
 
 # Table 1 of the space paper. A frame is a row of the tracking, from 0; a team is "home" or "away".
 EVENT_SCHEMA = pl.Schema(
@@ -158,7 +157,7 @@ class PeriodInfo(BaseModel):
 
 
 class MatchInfo(BaseModel):
-    sport: SportName
+    sport: str
     simulated: bool
     ball: BallSource
     ball_filled: bool = Field(default=False, description="reconstructed only where not tracked")

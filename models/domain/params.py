@@ -1,4 +1,4 @@
-"""Parameters of the map models, with their allowed ranges."""
+"""Parameters of the map models and of run detection, with their allowed ranges."""
 
 import math
 from typing import Annotated, Any
@@ -17,6 +17,7 @@ WeightCurve = Probability | Annotated[list[tuple[Distance, Probability]], *CURVE
 
 # Below this λ·s the control integral's tail outruns float32.
 MIN_RATE_TIMES_SPREAD = 0.45
+LONGEST_RUN = 10.0  # s
 
 
 class PlayerParams(Schema):
@@ -25,7 +26,7 @@ class PlayerParams(Schema):
 
 
 def _hide_defaults(schema: dict[str, Any]) -> None:
-    # A generated client would otherwise send soccer's values for every sport.
+    # A generated client would otherwise send one sport's values for every sport.
     for field in schema["properties"].values():
         field.pop("default", None)
 
@@ -95,3 +96,29 @@ class Params(Schema):
     @property
     def slowest_rate(self) -> float:
         return min(self.control_rate_attack, self.control_rate_defence)
+
+
+class Detection(Schema):
+    """What counts as a run. A field that a request leaves out takes the sport's default."""
+
+    model_config = ConfigDict(json_schema_extra=_hide_defaults)
+
+    acceleration: float = Field(default=4, ge=0.5, le=20, description="m/s² that start a run")
+    speed: float = Field(default=3, ge=0.5, le=10, description="m/s that keep it going")
+    peak_speed: float = Field(default=4, ge=0, le=12, description="m/s that it must reach")
+    turn_rate: float = Field(default=300, ge=10, le=1800, description="°/s that end it")
+    rest: float = Field(default=2, ge=0, le=10, description="s without the ball before it")
+    min_duration: float = Field(default=1, ge=0.2, le=LONGEST_RUN, description="s")
+    max_duration: float = Field(default=5, ge=0.2, le=LONGEST_RUN, description="s")
+    crowd_radius: float = Field(
+        default=5, ge=0, le=30, description="m: two teammates this near its end rule it out"
+    )
+    cone_length: float = Field(
+        default=200, ge=0, le=200, description="m: so do two in a 45° cone this long ahead"
+    )
+
+    def overridden(self, overrides: "Detection") -> "Detection":
+        merged = self.model_copy(update=overrides.model_dump(exclude_unset=True))
+        if merged.max_duration < merged.min_duration:
+            raise InputError("detection: max_duration is less than min_duration")
+        return merged

@@ -224,7 +224,7 @@ def _known_at_the_time(match: Match) -> tuple[Frames, bool]:
 def from_match(match: Match) -> CausalPlay:
     info, order = match.info, squads(match.info.players)
     frames, given = _known_at_the_time(match)
-    classes = classify(match.events, class_table(info.sport, info.event_classes))
+    classes = classify(match.events, class_table(SPORTS[info.sport], info.event_classes))
     logged = as_sent(match.events).with_columns(classes).sort("start_time", maintain_order=True)
     half = np.array([info.pitch.length / 2, info.pitch.width / 2], np.float32)
     longest_step = min(max(0.35, 1.5 / (info.frame_rate or RATE)), 1.5)

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from models.domain.sport import Sport
 from models.domain.types import Flags, Floats
 from models.forecast.play import RATE, TOP_BALL_SPEED
 from models.forecast.windows import Windows
 from models.preparation.velocities import TOP_SPEED
-from models.sports import SPORTS, Sport
+from models.sports import SPORTS
 
 Vectors = NDArray[np.complex64]
 Groups = list[NDArray[Any]]  # each is features × windows, real or complex

@@ -8,9 +8,9 @@ from models.ball.play import known
 from models.domain.arrays import mean_known
 from models.domain.match import Recording, period_slices, team_indices
 from models.domain.quality import Quality
+from models.domain.sport import Sport
 from models.domain.types import NOBODY, Direction, Floats, Ints
 from models.preparation.points import ends_from_play
-from models.sports import Sport
 
 SAMPLES = 2000
 FASTEST_BALL = 45.0  # m/s

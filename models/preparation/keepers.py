@@ -6,8 +6,8 @@ from models.ball.play import length
 from models.domain.match import Player, Recording, period_slices, team_indices
 from models.domain.options import Options
 from models.domain.quality import Quality, quoted_list
+from models.domain.sport import Sport
 from models.domain.types import NOBODY, TEAMS, Flags, Floats, InputError, Ints
-from models.sports import Sport
 
 SPELL = 300.0  # s judged at once, so that a keeper can be replaced
 SAMPLES = 250

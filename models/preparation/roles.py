@@ -7,14 +7,16 @@ import polars as pl
 from models.domain import event_types
 from models.domain.coding_options import EventClass
 from models.preparation.touches import GAINS, GIVES, TOUCHES
-from models.sports import SportName
+from models.sports import SPORTS, SportName
 
 
 def event_roles(
     events: pl.DataFrame, sport: SportName, overrides: Mapping[str, EventClass]
 ) -> pl.DataFrame:
     """A row for each event."""
-    roles = event_types.classed(events.select("type", "subtype").unique(), sport, overrides).select(
+    roles = event_types.classed(
+        events.select("type", "subtype").unique(), SPORTS[sport], overrides
+    ).select(
         "type",
         "subtype",
         "class",

@@ -4,11 +4,11 @@ import numpy as np
 
 from models.domain.params import Params
 from models.domain.scenes import Maps, Scenes
+from models.domain.sport import Sport
 from models.domain.types import Floats
 from models.kernels.chances import gaussian_weights
 from models.space.ppcf import ppcf, weighted_control
 from models.space.score import Surfaces, score_at, score_surfaces
-from models.sports import Sport
 
 _NO_CONTROL = 1e-12
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from models.domain.params import Params
 from models.domain.scenes import Maps, Scenes
+from models.domain.sport import Sport
 from models.domain.types import Floats
 from models.space import players
 from models.space.flight import Flights
 from models.space.ppcf import weighted_control
 from models.space.score import NO_SURFACES
-from models.sports import Sport
 
 
 def _without_passer(sport: Sport) -> Sport:

@@ -6,11 +6,11 @@ import numpy as np
 
 from models.domain.params import Params
 from models.domain.scenes import Maps, Scenes
+from models.domain.sport import Sport
 from models.domain.types import Floats
 from models.space import players
 from models.space.flight import Flights
 from models.space.score import NO_SURFACES, Surfaces, score_at, score_surfaces
-from models.sports import Sport
 
 Component = Literal["pass", "dribble"]
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from models.domain.params import Params
 from models.domain.scenes import Scenes
+from models.domain.sport import Sport
 from models.domain.types import Floats, InputError
-from models.sports import Sport
 
 STANDING_SPEED = 0.5
 

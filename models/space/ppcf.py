@@ -6,12 +6,12 @@ import numpy as np
 
 from models.domain.params import Params
 from models.domain.scenes import Maps, Scenes
+from models.domain.sport import Sport
 from models.domain.types import Floats
 from models.kernels import quadrature
 from models.kernels.control import control
 from models.kernels.tiling import tiling
 from models.space import players
-from models.sports import Sport
 
 
 def weighted_control(

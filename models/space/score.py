@@ -8,9 +8,9 @@ from models.domain.params import Params
 from models.domain.pitch import Pitch
 from models.domain.scenes import Scenes
 from models.domain.score_models import CurveScore, GridScore, LogisticScore, ScoreModel
+from models.domain.sport import Sport
 from models.domain.types import Floats, InputError, Ints
 from models.kernels.chances import FEATURES, score_logits
-from models.sports import Sport
 
 _BOTH_WAYS = np.array([1, -1], np.int8)
 

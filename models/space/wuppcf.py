@@ -6,10 +6,10 @@ import numpy as np
 
 from models.domain.params import Params
 from models.domain.scenes import Maps, Scenes
+from models.domain.sport import Sport
 from models.domain.types import Floats
 from models.kernels.throws import throw_weights
 from models.space.ppcf import equal_weights, weighted_control
-from models.sports import Sport
 
 
 def _marker_offsets(scenes: Scenes, sport: Sport, params: Params) -> Floats:

@@ -4,51 +4,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from models.domain.match import team_indices
-from models.domain.params import Params
-from models.domain.types import Flags, Floats, InputError, Ints, Schema
+from models.domain.params import LONGEST_RUN, Detection
+from models.domain.types import Flags, Floats, Ints
 from models.kernels.jit import inlined, kernel
-from models.sports import SportName
 from models.timing.ticks import RATE, Ticks, count, steps_on
 
-LONGEST_RUN = 10.0  # s
 _RISING = 0.02  # m/s in one tick; less is a steady pace
-
-
-class Detection(Schema):
-    """What counts as a run. A field that a request leaves out takes the sport's default."""
-
-    model_config = Params.model_config  # which keeps one sport's defaults out of OpenAPI
-
-    acceleration: float = Field(default=4, ge=0.5, le=20, description="m/s² that start a run")
-    speed: float = Field(default=3, ge=0.5, le=10, description="m/s that keep it going")
-    peak_speed: float = Field(default=4, ge=0, le=12, description="m/s that it must reach")
-    turn_rate: float = Field(default=300, ge=10, le=1800, description="°/s that end it")
-    rest: float = Field(default=2, ge=0, le=10, description="s without the ball before it")
-    min_duration: float = Field(default=1, ge=0.2, le=LONGEST_RUN, description="s")
-    max_duration: float = Field(default=5, ge=0.2, le=LONGEST_RUN, description="s")
-    crowd_radius: float = Field(
-        default=5, ge=0, le=30, description="m: two teammates this near its end rule it out"
-    )
-    cone_length: float = Field(
-        default=200, ge=0, le=200, description="m: so do two in a 45° cone this long ahead"
-    )
-
-    def overridden(self, overrides: "Detection") -> "Detection":
-        merged = self.model_copy(update=overrides.model_dump(exclude_unset=True))
-        if merged.max_duration < merged.min_duration:
-            raise InputError("detection: max_duration is less than min_duration")
-        return merged
-
-
-DETECTION: dict[SportName, Detection] = {
-    "ultimate": Detection(speed=4, peak_speed=6),
-    "soccer": Detection(acceleration=2.5, cone_length=15),
-    "basketball": Detection(acceleration=2.5, speed=2, peak_speed=3, crowd_radius=2, cone_length=5),
-    "rugby": Detection(acceleration=2.5, crowd_radius=3, cone_length=10),
-}
 
 
 class Spans(NamedTuple):

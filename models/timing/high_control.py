@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from models.domain.event_types import classed, is_goal
 from models.domain.match import Match
 from models.domain.types import NOBODY, TEAMS, Flags, Floats, Team
+from models.sports import SPORTS
 from models.timing.stoppages import LATE_EVENT
 from models.timing.ticks import RATE, Ticks, count
 
@@ -63,7 +64,7 @@ def possessions(
     ratio_threshold: float,
 ) -> list[Possession]:
     """`ratio` has a value for each tick, NaN where there is no map."""
-    events = classed(match.events, match.info.sport, match.info.event_classes)
+    events = classed(match.events, SPORTS[match.info.sport], match.info.event_classes)
     goals = events.filter(is_goal).select("period", "team", "start_time").drop_nulls().rows()
     frames, result = ticks.frames, []
     for spell in found:

@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 
-from models.ball.play import BALL_DYNAMICS, find_touches
+from models.ball.play import find_touches
 from models.domain.arrays import stretches
 from models.domain.event_classes import class_table, classify
 from models.domain.match import Frames, MatchInfo, period_slices
 from models.domain.types import Flags, Floats
+from models.sports import SPORTS
 from models.timing.ticks import RATE, count
 
 LATE_EVENT = 2.0  # s by which a goal's event may miss the end of its possession
@@ -16,9 +17,7 @@ LEFT_OUT = 2.0  # s for which the ball stays over the line; less may be noise, o
 
 
 def _out(ball: Floats, info: MatchInfo) -> Flags:
-    half = np.array(
-        [info.pitch.length / 2 + BALL_DYNAMICS[info.sport].in_goal, info.pitch.width / 2]
-    )
+    half = np.array([info.pitch.length / 2 + SPORTS[info.sport].ball.in_goal, info.pitch.width / 2])
     out = np.asarray((np.abs(ball) > half + OVER_LINE).any(1))
     for start, stop in stretches(out):
         out[start:stop] = stop - start >= count(LEFT_OUT)
@@ -27,7 +26,9 @@ def _out(ball: Floats, info: MatchInfo) -> Flags:
 
 def stopped(frames: Frames, info: MatchInfo, events: pl.DataFrame) -> Flags:
     """For each tick. A stoppage lasts until the next event at which someone has the ball."""
-    events = events.with_columns(classify(events, class_table(info.sport, info.event_classes)))
+    events = events.with_columns(
+        classify(events, class_table(SPORTS[info.sport], info.event_classes))
+    )
     dead = np.zeros(len(frames), np.bool_)
     for period, rows in period_slices(frames.period):
         own = events.filter(pl.col("class") != "near", period=period)
@@ -36,7 +37,7 @@ def stopped(frames: Frames, info: MatchInfo, events: pl.DataFrame) -> Flags:
         starts = np.where(
             touches.kind == "score", touches.time + LATE_EVENT, touches.dead_from(np.inf)
         )
-        if len(touches) < 2 or np.median(np.diff(touches.time)) > BALL_DYNAMICS[info.sport].quiet:
+        if len(touches) < 2 or np.median(np.diff(touches.time)) > SPORTS[info.sport].ball.quiet:
             # Events this sparse show that play stopped, but not for how long.
             whistles = own.filter(pl.col("class") == "stop")["start_time"].to_numpy()
             starts = np.append(whistles, touches.time[touches.kind == "restart"] - 1 / RATE)

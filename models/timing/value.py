@@ -2,25 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from models.domain.match import Frames, Player, team_indices
 from models.domain.params import Params
 from models.domain.scenes import Maps, Scenes
+from models.domain.sport import ControlName, Sport
 from models.domain.types import Floats, Ints
 from models.kernels.jit import kernel
 from models.space.pbcf import weighted_pbcf
 from models.space.ppcf import weighted_control
 from models.space.wuppcf import weighted_throws
-from models.sports import Sport, SportName
 from models.timing import omega, scenarios
 from models.timing.scenarios import Runs
 from models.timing.ticks import Ticks
-
-ControlName = Literal["ppcf", "wuppcf", "pbcf"]
-USUAL_CONTROL: dict[SportName, ControlName] = {"ultimate": "wuppcf"}  # and PPCF elsewhere
 
 TIE = 1e-4  # scenarios this close are as good as each other
 _PER_PLAYER = ("positions", "velocities", "attacking", "keeper", "holder")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _FILE: dict[str, Any] = {"exists": True, "dir_okay": False}
 _WORDS = {"events": r"event|play.?by.?play|pbp", "meta": r"meta|line.?up|match.?info|^info"}
 
-SportOption = Annotated[str, typer.Option(help="soccer, basketball, ultimate or rugby.")]
+SportOption = Annotated[str, typer.Option(help="The sport that was played, such as soccer.")]
 ProviderOption = Annotated[str, typer.Option(help="Whose format the files are in.")]
 EventProviderOption = Annotated[
     str | None, typer.Option(help="Whose format the events are in, if another's.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from models.domain.match import Match
 from models.domain.options import Options
-from models.domain.params import Params
+from models.domain.params import Detection, Params
 from models.domain.quality import Quality
 from models.domain.scene import Point, Scene, ScenePlayer
 from models.domain.types import TEAMS
@@ -14,7 +14,6 @@ from models.forecast import live
 from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.space.map_models import MAP_MODELS, ModelName
-from models.timing.detection import Detection
 from services.analyses.maps import maps
 from services.analyses.timing.timing_setup import TimingSetup
 from services.analyses.timing.valued_runs import ValuedRun, value_runs

@@ -12,6 +12,7 @@ from models.domain.event_classes import class_table, unknown_types
 from models.domain.match import BallSource, Match
 from models.domain.quality import quoted_list
 from models.domain.types import Flags, InputError, Label, Schema
+from models.sports import SPORTS
 from services.jobs.job_type import JobContext, JobType, Plan, Result
 from services.matches import ball, matches
 from services.storage.backend import Backend
@@ -76,7 +77,7 @@ def _run(context: JobContext, spec: BallSpec) -> BallResult:
     stored = matches.for_job(context, spec.match_id)
     match = ball.load_as_tracked(context.backend, stored)
     info, choices = match.info, (spec.method, spec.causal, spec.event_classes)
-    table = class_table(info.sport, info.event_classes | spec.event_classes)
+    table = class_table(SPORTS[info.sport], info.event_classes | spec.event_classes)
     unknown = unknown_types(match.events, table)
     context.report(0.3)
     track = hidden = reconstruct(match, *choices)

@@ -10,11 +10,12 @@ from pydantic import Field
 from models.domain.match import BallSource, Frames, nearest
 from models.domain.pitch import Grid, Pitch
 from models.domain.scenes import Maps
+from models.domain.sport import ControlName
 from models.domain.types import NOBODY, TEAMS, Direction, Floats, InputError, Team
 from models.sports import SPORTS, SportName
 from models.timing import scenarios
 from models.timing.ticks import RATE, Ticks, count, resample
-from models.timing.value import ControlName, largest_means
+from models.timing.value import largest_means
 from services.analyses.maps.map_setup import MapSetup
 from services.analyses.maps.maps import Map, one_map
 from services.analyses.timing.timing_job import TimingSpec

@@ -6,8 +6,8 @@ import polars as pl
 from pydantic import Field
 
 from models.domain.match import BallSource
+from models.domain.params import LONGEST_RUN
 from models.domain.types import InputError, Label
-from models.timing.detection import LONGEST_RUN
 from models.timing.ticks import count
 from services.analyses.timing.timing_setup import TimingChoice, TimingSetup, check_continuous
 from services.analyses.timing.valued_runs import NamedRun, ValuedRun, value_runs

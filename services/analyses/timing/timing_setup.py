@@ -5,15 +5,16 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator, BaseModel, Field
 
-from models.domain.params import Params
+from models.domain.params import Detection, Params
 from models.domain.pitch import Pitch
+from models.domain.sport import ControlName
 from models.domain.types import InputError, Ints
 from models.sports import SPORTS, SportName
 from models.timing import scenarios
-from models.timing.detection import DETECTION, Detection, Spans
+from models.timing.detection import Spans
 from models.timing.scenarios import Runs
 from models.timing.ticks import LONGEST_STEP, RATE, Ticks, count
-from models.timing.value import CONTROLS, USUAL_CONTROL, ControlName, Valuer
+from models.timing.value import CONTROLS, Valuer
 from services.analyses.calibration.parameter_sets import ParamsChoice
 from services.matches.matches import StoredMatch
 from services.storage.backend import Backend
@@ -80,11 +81,11 @@ def check_continuous(match: StoredMatch, field: str) -> None:
 
 class ControlChoice(ParamsChoice):
     model: ControlName | None = Field(
-        default=None, description="wuppcf in Ultimate and ppcf elsewhere, if left out"
+        default=None, description="the sport's usual model, if left out"
     )
 
     def control(self, sport: SportName) -> ControlName:
-        return self.model or USUAL_CONTROL.get(sport, "ppcf")
+        return self.model or SPORTS[sport].control
 
 
 class TimingChoice(Shifting, ControlChoice):
@@ -100,5 +101,5 @@ class TimingChoice(Shifting, ControlChoice):
             model=model,
             pitch=match.pitch,
             params=self.for_match(backend, tenant, match, model),
-            detection=DETECTION[match.sport].overridden(self.detection),
+            detection=SPORTS[match.sport].detection.overridden(self.detection),
         )

@@ -10,9 +10,10 @@ from pydantic import BaseModel, Field
 
 from models.domain.match import Frames, Player, period_slices
 from models.domain.options import Period
+from models.domain.params import Detection
 from models.domain.types import NOBODY, TEAMS, Floats, InputError, Label, Mapper, Schema, Team
 from models.timing import ticks as clock
-from models.timing.detection import Detection, Spans, detect, ends_of
+from models.timing.detection import Spans, detect, ends_of
 from models.timing.scenarios import Runs
 from models.timing.ticks import RATE, Ticks, count
 from models.timing.value import verdicts

@@ -11,7 +11,6 @@ from models.domain.event_classes import class_table, type_key
 from models.domain.match import EVENT_SCHEMA, Club, Player
 from models.domain.quality import quoted_list
 from models.domain.types import MAX_PERIOD, Team
-from models.sports import SPORTS, SportName
 from services.readers.gps.clips import Clip, read_clips
 from services.readers.gps.squads import PlayerLookup, TeamMarks
 from services.readers.parsing.source import File, Source
@@ -20,10 +19,6 @@ from services.readers.tables.coordinates import Axes, check_plausible
 
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 _PLACES = ["start_x", "start_y", "end_x", "end_y"]
-
-
-def sport_name(source: Source) -> SportName:
-    return next(name for name, sport in SPORTS.items() if sport is source.sport)
 
 
 def _period(file: File, text: str) -> int:
@@ -43,7 +38,7 @@ class Coding:
         self._tracked = {player.team for player in players}
         opponents: Team = "home" if self._tracked == {"away"} else "away"
         self._marks = TeamMarks(source.options, clubs, opponents)
-        self.classes = class_table(sport_name(source), source.options.event_classes)
+        self.classes = class_table(source.sport, source.options.event_classes)
         lead = source.options.clip_lead
         self._leads = {type_key(k): v for k, v in lead.items()} if isinstance(lead, dict) else {}
         self._lead = 0 if isinstance(lead, dict) else lead

@@ -14,7 +14,6 @@ from models.domain.quality import quoted_list
 from models.domain.types import Flags, Floats, InputError, Times
 from models.preparation.breaks import TimeRange, divide
 from services.core.errors import LimitError
-from services.readers.gps.coded_events import sport_name
 from services.readers.gps.gps_files import DAY, Fixes
 from services.readers.parsing.source import Source
 from services.readers.parsing.table import seconds
@@ -186,7 +185,7 @@ def _without_breaks(
     clock: Clock, play: PeriodTracks, has_ball: bool, events: pl.DataFrame, source: Source
 ) -> list[TimeRange]:
     """The spells, parted where the players take a break without leaving the pitch."""
-    classes = classify(events, class_table(sport_name(source), source.options.event_classes))
+    classes = classify(events, class_table(source.sport, source.options.event_classes))
     in_play = events.filter(~classes.is_in(["none", "stop"]).fill_null(False))
     times, is_match = np.sort(in_play["start_time"].to_numpy()), has_ball or len(events) > 0
     spells = []

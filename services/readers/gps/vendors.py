@@ -6,14 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from models.ball.play import BALL_DYNAMICS, PeriodTracks, known, length
+from models.ball.play import PeriodTracks, known, length
 from models.domain.geography import survey, to_pitch
 from models.domain.match import Recording, team_indices
 from models.domain.options import Place
 from models.domain.quality import quoted_list
 from models.domain.types import Floats, InputError, Times
 from services.readers.gps import gps_files
-from services.readers.gps.coded_events import sport_name
 from services.readers.gps.gps_clock import (
     RATE,
     Clock,
@@ -112,7 +111,7 @@ def _read(vendor: Vendor, in_degrees: bool, source: Source) -> Recording:
     clock, sensors = common_clock(sensors, source)
     _in_metres(sensors, corners, source)
     squad, clubs = wearers([fixes for fixes in sensors if not is_ball(fixes)], source)
-    habits = BALL_DYNAMICS[sport_name(source)]
+    habits = source.sport.ball
     players, pitch = [wearer.player for wearer in squad], source.pitch
     positions = np.stack([joined(wearer.fixes, clock) for wearer in squad], 1)
     bounds = np.array([pitch.length / 2 + habits.in_goal, pitch.width / 2]) + SURROUND

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from models.ball.play import BALL_DYNAMICS, PeriodTracks
+from models.ball.play import PeriodTracks
 from models.ball.video_clock import video_offsets
 from models.domain.coding_options import Reading
 from models.domain.event_classes import classify
@@ -14,7 +14,7 @@ from models.domain.match import EVENT_SCHEMA, Club, Player, Recording, period_sl
 from models.domain.quality import quoted_list
 from models.domain.types import InputError, Team, Times
 from services.core.errors import LimitError
-from services.readers.gps.coded_events import Coding, sport_name
+from services.readers.gps.coded_events import Coding
 from services.readers.gps.gps_clock import Clock, Periods
 from services.readers.parsing.source import File, Source
 from services.readers.parsing.table import key
@@ -137,7 +137,7 @@ def _as_coded(players: list[Player], source: Source) -> list[Player]:
 def with_coded_events(recording: Recording, source: Source) -> Recording:
     """Any provider's tracking, with events from Sportscode XML or an analyst's spreadsheet."""
     clock, players = _PeriodClock(recording), _as_coded(recording.players, source)
-    pitch, habits = recording.pitch or source.pitch, BALL_DYNAMICS[sport_name(source)]
+    pitch, habits = recording.pitch or source.pitch, source.sport.ball
     play = PeriodTracks(clock.time, recording.positions, team_indices(players), pitch, habits)
     events = events_on_clock(play, players, recording.teams, clock, source)
     return replace(recording, events=into_periods(events, clock.periods))

@@ -9,8 +9,8 @@ from models.domain.match import Club, Recording
 from models.domain.options import Options
 from models.domain.pitch import Pitch
 from models.domain.quality import Quality
+from models.domain.sport import Sport
 from models.domain.types import InputError, Team
-from models.sports import Sport
 from services.core.settings import Settings
 
 FileRole = Literal["tracking", "events", "meta"]

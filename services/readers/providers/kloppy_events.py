@@ -10,8 +10,8 @@ import polars as pl
 from models.domain.lineups import named_the_other_way
 from models.domain.match import EVENT_SCHEMA
 from models.domain.pitch import Pitch
+from models.domain.sport import Sport
 from models.domain.types import Flags, Times
-from models.sports import Sport
 from services.readers.parsing.source import Source
 from services.readers.tables.clock import nominal_starts
 from services.readers.tables.metadata import Metadata, day, distinct_ids, from_kloppy

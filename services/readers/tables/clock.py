@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from models.domain.match import Recording, period_slices
-from models.sports import Sport
+from models.domain.sport import Sport
 from services.readers.parsing.source import Source
 
 EARLY = 60.0  # s of tracking that may come before a period begins

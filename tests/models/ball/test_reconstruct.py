@@ -131,7 +131,7 @@ def test_events_that_say_nothing_leave_the_match_without_a_ball():
 
 @pytest.mark.parametrize("sport", SPORTS)
 def test_every_sport_has_all_three_classes_and_knows_the_simulators_events(sport):
-    table = class_table(sport, {})
+    table = class_table(SPORTS[sport], {})
     assert {*GIVES[:1], *KEEPS[:1], "none"} < set(table.values())
     assert not classify(simulated(sport).events, table).has_nulls()
 
@@ -219,7 +219,7 @@ def test_any_events_and_gaps_give_a_sound_track(seed):
 
     names, places = [None, "stranger", *(p.id for p in players)], [None, 3.0, -6.0]
     start, x = np.sort(rng.uniform(-3, time[-1] + 3, count).round(rng.integers(2))), column(places)
-    by_class = {kind: name for name, kind in class_table(sport, {}).items()}
+    by_class = {kind: name for name, kind in class_table(SPORTS[sport], {}).items()}
     events = pl.DataFrame(
         dict.fromkeys(EVENT_SCHEMA)
         | {"period": 1, "start_time": start, "end_time": start + rng.uniform(0, 9, count)}

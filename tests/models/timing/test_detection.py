@@ -4,7 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from models.timing.detection import DETECTION, Detection, detect
+from models.domain.params import Detection
+from models.sports import SPORTS
+from models.timing.detection import detect
 from models.timing.ticks import resample
 from tests.plays import gap_play
 from tests.support import read, shared
@@ -14,7 +16,7 @@ from validation import timing
 def found(table, **rules):
     match = read(table.write_csv())
     ticks = resample(match.frames, match.info.players)
-    spans = detect(ticks, DETECTION["soccer"].overridden(Detection(**rules)))
+    spans = detect(ticks, SPORTS["soccer"].detection.overridden(Detection(**rules)))
     return [(ticks.players[p].id, a / 10, b / 10) for p, a, b in zip(*spans, strict=True)]
 
 
@@ -64,7 +66,7 @@ def test_most_of_the_runs_that_ufatrack_marks_are_found():
     files = timing.possession_files(shared("data/ultimate/ufatrack"))
     match, marked = timing.read_ufatrack(files), timing.marked_runs(files)
     ticks = resample(match.frames, match.info.players)
-    spans = detect(ticks, DETECTION["ultimate"])
+    spans = detect(ticks, SPORTS["ultimate"].detection)
     period, time = ticks.frames.period, ticks.frames.time
     runs = [
         timing.Span(ticks.players[p].id, period[a], time[a], time[b])

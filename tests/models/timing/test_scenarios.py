@@ -8,8 +8,9 @@ from models.domain.quality import Quality
 from models.domain.types import NOBODY
 from models.preparation.prepare import prepare
 from models.simulation import simulate
+from models.sports import SPORTS
 from models.timing import scenarios
-from models.timing.detection import DETECTION, detect
+from models.timing.detection import detect
 from models.timing.ticks import resample
 from tests.plays import gap_play
 from tests.support import read
@@ -19,7 +20,7 @@ SHIFTS = np.arange(-10, 11)
 
 def runs_of(match, move_defender=False):
     ticks = resample(match.frames, match.info.players)
-    spans = detect(ticks, DETECTION[match.info.sport])
+    spans = detect(ticks, SPORTS[match.info.sport].detection)
     return ticks, scenarios.set_up(ticks, spans, 10, move_defender)
 
 
@@ -42,7 +43,7 @@ def every_scenario(sport, move_defender=False):
         yield ticks, runs, run, SHIFTS[column], *replay(ticks, runs, run, SHIFTS[column])
 
 
-@pytest.mark.parametrize("sport", DETECTION)
+@pytest.mark.parametrize("sport", SPORTS)
 def test_a_shift_of_zero_reproduces_the_play(sport):
     ticks, runs = runs_of(simulated(sport), move_defender=True)
     assert len(runs.start)
@@ -54,7 +55,7 @@ def test_a_shift_of_zero_reproduces_the_play(sport):
         assert np.array_equal(frames.ball[unthrown], ticks.frames.ball[rows[unthrown]])
 
 
-@pytest.mark.parametrize("sport", DETECTION)
+@pytest.mark.parametrize("sport", SPORTS)
 @pytest.mark.parametrize("move_defender", [False, True])
 def test_nobody_else_moves_and_tracks_stay_continuous(sport, move_defender):
     def longest_step(positions):

@@ -9,7 +9,6 @@ from models.simulation import simulate
 from models.space.map_models import MAP_MODELS
 from models.sports import SPORTS
 from models.timing import omega
-from models.timing.detection import DETECTION
 from models.timing.summaries import Habit
 from models.timing.ticks import resample
 from models.timing.value import CONTROLS, Valuer, largest_means, verdicts
@@ -28,7 +27,7 @@ def valued(file, **params):
         model="ppcf",
         pitch=match.info.pitch,
         params=Params(**params),
-        detection=DETECTION["soccer"],
+        detection=SPORTS["soccer"].detection,
     )
     [run] = value_runs(match.frames, match.info.players, setup)
     return run

@@ -1,0 +1,89 @@
+"""The facts that describe a sport. Each file of `models.sports` states them for one sport."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from models.domain.coding_options import EventClass
+from models.domain.lines import HalfMarkings
+from models.domain.params import Detection, Params
+from models.domain.pitch import GridSize, Pitch
+from models.domain.scenes import Scenes
+from models.domain.types import Flags
+
+ControlName = Literal["ppcf", "wuppcf", "pbcf"]
+
+
+@dataclass(frozen=True)
+class Goal:
+    inset: float = 0  # m in from the end of the pitch
+    width: float = 0
+    # Points come from taking the ball over a line, not from a shot.
+    is_line: bool = False
+
+
+@dataclass(frozen=True)
+class BallDynamics:
+    """How the ball moves in a sport."""
+
+    launch: float  # s that even the shortest pass takes
+    speed: float  # m/s for each further metre
+    slowing: float  # 0 for a steady ball, 1 for one that arrives at rest
+    lead: float  # s of its holder's motion by which the ball is ahead
+    quiet: float  # s without an event that mean play has stopped
+    telling: bool = False  # whether players' movement is known to give a touch's moment away
+    goal_inset: float = 0  # m from the end line to what a shot is aimed at
+    in_goal: float = 0  # m of playing area behind each end line
+
+    def flight_time(self, distance: Any) -> Any:
+        return self.launch + distance / self.speed
+
+
+@dataclass(frozen=True)
+class SimulationStyle:
+    """How the simulator plays a sport. Distances are fractions of the pitch's length."""
+
+    depth: float = 0.25  # of a team's shape
+    shooting_range: float = 0.25
+    score: str = "shot"  # the event that ends an attack
+    carry: float = 3  # metres ahead of the ball that its holder makes for
+    passes_back: bool = False
+    marks: bool = False  # each defender follows one attacker
+
+
+def _nobody(scenes: Scenes, params: Params) -> Flags:
+    return np.zeros_like(scenes.attacking)
+
+
+@dataclass(frozen=True)
+class Sport:
+    """A sport is data: no model branches on its name."""
+
+    name: str
+    pitch: Pitch
+    grid: GridSize
+    team_size: int
+    # Each way to divide a match gives the seconds in each period, and its last value repeats.
+    schedules: tuple[tuple[float, ...], ...]
+    reach: float  # metres within which a player can have the ball
+    goal: Goal
+    params: Params
+    ball: BallDynamics
+    # This draws one half, given the x of its end line and the y of its side line.
+    markings: Callable[[float, float], HalfMarkings]
+    run_off: float = 0  # metres by which the markings reach beyond each end
+    # This flags, as frames × players, those who may not play the ball.
+    left_out: Callable[[Scenes, Params], Flags] = _nobody
+    has_keeper: bool = False
+    # This says whether a team stands, on average, nearer its own goal than its opponents do.
+    stays_goal_side: bool = True
+    control: ControlName = "ppcf"  # the model that values runs, unless a request names another
+    detection: Detection = field(default_factory=Detection)
+    # These are the sport's own event types, by class and separated by commas.
+    vocabulary: Mapping[EventClass, str] = field(default_factory=dict)
+    simulation: SimulationStyle = SimulationStyle()
+
+    def on(self, pitch: Pitch) -> "Sport":
+        return replace(self, pitch=pitch)

@@ -1,0 +1,70 @@
+"""Rugby union. The pitch's length runs from try line to try line."""
+
+from models.domain.lines import HalfMarkings, across, box, polyline
+from models.domain.params import Detection, Params
+from models.domain.pitch import GridSize, Pitch
+from models.domain.scenes import Scenes
+from models.domain.sport import BallDynamics, Goal, SimulationStyle, Sport
+from models.domain.types import Flags
+
+
+def _offside(scenes: Scenes, params: Params) -> Flags:
+    """Flags attackers who are ahead of the ball."""
+    ahead = scenes.advance > scenes.ball_advance[:, None]
+    return ahead & scenes.attacking & ~scenes.holder & params.offside
+
+
+def _markings(end: float, side: float) -> HalfMarkings:
+    """These follow Law 1 of World Rugby's Laws of the Game."""
+    dashes = [
+        polyline((0, y), (end - 5, y), dashed=True)
+        for inset in (5, 15)
+        for y in (side - inset, inset - side)
+    ]
+    return [
+        across(0, side),
+        across(10, side, dashed=True),
+        across(end - 22, side),
+        across(end - 5, side, dashed=True),
+        *dashes,
+        box(end, end + 6, side),
+        across(end, 2.8, heavy=True),
+    ], [(end, -2.8), (end, 2.8)]
+
+
+SPORT = Sport(
+    name="rugby",
+    pitch=Pitch(length=100, width=70),
+    grid=GridSize(nx=50, ny=35),
+    params=Params(
+        max_speed=7, acceleration=5, reaction_attack=0.5, reaction_defence=0.5, ball_speed=12
+    ),
+    left_out=_offside,
+    team_size=15,
+    schedules=((2400, 2400, 600),),
+    reach=1.5,
+    goal=Goal(is_line=True),
+    ball=BallDynamics(launch=0.15, speed=13, slowing=0, lead=0, quiet=20, in_goal=22),
+    markings=_markings,
+    run_off=6,
+    detection=Detection(acceleration=2.5, crowd_radius=3, cone_length=10),
+    simulation=SimulationStyle(
+        depth=0.1, shooting_range=0.06, score="try", carry=12, passes_back=True
+    ),
+    vocabulary={
+        "give": "offload, pop pass, long pass, skip pass, kick, box kick, grubber, chip, "
+        "up and under, cross kick, punt, clearance, kick to touch, tap back, handling error",
+        "shot": "drop goal, conversion, penalty goal, goal kick",
+        "restart": "kick off, restart, drop out, 22 drop out, goal line drop out, lineout throw, "
+        "throw in, scrum feed, put in, penalty kick, free kick, tap, quick tap",
+        "keep": "run, contact, breakthrough, line break, break, defender beaten, pick and go, "
+        "tackled, ball presentation, lineout catch, lineout take, lineout steal, kick catch, "
+        "kick return, collection, turnover won, maul carry",
+        "score": "try, mark, touch down",
+        "near": "tackle, dominant tackle, tackle assist, missed tackle, ruck, clean out, "
+        "clear out, jackal, counter ruck, maul, charge down",
+        "none": "support, decoy, kick chase, lineout lift, lineout jump, advantage",
+        "stop": "knock on, forward pass, penalty, penalty conceded, penalty won, scrum, lineout, "
+        "touch, in touch, held up",
+    },
+)
