@@ -12,7 +12,7 @@ from models.domain.match import EVENT_SCHEMA, Recording
 from models.domain.options import Options
 from models.domain.quality import Quality
 from models.preparation.prepare import prepare
-from tests.support import read
+from testkit.reading import read
 
 FEEDS = {
     "statsperform": (

@@ -6,8 +6,8 @@ from typing import Any
 from benchmarks import data, peer
 from benchmarks.harness import job_seconds, report, seconds, service
 from offball.client import Client
-from tests.support import SHARED
-from validation.timing import possession_files
+from testkit.data import SHARED
+from testkit.ufatrack import possession_files
 
 PEER_FRAMES = 5
 

@@ -15,7 +15,8 @@ import polars.selectors as cs
 
 from models.domain.match import Match
 from services.matches.exports import events_table, tracking_table
-from tests.support import SHARED, read
+from testkit.data import SHARED
+from testkit.reading import read
 
 KOELN = SHARED / "data/soccer/koeln-bayern-20min"
 METRICA = SHARED / "data/soccer/metrica-epts-84s"

@@ -17,7 +17,7 @@ from offball.embedded import embedded
 from services.storage.backend import Backend
 from testkit import servers
 from testkit.cluster import settings_from
-from tests.support import upload
+from testkit.uploads import upload
 
 BACK_ENDS = ["sqlite", "postgres"] if servers.INSTALLED else ["sqlite"]
 

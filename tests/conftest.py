@@ -14,6 +14,7 @@ from services.storage.backend import Backend
 from services.tenants import keys
 from testkit import servers
 from testkit.cluster import settings_from
+from testkit.data import missing
 
 BACK_ENDS = ["sqlite", "postgres"]
 
@@ -45,7 +46,7 @@ def started(data_dir, variables):
 
 def _start_servers(stack):
     if not servers.INSTALLED:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Postgres and Redis")
+        missing("needs Postgres and Redis")
     return [
         stack.enter_context(servers.running(kind))
         for kind in (servers.QuickPostgres, servers.Redis)

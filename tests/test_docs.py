@@ -24,8 +24,9 @@ from services.jobs.registry import JOB_TYPES
 from services.matches import exports
 from services.matches.gps_samples import rugby_upload
 from testkit.browser import CHROMIUM, Tab, chromium, key_of
+from testkit.data import ROOT, shared
+from testkit.uploads import upload
 from tests.manual import PATH, examples
-from tests.support import ROOT, shared, upload
 
 PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
 KLOPPY = Path(kloppy.__file__).parent / "tests/files"

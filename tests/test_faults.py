@@ -1,8 +1,8 @@
 """A short form of the fault run."""
 
 from testkit.cluster import cluster
+from testkit.faults import SETTINGS, Load, Trial, holds
 from testkit.servers import fresh_settings
-from validation.faults import SETTINGS, Load, Trial, holds
 
 
 def test_every_job_commits_once_whatever_breaks(tmp_path, back_end, own_servers):

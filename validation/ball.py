@@ -7,8 +7,7 @@ The ball's columns are taken out of the tracking before it is read.
 
 import argparse
 import gzip
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,54 +15,22 @@ import polars as pl
 
 from models.ball import attention
 from models.ball.play import PeriodTracks, interpolated, known, length
-from models.ball.reconstruct import Method, fill_gaps, reconstruct
+from models.ball.reconstruct import fill_gaps, reconstruct
 from models.ball.video_clock import video_offsets
 from models.domain.event_classes import class_table, classify
 from models.domain.match import Match, team_indices
-from models.domain.types import Flags, Floats
 from models.sports import SPORTS
-from tests.support import read
+from testkit.ball_trials import (
+    errors,
+    koeln_tables,
+    true_frames,
+    twenty_minutes,
+    without_ball,
+)
+from testkit.reading import read
 
 TUNED_FROM = 646.0  # s: constants were chosen on the frames from here on, after the short clip
 PLACES = ("Start X", "Start Y", "End X", "End Y")
-
-
-@dataclass(frozen=True)
-class Trial:
-    match: Match
-    ball: Floats
-    in_play: Flags  # by the provider's flag
-
-
-@cache
-def _tables(data: Path, clip: str) -> tuple[pl.DataFrame, pl.DataFrame]:
-    folder = data / f"soccer/koeln-bayern-{clip}"
-    first, *others = (pl.read_csv(path) for path in sorted(folder.glob("*tracking.csv.gz")))
-    for other in others:
-        first = first.hstack(other.drop(first.columns, strict=False))
-    return first, pl.read_csv(folder / "events.csv")
-
-
-def _trial(data: Path, tracking: pl.DataFrame, events: pl.DataFrame) -> Trial:
-    match = read(tracking.drop("ball_x", "ball_y").write_csv(), events.write_csv())
-    truth = pl.read_csv(data / "soccer/koeln-bayern-20min/ball_truth.csv.gz")
-    in_play = np.interp(match.frames.time, truth["Time [s]"], truth["in_play"]) > 0.5
-    return Trial(match, tracking.select("ball_x", "ball_y").to_numpy().astype(np.float32), in_play)
-
-
-def twenty_minutes(data: Path) -> Trial:
-    return _trial(data, *_tables(data, "20min"))
-
-
-def true_frames(data: Path) -> Trial:
-    tracking, events = _tables(data, "4min")
-    frames = pl.read_csv(data / "soccer/koeln-bayern-4min/true_frames.csv")["true_frame"]
-    times = tracking["Time [s]"].gather(frames).alias("Start Time [s]")
-    return _trial(data, tracking, events.with_columns(times, frames.alias("Start Frame")))
-
-
-def errors(trial: Trial, method: Method, causal: bool = False) -> Floats:
-    return np.asarray(length(reconstruct(trial.match, method, causal).ball - trial.ball))
 
 
 def _row(*cells: object) -> None:
@@ -75,9 +42,9 @@ def _row(*cells: object) -> None:
 
 
 def _accuracy(data: Path) -> None:
-    tracking, events = _tables(data, "20min")
+    tracking, events = koeln_tables(data, "20min")
     bare, whole = events.drop(PLACES), twenty_minutes(data)
-    club = _trial(data, tracking.drop(pl.selectors.starts_with("Away")), bare)
+    club = without_ball(data, tracking.drop(pl.selectors.starts_with("Away")), bare)
     held_out = whole.match.frames.time < TUNED_FROM
     exact = true_frames(data)
     coded = exact.match.events["start_time"]
@@ -86,11 +53,11 @@ def _accuracy(data: Path) -> None:
     for name, trial, rows in (
         ("4 min, true frames", exact, True),
         ("the same, first event to last", exact, (time >= coded[0]) & (time <= coded[-1])),
-        ("4 min, provider's times", _trial(data, *_tables(data, "4min")), True),
+        ("4 min, provider's times", without_ball(data, *koeln_tables(data, "4min")), True),
         ("20 min", whole, True),
         ("20 min, held out", whole, held_out),
         ("20 min, tuned on", whole, ~held_out),
-        ("held out, no coordinates", _trial(data, tracking, bare), held_out),
+        ("held out, no coordinates", without_ball(data, tracking, bare), held_out),
         ("held out, no coordinates, Köln alone", club, held_out),
     ):
         rows = rows & trial.in_play
@@ -121,7 +88,7 @@ def _play(match: Match) -> PeriodTracks:
 
 
 def _gaps(data: Path) -> None:
-    trial, (tracking, events) = twenty_minutes(data), _tables(data, "20min")
+    trial, (tracking, events) = twenty_minutes(data), koeln_tables(data, "20min")
     time = trial.match.frames.time
     _row("gap, s", "with events", "without", "straight line")
     for seconds in (0.5, 2, 5, 20):

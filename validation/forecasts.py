@@ -19,10 +19,12 @@ from models.forecast.training import Training
 from models.forecast.windows import FOLDS, Inputs
 from services.analyses.forecast.plots import by_model
 from services.rendering.formats import Picture
-from tests.support import ROOT, read
-from validation import forecast_extras, forecast_tables, koeln
+from testkit import koeln
+from testkit.data import ROOT
+from testkit.koeln import unzipped
+from testkit.reading import read
+from validation import forecast_extras, forecast_tables
 from validation.forecast_tables import Record
-from validation.koeln import unzipped
 
 HORIZONS = (16, 32, 64, 128)
 DATA_SETS: dict[str, tuple[Inputs, ...]] = {

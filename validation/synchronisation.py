@@ -4,7 +4,6 @@ python -m validation.synchronisation FOLDER, where FOLDER holds koeln-bayern-4mi
 metrica-epts-84s.
 """
 
-import gzip
 import sys
 from pathlib import Path
 
@@ -16,29 +15,8 @@ from models.domain.match import Match, Recording
 from models.domain.options import Options
 from models.domain.quality import Quality
 from models.preparation.prepare import prepare
-from tests.support import read
-
-Errors = dict[str, NDArray[np.float64]]
-
-
-def _bytes(path: Path) -> bytes:
-    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-
-
-def _apart(found: pl.Series, true: pl.Series) -> NDArray[np.float64]:
-    return (found - true).abs().drop_nulls().cast(pl.Float64).to_numpy()
-
-
-def annotated_errors(folder: Path) -> Errors:
-    """In frames, against the annotated frames of each event and reception."""
-    files = _bytes(folder / "tracking.csv.gz"), _bytes(folder / "events.csv")
-    true, events = pl.read_csv(folder / "true_frames.csv"), read(*files).events
-    given = read(*files, synchronise=False).events
-    return {
-        "as given": _apart(given["start_frame"], true["true_frame"]),
-        "events": _apart(events["start_frame"], true["true_frame"]),
-        "receptions": _apart(events["end_frame"], true["reception_frame"]),
-    }
+from testkit.event_errors import Errors, annotated_errors, contents, frames_apart
+from testkit.reading import read
 
 
 def _prepared(match: Match, events: pl.DataFrame, synchronise: bool) -> pl.DataFrame:
@@ -52,7 +30,7 @@ def _prepared(match: Match, events: pl.DataFrame, synchronise: bool) -> pl.DataF
 
 def disturbed_errors(folder: Path, trials: int = 20) -> Errors:
     """Metrica's passes are logged by frame. Each trial makes them 1 ± 0.7 s late, with no ends."""
-    files = [_bytes(folder / f"{n}.gz") for n in ("tracking.txt", "events.json", "metadata.xml")]
+    files = [contents(folder / f"{n}.gz") for n in ("tracking.txt", "events.json", "metadata.xml")]
     match = read(*files, provider="metrica_epts", synchronise=False)
     true = match.events.filter(pl.col("start_frame").is_not_null(), pl.col("type") != "carry")
     passes, rng = true["type"] == "pass", np.random.default_rng(0)
@@ -70,7 +48,9 @@ def disturbed_errors(folder: Path, trials: int = 20) -> Errors:
             ("events", found, "start_frame"),
             ("receptions", found, "end_frame"),
         ):
-            errors[name].append(_apart(table[column].filter(passes), true[column].filter(passes)))
+            errors[name].append(
+                frames_apart(table[column].filter(passes), true[column].filter(passes))
+            )
     return {name: np.concatenate(values) for name, values in errors.items()}
 
 

@@ -20,8 +20,9 @@ from models.domain.sport import Sport
 from models.space.map_models import CONTROLS
 from models.space.pbcf import pbcf
 from models.sports import SPORTS
+from testkit import koeln
 from testkit.flight_reference import stepped_pbcf
-from validation import koeln, nba, world_cup
+from validation import nba, world_cup
 
 SOCCER, BASKETBALL = SPORTS["soccer"], SPORTS["basketball"]
 CHECKED_SCENES = 20

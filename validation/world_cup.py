@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from models.domain.match import Match
-from tests.support import read
+from testkit.reading import read
 
 _NAMED = ("type", "outcome", "body_part")
 _PLAIN = ("end_location", "cross", "freeze_frame")

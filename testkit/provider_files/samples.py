@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from tests.support import shared
+from testkit.data import shared
 
 KLOPPY = Path(find_spec("kloppy").origin).parent / "tests/files"
 

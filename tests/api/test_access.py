@@ -1,7 +1,7 @@
 import httpx
 
 from services.tenants import keys
-from tests.support import post_match
+from testkit.uploads import post_match
 
 
 def test_only_a_live_key_is_let_in(service, client):

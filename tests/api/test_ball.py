@@ -9,7 +9,7 @@ from models.simulation import simulate
 from offball.client import OffballError
 from services.matches import exports
 from services.matches.gps_samples import rugby_upload
-from tests.support import upload
+from testkit.uploads import upload
 
 
 def send_rugby(client, seconds, teams):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from testkit.servers import until
-from tests.support import post_match, simulated_files, upload
+from testkit.uploads import post_match, simulated_files, upload
 
 MAPS = {"kind": "maps", "model": "ppcf", "grid": {"nx": 8, "ny": 6}}
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 from models.simulation import simulate
 from offball.client import JobError, OffballError
-from tests.support import simulated_files, upload
+from testkit.uploads import simulated_files, upload
 
 SECONDS = 90
 

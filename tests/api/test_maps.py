@@ -3,8 +3,9 @@ import polars as pl
 import pytest
 import shapely
 
+from testkit.data import conformance, shared
 from testkit.servers import until
-from tests.support import conformance, shared, simulated_files, upload
+from testkit.uploads import simulated_files, upload
 
 SCENES = ["soccer-build-up", "soccer-offside", "soccer-shot", "basketball-half-court"]
 

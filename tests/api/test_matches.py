@@ -10,8 +10,8 @@ from sqlalchemy import select
 from models.sports import SPORTS
 from offball.client import JobError
 from services.storage import tables
+from testkit.uploads import post_match, simulated_files, upload
 from tests.conftest import started
-from tests.support import post_match, simulated_files, upload
 
 TRACKING = simulated_files()[0][1][1]
 

@@ -10,8 +10,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from services.core import logs
 from services.tenants import keys, limits
+from testkit.uploads import simulated_files
 from tests.in_process import in_process
-from tests.support import simulated_files
 from worker.consumer import drain
 
 MAPS = {"kind": "maps", "model": "ppcf", "grid": {"nx": 40, "ny": 26}}

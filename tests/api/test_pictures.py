@@ -7,7 +7,7 @@ from PIL import Image
 
 from models.sports import SPORTS
 from offball import OffballError
-from tests.support import upload
+from testkit.uploads import upload
 
 AWKWARD = "$x^$ <svg/onload=a> & 北京 \u202e"
 

@@ -8,8 +8,8 @@ import pytest
 
 from models.simulation import simulate
 from offball.client import JobError
+from testkit.uploads import post_match, simulated_files, upload
 from tests.feeds import statsbomb_files
-from tests.support import post_match, simulated_files, upload
 
 TRACKING, EVENTS = simulated_files()
 BAD = ("tracking", ("bad.csv", b"no,table\n1,2\n"))

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from services.tenants import keys
-from tests.support import simulated_files, upload
+from testkit.uploads import simulated_files, upload
 
 PUBLIC = {"/healthz", "/readyz", "/metrics"}
 READING_POSTS = {"/v1/evaluate", "/v1/forecast"}

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from tests.services.readers.test_ufatrack import possession
 
 from offball.client import JobError, OffballError
+from testkit.uploads import simulated_files, upload
 from tests.plays import PARAMS, gap_play
-from tests.support import simulated_files, upload
+from tests.services.readers.providers.test_ufatrack import possession
 
 
 def play(client, **options):

@@ -2,9 +2,10 @@ import json
 
 import numpy as np
 import pytest
-from tests.services.readers.test_statsbomb import EVENTS, FRAMES
 
-from tests.support import conformance, simulated_files, upload
+from testkit.data import conformance
+from testkit.uploads import simulated_files, upload
+from tests.services.readers.providers.test_statsbomb import EVENTS, FRAMES
 
 SCENES = ["soccer-build-up", "soccer-offside", "soccer-shot", "basketball-half-court"]
 SCENE = {

@@ -11,9 +11,9 @@ from services.jobs import ledger
 from services.storage.backend import Backend
 from testkit.cluster import settings_from
 from testkit.servers import Postgres, until
+from testkit.uploads import simulated_files
 from tests.in_process import in_process
 from tests.manual import PATH, examples
-from tests.support import simulated_files
 from worker.consumer import drain
 
 MAPS = {"kind": "maps", "model": "ppcf"}

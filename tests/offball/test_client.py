@@ -8,7 +8,7 @@ import pytest
 
 from offball import Client, Job, JobError, OffballError, retries
 from offball import client as client_module
-from tests.support import simulated_files, upload
+from testkit.uploads import simulated_files, upload
 
 HANG_UP = 0
 

@@ -13,7 +13,7 @@ from offball.client import Client
 from offball.commands.pairs import fields
 from offball.commands.upload import by_role
 from testkit.browser import key_of
-from tests.support import simulated_files
+from testkit.uploads import simulated_files
 
 
 @pytest.fixture

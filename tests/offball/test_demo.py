@@ -8,7 +8,7 @@ from models.space.map_models import MAP_MODELS
 from models.sports import SPORTS
 from offball.commands.demo_steps import DemoSteps
 from services.jobs.registry import JOB_TYPES
-from tests.support import simulated_files
+from testkit.uploads import simulated_files
 
 
 def test_the_demo_has_every_sport_model_and_kind_of_job(sqlite_client, tmp_path):

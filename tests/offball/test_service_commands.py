@@ -16,7 +16,7 @@ from offball.cli import app
 from offball.client import Client
 from offball.embedded import embedded
 from testkit.servers import until
-from tests.support import upload
+from testkit.uploads import upload
 
 OFFBALL = Path(sys.executable).with_name("offball")
 

@@ -1,6 +1,5 @@
 import cmath
 import io
-import os
 import re
 
 import numpy as np
@@ -9,7 +8,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from testkit.browser import CHROMIUM, Tab, chromium, key_of
-from tests.support import simulated_files, upload
+from testkit.data import missing
+from testkit.uploads import simulated_files, upload
 
 MARKUP = "<img src=x onerror=alert(1)>"
 MOMENT = {"period": 2, "time": 12}
@@ -20,7 +20,7 @@ expect.set_options(timeout=90_000)
 @pytest.fixture(scope="module")
 def browser():
     if not CHROMIUM:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium")
+        missing("needs Chromium")
     with chromium() as browser:
         yield browser
 

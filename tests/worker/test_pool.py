@@ -12,7 +12,7 @@ from services.jobs.ledger import LIVE
 from services.tenants import keys
 from testkit.cluster import cluster, send_signal
 from testkit.servers import until
-from tests.support import post_match, upload
+from testkit.uploads import post_match, upload
 
 ONE_QUEUE = {"OFFBALL_BATCH_CONCURRENCY": "0", "OFFBALL_TRAINING_CONCURRENCY": "0"}
 

@@ -15,8 +15,8 @@ from models.domain.types import NOBODY
 from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.sports import SPORTS
-from tests.support import shared
-from validation import ball as validation
+from testkit import ball_trials
+from testkit.data import shared
 
 TIME = np.arange(200) / 10
 SPOTS = {"Home_1": (0, 0), "Home_2": (-5, 20), "Home_3": (30, 20), "Away_1": (10, -20)}
@@ -244,6 +244,6 @@ def test_any_events_and_gaps_give_a_sound_track(seed):
 
 def test_the_targets_on_koeln_against_bayern():
     data = shared("data")
-    exact, late = validation.true_frames(data), validation.twenty_minutes(data)
-    assert validation.errors(exact, "flight")[exact.in_play].mean() <= 1.9
-    assert validation.errors(late, "flight")[late.in_play].mean() <= 3.6
+    exact, late = ball_trials.true_frames(data), ball_trials.twenty_minutes(data)
+    assert ball_trials.errors(exact, "flight")[exact.in_play].mean() <= 1.9
+    assert ball_trials.errors(late, "flight")[late.in_play].mean() <= 3.6

@@ -16,8 +16,8 @@ from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.space.map_models import CONTROLS
 from models.sports import SPORTS
-from tests.support import shared
-from validation.score_default import refit
+from testkit.data import shared
+from testkit.wyscout import refit
 
 SOCCER = SPORTS["soccer"]
 START = dict.fromkeys(CONTROLS, SOCCER.params)

@@ -6,8 +6,8 @@ import pytest
 
 from models.forecast.settings import Hyperparameters, Search, TrainingSchedule
 from services.storage import chunks
+from testkit.data import ROOT
 from tests.models.forecast.support import finished, training
-from tests.support import ROOT
 
 torch = pytest.importorskip("torch")
 

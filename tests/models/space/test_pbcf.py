@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from tests.models.test_ppcf import random_case, random_params
 
 from models.space import players
 from models.space.pbcf import pbcf
 from models.sports import SPORTS
 from testkit.flight_reference import stepped_pbcf
+from tests.models.space.test_ppcf import random_case, random_params
 
 
 def errors(scenes, points, sport, params):

@@ -8,7 +8,7 @@ from models.domain.scene import Scene
 from models.space.ppcf import ppcf
 from models.space.wuppcf import wuppcf
 from models.sports import SPORTS
-from tests.support import conformance
+from testkit.data import conformance
 
 ULTIMATE = SPORTS["ultimate"]
 CELLS = cell_centres(Grid.over(ULTIMATE.pitch, ULTIMATE.grid))

@@ -8,9 +8,10 @@ from models.domain.params import Detection
 from models.sports import SPORTS
 from models.timing.detection import detect
 from models.timing.ticks import resample
+from testkit import ufatrack
+from testkit.data import shared
+from testkit.reading import read
 from tests.plays import gap_play
-from tests.support import read, shared
-from validation import timing
 
 
 def found(table, **rules):
@@ -63,15 +64,15 @@ def test_a_run_ends_where_the_track_jumps_to_someone_else():
 
 
 def test_most_of_the_runs_that_ufatrack_marks_are_found():
-    files = timing.possession_files(shared("data/ultimate/ufatrack"))
-    match, marked = timing.read_ufatrack(files), timing.marked_runs(files)
+    files = ufatrack.possession_files(shared("data/ultimate/ufatrack"))
+    match, marked = ufatrack.read_ufatrack(files), ufatrack.marked_runs(files)
     ticks = resample(match.frames, match.info.players)
     spans = detect(ticks, SPORTS["ultimate"].detection)
     period, time = ticks.frames.period, ticks.frames.time
     runs = [
-        timing.Span(ticks.players[p].id, period[a], time[a], time[b])
+        ufatrack.Span(ticks.players[p].id, period[a], time[a], time[b])
         for p, a, b in zip(*spans, strict=True)
     ]
     assert len(marked) == 61
-    assert np.mean([timing.covered(one, runs) > 0 for one in marked]) >= 0.8
+    assert np.mean([ufatrack.covered(one, runs) > 0 for one in marked]) >= 0.8
     assert len(runs) <= 4 * len(marked)

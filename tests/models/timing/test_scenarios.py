@@ -12,8 +12,8 @@ from models.sports import SPORTS
 from models.timing import scenarios
 from models.timing.detection import detect
 from models.timing.ticks import resample
+from testkit.reading import read
 from tests.plays import gap_play
-from tests.support import read
 
 SHIFTS = np.arange(-10, 11)
 

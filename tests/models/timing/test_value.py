@@ -15,9 +15,9 @@ from models.timing.value import CONTROLS, Valuer, largest_means, verdicts
 from services.analyses.timing.timing_setup import TimingSetup
 from services.analyses.timing.valued_runs import value_runs
 from services.analyses.warm_up import warm_timing
+from testkit.reading import read
 from tests.models.timing.test_scenarios import simulated
 from tests.plays import PARAMS, gap_play
-from tests.support import read
 
 
 def valued(file, **params):

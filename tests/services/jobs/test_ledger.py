@@ -12,8 +12,8 @@ from services.jobs.job_type import AbandonedError, JobContext
 from services.matches import intake
 from services.storage import tables
 from services.storage.chunks import Chunk, Span
+from testkit.uploads import simulated_files
 from tests.in_process import lose_leases
-from tests.support import simulated_files
 from worker.consumer import drain
 
 CHUNK = [Chunk("test", Span(), b"data")]

@@ -20,8 +20,8 @@ from services.storage.chunks import Chunk, Span
 from services.storage.database import shrink
 from services.tenants import limits
 from testkit.servers import until
+from testkit.uploads import simulated_files
 from tests.in_process import in_process, lose_leases
-from tests.support import simulated_files
 from worker.consumer import drain
 
 CHUNK = [Chunk("test", Span(), b"data")]

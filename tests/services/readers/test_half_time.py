@@ -10,7 +10,7 @@ from models.domain.geography import survey, to_degrees
 from models.domain.types import InputError
 from models.simulation import simulate
 from services.matches.gps_samples import CORNERS
-from tests.support import read
+from testkit.reading import read
 
 HALF, RATE = 330, 2
 MATRIX = to_degrees(*survey(CORNERS))

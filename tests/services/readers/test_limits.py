@@ -15,7 +15,7 @@ import xlsxwriter
 
 from models.domain.types import InputError
 from services.readers.parsing.packing import unpack
-from tests.support import ROOT
+from testkit.data import ROOT
 
 PEAK_BYTES, CPU_SECONDS = 700e6, 60
 UNPACKED = 10**8  # every other limit keeps its default

@@ -1,7 +1,7 @@
 import pytest
 
 from services.matches.gps_samples import rugby_upload
-from tests.support import read
+from testkit.reading import read
 
 TABLE = "Period,Time [s],Home_1_x,Home_1_y\n1,0,20,9\n1,0.1,20,9\n"
 

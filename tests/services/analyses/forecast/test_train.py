@@ -9,8 +9,8 @@ from services.jobs import records
 from services.jobs.job_type import JobContext
 from services.jobs.submit import submit
 from services.matches import intake
+from testkit.uploads import simulated_files, upload
 from tests.in_process import lose_leases
-from tests.support import simulated_files, upload
 from worker.consumer import drain
 
 pytest.importorskip("torch")

@@ -19,7 +19,8 @@ from services.matches.gps_samples import CORNERS, VIDEO_AT_KICK_OFF, rugby_uploa
 from services.readers.gps.video import with_coded_events
 from services.readers.parsing.source import File, Source
 from services.readers.registry import PROVIDERS
-from tests.support import read, shared
+from testkit.data import shared
+from testkit.reading import read
 
 PLACES = [corner.model_dump() for corner in CORNERS]
 MATRIX = to_degrees(*survey(CORNERS))

@@ -10,8 +10,10 @@ import pytest
 from models.domain.types import InputError
 from models.simulation import simulate
 from services.matches import exports
+from testkit.data import shared
+from testkit.reading import read
+from testkit.uploads import upload
 from tests.feeds import statsbomb_files
-from tests.support import read, shared, upload
 
 SAMPLES = files("kloppy") / "tests/files"
 FEEDS = [

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from models.domain.types import InputError
-from tests.support import read
+from testkit.reading import read
 
 HOME = {
     "teamid": 100,

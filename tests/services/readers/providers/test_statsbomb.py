@@ -7,7 +7,7 @@ import pytest
 from models.calibration import attempts
 from models.domain.types import InputError
 from models.sports import SPORTS
-from tests.support import read
+from testkit.reading import read
 
 RED, BLUE = {"id": 1, "name": "Red"}, {"id": 2, "name": "Blue"}
 

@@ -7,7 +7,8 @@ import pytest
 from models.calibration import attempts
 from models.domain.types import InputError
 from models.sports import SPORTS
-from tests.support import read, shared
+from testkit.data import shared
+from testkit.reading import read
 
 HEADER = "frame,id,class,x,y,vx,holder"
 # Three attackers at these x, each with a defender two metres to the side.

@@ -8,8 +8,8 @@ import pytest
 import xlsxwriter
 
 from models.domain.types import InputError
+from testkit.reading import read
 from tests.services.readers.reading import recording
-from tests.support import read
 
 CLEAN = """Period,Time [s],Home_1_x,Home_1_y,Away_1_x,Away_1_y,ball_x,ball_y
 1,0.0,-10.5,2.0,12.0,-3.25,-10.0,2.0

@@ -4,7 +4,7 @@ import gzip
 from pathlib import Path
 
 from models.domain.match import Match
-from tests.support import read
+from testkit.reading import read
 
 
 def unzipped(folder: Path, pattern: str) -> list[bytes]:
