@@ -10,10 +10,10 @@ from api.queries import WidthQuery
 from api.responses import file_content, file_response, json_response
 from models.domain.geography import to_degrees
 from models.domain.types import InputError
-from services.analyses.maps.maps import Map
 from services.matches.matches import StoredMatch
 from services.rendering.formats import WIDTH, Picture
 from services.rendering.geojson import Shape, feature_collection
+from services.rendering.map_json import Map
 
 GEOJSON = "application/geo+json"
 _FEATURES = {GEOJSON: {"schema": {"$ref": "#/components/schemas/FeatureCollection"}}}

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
-from models.domain.types import MAX_PERIOD, InputError
+from models.domain.types import MAX_PERIOD
+from models.domain.window import Window
 from services.matches.exports import TableFormat
 from services.rendering.formats import MAX_WIDTH, MIN_WIDTH, WIDTH, Picture, PictureFormat
-from services.storage.chunks import FOREVER, Window
 from services.storage.paging import Paging
 
 _SECONDS = Query(ge=-1e9, le=1e9, description="seconds since the period began")
@@ -27,10 +27,7 @@ async def _window(
     start: Annotated[float | None, _SECONDS] = None,
     end: Annotated[float | None, _SECONDS] = None,
 ) -> Window:
-    window = Window(period, -FOREVER if start is None else start, FOREVER if end is None else end)
-    if window.end < window.start:
-        raise InputError("end: is before start")
-    return window
+    return Window.of(period, start, end)
 
 
 async def _period_window(start: Seconds, end: Seconds, period: PeriodQuery = 1) -> Window:

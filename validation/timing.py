@@ -14,12 +14,11 @@ import numpy as np
 from models.domain.match import Match
 from models.domain.params import Detection
 from models.domain.pitch import Grid
+from models.space.map_setup import MapSetup
 from models.sports import SPORTS
-from models.timing.high_control import Possession
-from services.analyses.maps.map_setup import MapSetup
-from services.analyses.timing.high_control_report import Thresholds, measure
-from services.analyses.timing.timing_setup import TimingSetup
-from services.analyses.timing.valued_runs import NamedRun, ValuedRun, value_runs
+from models.timing.high_control import Possession, Thresholds, measure
+from models.timing.setup import TimingSetup
+from models.timing.valued_runs import NamedRun, ValuedRun, value_runs
 from testkit.ufatrack import Span, covered, marked_runs, possession_files, read_ufatrack
 
 ULTIMATE = SPORTS["ultimate"]

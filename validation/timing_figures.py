@@ -8,12 +8,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
 from models.domain.match import Match, team_indices
+from models.space.map_setup import MapSetup
 from models.timing.high_control import Possession
+from models.timing.replay import shifted
+from models.timing.setup import TimingSetup
 from models.timing.ticks import resample
-from services.analyses.maps.map_setup import MapSetup
-from services.analyses.timing.runs import shifted
-from services.analyses.timing.timing_setup import TimingSetup
-from services.analyses.timing.valued_runs import ValuedRun
+from models.timing.valued_runs import ValuedRun
 
 COLOURS = {"SLC": "#1f6fb5", "OAK": "#c8442c"}
 ENDINGS = {"goal": "o", "turnover": "X", "unknown": "s"}

@@ -11,9 +11,10 @@ from api.responses import NOT_MODIFIED, TABLE_CONTENT, cached, json_response, ta
 from models.space.map_models import ModelName
 from models.sports import SPORTS
 from services.analyses.maps import maps, playback, series
-from services.analyses.maps.maps import Evaluation, Map
+from services.analyses.maps.map_choice import Evaluation
 from services.analyses.maps.series import Series
 from services.rendering.formats import Picture
+from services.rendering.map_json import Map
 from services.storage.chunks import Window
 
 router = guarded_router("maps")
@@ -44,7 +45,7 @@ def get_map(
 
             at = surface.time or 0
             tracks = playback.tracks(call.backend, match, Window(period, at, at))
-            return pictures.stored_map(match, surface, tracks, picture)
+            return pictures.stored_map(match, match.name, surface, tracks, picture)
 
         return rendering.respond(surface, match, draw)
 

@@ -96,8 +96,13 @@ def get_sequence(
             raise InputError("period, start, end: there is no frame in this window")
         events = matches.events(call.backend, match, window)
         rebuilt = playback.tracks(call.backend, match, window, ball) if ball else tracks
-        ahead = _forecast_at(call, match, forecast, window) if forecast else None
-        drawn = pictures.sequence(match, tracks, rebuilt, events, ahead, picture)
+        ahead = None
+        if forecast:
+            made = _forecast_at(call, match, forecast, window)
+            ahead = pictures.DrawnForecast(
+                made.origin, made.direction, made.progress, made.path, made.low, made.high
+            )
+        drawn = pictures.sequence(match, match.name, tracks, rebuilt, events, ahead, picture)
         return file_response(drawn, picture.form)
 
     return cached(request, f"{match.ingest_job} {match.name}", build)

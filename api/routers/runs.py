@@ -9,12 +9,13 @@ from api.map_formats import FORMATS, RenderingQuery
 from api.queries import JobId, PagingQuery, PeriodQuery, Seconds, WidthQuery
 from api.responses import NOT_MODIFIED, cached, file_content, file_response, files_of, json_response
 from models.domain.types import Team
-from services.analyses.maps.maps import Map
-from services.analyses.maps.playback import Tracks
+from models.timing.replay import Replay
+from models.timing.valued_runs import ValuedRun
 from services.analyses.timing import run_playback, runs
 from services.analyses.timing.runs import RunOrder, Scenario
-from services.analyses.timing.valued_runs import ValuedRun
 from services.rendering.formats import WIDTH, Picture
+from services.rendering.map_json import Map
+from services.rendering.tracks import Tracks
 from services.storage.paging import Page
 
 router = guarded_router("runs")
@@ -73,17 +74,17 @@ def get_scenario(
     match = call.match(match_id)
     source = call.finished(match, "timing", None, job)
 
-    def replay(by: runs.Shift) -> runs.Replay:
+    def replay(by: runs.Shift) -> Replay:
         return runs.replay(call.backend, match, source, run_id, by)
 
     def build() -> Response:
         asked = replay(shift)
         if form == "json":
-            return json_response(asked.scenario())
+            return json_response(runs.scenario(match, source.id, asked))
         from services.rendering.run_picture import compared, rival
 
         real, other = (replay(0), asked) if asked.shift else (asked, replay(rival(asked.run)))
-        return file_response(compared(real, other, Picture(form, width)), form)
+        return file_response(compared(match, match.name, real, other, Picture(form, width)), form)
 
     return cached(request, f"{source.id} {run_id} {match.name}", build)
 
@@ -103,7 +104,7 @@ def get_scenario_playback(
 
     def build() -> Response:
         replay = runs.replay(call.backend, match, source, run_id, shift)
-        return file_response(run_playback.scenario_bytes(replay), "safetensors")
+        return file_response(run_playback.scenario_bytes(match, source.id, replay), "safetensors")
 
     return cached(request, f"{source.id} {run_id}", build)
 
@@ -127,14 +128,15 @@ def get_scenario_map(
 
     def build() -> Response:
         replay = runs.replay(call.backend, match, source, run_id, shift)
-        surface, frames = replay.map_at(time), replay.frames
+        surface = runs.map_at(match, source.id, replay, time)
+        frames = replay.frames
 
         def draw(picture: Picture) -> bytes:
             from services.rendering import pictures, run_picture
 
             tracks = Tracks.plain(match, frames[frames.time == surface.time])
             note = run_picture.describe(replay)
-            return pictures.stored_map(match, surface, tracks, picture, note)
+            return pictures.stored_map(match, match.name, surface, tracks, picture, note)
 
         return rendering.respond(surface, match, draw)
 

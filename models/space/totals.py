@@ -1,6 +1,5 @@
 """A match's frame values summed up by team, player and possession."""
 
-from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -66,7 +65,7 @@ class Totals(BaseModel):
 
 
 # A row for each map: period, time, possession, holder, team_value, share and at_position.
-FrameValues = Mapping[str, NDArray[Any]]
+FrameValues = dict[str, NDArray[Any]]
 
 
 def _players(players: list[Player], series: FrameValues) -> list[PlayerTotals]:

@@ -1,18 +1,30 @@
 """How much of the pitch the attack safely holds through each possession (section 3.3.1)."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from models.domain.event_types import classed, is_goal
 from models.domain.match import Match
-from models.domain.types import NOBODY, TEAMS, Flags, Floats, Team
+from models.domain.types import NOBODY, TEAMS, Flags, Floats, Mapper, Team
+from models.space.map_setup import MapSetup
+from models.space.totals import FrameValues
 from models.sports import SPORTS
-from models.timing.stoppages import LATE_EVENT
-from models.timing.ticks import RATE, Ticks, count
+from models.timing.setup import WholeTicks
+from models.timing.stoppages import LATE_EVENT, stopped
+from models.timing.ticks import RATE, Ticks, count, resample
 
 PossessionEnd = Literal["goal", "turnover", "stoppage", "unknown"]
+
+
+class Thresholds(BaseModel):
+    threshold: float = Field(default=0.7, ge=0, le=1, description="a cell counts above this")
+    ratio_threshold: float = Field(default=0.4, ge=0, le=1, description="for `seconds_above`")
+    bin_seconds: Annotated[float, Field(ge=0.1, le=600), WholeTicks] = 5
+    min_seconds: float = Field(
+        default=5, ge=0, le=600, description="shorter possessions are left out"
+    )
 
 
 class Possession(BaseModel):
@@ -29,7 +41,7 @@ class Possession(BaseModel):
 
 
 def spells(ticks: Ticks, dead: Flags, shortest: float) -> list[slice]:
-    """The rows of each unbroken possession of at least `shortest` seconds."""
+    """Give the rows of each unbroken possession of at least `shortest` seconds."""
     team = np.where(dead, NOBODY, ticks.frames.possession)
     starts = np.flatnonzero(~ticks.joined | (np.diff(team, prepend=NOBODY) != 0))
     stops = np.append(starts[1:], len(team))[: len(starts)]
@@ -40,7 +52,7 @@ def spells(ticks: Ticks, dead: Flags, shortest: float) -> list[slice]:
 def _ending(
     ticks: Ticks, dead: Flags, rows: slice, goals: list[tuple[int, str, float]]
 ) -> tuple[PossessionEnd, slice]:
-    """And the rows up to it: a team may keep the ball while it celebrates."""
+    """Give the outcome and the rows up to it. A team may keep the ball while it celebrates."""
     frames, time = ticks.frames, ticks.frames.time[rows]
     period, team = frames.period[rows.start], frames.possession[rows.start]
     for goal in goals:
@@ -89,3 +101,24 @@ def possessions(
             )
         )
     return result
+
+
+def measure(
+    match: Match, setup: MapSetup, rules: Thresholds, each: Mapper = map
+) -> list[Possession]:
+    """Measure every possession of a match. `each` maps over the batches of frames."""
+    ticks = resample(match.frames, match.info.players)
+    dead = stopped(ticks.frames, match.info, match.events)
+    found = spells(ticks, dead, rules.min_seconds)
+    wanted = np.zeros(len(ticks.frames), np.bool_)
+    for spell in found:
+        wanted[spell] = True
+    rows = np.flatnonzero(wanted & ticks.frames.playable(ticks.players))
+
+    def share_above(batch: slice, values: Floats, _: FrameValues) -> tuple[slice, Floats]:
+        return batch, np.count_nonzero(values > rules.threshold, axis=1) / setup.grid.cells
+
+    ratio = np.full(len(wanted), np.nan, np.float32)
+    for batch, shares in setup.over_frames(ticks.frames, ticks.players, rows, share_above, each):
+        ratio[rows[batch]] = shares
+    return possessions(ticks, dead, match, found, ratio, rules.bin_seconds, rules.ratio_threshold)

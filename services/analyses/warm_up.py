@@ -14,33 +14,33 @@ from models.forecast import live
 from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.space.map_models import MAP_MODELS, ModelName
-from services.analyses.maps import maps
-from services.analyses.timing.timing_setup import TimingSetup
-from services.analyses.timing.valued_runs import ValuedRun, value_runs
+from models.timing.setup import TimingSetup
+from models.timing.valued_runs import ValuedRun, value_runs
+from services.analyses.maps.map_choice import Evaluation
 from services.core.settings import Settings
 from services.storage import map_codec
 
 
 def warm_model(model: ModelName, settings: Settings) -> None:
-    """Safe before a fork: it starts no threads."""
+    """This is safe before a fork, as it starts no threads."""
     players = [ScenePlayer(id=team, team=team, x=at, y=0) for at, team in enumerate(TEAMS)]
     scene = Scene(attacking_team="home", direction="+x", ball=Point(x=0, y=0), players=players)
     for side in (2, 8):  # PBCF takes few points by paths, and more by rays
         grid = {"nx": side, "ny": side}
-        request = maps.Evaluation(sport="soccer", model=model, scene=scene, grid=grid)
-        arrays = map_codec.encode(maps.evaluate(request, settings).values, 1)
+        request = Evaluation(sport="soccer", model=model, scene=scene, grid=grid)
+        arrays = map_codec.encode(request.compute(settings).values, 1)
     stored = map_codec.pack(arrays | {"share": np.zeros((2, 2), np.float32)})
     map_codec.decode(map_codec.unpack(stored), slice(None), 1)
 
 
 def warm_preparation() -> Match:
-    """Not safe before a fork: Polars starts its threads."""
+    """This is not safe before a fork, as Polars starts its threads."""
     untold = replace(simulate("soccer", 8), holder=None, possession=None)
     return prepare(untold, "soccer", Options(), Quality())
 
 
 def warm_timing(match: Match) -> list[ValuedRun]:
-    """Loads every kernel, given a second or two of any match in which someone moves."""
+    """Load every kernel, given a second or two of any match in which someone moves."""
     info = match.info
     any_move = Detection(acceleration=0.5, peak_speed=0, min_duration=0.2, cone_length=0)
     fields = {"sport": info.sport, "pitch": info.pitch, "params": Params(), "max_shift": 0.1}
@@ -49,7 +49,7 @@ def warm_timing(match: Match) -> list[ValuedRun]:
 
 
 def warm_everything(settings: Settings) -> None:
-    """In the order in which a new user needs them."""
+    """Load the kernels in the order in which a new user needs them."""
     match = warm_preparation()
     for model in MAP_MODELS:
         warm_model(model, settings)

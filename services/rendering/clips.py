@@ -7,22 +7,21 @@ import numpy as np
 from matplotlib.colors import to_rgb
 from PIL import Image
 
-from models.domain.match import nearest
+from models.domain.match import MatchInfo, nearest
 from models.domain.types import Times
-from services.analyses.maps.playback import MapWindow, Tracks
-from services.matches.matches import StoredMatch
 from services.rendering import pictures
 from services.rendering.formats import ClipFormat, Picture
 from services.rendering.heat import colours
 from services.rendering.legend import LEGEND, Roster, Scale
 from services.rendering.map_figure import FigureLayout, MapFigure
 from services.rendering.page import MUTED, drawing
+from services.rendering.tracks import MapWindow, Tracks
 
 MAP_LASTS = 0.5  # s: a frame further than this from any stored map is drawn without one
 
 
 def _palette(scale: Scale | None) -> Image.Image:
-    """One for the whole GIF, so that it does not flicker: the ramp, and each ink's soft edges."""
+    """The ramp and each ink's soft edges make one palette, so that a GIF does not flicker."""
     ramp = colours(scale)[::2, :3] if scale else np.zeros((0, 3))
     inks = [*LEGEND.teams.values(), LEGEND.ink, LEGEND.lines, LEGEND.accent, MUTED]
     grounds = ["white", *(scale.ramp[:: len(scale.ramp) - 1] if scale else []), LEGEND.ground]
@@ -36,7 +35,8 @@ def _palette(scale: Scale | None) -> Image.Image:
 
 
 def clip(
-    match: StoredMatch,
+    match: MatchInfo,
+    name: str | None,
     tracks: Tracks,
     maps: MapWindow | None,
     model: str | None,
@@ -46,22 +46,25 @@ def clip(
     frame_ms: int,
     report: Callable[[float], None],
 ) -> bytes:
-    frames, scale = tracks.frames, LEGEND.models[model] if model else None
+    frames = tracks.frames
+    scale = LEGEND.models[model] if model else None
     top = pictures.ceiling(scale, maps.values) if scale and maps else 1
-    name = pictures.model_name(model, maps.component) if model and maps else "Tracking"
-    subtitle = f"{pictures.caption(match, name)}  ·  Period {frames.period[0]},"
-    about = Roster.of(match), pictures.title(match), model, bool(tracks.reconstructed.any())
-    palette, drawn = _palette(scale), []
+    shown = pictures.model_name(model, maps.component) if model and maps else "Tracking"
+    subtitle = f"{pictures.caption(match, shown)}  ·  Period {frames.period[0]},"
+    about = Roster.of(match), pictures.title(match, name), model, bool(tracks.reconstructed.any())
+    palette = _palette(scale)
+    drawn = []
     with drawing:
-        stage = MapFigure(FigureLayout(match.sport, match.pitch, *about, Picture(width=width)))
+        figure = MapFigure(FigureLayout(match.sport, match.pitch, *about, Picture(width=width)))
         for done, row in enumerate(nearest(frames.time, times).tolist()):
-            values, now = None, frames.time[row]
+            now = frames.time[row]
+            values = None
             if maps and len(maps.values):
                 alike = maps.series["possession"] == frames.possession[row]
                 gaps = np.where(alike, np.abs(maps.series["time"] - now), np.inf)
                 values = maps.values[gaps.argmin()] if gaps.min() <= MAP_LASTS else None
-            stage.show(pictures.moment_at(tracks, row, values), top, subtitle, pictures.clock(now))
-            image = stage.pixels()
+            figure.show(pictures.moment_at(tracks, row, values), top, subtitle, pictures.clock(now))
+            image = figure.pixels()
             if form == "gif":
                 image = image.quantize(palette=palette, dither=Image.Dither.NONE)
             drawn.append(image)

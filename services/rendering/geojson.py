@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from models.domain.pitch import Grid
 from models.domain.types import Times
-from services.analyses.maps.maps import Map
+from services.rendering.map_json import Map
 
 Shape = Literal["contours", "cells"]
 Feature = dict[str, Any]
@@ -41,14 +41,14 @@ class FeatureCollection(BaseModel):
 
 
 class _Plane:
-    """Pitch metres as they are, or as longitude and latitude."""
+    """A plane gives pitch metres as they are, or as longitude and latitude."""
 
     def __init__(self, to_degrees: Times | None) -> None:
         self._matrix = to_degrees
         self._mirrors = to_degrees is not None and np.linalg.det(to_degrees[:2]) < 0
 
     def rings(self, points: Times) -> Times:
-        """For … × points × 2. A mirrored ring is reversed, to keep its winding."""
+        """`points` is … × points × 2. A mirrored ring is reversed, to keep its winding."""
         if self._matrix is None:
             return points.round(6)
         degrees = points @ self._matrix[:2] + self._matrix[2]
@@ -71,7 +71,8 @@ def _cells(surface: Map, plane: _Plane) -> list[Feature]:
     corners = np.stack(
         [x[column + np.array([0, 1, 1, 0, 0])], y[row + np.array([0, 0, 1, 1, 0])]], -1
     )
-    rings, nx = plane.rings(corners)[:, None], surface.grid.nx
+    rings = plane.rings(corners)[:, None]
+    nx = surface.grid.nx
     return [
         _feature(rings[cell], row=cell // nx, column=cell % nx, value=value)
         for cell, value in enumerate(surface.values.ravel())
@@ -79,7 +80,7 @@ def _cells(surface: Map, plane: _Plane) -> list[Feature]:
 
 
 def round_ceiling(peak: float) -> float:
-    """The first of 1, 2 and 5 times a power of ten that covers the peak."""
+    """Give the first of 1, 2 and 5 times a power of ten that covers the peak."""
     if peak < 1e-20:
         return 1
     power = 10.0 ** math.floor(math.log10(peak))

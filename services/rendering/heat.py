@@ -14,7 +14,7 @@ from services.rendering.legend import Scale
 
 
 def colours(scale: Scale) -> np.ndarray:
-    """256 × RGBA bytes."""
+    """Give the scale's 256 colours as RGBA bytes."""
     ramp = LinearSegmentedColormap.from_list("", scale.ramp, 256)
     return np.asarray(ramp(np.arange(256), bytes=True))
 

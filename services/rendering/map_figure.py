@@ -1,4 +1,4 @@
-"""The page of a map or a clip. What stands still is drawn once, for moment after moment."""
+"""The figure of a map or a clip. What stays the same from frame to frame is drawn once."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,21 +19,21 @@ WIDE = PAGE - 2 * EDGE
 
 
 def foot_of(marks: Markings, width: float) -> float:
-    """Where the key and the colour bar begin."""
+    """Give the height at which the key and the colour bar begin."""
     return HEAD + axes_height(marks, width) + 0.2
 
 
-def team_keys(cast: Roster) -> list[LegendEntry]:
-    return [("●", LEGEND.teams[team], cast.name(team)) for team in TEAMS]
+def team_keys(roster: Roster) -> list[LegendEntry]:
+    return [("●", LEGEND.teams[team], roster.name(team)) for team in TEAMS]
 
 
 @dataclass(frozen=True)
 class FigureLayout:
-    """All that stands still."""
+    """A layout holds all that stays the same from frame to frame."""
 
     sport: SportName
     pitch: Pitch
-    cast: Roster
+    roster: Roster
     title: str
     model: str | None
     reconstructed: bool  # the ball
@@ -43,65 +43,68 @@ class FigureLayout:
 class MapFigure:
     """Hold `drawing` while making or using one."""
 
-    def __init__(self, setting: FigureLayout) -> None:
-        marks, self._cast = markings(setting.sport, setting.pitch), setting.cast
-        self._scale = scale = LEGEND.models[setting.model] if setting.model else None
+    def __init__(self, layout: FigureLayout) -> None:
+        marks = markings(layout.sport, layout.pitch)
+        self._roster = layout.roster
+        self._scale = scale = LEGEND.models[layout.model] if layout.model else None
         foot = foot_of(marks, WIDE)
-        self.sheet = sheet = Canvas(foot + FOOT, setting.picture)
-        self._subtitle = sheet.heading(setting.title, "")
-        self._clock = sheet.text(0, 0, "", color=MUTED)
-        self._board = PitchAxes(sheet, marks, self._cast, (EDGE, HEAD, WIDE), scale)
+        self.canvas = canvas = Canvas(foot + FOOT, layout.picture)
+        self._subtitle = canvas.heading(layout.title, "")
+        self._clock = canvas.text(0, 0, "", color=MUTED)
+        self._pitch_axes = PitchAxes(canvas, marks, self._roster, (EDGE, HEAD, WIDE), scale)
         rebuilt = "●", LEGEND.accent, "Reconstructed ball"
-        ball = rebuilt if setting.reconstructed else ("○", LEGEND.ink, "Ball")
+        ball = rebuilt if layout.reconstructed else ("○", LEGEND.ink, "Ball")
         arrow = "→", LEGEND.ink, f"{ARROW_SECONDS:g} s ahead"
-        sheet.key(foot + 0.42, [*team_keys(self._cast), ball, arrow])
-        self._ticks = sheet.colour_bar(foot + 0.1, scale, [""] * 3) if scale else []
-        self._captions = [self._subtitle, self._board.heading, *self._ticks]
+        canvas.key(foot + 0.42, [*team_keys(self._roster), ball, arrow])
+        self._ticks = canvas.colour_bar(foot + 0.1, scale, [""] * 3) if scale else []
+        self._captions = [self._subtitle, self._pitch_axes.heading, *self._ticks]
         self._still = self._captioned = None
-        self._said: object = None
+        self._shown_captions: object = None
 
     def show(self, moment: DrawnFrame, ceiling: float, subtitle: str, clock: str = "") -> None:
         """`clock` follows the subtitle, and may change without the cost of drawing that again."""
-        self._board.show(moment, ceiling)
+        self._pitch_axes.show(moment, ceiling)
         self._subtitle.set_text(printable(subtitle, 125))
         self._clock.set_text(clock)
         if self._scale:
             for tick, label in zip(
-                self._ticks, ticks(self._scale, ceiling, self._cast), strict=True
+                self._ticks, ticks(self._scale, ceiling, self._roster), strict=True
             ):
                 tick.set_text(label)
 
     def pixels(self) -> Image.Image:
-        canvas, figure = self.sheet.canvas, self.sheet.figure
-        moving = [*self._board.moving, self._clock]
+        agg, figure = self.canvas.agg, self.canvas.figure
+        moving = [*self._pitch_axes.moving, self._clock]
         if self._still is None:
             for artist in (*self._captions, *moving):
                 artist.set_animated(True)
-            canvas.draw()
-            self._still = canvas.copy_from_bbox(figure.bbox)
-        if (said := [(text.get_text(), text.get_color()) for text in self._captions]) == self._said:
-            canvas.restore_region(self._captioned)
+            agg.draw()
+            self._still = agg.copy_from_bbox(figure.bbox)
+        if (
+            captions := [(text.get_text(), text.get_color()) for text in self._captions]
+        ) == self._shown_captions:
+            agg.restore_region(self._captioned)
         else:
-            canvas.restore_region(self._still)
+            agg.restore_region(self._still)
             for text in self._captions:
                 figure.draw_artist(text)
-            self._said, self._captioned = said, canvas.copy_from_bbox(figure.bbox)
-            end = self.sheet.right_of(self._subtitle) + 0.05
+            self._shown_captions, self._captioned = captions, agg.copy_from_bbox(figure.bbox)
+            end = self.canvas.right_of(self._subtitle) + 0.05
             self._clock.set_position((end / PAGE, self._subtitle.get_position()[1]))
         for artist in moving:
             figure.draw_artist(artist)
-        return self.sheet.pixels()
+        return self.canvas.pixels()
 
 
 _kept = lru_cache(maxsize=4)(MapFigure)
-_WIDEST_KEPT = 1800  # pixels, at which a stage holds 30 MB
+_WIDEST_KEPT = 1800  # pixels, at which a figure holds 30 MB
 
 
-def picture_of(setting: FigureLayout, moment: DrawnFrame, ceiling: float, subtitle: str) -> bytes:
+def picture_of(layout: FigureLayout, moment: DrawnFrame, ceiling: float, subtitle: str) -> bytes:
     with drawing:
-        stage = (_kept if setting.picture.width <= _WIDEST_KEPT else MapFigure)(setting)
-        stage.show(moment, ceiling, subtitle)
-        if setting.picture.form == "svg":
-            return stage.sheet.encode()
-        image = stage.pixels()
+        figure = (_kept if layout.picture.width <= _WIDEST_KEPT else MapFigure)(layout)
+        figure.show(moment, ceiling, subtitle)
+        if layout.picture.form == "svg":
+            return figure.canvas.encode()
+        image = figure.pixels()
     return png(image)

@@ -1,4 +1,4 @@
-"""A sheet with text, a key and a colour bar. Lengths are inches, and a page is PAGE inches wide."""
+"""A page with text, a key and a colour bar. Lengths are inches, and a page is PAGE inches wide."""
 
 import io
 import logging
@@ -46,18 +46,19 @@ _fonts = ["sans-serif", *(name for name in FALLBACK_FONTS if name in _installed)
 matplotlib.rcParams.update({"font.family": _fonts, "svg.fonttype": "none"})
 
 
-def ticks(scale: Scale, ceiling: float, cast: Roster) -> list[str]:
-    """Of a colour bar's two ends and its middle."""
+def ticks(scale: Scale, ceiling: float, roster: Roster) -> list[str]:
+    """Label a colour bar's two ends and its middle."""
     if scale.two_sided:
-        return [cast.name("away"), "Even", cast.name("home")]
+        return [roster.name("away"), "Even", roster.name("home")]
     return ["0", *(f"{100 * ceiling * part:.3g}%" for part in (0.5, 1))]
 
 
 class Canvas:
     def __init__(self, height: float, picture: Picture) -> None:
-        self.height, self.form = height, picture.form
+        self.height = height
+        self.form = picture.form
         self.figure = Figure((PAGE, height), dpi=picture.width / PAGE, facecolor="white")
-        self.canvas: Any = FigureCanvasAgg(self.figure)
+        self.agg: Any = FigureCanvasAgg(self.figure)
 
     def axes(self, left: float, top: float, width: float, height: float) -> Any:
         bottom = 1 - (top + height) / self.height
@@ -71,12 +72,12 @@ class Canvas:
         return float(text.get_window_extent().x1 / self.figure.dpi)
 
     def heading(self, title: str, subtitle: str) -> Text:
-        """Gives the subtitle."""
+        """Draw both, and give the subtitle."""
         self.text(EDGE, 0.36, printable(title, 70), 17, weight="bold")
         return self.text(EDGE, 0.7, printable(subtitle, 125), color=MUTED)
 
     def colour_bar(self, top: float, scale: Scale, labels: Sequence[str]) -> list[Text]:
-        """Gives the labels."""
+        """Draw the bar, and give its labels."""
         left = PAGE - EDGE - BAR
         inches = Bbox.from_bounds(left, self.height - top - 0.28, BAR, 0.14)
         bar = BboxImage(
@@ -98,12 +99,12 @@ class Canvas:
                 left = self.right_of(self.text(left, top, text, 10.5, color=shade)) + gap
 
     def pixels(self) -> Image.Image:
-        """What was last drawn."""
-        return Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
+        """Give what was last drawn."""
+        return Image.fromarray(np.asarray(self.agg.buffer_rgba())).convert("RGB")
 
     def encode(self) -> bytes:
         if self.form == "png":
-            self.canvas.draw()
+            self.agg.draw()
             return png(self.pixels())
         out = io.BytesIO()
         self.figure.savefig(out, format="svg", metadata={"Date": None})

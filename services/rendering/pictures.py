@@ -1,20 +1,17 @@
 """Pictures of a map and of a ball sequence."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from models.domain.match import Player, nearest
+from models.domain.match import MatchInfo, Player, nearest
 from models.domain.pitch import Pitch
 from models.domain.scene import Scene
-from models.domain.types import NOBODY, TEAMS, Floats
+from models.domain.types import NOBODY, TEAMS, Direction, Floats
 from models.sports import SportName
-from services.analyses.forecast.forecasts import Forecast
-from services.analyses.maps.maps import Map
-from services.analyses.maps.playback import Tracks
-from services.matches.matches import StoredMatch
 from services.rendering.formats import Picture
 from services.rendering.legend import LEGEND, Roster, Scale, printable
 from services.rendering.map_figure import (
@@ -26,11 +23,23 @@ from services.rendering.map_figure import (
     picture_of,
     team_keys,
 )
+from services.rendering.map_json import Map
 from services.rendering.markings import markings
 from services.rendering.page import EDGE, PAGE, Canvas, LegendEntry, page
 from services.rendering.pitch_axes import DrawnFrame, PitchAxes
+from services.rendering.tracks import Tracks
 
 EVENT_COLUMN, EVENT_LINE = 2.3, 0.2
+
+
+@dataclass(frozen=True)
+class DrawnForecast:
+    origin: Floats
+    direction: Direction
+    progress: Floats  # metres towards the goal, for each step
+    path: Floats | None
+    low: Floats | None  # of the progress
+    high: Floats | None
 
 
 def clock(seconds: float) -> str:
@@ -38,12 +47,12 @@ def clock(seconds: float) -> str:
     return f"{'−' if seconds < 0 else ''}{minutes}:{tenths / 10:04.1f}"
 
 
-def title(match: StoredMatch) -> str:
+def title(match: MatchInfo, name: str | None) -> str:
     clubs = filter(None, Roster.of(match).clubs)
-    return match.name or " v ".join(clubs) or f"{match.sport.title()} match"
+    return name or " v ".join(clubs) or f"{match.sport.title()} match"
 
 
-def caption(match: StoredMatch, *parts: str) -> str:
+def caption(match: MatchInfo, *parts: str) -> str:
     return "  ·  ".join([*parts, *["Simulated"] * match.simulated])
 
 
@@ -67,29 +76,37 @@ def moment_at(tracks: Tracks, row: int, values: Floats | None = None) -> DrawnFr
 
 
 def ceiling(scale: Scale, values: Floats) -> float:
-    """The scale's own top, or the largest value rounded up to one digit."""
+    """Give the scale's own top, or the largest value rounded up to one digit."""
     if scale.top or (peak := float(values.max(initial=0))) < 1e-20:
         return scale.top or 1
     unit = 10.0 ** math.floor(math.log10(peak))
     return math.ceil(peak / unit) * unit
 
 
-def _summary(surface: Map, cast: Roster) -> str:
-    name, team = model_name(surface.model, surface.component), cast.name(surface.attacking_team)
+def _summary(surface: Map, roster: Roster) -> str:
+    name = model_name(surface.model, surface.component)
+    team = roster.name(surface.attacking_team)
     return f"{name}: {team} {100 * surface.team_value:.3g}%"
 
 
 def stored_map(
-    match: StoredMatch, surface: Map, tracks: Tracks, picture: Picture, *notes: str
+    match: MatchInfo, name: str | None, surface: Map, tracks: Tracks, picture: Picture, *notes: str
 ) -> bytes:
     """`tracks` has the map's one frame."""
-    cast, moment = Roster.of(match), moment_at(tracks, 0, surface.values)
+    roster = Roster.of(match)
+    moment = moment_at(tracks, 0, surface.values)
     when = f"Period {surface.period}, {clock(surface.time or 0)}"
-    setting = FigureLayout(
-        match.sport, match.pitch, cast, title(match), surface.model, moment.reconstructed, picture
+    layout = FigureLayout(
+        match.sport,
+        match.pitch,
+        roster,
+        title(match, name),
+        surface.model,
+        moment.reconstructed,
+        picture,
     )
     top = ceiling(LEGEND.models[surface.model], surface.values)
-    return picture_of(setting, moment, top, caption(match, _summary(surface, cast), when, *notes))
+    return picture_of(layout, moment, top, caption(match, _summary(surface, roster), when, *notes))
 
 
 def scene_map(
@@ -104,47 +121,51 @@ def scene_map(
         int(one.direction[0]),
         surface.values,
     )
-    cast = Roster(tuple(Player(id=player.id, team=player.team) for player in scene.players))
-    setting = FigureLayout(
-        sport, pitch, cast, f"{sport.title()} scene", surface.model, False, picture
+    roster = Roster(tuple(Player(id=player.id, team=player.team) for player in scene.players))
+    layout = FigureLayout(
+        sport, pitch, roster, f"{sport.title()} scene", surface.model, False, picture
     )
     top = ceiling(LEGEND.models[surface.model], surface.values)
-    return picture_of(setting, moment, top, _summary(surface, cast))
+    return picture_of(layout, moment, top, _summary(surface, roster))
 
 
 def _only(points: Floats, keep: np.ndarray) -> Floats:
-    """Transposed for `plot`, which leaves a gap at NaN."""
+    """The points are transposed for `plot`, which leaves a gap at NaN."""
     return np.where(keep[:, None], points, np.nan).T
 
 
 def _free_spot(at: complex, taken: list[complex], apart: float) -> complex:
-    """The nearest place for a label that hides neither its point nor another label."""
+    """Find the nearest place for a label that hides neither its point nor another label."""
     spots = [at + ring * apart * 1j ** (1 + turn / 2) for ring in range(1, 5) for turn in range(8)]
     return next((s for s in spots if all(abs(s - t) >= 0.99 * apart for t in taken)), spots[-1])
 
 
 def _list_events(
-    sheet: Canvas, board: PitchAxes, cast: Roster, tracks: Tracks, events: pl.DataFrame, room: float
+    canvas: Canvas,
+    pitch_axes: PitchAxes,
+    roster: Roster,
+    tracks: Tracks,
+    events: pl.DataFrame,
+    room: float,
 ) -> None:
-    """Numbered on the path, and named in a column beside the pitch."""
+    """Number the events on the path, and name them in a column beside the pitch."""
     shown = events.head(max(1, int(room / EVENT_LINE)))
     balls = tracks.frames.ball[nearest(tracks.frames.time, shown["start_time"].to_numpy())]
     points = (balls[:, 0] + 1j * balls[:, 1]).tolist()
-    taken, left = [at for at in points if not np.isnan(at)], PAGE - EDGE - EVENT_COLUMN + 0.2
+    taken = [at for at in points if not np.isnan(at)]
+    left = PAGE - EDGE - EVENT_COLUMN + 0.2
     for number, (at, event) in enumerate(zip(points, shown.iter_rows(named=True), strict=True), 1):
-        colour, top = (
-            LEGEND.teams.get(event["team"], LEGEND.ink),
-            HEAD + (number - 0.5) * EVENT_LINE,
-        )
+        colour = LEGEND.teams.get(event["team"], LEGEND.ink)
+        top = HEAD + (number - 0.5) * EVENT_LINE
         what = printable((event["type"] or "event").replace("_", " "), 14)
-        who = f" #{printable(worn, 2)}" if (worn := cast.shirts.get(event["from"])) else ""
-        sheet.text(left + 0.2, top, str(number), 9, color=colour, weight="bold", ha="right")
-        sheet.text(left + 0.3, top, f"{clock(event['start_time'])}  {what}{who}", 9)
+        who = f" #{printable(shirt, 2)}" if (shirt := roster.shirts.get(event["from"])) else ""
+        canvas.text(left + 0.2, top, str(number), 9, color=colour, weight="bold", ha="right")
+        canvas.text(left + 0.3, top, f"{clock(event['start_time'])}  {what}{who}", 9)
         if np.isnan(at):
             continue
-        taken.append(spot := _free_spot(at, taken, 15 / board.points))
+        taken.append(spot := _free_spot(at, taken, 15 / pitch_axes.points))
         ends = [at.real, spot.real], [at.imag, spot.imag]
-        board.axes.plot(
+        pitch_axes.axes.plot(
             *ends, "-o", markevery=[0], color=colour, markersize=4, linewidth=0.7, zorder=8
         )
         box = {
@@ -154,64 +175,76 @@ def _list_events(
             "linewidth": 0.8,
         }
         style = {"ha": "center", "va": "center", "weight": "bold", "size": 7.5, "clip_on": True}
-        board.axes.text(
+        pitch_axes.axes.text(
             spot.real, spot.imag, str(number), color=colour, bbox=box, zorder=9, **style
         )
     if more := len(events) - len(shown):
-        sheet.text(left + 0.3, HEAD + (len(shown) + 0.5) * EVENT_LINE, f"and {more:,} more", 9)
+        canvas.text(left + 0.3, HEAD + (len(shown) + 0.5) * EVENT_LINE, f"and {more:,} more", 9)
 
 
-def _foresee(board: PitchAxes, forecast: Forecast, side: float) -> LegendEntry:
-    (x, y), sign = forecast.origin, 1 if forecast.direction == "+x" else -1
+def _draw_forecast(pitch_axes: PitchAxes, forecast: DrawnForecast, side: float) -> LegendEntry:
+    x, y = forecast.origin
+    sign = 1 if forecast.direction == "+x" else -1
     straight = [(x + sign * metres, y) for metres in forecast.progress]
     path = np.vstack([(x, y), straight if forecast.path is None else forecast.path])
     style: dict[str, Any] = {"color": LEGEND.accent, "zorder": 6.7}
-    board.axes.plot(*path.T, "-o", markevery=[-1], markerfacecolor="white", linewidth=2.4, **style)
+    pitch_axes.axes.plot(
+        *path.T, "-o", markevery=[-1], markerfacecolor="white", linewidth=2.4, **style
+    )
     meaning = f"Forecast, {len(straight) / 10:g} s"
     if forecast.low is None or forecast.high is None:
         return "━", LEGEND.accent, meaning
     # The interval is of progress along the pitch, so the band's height means nothing.
-    ends, level = [x + sign * bound[-1] for bound in (forecast.low, forecast.high)], path[-1, 1]
-    board.axes.fill_between(ends, level - side, level + side, alpha=0.2, linewidth=0, **style)
-    board.axes.vlines(ends, level - side, level + side, linewidth=1.5, **style)
+    ends = [x + sign * bound[-1] for bound in (forecast.low, forecast.high)]
+    level = path[-1, 1]
+    pitch_axes.axes.fill_between(ends, level - side, level + side, alpha=0.2, linewidth=0, **style)
+    pitch_axes.axes.vlines(ends, level - side, level + side, linewidth=1.5, **style)
     return "━", LEGEND.accent, f"{meaning}, with 80% interval"
 
 
 def sequence(
-    match: StoredMatch,
+    match: MatchInfo,
+    name: str | None,
     tracks: Tracks,
     rebuilt: Tracks,
     events: pl.DataFrame,
-    forecast: Forecast | None,
+    forecast: DrawnForecast | None,
     picture: Picture,
 ) -> bytes:
-    """The ball's path and the events on it, with the players where the window ends."""
-    marks, cast, frames = markings(match.sport, match.pitch), Roster.of(match), tracks.frames
+    """Draw the ball's path and the events on it, with the players where the window ends."""
+    marks = markings(match.sport, match.pitch)
+    roster = Roster.of(match)
+    frames = tracks.frames
     width = WIDE - EVENT_COLUMN * bool(len(events))
-    foot, when = foot_of(marks, width), f"{clock(frames.time[0])} to {clock(frames.time[-1])}"
+    foot = foot_of(marks, width)
+    when = f"{clock(frames.time[0])} to {clock(frames.time[-1])}"
     # Each stretch takes in a frame at each end, so that the two kinds of line meet.
     guessed = np.convolve(rebuilt.reconstructed, [True] * 3)[1:-1]
     tracked = ~tracks.reconstructed & ~np.isnan(frames.ball[:, 0])
-    with page(foot + FOOT, picture) as sheet:
-        sheet.heading(
-            title(match),
+    with page(foot + FOOT, picture) as canvas:
+        canvas.heading(
+            title(match, name),
             caption(
                 match, "Ball sequence", f"Period {frames.period[0]}, {when}", "Players at the end"
             ),
         )
-        board = PitchAxes(sheet, marks, cast, (EDGE, HEAD, width))
-        board.show(moment_at(rebuilt, -1))
-        board.fade_players()
-        board.axes.plot(*_only(frames.ball, tracked), color=LEGEND.ink, linewidth=1.6, zorder=6.5)
+        pitch_axes = PitchAxes(canvas, marks, roster, (EDGE, HEAD, width))
+        pitch_axes.show(moment_at(rebuilt, -1))
+        pitch_axes.fade_players()
+        pitch_axes.axes.plot(
+            *_only(frames.ball, tracked), color=LEGEND.ink, linewidth=1.6, zorder=6.5
+        )
         dashes = {"color": LEGEND.accent, "linewidth": 2, "dashes": (2.5, 1.2), "zorder": 6.6}
-        board.axes.plot(*_only(rebuilt.frames.ball, guessed), **dashes, alpha=0.25)
-        board.axes.plot(*_only(rebuilt.frames.ball, guessed & rebuilt.in_play), **dashes)
+        pitch_axes.axes.plot(*_only(rebuilt.frames.ball, guessed), **dashes, alpha=0.25)
+        pitch_axes.axes.plot(*_only(rebuilt.frames.ball, guessed & rebuilt.in_play), **dashes)
         start = rebuilt.frames.ball[~np.isnan(rebuilt.frames.ball[:, 0])][:1]
-        board.axes.plot(*start.T, "*", color=LEGEND.ink, markersize=13, zorder=7)
-        _list_events(sheet, board, cast, rebuilt, events, foot - HEAD)
-        entries = team_keys(cast)
+        pitch_axes.axes.plot(*start.T, "*", color=LEGEND.ink, markersize=13, zorder=7)
+        _list_events(canvas, pitch_axes, roster, rebuilt, events, foot - HEAD)
+        entries = team_keys(roster)
         entries += [("━", LEGEND.ink, "Tracked ball")] * bool(tracked.any())
         entries += [("╍╍", LEGEND.accent, "Reconstructed ball")] * bool(guessed.any())
-        entries += [_foresee(board, forecast, 2.2 * marks.player_radius)] if forecast else []
-        sheet.key(foot + 0.42, [*entries, ("★", LEGEND.ink, "Start")])
-        return sheet.encode()
+        entries += (
+            [_draw_forecast(pitch_axes, forecast, 2.2 * marks.player_radius)] if forecast else []
+        )
+        canvas.key(foot + 0.42, [*entries, ("★", LEGEND.ink, "Start")])
+        return canvas.encode()

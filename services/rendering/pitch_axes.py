@@ -38,7 +38,7 @@ class DrawnFrame:
 
 @lru_cache(maxsize=512)
 def _lettering(text: str, radius: float) -> Path:
-    """Outlines, centred on the origin. They draw much faster than text does."""
+    """Give outlines that are centred on the origin. They draw much faster than text does."""
     text = printable(text, 2).strip().replace("$", r"\$")
     if not text:
         return Path(np.zeros((1, 2)), [Path.MOVETO])
@@ -64,7 +64,7 @@ class CloseUp:
     height: float
 
     def view(self, marks: Markings, width: float) -> list[tuple[float, float]]:
-        """The limits of x and y. They pass the pitch's margin only if the points need it."""
+        """Give the limits of x and y. They pass the pitch's margin only if the points need it."""
         low, high = np.nanmin(self.points, 0), np.nanmax(self.points, 0)
         shape, whole = np.array([width, self.height]), np.array(_reach(marks))
         wanted = np.minimum((high - low) / 2 + 0.1 * marks.pitch.length, whole)
@@ -79,16 +79,17 @@ class PitchAxes:
 
     def __init__(
         self,
-        sheet: Canvas,
+        canvas: Canvas,
         marks: Markings,
-        cast: Roster,
+        roster: Roster,
         place: tuple[float, float, float],  # left, top and width
         scale: Scale | None = None,
         close_up: CloseUp | None = None,
     ) -> None:
-        (reach_x, reach_y), (left, top, width) = _reach(marks), place
+        reach_x, reach_y = _reach(marks)
+        left, top, width = place
         height = close_up.height if close_up else axes_height(marks, width)
-        self.axes = axes = sheet.axes(left, top, width, height)
+        self.axes = axes = canvas.axes(left, top, width, height)
         axes.set_axis_off()
         view = (
             close_up.view(marks, width) if close_up else [(-reach_x, reach_x), (-reach_y, reach_y)]
@@ -101,11 +102,11 @@ class PitchAxes:
         axes.add_patch(ground).set_zorder(0)
         self._heat = Heat(axes, marks.pitch, scale) if scale else None
         weight = (width / PAGE) ** 0.5
-        self._tints = np.array([LEGEND.teams[player.team] for player in cast.players])
-        self._cast = cast
+        self._tints = np.array([LEGEND.teams[player.team] for player in roster.players])
+        self._roster = roster
         self.moving: list[Artist] = [*filter(None, [self._heat]), *self._lines(marks, weight)]
-        self._pieces(weight)
-        self.heading = sheet.text(
+        self._add_players_and_ball(weight)
+        self.heading = canvas.text(
             left + width / 2, top + height + 0.17, "", ha="center", weight="bold"
         )
 
@@ -121,11 +122,12 @@ class PitchAxes:
         [spots] = self.axes.plot(x, y, "o", color=LEGEND.lines, ms=3.7 * weight, mew=0, zorder=2)
         return [self.axes.add_collection(lines, autolim=False), spots]
 
-    def _pieces(self, weight: float) -> None:
-        axes, disc = self.axes, Path.circle(radius=self._radius)
+    def _add_players_and_ball(self, weight: float) -> None:
+        axes = self.axes
+        disc = Path.circle(radius=self._radius)
         # Each number follows its own disc, so that a marker on top hides the one below whole.
         self._shapes = [
-            (disc, _lettering(worn, self._radius)) for worn in self._cast.shirts.values()
+            (disc, _lettering(shirt, self._radius)) for shirt in self._roster.shirts.values()
         ]
         self._arrows = PolyCollection([], linewidths=0, zorder=4)
         self._markers = PathCollection(
@@ -136,17 +138,17 @@ class PitchAxes:
             transform=AffineDeltaTransform(axes.transData),
             offset_transform=axes.transData,
         )
-        self._doubt = Circle((0, 0), 0, color=LEGEND.accent, alpha=0.2, linewidth=0, zorder=3)
+        self._uncertainty = Circle((0, 0), 0, color=LEGEND.accent, alpha=0.2, linewidth=0, zorder=3)
         self._ball = Circle((0, 0), 0.5 * self._radius, linewidth=1.6 * weight, zorder=7)
         self.moving += [
-            axes.add_patch(self._doubt),
+            axes.add_patch(self._uncertainty),
             axes.add_collection(self._arrows, autolim=False),
             axes.add_collection(self._markers, autolim=False),
             axes.add_patch(self._ball),
         ]
 
     def _arrow_shapes(self, start: Floats, velocity: Floats) -> np.ndarray:
-        """Each begins at the marker's edge, so that a slow player's still shows."""
+        """Each arrow begins at the marker's edge, so that a slow player's still shows."""
         step = (velocity[:, 0] + 1j * velocity[:, 1]) * ARROW_SECONDS
         length, unit = np.abs(step)[:, None], np.exp(1j * np.angle(step))[:, None]
         head = np.minimum(0.7 * self._radius, length)
@@ -182,10 +184,10 @@ class PitchAxes:
         fill, edge = (LEGEND.accent, "white") if moment.reconstructed else ("white", LEGEND.ink)
         seen = not np.isnan(moment.ball[0])
         self._ball.set(visible=seen, center=moment.ball, facecolor=fill, edgecolor=edge)
-        self._doubt.set(visible=seen and moment.reconstructed, center=moment.ball)
-        self._doubt.set_radius(float(np.nan_to_num(moment.uncertainty)))
+        self._uncertainty.set(visible=seen and moment.reconstructed, center=moment.ball)
+        self._uncertainty.set_radius(float(np.nan_to_num(moment.uncertainty)))
         self.heading.set_text("")
         if team := moment.attacking_team:
-            words = f"{self._cast.name(team)} attack"
+            words = f"{self._roster.name(team)} attack"
             text = f"{words}  ⟶" if moment.direction > 0 else f"⟵  {words}"
             self.heading.set(text=text, color=LEGEND.teams[team])

@@ -15,14 +15,16 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, bindparam, select
 
 from models.domain.match import period_slices
-from models.domain.types import Flags, Ints, Mapper, Times
+from models.domain.types import Ints, Mapper, Times
+from models.domain.window import EVERYTHING as EVERYTHING
+from models.domain.window import FOREVER
+from models.domain.window import Window as Window
 from services.core.errors import ConflictError, NotFoundError
 from services.storage import planes
 from services.storage.quick import QuickReader
 from services.storage.tables import chunks
 
 FORMAT = 2
-FOREVER = 1e30
 _PLANES = " as planes of "  # between such an array's name and its kind of number
 
 Arrays = dict[str, NDArray[Any]]
@@ -42,22 +44,6 @@ class Chunk:
     stream: str
     span: Span
     data: bytes
-
-
-@dataclass(frozen=True)
-class Window:
-    """The frames that a caller asks for. Both ends are included."""
-
-    period: int | None = None
-    start: float = -FOREVER
-    end: float = FOREVER
-
-    def holds(self, period: Ints, time: Times) -> Flags:
-        inside = (time >= self.start) & (time <= self.end)
-        return inside if self.period is None else inside & (period == self.period)
-
-
-EVERYTHING = Window()
 
 
 def split(period: Ints, time: Times, size: int) -> Iterator[tuple[slice, Span]]:

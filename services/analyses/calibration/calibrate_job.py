@@ -21,11 +21,8 @@ from models.domain.types import InputError, Label, Times
 from models.space.map_models import CONTROLS
 from models.sports import SPORTS, SportName
 from services.analyses.calibration import parameter_sets
-from services.analyses.calibration.parameter_sets import (
-    ParameterSet,
-    ParamsChoice,
-    TopSpeed,
-)
+from services.analyses.calibration.parameter_sets import ParameterSet, TopSpeed
+from services.analyses.calibration.params_choice import ParamsChoice
 from services.jobs.job_type import JobContext, JobType, Plan, Result
 from services.matches import matches
 from services.matches.match_sets import MatchIds, identity, provenance, with_scenes

@@ -12,7 +12,8 @@ from models.domain.types import InputError, Team
 from models.space import score
 from models.space.map_models import CONTROLS
 from models.sports import SPORTS
-from services.analyses.calibration.parameter_sets import ParamsChoice
+from services.analyses.calibration.parameter_sets import base_params
+from services.analyses.calibration.params_choice import ParamsChoice
 from services.jobs.job_type import JobContext, JobType, Plan
 from services.matches import matches
 from services.matches.match_sets import MatchIds, ReportResult, provenance, squads, with_scenes
@@ -56,7 +57,10 @@ def _plan(backend: Backend, tenant: str, request: EvaluationRequest) -> Plan:
         if not match.events:
             raise InputError(f"match_ids: {match.id} has no events; send some with its shots")
         params = {
-            control: request.for_match(backend, tenant, match, control) for control in CONTROLS
+            control: request.over(
+                base_params(backend, tenant, request, match, control), match.players
+            )
+            for control in CONTROLS
         }
         score.required(params["ppcf"])
         chosen.append(MatchParams(match_id=match.id, params=params))

@@ -6,10 +6,10 @@ from sqlalchemy import or_, select
 from models.calibration.calibrate import with_paces
 from models.calibration.evaluation import Fits
 from models.domain.params import Params
-from models.domain.types import InputError, Label, Schema
+from models.domain.types import InputError
 from models.space.map_models import MAP_MODELS, Control, ModelName
-from models.space.players import check_players
 from models.sports import SPORTS, SportName
+from services.analyses.calibration.params_choice import ParamsChoice
 from services.core.errors import NotFoundError
 from services.matches.match_sets import identity
 from services.matches.matches import StoredMatch
@@ -52,23 +52,11 @@ def find(backend: Backend, tenant: str, name: str, sport: SportName) -> Paramete
     return found
 
 
-class ParamsChoice(Schema):
-    """The part of a request that chooses its parameters."""
-
-    params: Params = Params()
-    parameter_set: Label | None = Field(
-        default=None, description="a calibrate job's name or id; `params` overrides it"
-    )
-
-    def over(self, base: Params, player_ids: list[str]) -> Params:
-        params = base.overridden(self.params)
-        check_players(params, player_ids)
-        return params
-
-    def for_match(
-        self, backend: Backend, tenant: str, match: StoredMatch, model: ModelName
-    ) -> Params:
-        base, control = SPORTS[match.sport].params, MAP_MODELS[model].control
-        if self.parameter_set:
-            base = find(backend, tenant, self.parameter_set, match.sport).for_match(match, control)
-        return self.over(base, [player.id for player in match.players])
+def base_params(
+    backend: Backend, tenant: str, choice: ParamsChoice, match: StoredMatch, model: ModelName
+) -> Params:
+    """Give the parameters that `choice.params` overrides: its parameter set's, or the sport's."""
+    if not choice.parameter_set:
+        return SPORTS[match.sport].params
+    found = find(backend, tenant, choice.parameter_set, match.sport)
+    return found.for_match(match, MAP_MODELS[model].control)

@@ -92,10 +92,10 @@ def _run(context: JobContext, spec: ClipSpec) -> ClipResult:
     if spec.model:
         job = records.finished(backend, match.id, "maps", spec.model, spec.job)
         maps = playback.stored_maps(backend, job, window)
-    match = match.model_copy(update={"name": spec.title})
     times = spec.start + np.arange(spec.count) / spec.rate
     data = clip(
         match,
+        spec.title,
         tracks,
         maps,
         spec.model,

@@ -1,20 +1,18 @@
 """A window of positions and maps, as arrays for a front end or a picture."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import orjson
 import safetensors.numpy
 
-from models.domain.match import Frames
-from models.domain.pitch import Grid
-from models.domain.types import Flags, Floats
 from services.analyses.maps.maps_job import MapsSpec
 from services.core.errors import check_response_size
 from services.jobs.records import Finished
 from services.matches import ball, matches
 from services.matches.matches import StoredMatch
+from services.rendering.tracks import MapWindow, Tracks
 from services.storage import chunks, map_codec
 from services.storage.backend import Backend
 from services.storage.chunks import Arrays, Window
@@ -22,41 +20,13 @@ from services.storage.chunks import Arrays, Window
 SERIES = ("time", "possession", "team_value", "share", "at_position")
 
 
-@dataclass(frozen=True)
-class Tracks:
-    frames: Frames
-    reconstructed: Flags  # the frame's ball
-    uncertainty: Floats  # of the ball, in metres
-    in_play: Flags
-
-    @classmethod
-    def plain(cls, match: StoredMatch, frames: Frames) -> "Tracks":
-        """With the match's own ball, and no uncertainty."""
-        seen = ~np.isnan(frames.ball[:, 0])
-        guessed = seen & (match.ball == "reconstructed")
-        return cls(frames, guessed, np.zeros(len(frames), np.float32), seen)
-
-    def arrays(self) -> Arrays:
-        arrays = {name: array for name, array in vars(self.frames).items() if name != "period"}
-        # Not every browser reads float16.
-        arrays["velocities"] = self.frames.velocities.astype(np.float32)
-        return arrays | {"reconstructed": self.reconstructed, "uncertainty": self.uncertainty}
-
-
-@dataclass(frozen=True)
-class MapWindow:
-    grid: Grid
-    series: Arrays  # SERIES, for each map
-    values: Floats  # maps × rows × columns
-    component: str | None = None
-
-    def arrays(self) -> Arrays:
-        """values = levels × step, which loses nothing of a stored map."""
-        step = self.values.max((1, 2)) / np.float32(map_codec.LEVELS)
-        levels = self.values / np.maximum(step, 1e-30)[:, None, None] + np.float32(0.5)
-        arrays = {name: self.series[name] for name in SERIES}
-        arrays |= {"levels": levels.astype(np.uint16), "step": step}
-        return {f"map_{name}": array for name, array in arrays.items()}
+def map_arrays(maps: MapWindow) -> Arrays:
+    """A value is its level times its map's step, which loses nothing of a stored map."""
+    step = maps.values.max((1, 2)) / np.float32(map_codec.LEVELS)
+    levels = maps.values / np.maximum(step, 1e-30)[:, None, None] + np.float32(0.5)
+    arrays = {name: maps.series[name] for name in SERIES}
+    arrays |= {"levels": levels.astype(np.uint16), "step": step}
+    return {f"map_{name}": array for name, array in arrays.items()}
 
 
 def tracks(
@@ -88,7 +58,7 @@ def stored_maps(backend: Backend, job: Finished, window: Window) -> MapWindow:
 
 
 def encode(match: StoredMatch, arrays: Arrays, **about: Any) -> bytes:
-    """Safetensors, with each of `about` as JSON in its metadata."""
+    """Write safetensors, with each of `about` as JSON in its metadata."""
     about |= {"players": [player.id for player in match.players], "simulated": match.simulated}
     metadata = {name: orjson.dumps(value, default=dict).decode() for name, value in about.items()}
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
@@ -99,7 +69,7 @@ def window_bytes(
     backend: Backend, match: StoredMatch, window: Window, job: Finished | None, ball_job: str | None
 ) -> bytes:
     maps = job and stored_maps(backend, job, window)
-    arrays = tracks(backend, match, window, ball_job).arrays() | (maps.arrays() if maps else {})
+    arrays = tracks(backend, match, window, ball_job).arrays() | (map_arrays(maps) if maps else {})
     return encode(
         match, arrays, period=window.period, grid=maps and maps.grid, job_id=job and job.id
     )

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from models.timing.summaries import Habit
 from models.timing.value import TIE
+from models.timing.valued_runs import ValuedRun
 from services.analyses.timing.run_reports import RunsRequest, RunsSpec
-from services.analyses.timing.valued_runs import ValuedRun
 from services.jobs.job_type import JobContext, JobType, Plan
 from services.matches.match_sets import ReportResult, identity, provenance
 from services.storage.backend import Backend

@@ -1,27 +1,25 @@
 """A run's scenario in the form of the playback route, with Ω and V_frame."""
 
-import numpy as np
-
+from models.timing.replay import Replay
 from services.analyses.maps import playback
-from services.analyses.timing.runs import Replay
+from services.matches.matches import StoredMatch
+from services.rendering.tracks import MapWindow, Tracks
 
 
-def scenario_bytes(replay: Replay) -> bytes:
-    scenario, maps, grid = replay.scenario(), replay.maps(), replay.map_setup.grid
-    mapped, frames = ~np.isnan(maps.team_value), replay.frames
-    columns = {"time": frames.time, "possession": frames.possession} | vars(maps)
-    window = playback.MapWindow(
-        grid,
-        {name: columns[name][mapped] for name in playback.SERIES},
-        maps.values[mapped].reshape(-1, grid.ny, grid.nx),
-    )
-    omega = np.stack([scenario.omega.x, scenario.omega.y, scenario.omega.radius], 1)
-    arrays = playback.Tracks.plain(replay.match, frames).arrays() | window.arrays()
-    named = ("job_id", "model", "shift", "start", "end", "v_scenario")
+def scenario_bytes(match: StoredMatch, job_id: str, replay: Replay) -> bytes:
+    playable = replay.playable
+    maps = replay.maps(playable)
+    grid = replay.map_setup.grid
+    series = {"time": playable.time, "possession": playable.possession} | vars(maps)
+    window = MapWindow(grid, series, maps.values.reshape(-1, grid.ny, grid.nx))
+    omega, v_frame = replay.omega_and_v_frame
+    arrays = Tracks.plain(match, replay.frames).arrays() | playback.map_arrays(window)
     return playback.encode(
-        replay.match,
-        arrays | {"omega": omega, "v_frame": scenario.v_frame},
+        match,
+        arrays | {"omega": omega.round(3), "v_frame": v_frame.round(5)},
         period=replay.run.period,
         grid=grid,
-        **{name: getattr(scenario, name) for name in named},
+        job_id=job_id,
+        model=replay.setup.model,
+        **{name: getattr(replay, name) for name in ("shift", "start", "end", "v_scenario")},
     )

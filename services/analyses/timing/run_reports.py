@@ -6,8 +6,10 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from models.domain.types import Schema
-from services.analyses.timing.timing_setup import TimingChoice, TimingSetup, check_continuous
-from services.analyses.timing.valued_runs import ValuedRun, value_runs
+from models.timing.setup import TimingSetup
+from models.timing.valued_runs import ValuedRun, value_runs
+from services.analyses.calibration.parameter_sets import base_params
+from services.analyses.timing.timing_choice import TimingChoice, check_continuous
 from services.jobs.job_type import JobContext
 from services.matches import matches
 from services.matches.match_sets import MatchIds, of_one_sport
@@ -22,15 +24,18 @@ class OverMatches(Schema):
     def find(self, backend: Backend, tenant: str) -> list[StoredMatch]:
         found = of_one_sport(backend, tenant, self.match_ids)
         for match in found:
-            check_continuous(match, "match_ids")
+            check_continuous(match, "match_ids", f"match {match.id}")
         return found
 
 
 class RunsRequest(OverMatches, TimingChoice):
     def setups(self, backend: Backend, tenant: str) -> tuple[dict[str, TimingSetup], list[str]]:
-        """By match, and the jobs that read those matches."""
+        """Give each match's setup, and the jobs that read those matches."""
         found = self.find(backend, tenant)
-        setups = {match.id: self.setup(backend, tenant, match) for match in found}
+        setups = {}
+        for match in found:
+            base = base_params(backend, tenant, self, match, self.control(match.sport))
+            setups[match.id] = self.setup(match, base)
         return setups, [match.ingest_job for match in found]
 
 
@@ -39,10 +44,8 @@ class RunsSpec(BaseModel):
 
     def valued(self, context: JobContext) -> Iterator[tuple[StoredMatch, list[ValuedRun]]]:
         for at, (match_id, setup) in enumerate(self.matches.items()):
-            match, share = (
-                matches.for_job(context, match_id),
-                1 / len(self.matches),
-            )
+            match = matches.for_job(context, match_id)
+            share = 1 / len(self.matches)
             each = context.mapper(at * share, share)
             frames = matches.frames(context.backend, match)
             yield match, value_runs(frames, match.players, setup, each=each)

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from models.timing.summaries import Distribution
+from models.timing.valued_runs import ValuedRun
 from services.analyses.timing.run_reports import RunsRequest, RunsSpec
-from services.analyses.timing.valued_runs import ValuedRun
 from services.jobs.job_type import JobContext, JobType, Plan
 from services.matches.match_sets import ReportResult, provenance, squads
 from services.storage.backend import Backend

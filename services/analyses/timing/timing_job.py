@@ -1,30 +1,25 @@
 """The `timing` job: each off-ball run, and what starting it earlier or later would have won."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 import polars as pl
 from pydantic import Field
 
 from models.domain.match import BallSource
-from models.domain.params import LONGEST_RUN
-from models.domain.types import InputError, Label
-from models.timing.ticks import count
-from services.analyses.timing.timing_setup import TimingChoice, TimingSetup, check_continuous
-from services.analyses.timing.valued_runs import NamedRun, ValuedRun, value_runs
+from models.domain.types import Label
+from models.timing.setup import TimingSetup
+from models.timing.valued_runs import NamedRun, ValuedRun, value_runs
+from services.analyses.calibration.parameter_sets import base_params
+from services.analyses.timing.timing_choice import RunsChoice, check_continuous
 from services.jobs.job_type import JobContext, JobType, Plan, Result
 from services.matches import matches
 from services.storage import chunks
 from services.storage.backend import Backend
 
-MAX_NAMED_RUNS = 10_000
 
-
-class TimingRequest(TimingChoice):
+class TimingRequest(RunsChoice):
     kind: Literal["timing"]
     match_id: Label
-    runs: Annotated[list[NamedRun], Field(min_length=1, max_length=MAX_NAMED_RUNS)] | None = Field(
-        default=None, description="value these runs, and detect none"
-    )
 
 
 class TimingSpec(TimingSetup):
@@ -41,25 +36,16 @@ class TimingResult(Result, TimingSpec):
 
 def _plan(backend: Backend, tenant: str, request: TimingRequest) -> Plan:
     match = matches.get(backend, tenant, request.match_id)
-    check_continuous(match, "match_id")
-    players, periods = {p.id for p in match.players}, {p.period: p for p in match.periods}
-    for at, run in enumerate(request.runs or []):
-        if run.player not in players:
-            raise InputError(f"runs.{at}.player: there is no player {run.player!r}")
-        if not (period := periods.get(run.period)):
-            raise InputError(f"runs.{at}.period: the match has no period {run.period}")
-        if not period.start <= run.start < period.end:
-            tracked = f"period {run.period} is tracked from {period.start:g} to {period.end:g} s"
-            raise InputError(f"runs.{at}.start: {tracked}")
-        if run.end is not None and not 0 < count(run.end) - count(run.start) <= count(LONGEST_RUN):
-            raise InputError(f"runs.{at}.end: must be 0.1 to {LONGEST_RUN:g} s after the start")
-    setup = request.setup(backend, tenant, match)
+    check_continuous(match, "match_id", f"match {match.id}")
+    request.check_runs(match)
+    base = base_params(backend, tenant, request, match, request.control(match.sport))
+    setup = request.setup(match, base)
     spec = TimingSpec(**dict(setup), match_id=match.id, named=request.runs)
     return Plan(spec, [match.ingest_job], match.id)
 
 
 def _table(runs: list[ValuedRun]) -> pl.DataFrame:
-    """What a list is filtered and sorted by, beside each run as JSON."""
+    """The columns that a list is filtered and sorted by stand beside each run as JSON."""
     schema = {"player": pl.String, "team": pl.String, "period": pl.Int16}
     schema |= dict.fromkeys(("start", "lost", "v_timing", "v_real", "best_shift"), pl.Float64)
     columns = {name: [getattr(run, name) for run in runs] for name in schema}

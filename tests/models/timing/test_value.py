@@ -9,11 +9,11 @@ from models.simulation import simulate
 from models.space.map_models import MAP_MODELS
 from models.sports import SPORTS
 from models.timing import omega
+from models.timing.setup import TimingSetup
 from models.timing.summaries import Habit
 from models.timing.ticks import resample
 from models.timing.value import CONTROLS, Valuer, largest_means, verdicts
-from services.analyses.timing.timing_setup import TimingSetup
-from services.analyses.timing.valued_runs import value_runs
+from models.timing.valued_runs import value_runs
 from services.analyses.warm_up import warm_timing
 from testkit.reading import read
 from tests.models.timing.test_scenarios import simulated

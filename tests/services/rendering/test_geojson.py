@@ -3,8 +3,8 @@ import pytest
 import shapely
 
 from models.domain.pitch import Grid, GridSize, Pitch, cell_centres
-from services.analyses.maps.maps import Map
 from services.rendering.geojson import feature_collection
+from services.rendering.map_json import Map
 
 PITCH = Pitch(length=105, width=68)
 

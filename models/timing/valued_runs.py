@@ -1,4 +1,4 @@
-"""Finding a match's runs and valuing their scenarios, for the `timing` job and the reports."""
+"""Finding a match's runs and valuing their scenarios."""
 
 import math
 from collections.abc import Iterator
@@ -15,11 +15,11 @@ from models.domain.types import NOBODY, TEAMS, Floats, InputError, Label, Mapper
 from models.timing import ticks as clock
 from models.timing.detection import Spans, detect, ends_of
 from models.timing.scenarios import Runs
+from models.timing.setup import TimingSetup
 from models.timing.ticks import RATE, Ticks, count
 from models.timing.value import verdicts
-from services.analyses.timing.timing_setup import TimingSetup
 
-FRAMES_AT_ONCE = 8000  # enough to hide NumPy's overhead, and few enough to stay in the cache
+FRAMES_AT_ONCE = 8000  # This many hide NumPy's overhead, and still fit in the cache.
 
 PeriodTime = Annotated[float, Field(ge=-1e9, le=1e9)]
 
@@ -55,7 +55,9 @@ class ValuedRun(BaseModel):
 
 
 def locate(ticks: Ticks, named: list[NamedRun], rules: Detection) -> Spans:
-    ids, frames, found = [player.id for player in ticks.players], ticks.frames, []
+    ids = [player.id for player in ticks.players]
+    frames = ticks.frames
+    found = []
     for at, run in enumerate(named):
         player, row = ids.index(run.player), ticks.row(run.period, run.start)
         if row is None or np.isnan(frames.positions[row, player, 0]):
@@ -83,7 +85,8 @@ def _check_named(ticks: Ticks, runs: Runs, real: Floats) -> None:
 def _describe(
     ticks: Ticks, runs: Runs, setup: TimingSetup, values: Floats, peaks: Floats
 ) -> Iterator[dict[str, Any]]:
-    frames, shifts = ticks.frames, (setup.shifts / RATE).tolist()
+    frames = ticks.frames
+    shifts = (setup.shifts / RATE).tolist()
     ids = dict(enumerate(player.id for player in ticks.players)) | {NOBODY: None}
     timings, best_columns = verdicts(values, setup.shifts)
     for at, row in enumerate(values.astype(float).round(5).tolist()):
@@ -118,8 +121,9 @@ def value_runs(
     named: list[NamedRun] | None = None,
     each: Mapper = map,
 ) -> list[ValuedRun]:
-    """Detected runs in order of time, or named ones as given. `each` maps over the batches."""
-    ticks, shifts, valuer = clock.resample(frames, players), setup.shifts, setup.valuer
+    """Value the detected runs in order of time, or the named ones. `each` maps over batches."""
+    ticks = clock.resample(frames, players)
+    shifts, valuer = setup.shifts, setup.valuer
     spans = locate(ticks, named, setup.detection) if named else detect(ticks, setup.detection)
     if not len(spans.start):
         return []
