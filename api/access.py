@@ -1,13 +1,13 @@
 """Who may call a route and how much they may send, settled before any of the body is read."""
 
 import codecs
-from collections.abc import Callable, Coroutine, Hashable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.datastructures import MutableHeaders
@@ -31,37 +31,22 @@ TAKES_FILES: dict[str, Any] = {"x-upload": True}  # its body may be as large as 
 _bearer = HTTPBearer(auto_error=False, description="A key from `offball keys create`")
 
 
-T = TypeVar("T")
-
-
-@lru_cache(512)
-def _as_of(version: Hashable, find: Callable[..., Any], *arguments: Any) -> Any:
-    return find(*arguments)
-
-
 @dataclass(frozen=True)
 class Context:
     backend: Backend
     tenant: str
-    match_version: Hashable = None  # of the match in the path, where the map cache has read it
-
-    def _look_up(self, find: Callable[..., T], *arguments: Any) -> T:
-        if self.match_version is None:
-            return find(self.backend, *arguments)
-        return cast(T, _as_of(self.match_version, find, self.backend, *arguments))
 
     def match(self, match_id: str) -> StoredMatch:
-        return self._look_up(matches.get, self.tenant, match_id)
+        return matches.get(self.backend, self.tenant, match_id)
 
     def finished(
         self, match: StoredMatch, kind: str, subject: str | None, job_id: str | None
     ) -> Finished:
-        return self._look_up(records.finished, match.id, kind, subject, job_id)
+        return records.finished(self.backend, match.id, kind, subject, job_id)
 
 
 async def _context(request: Request) -> Context:
-    state = request.scope["state"]
-    return Context(request.app.state.backend, state["caller"].tenant, state.get("match_version"))
+    return Context(request.app.state.backend, request.state.caller.tenant)
 
 
 Call = Annotated[Context, Depends(_context)]
@@ -69,7 +54,8 @@ Call = Annotated[Context, Depends(_context)]
 
 async def _authenticate(request: Request) -> keys.Caller:
     sent = await _bearer(request)
-    if sent and (caller := await keys.authenticate(request.app.state.quick, sent.credentials)):
+    backend = request.app.state.backend
+    if sent and (caller := await run_in_threadpool(keys.authenticate, backend, sent.credentials)):
         return caller
     cause = "the key is unknown or revoked" if sent else "send `Authorization: Bearer KEY`"
     raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})
@@ -109,9 +95,9 @@ class GuardedRoute(APIRoute):
 
         async def guarded(request: Request) -> Response:
             state, rates = request.scope["state"], request.app.state.rates
-            state["caller"] = caller = state.get("caller") or await _authenticate(request)
+            state["caller"] = caller = await _authenticate(request)
             state["writes"] = request.method != "GET" and not reads_only
-            if "counted" not in state and (seconds := rates.wait(caller.tenant, caller.rate)):
+            if seconds := rates.wait(caller.tenant, caller.rate):
                 rate = caller.rate or rates.default
                 raise BusyError(f"this tenant may make {rate:g} requests a second", seconds)
             if caller.role == "read" and state["writes"]:

@@ -14,7 +14,6 @@ from pydantic.json_schema import models_json_schema
 
 from api import problems
 from api.compression import Compression
-from api.map_cache import MapCache
 from api.observing import Observer
 from api.rates import Rates
 from services.analyses.warm_up import warm_everything
@@ -24,7 +23,6 @@ from services.jobs.job_type import VERSION
 from services.matches.intake import NewMatch
 from services.rendering.geojson import FeatureCollection
 from services.storage.backend import Backend
-from services.storage.quick import QuickReader
 
 ROUTERS = list(collect("api.routers", "router").values())
 # Bodies that routes describe by hand, so that FastAPI does not see them.
@@ -65,13 +63,12 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = Backend(settings)
-    app.state.quick, app.state.rates = QuickReader(app.state.backend), Rates(settings.tenant_rate)
+    app.state.rates = Rates(settings.tenant_rate)
     app.state.stopping = lambda: False
     problems.install(app)
     for router in ROUTERS:
         app.include_router(router)
     app.add_middleware(Compression)
-    app.add_middleware(MapCache, state=app.state)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

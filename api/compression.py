@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from services.matches.exports import MEDIA_TYPES
 
-LEVEL = 1
+_LEVEL = 1
 _SMALLEST = 1000  # bytes
 _PACKED = (*DEFAULT_EXCLUDED_CONTENT_TYPES, MEDIA_TYPES["parquet"])
 
@@ -22,11 +22,7 @@ _PACKED = (*DEFAULT_EXCLUDED_CONTENT_TYPES, MEDIA_TYPES["parquet"])
 class _Gzip(GZipResponder):
     @cached_property
     def compressor(self) -> Any:
-        return isal_zlib.compressobj(LEVEL, wbits=16 + isal_zlib.MAX_WBITS)
-
-
-def takes_gzip(scope: Scope) -> bool:
-    return "gzip" in Headers(scope=scope).get("accept-encoding", "")
+        return isal_zlib.compressobj(_LEVEL, wbits=16 + isal_zlib.MAX_WBITS)
 
 
 class Compression:
@@ -36,5 +32,6 @@ class Compression:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        responder = _Gzip if takes_gzip(scope) else IdentityResponder
+        takes_gzip = "gzip" in Headers(scope=scope).get("accept-encoding", "")
+        responder = _Gzip if takes_gzip else IdentityResponder
         await responder(self.app, _SMALLEST, exclude_content_types=_PACKED)(scope, receive, send)

@@ -3,8 +3,6 @@
 import io
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -21,7 +19,6 @@ from models.domain.window import FOREVER
 from models.domain.window import Window as Window
 from services.core.errors import ConflictError, NotFoundError
 from services.storage import planes
-from services.storage.quick import QuickReader
 from services.storage.tables import chunks
 
 FORMAT = 2
@@ -103,7 +100,6 @@ _STREAM: Select[Any] = (
     .where(chunks.c.job_id == bindparam("job_id"), chunks.c.stream == bindparam("stream"))
     .execution_options(binary=True)
 )
-_AT = _STREAM.filter_by(period=bindparam("period"), start=bindparam("start"))
 _NEAREST = (
     _STREAM.where(chunks.c.period == bindparam("period"), chunks.c.start <= bindparam("time"))
     .order_by(chunks.c.start.desc())
@@ -137,21 +133,6 @@ def read_nearest(
     where = {"job_id": job_id, "stream": stream, "period": period, "time": time}
     row = db.execute(_NEAREST, where).first()
     return _data(row) if row else None
-
-
-def starts(db: Connection, job_id: str, stream: str) -> dict[int, list[float]]:
-    """By period, where each chunk's span starts, in order."""
-    spans = select(*chunks.c["period", "start"]).filter_by(job_id=job_id, stream=stream)
-    rows = db.execute(spans.order_by("period", "start"))
-    return {period: [row.start for row in own] for period, own in groupby(rows, itemgetter(0))}
-
-
-async def read_at(
-    reader: QuickReader, job_id: str, stream: str, period: int, start: float
-) -> bytes:
-    if row := await reader.row(_AT, job_id=job_id, stream=stream, period=period, start=start):
-        return _data(row)
-    raise NotFoundError.of("job", job_id)
 
 
 def read_arrays(db: Connection, job_id: str, stream: str, window: Window = EVERYTHING) -> Arrays:

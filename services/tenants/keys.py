@@ -2,19 +2,17 @@
 
 import hashlib
 import secrets
-from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
-from sqlalchemy import bindparam, func, insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from services.core.errors import NotFoundError
 from services.storage.backend import Backend
 from services.storage.database import Now
-from services.storage.quick import QuickReader
-from services.storage.tables import jobs, keys, matches, tenant_limits
+from services.storage.tables import keys, tenant_limits
 
 Role = Literal["read", "write"]
 
@@ -24,10 +22,6 @@ class Caller:
     tenant: str
     role: Role
     rate: float | None  # the tenant's own limit
-
-
-# The caller, and a version that changes with the match's name, or as a job ends or is deleted.
-MatchAccess = tuple[Caller, Hashable]
 
 
 class Key(BaseModel, from_attributes=True):
@@ -70,22 +64,10 @@ _CALLER = (
     .outerjoin_from(keys, tenant_limits, keys.c.tenant == tenant_limits.c.tenant)
     .where(keys.c.digest == bindparam("digest"), keys.c.revoked_at.is_(None))
 )
-_MATCH_ACCESS = _CALLER.add_columns(
-    matches.c.ingest_job,
-    matches.c.name,
-    *(
-        select(summary(jobs.c.finished_at)).where(jobs.c.match_id == matches.c.id).scalar_subquery()
-        for summary in (func.count, func.max)
-    ),
-).join(matches, (matches.c.id == bindparam("match_id")) & (matches.c.tenant == keys.c.tenant))
 
 
-async def authenticate(reader: QuickReader, key: str) -> Caller | None:
-    row = await reader.row(_CALLER, digest=_digest(key))
+def authenticate(backend: Backend, key: str) -> Caller | None:
+    """Look the key up anew each time, so that revoking it counts at once in every process."""
+    with backend.read() as db:
+        row = db.execute(_CALLER, {"digest": _digest(key)}).first()
     return Caller(*row) if row else None
-
-
-async def match_access(reader: QuickReader, key: str, match_id: str) -> MatchAccess | None:
-    """None unless the key is live and the match is its tenant's."""
-    row = await reader.row(_MATCH_ACCESS, digest=_digest(key), match_id=match_id)
-    return (Caller(*row[:3]), row[3:]) if row else None

@@ -1,6 +1,5 @@
 """Limits, logs, metrics and the map cache."""
 
-import itertools
 import json
 import logging
 import time
@@ -95,25 +94,7 @@ def test_metrics_follow_the_queue_and_name_no_tenant(backend, http):
     assert idle["recent_jobs", "ingest", "succeeded"] == 1
 
 
-@pytest.mark.parametrize("back_end", ["sqlite"])
-def test_the_cache_answers_as_the_route_does(backend, http):
-    match_id = stored_match(backend, http)
-    http.post("/v1/jobs", json=MAPS | {"match_id": match_id})
-    drain(backend, "single")
-    times = http.get(f"/v1/matches/{match_id}/series/ppcf").json()["time"]
-    halfway = [(a + b) / 2 for a, b in itertools.pairwise(times)]
-    queries = [f"time={time}" for time in (*times[::7], *halfway[44:52], *halfway[::9], 999)]
-    for query in (*queries, "time=1&period=2", "time=1&period=0", "time=1&job=x", "period=1", ""):
-        # A parameter that JSON has no use for sends the request to the route.
-        quick, routed = (
-            http.get(f"/v1/matches/{match_id}/maps/ppcf?{query}{more}") for more in ("", "&bands=9")
-        )
-        assert (quick.status_code, quick.content) == (routed.status_code, routed.content), query
-        assert set(quick.headers) == set(routed.headers)
-
-
-@pytest.mark.parametrize("query", ["time=3", "time=3&bands=9"])
-def test_a_cached_map_is_never_stale(backend, http, query):
+def test_a_cached_map_is_never_stale(backend, http):
     def compute(**more):
         job = http.post("/v1/jobs", json=MAPS | {"match_id": match_id} | more).json()
         drain(backend, "single")
@@ -126,7 +107,7 @@ def test_a_cached_map_is_never_stale(backend, http, query):
         return second
 
     match_id = stored_match(backend, http)
-    path, older = f"/v1/matches/{match_id}/maps/ppcf?{query}", compute()
+    path, older = f"/v1/matches/{match_id}/maps/ppcf?time=3", compute()
     assert twice().json()["job_id"] == older
     assert "content-encoding" not in twice(**{"Accept-Encoding": "identity"}).headers
     assert twice(**{"If-None-Match": twice().headers["ETag"]}).status_code == 304

@@ -120,8 +120,8 @@ def test_unfinished_work_ends_and_new_jobs_run(backend, http, recorded):
     post("jobs", kind="timing", match_id=ids["run"], parameter_set="ours")
     post("jobs", kind="clip", match_id=ids["gps"], start=1, end=1.2, width=480)
     post("jobs", kind="report", report="evaluation", match_ids=[ids["snapshots"]])
-    [forecaster] = listed("forecasters")
-    post("jobs", kind="forecast", match_id=ids["forecast"], forecaster_id=forecaster["id"])
+    forecaster = listed("forecasters")[0]["forecaster_id"]
+    post("jobs", kind="forecast", match_id=ids["forecast"], forecaster_id=forecaster)
     post("jobs", kind="train", match_ids=[ids["forecast"]], horizon=16, architecture="pooled_ridge")
     post("batches", **listed("schedules")[0]["batch"])
     # New events make the service read the match's stored files and options again.
