@@ -44,8 +44,8 @@ def get_map(
             from services.rendering import pictures
 
             at = surface.time or 0
-            tracks = playback.tracks(call.backend, match, Window(period, at, at))
-            return pictures.stored_map(match, match.name, surface, tracks, picture)
+            frame = playback.read_frames(call.backend, match, Window(period, at, at))
+            return pictures.stored_map(match, match.name, surface, frame, picture)
 
         return rendering.respond(surface, match, draw)
 

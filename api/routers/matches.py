@@ -11,8 +11,10 @@ from api.problems import documented
 from api.queries import PagingQuery, TableQuery, WindowQuery
 from api.responses import NOT_MODIFIED, TABLE_CONTENT, accepted, cached, table_response
 from models.sports import SportName
+from services.core.errors import check_response_size
 from services.jobs.records import Job
 from services.matches import exports, intake, matches
+from services.matches.ball import read_track
 from services.matches.intake import NewEvents, NewMatch
 from services.matches.matches import Labels, MatchSummary, StoredMatch
 from services.storage.paging import Page
@@ -100,7 +102,11 @@ def get_tracking(
     match = call.match(match_id)
 
     def build() -> Response:
-        table = exports.tracking(call.backend, match, window, velocities, ball)
+        frames = matches.frames(call.backend, match, window)
+        width = 9 + len(match.players) * (4 if velocities else 2)
+        check_response_size(len(frames) * width, call.backend.settings)
+        chosen = None if ball is None else read_track(call.backend, match.id, ball, window)
+        table = exports.frames_table(match, frames, velocities, chosen)
         return table_response(table, form, f"{match.id}-tracking")
 
     return cached(request, match.ingest_job, build)
@@ -114,8 +120,7 @@ def get_events(
     match = call.match(match_id)
 
     def build() -> Response:
-        return table_response(
-            exports.events(call.backend, match, window), form, f"{match.id}-events"
-        )
+        table = exports.events_table(matches.events(call.backend, match, window), match.simulated)
+        return table_response(table, form, f"{match.id}-events")
 
     return cached(request, match.ingest_job, build)

@@ -91,18 +91,18 @@ def get_sequence(
     def build() -> Response:
         from services.rendering import pictures
 
-        tracks = playback.tracks(call.backend, match, window)
-        if not len(tracks.frames):
+        frames = playback.read_frames(call.backend, match, window)
+        if not len(frames):
             raise InputError("period, start, end: there is no frame in this window")
         events = matches.events(call.backend, match, window)
-        rebuilt = playback.tracks(call.backend, match, window, ball) if ball else tracks
+        rebuilt = playback.read_frames(call.backend, match, window, ball) if ball else frames
         ahead = None
         if forecast:
             made = _forecast_at(call, match, forecast, window)
             ahead = pictures.DrawnForecast(
                 made.origin, made.direction, made.progress, made.path, made.low, made.high
             )
-        drawn = pictures.sequence(match, match.name, tracks, rebuilt, events, ahead, picture)
+        drawn = pictures.sequence(match, match.name, frames, rebuilt, events, ahead, picture)
         return file_response(drawn, picture.form)
 
     return cached(request, f"{match.ingest_job} {match.name}", build)

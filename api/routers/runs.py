@@ -15,7 +15,6 @@ from services.analyses.timing import run_playback, runs
 from services.analyses.timing.runs import RunOrder, Scenario
 from services.rendering.formats import WIDTH, Picture
 from services.rendering.map_json import Map
-from services.rendering.tracks import Tracks
 from services.storage.paging import Page
 
 router = guarded_router("runs")
@@ -134,9 +133,9 @@ def get_scenario_map(
         def draw(picture: Picture) -> bytes:
             from services.rendering import pictures, run_picture
 
-            tracks = Tracks.plain(match, frames[frames.time == surface.time])
+            frame = frames[frames.time == surface.time]
             note = run_picture.describe(replay)
-            return pictures.stored_map(match, match.name, surface, tracks, picture, note)
+            return pictures.stored_map(match, match.name, surface, frame, picture, note)
 
         return rendering.respond(surface, match, draw)
 

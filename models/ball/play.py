@@ -1,6 +1,6 @@
 """One period as the reconstruction sees it: the players, and the touches of the ball."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from models.domain.arrays import latest
 from models.domain.event_classes import GIVES, KEEPS
-from models.domain.match import Player, nearest, player_indices, team_indices
+from models.domain.match import Frames, Player, nearest, player_indices, team_indices
 from models.domain.pitch import Pitch
 from models.domain.sport import BallDynamics
 from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
@@ -39,6 +39,29 @@ class BallTrack:
             np.full(frames, np.nan, np.float32),
             np.zeros(frames, np.bool_),
             np.zeros(frames, np.bool_),
+        )
+
+    @classmethod
+    def tracked(cls, frames: Frames) -> "BallTrack":
+        """Return a copy of the frames' tracked ball, with its gaps."""
+        seen = known(frames.tracked_ball)
+        return cls(
+            frames.tracked_ball.copy(),
+            frames.tracked_holder.copy(),
+            frames.tracked_possession.copy(),
+            uncertainty=np.where(seen, 0, np.nan).astype(np.float32),
+            in_play=seen,
+            reconstructed=np.zeros_like(seen),
+        )
+
+    def placed_in(self, frames: Frames) -> Frames:
+        """Return the frames with this ball. They keep their own holder and possession."""
+        return replace(
+            frames,
+            ball=self.ball,
+            ball_reconstructed=self.reconstructed,
+            ball_uncertainty=self.uncertainty,
+            ball_in_play=self.in_play,
         )
 
     def put(self, rows: slice | Flags, other: "BallTrack") -> None:

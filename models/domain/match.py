@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -18,7 +18,7 @@ from models.domain.quality import Quality
 from models.domain.scenes import Scenes
 from models.domain.types import NOBODY, TEAMS, Direction, Flags, Floats, Ints, Team, Times
 
-# Table 1 of the space paper. A frame is a row of the tracking, from 0; a team is "home" or "away".
+# This is Table 1 of the space paper. Frames count the tracking's rows from 0.
 EVENT_SCHEMA = pl.Schema(
     {
         "team": pl.String,
@@ -37,8 +37,8 @@ EVENT_SCHEMA = pl.Schema(
         "end_y": pl.Float32,
     }
 )
-# A prepared match's events also keep the times that they had before synchronisation.
-ORIGINAL_TIMES = {"start_time": "original_start_time", "end_time": "original_end_time"}
+# Synchronisation changes these columns, so a prepared match keeps each of them as it was sent too.
+ORIGINAL_COLUMNS = {name: f"original_{name}" for name in ("start_time", "end_time", "to")}
 
 
 class Player(BaseModel, frozen=True):
@@ -64,13 +64,13 @@ def team_indices(players: list[Player]) -> NDArray[np.int8]:
 
 
 def player_indices(ids: pl.Series, players: list[Player]) -> Ints:
-    """NOBODY for an id that is no tracked player's."""
+    """Return each id's index in `players`, or NOBODY if it is not there."""
     index = {player.id: at for at, player in enumerate(players)}
     return ids.replace_strict(index, default=NOBODY, return_dtype=pl.Int64).to_numpy()
 
 
 def period_slices(period: Ints) -> Iterator[tuple[int, slice]]:
-    """Each period and its rows, for a sorted column of periods."""
+    """Yield each period with its rows, given a sorted column of periods."""
     edges = [0, *(np.flatnonzero(np.diff(period)) + 1).tolist(), len(period)]
     for start, stop in pairwise(edges):
         if stop > start:
@@ -78,13 +78,13 @@ def period_slices(period: Ints) -> Iterator[tuple[int, slice]]:
 
 
 def nearest(times: Times, wanted: Times) -> Ints:
-    """The index in sorted `times` of the one nearest each wanted time."""
+    """Return the index in sorted `times` of the one nearest each wanted time."""
     return np.searchsorted((times[:-1] + times[1:]) / 2, wanted)
 
 
 @dataclass(frozen=True)
 class Recording:
-    """What a reader delivers: frames in order, in metres from the centre, and events."""
+    """A reader delivers this: frames in order, in metres from the centre, and events."""
 
     players: list[Player]
     period: Ints
@@ -100,15 +100,18 @@ class Recording:
     pitch_corners: tuple[Place, ...] | None = None  # options.pitch_corners, put in order
     teams: dict[Team, Club] = field(default_factory=dict)
     date: datetime.date | None = None
-    # The provider's flag. It is often wrong, so it counts only where the tracking cannot tell.
+    # The provider's flag is often wrong, so it counts only where the tracking cannot tell.
     home_direction: dict[int, Direction] = field(default_factory=dict)
-    # Each frame stands alone, as in freeze frames: no velocities, and no events to synchronise.
+    # Freeze frames stand alone, so they get no velocities and their events are not synchronised.
     snapshots: bool = False
 
 
 @dataclass(frozen=True)
 class Frames:
-    """Prepared tracking. Every array has a row for each frame."""
+    """Prepared tracking, beside what it was made from. Every array has a row for each frame.
+
+    Models take `ball`, `possession` and `holder`, which are the best that is known.
+    """
 
     period: Ints
     time: Times
@@ -121,6 +124,19 @@ class Frames:
     home_direction: Ints  # the sign of x towards which the home team attacks
     restart: Flags
 
+    ball_reconstructed: Flags
+    ball_uncertainty: Floats  # the error to expect in metres; 0 for a tracked ball
+    ball_in_play: Flags  # by the events for a reconstructed ball; a tracked ball always is
+
+    # These owe nothing to a reconstruction. The ball is exactly as it was sent.
+    tracked_ball: Floats
+    tracked_possession: Ints
+    tracked_holder: Ints
+
+    # These are the provider's own, and NOBODY wherever it gave none.
+    sent_possession: Ints
+    sent_holder: Ints
+
     def __len__(self) -> int:
         return len(self.time)
 
@@ -128,19 +144,20 @@ class Frames:
         return Frames(**{name: array[rows] for name, array in vars(self).items()})
 
     def playable(self, players: list[Player]) -> Flags:
-        """Frames that have a map: a ball, a team in possession and someone from each team."""
-        present, teams = ~np.isnan(self.positions[..., 0]), team_indices(players)
+        """A frame has a map if it has a ball, a team in possession and someone from each team."""
+        present = ~np.isnan(self.positions[..., 0])
+        teams = team_indices(players)
         both = present[:, teams == 0].any(1) & present[:, teams == 1].any(1)
         return np.asarray(both & ~np.isnan(self.ball[:, 0]) & (self.possession != NOBODY))
 
     def scenes(self, players: list[Player]) -> Scenes:
-        index, teams = np.arange(len(players)), team_indices(players)
+        index = np.arange(len(players))
         return Scenes(
             player_ids=[player.id for player in players],
             positions=self.positions,
             velocities=self.velocities.astype(np.float32),
             ball=self.ball,
-            attacking=self.possession[:, None] == teams,
+            attacking=self.possession[:, None] == team_indices(players),
             keeper=(self.keepers[:, :1] == index) | (self.keepers[:, 1:] == index),
             holder=self.holder[:, None] == index,
             direction=self.home_direction * (1 - 2 * self.possession),
@@ -175,11 +192,16 @@ class MatchInfo(BaseModel):
     event_classes: dict[str, EventClass] = {}
     quality: Quality
 
+    @property
+    def ball_tracked(self) -> bool:
+        """Whether any frame has a tracked ball, even if the gaps between them were filled."""
+        return self.ball == "tracked" or self.ball_filled
+
 
 @dataclass(frozen=True)
 class Match:
+    """A prepared match. Its events have EVENT_SCHEMA, ORIGINAL_COLUMNS and `to_inferred`."""
+
     info: MatchInfo
     frames: Frames
     events: pl.DataFrame
-    # Where the ball's gaps were filled, these are the ball as it was tracked and as it is now.
-    ball_tracks: dict[str, dict[str, NDArray[Any]]] = field(default_factory=dict)

@@ -6,16 +6,16 @@ A prepared match will not do: its velocities, mended spikes and inferred possess
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from models.ball.reconstruct import as_sent, causal
+from models.ball.reconstruct import reconstruct
 from models.domain import arrays
 from models.domain.event_classes import class_table, classify
-from models.domain.match import Frames, Match, Player, period_slices
+from models.domain.match import ORIGINAL_COLUMNS, Match, Player, period_slices
 from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 from models.kernels.jit import kernel
 from models.preparation.velocities import TOP_SPEED
@@ -208,24 +208,26 @@ def _ticks(time: Times, longest_step: float) -> Times:
     return np.concatenate([np.append(ticks, np.nan) for ticks in stretches])
 
 
-def _known_at_the_time(match: Match) -> tuple[Frames, bool]:
-    """The frames with a ball that does not look ahead, and whether their possession does not."""
-    frames, inferred = match.frames, match.info.quality.root
-    if match.info.ball != "reconstructed":
-        from_holder = "holder" not in inferred and bool((frames.holder != NOBODY).any())
-        return frames, "possession" not in inferred or from_holder
-    track = causal(match)
+def _known_at_the_time(match: Match) -> tuple[Floats, Ints | None]:
+    """Return a ball that does not look ahead, and such a possession if there is one."""
+    frames = match.frames
+    if match.info.ball_tracked:
+        sent = (frames.sent_possession != NOBODY) | (frames.sent_holder != NOBODY)
+        return frames.tracked_ball, frames.tracked_possession if sent.any() else None
+    track = reconstruct(match, causal=True)
     # It is at a player, so it is read a frame late as they are.
     ball = np.roll(np.where(track.in_play[:, None], track.ball, np.nan), 1, axis=0)
     ball[np.diff(frames.period, prepend=0) != 0] = np.nan
-    return replace(frames, ball=ball, possession=track.possession), True
+    return ball, track.possession
 
 
 def from_match(match: Match) -> CausalPlay:
     info, order = match.info, squads(match.info.players)
-    frames, given = _known_at_the_time(match)
+    frames = match.frames
+    known_ball, possession = _known_at_the_time(match)
     classes = classify(match.events, class_table(SPORTS[info.sport], info.event_classes))
-    logged = as_sent(match.events).with_columns(classes).sort("start_time", maintain_order=True)
+    logged = match.events.with_columns(classes, **ORIGINAL_COLUMNS)
+    logged = logged.sort("start_time", maintain_order=True)
     half = np.array([info.pitch.length / 2, info.pitch.width / 2], np.float32)
     longest_step = min(max(0.35, 1.5 / (info.frame_rate or RATE)), 1.5)
     periods = []
@@ -234,10 +236,10 @@ def from_match(match: Match) -> CausalPlay:
         marked = _ticks(own.time, longest_step)
         gap = np.isnan(marked)
         ticks = np.fmax.accumulate(np.append(own.time[0], marked))[1:]
-        ball, positions, latest = resample(own.time, own.ball, own.positions, order, ticks)
+        ball, positions, latest = resample(own.time, known_ball[rows], own.positions, order, ticks)
         ball[gap] = np.nan
         near = _nearest_team(ball, positions, SPORTS[info.sport].reach)
-        team = own.possession[latest] if given else _possession(ticks, near, events)
+        team = _possession(ticks, near, events) if possession is None else possession[rows][latest]
         periods.append(
             CausalPlay(
                 info.sport,

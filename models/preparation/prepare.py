@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from models.ball.reconstruct import as_stored, restore, with_gaps_filled
+from models.ball.play import known
+from models.ball.reconstruct import filled_frames, from_events
 from models.domain.geography import check_corners
 from models.domain.match import (
-    ORIGINAL_TIMES,
-    BallSource,
+    ORIGINAL_COLUMNS,
     Club,
     Frames,
     Match,
@@ -21,7 +21,7 @@ from models.domain.match import (
 )
 from models.domain.options import Options
 from models.domain.quality import Quality, quoted_list
-from models.domain.types import Ints
+from models.domain.types import NOBODY, Ints
 from models.preparation.direction import home_directions
 from models.preparation.keepers import find_keepers
 from models.preparation.points import point_starts
@@ -50,9 +50,9 @@ def _frames_at(recording: Recording, events: pl.DataFrame, column: str) -> pl.Se
 def _place_events(
     recording: Recording, synchronised: pl.DataFrame | None, quality: Quality
 ) -> pl.DataFrame:
-    """The events with their frames, their original times, and the tracking's axes."""
+    """Give the events their frames and the tracking's axes, and keep the columns as sent."""
     events = recording.events.with_columns(
-        **{kept: pl.col(time) for time, kept in ORIGINAL_TIMES.items()}, to_inferred=False
+        **{kept: pl.col(name) for name, kept in ORIGINAL_COLUMNS.items()}, to_inferred=False
     )
     if synchronised is not None:
         events = events.with_columns(*synchronised)
@@ -79,8 +79,26 @@ def _note_coverage(recording: Recording, team_size: int, quality: Quality) -> No
         quality.note("coverage", "missing", max(1, round(full - count.mean())), detail)
 
 
+def _with_gaps_filled(match: Match) -> Match:
+    frames = filled_frames(match)
+    if not frames.ball_reconstructed.any():
+        return match
+    playable = int(frames.playable(match.info.players).sum())
+    changes = {"ball": "reconstructed", "ball_filled": True, "playable_frames": playable}
+    return replace(match, info=match.info.model_copy(update=changes), frames=frames)
+
+
+def _note_missing(match: Match, quality: Quality) -> None:
+    frames, info = match.frames, match.info
+    quality.note("ball", "missing", int((~known(frames.ball)).sum()), "frames with no ball")
+    unplayable = "frames with no map: no ball, no possession or an empty team"
+    quality.note("maps", "missing", info.frames - info.playable_frames, unplayable)
+    filled = int(frames.ball_reconstructed.sum()) if info.ball_filled else 0
+    quality.note("ball_filled", "inferred", filled, "frames between those of a tracked ball")
+
+
 def prepare(recording: Recording, name: SportName, options: Options, quality: Quality) -> Match:
-    """Adds what it infers and repairs to `quality`. Spikes are mended in the recording itself."""
+    """Make a match of a recording, which is left unchanged. Findings are added to `quality`."""
     sport = SPORTS[name]
     pitch = options.pitch or recording.pitch or sport.pitch
     corners = recording.pitch_corners or options.pitch_corners
@@ -90,23 +108,30 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     quality.note("pitch", "inferred", not (options.pitch or recording.pitch), assumed)
 
     if recording.snapshots:
-        interval, velocities = None, np.zeros(recording.positions.shape, np.float16)
+        interval = None
+        velocities = np.zeros(recording.positions.shape, np.float16)
     else:
         interval = frame_interval(recording)
-        velocities = mend_and_differentiate(recording, interval or 1, quality).astype(np.float16)
+        positions, velocities = mend_and_differentiate(recording, interval or 1, quality)
+        recording = replace(recording, positions=positions)
     _note_coverage(recording, sport.team_size, quality)
 
-    ball: BallSource = "none" if np.isnan(recording.ball).all() else "tracked"
-    roles, moved = event_roles(recording.events, name, options.event_classes), None
-    if options.synchronise and ball == "tracked" and interval and recording.players:
+    tracked = bool(known(recording.ball).any())
+    roles = event_roles(recording.events, name, options.event_classes)
+    moved = None
+    if options.synchronise and tracked and interval and recording.players:
         moved = synchronise(recording, roles, interval, sport.reach, pitch, quality)
         if moved is None:
             roles = roles.with_columns(on_ball=False)
     events = _place_events(recording, moved, quality)
-    if ball == "none" and len(events) and not recording.snapshots:
-        recording = replace(recording, events=events)
-        recording = restore(recording, name, pitch, options.event_classes, quality)
-        ball = "none" if np.isnan(recording.ball).all() else "reconstructed"
+    sent = recording
+    track = None
+    if not tracked and len(events) and not recording.snapshots:
+        placed = replace(recording, events=events)
+        if track := from_events(placed, name, pitch, options.event_classes, quality):
+            recording = replace(recording, ball=track.ball)
+            if recording.possession is None:
+                recording = replace(recording, holder=track.holder, possession=track.possession)
     elif len(unknown := roles.filter(~pl.col("known"))["type"]):
         names = quoted_list(unknown.unique(maintain_order=True).to_list())
         detail = f"events not used for possession: {names}; options.event_classes sets them"
@@ -120,6 +145,8 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     direction = home_directions(
         recording, possession, holder, sport, pitch.length, options.home_direction, points, quality
     )
+    no_team = np.full_like(possession, NOBODY)
+    no_player = np.full_like(holder, NOBODY)
     frames = Frames(
         period=recording.period,
         time=recording.time,
@@ -131,22 +158,28 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
         keepers=find_keepers(recording, direction, sport, pitch.length / 2, options, quality),
         home_direction=direction,
         restart=find_restarts(recording, on_ball),
+        ball_reconstructed=np.zeros(len(holder), np.bool_),
+        ball_uncertainty=np.zeros(len(holder), np.float32),
+        ball_in_play=known(sent.ball),
+        tracked_ball=sent.ball,
+        tracked_possession=no_team if track else possession,
+        tracked_holder=no_player if track else holder,
+        sent_possession=no_team if sent.possession is None else sent.possession,
+        sent_holder=no_player if sent.holder is None else sent.holder,
     )
+    if track:
+        frames = track.placed_in(frames)
 
-    playable = int(frames.playable(recording.players).sum())
-    quality.note("ball", "missing", int(np.isnan(frames.ball[:, 0]).sum()), "frames with no ball")
-    unplayable = "frames with no map: no ball, no possession or an empty team"
-    quality.note("maps", "missing", len(frames) - playable, unplayable)
     keepers = set(np.unique(frames.keepers).tolist())
     info = MatchInfo(
         sport=name,
         simulated=recording.simulated,
-        ball=ball,
+        ball="tracked" if tracked else "reconstructed" if track else "none",
         pitch=pitch,
         pitch_corners=corners,
         frame_rate=round(1 / interval, 3) if interval else None,
         frames=len(frames),
-        playable_frames=playable,
+        playable_frames=int(frames.playable(recording.players).sum()),
         events=len(events),
         periods=[
             PeriodInfo(
@@ -173,9 +206,7 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
         quality=quality,
     )
     match = Match(info, frames, events)
-    if options.fill_ball and ball == "tracked" and interval:
-        match, track = with_gaps_filled(match)
-        if match.info.ball_filled:
-            tracks = {"tracked": vars(as_stored(frames)), "ball": vars(track)}
-            match = replace(match, ball_tracks=tracks)
+    if options.fill_ball and tracked and interval:
+        match = _with_gaps_filled(match)
+    _note_missing(match, quality)
     return match

@@ -1,6 +1,7 @@
 """Velocities, from tracks with gaps, spikes and jumps."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.domain.match import Recording, period_slices
 from models.domain.quality import Quality
@@ -106,16 +107,22 @@ def _calm_edges(time: Times, positions: Floats, velocities: Floats) -> None:
                         velocities[g, p, axis] *= most / speed
 
 
-def mend_and_differentiate(recording: Recording, interval: float, quality: Quality) -> Floats:
-    """Mend one-frame spikes in place, and return velocities: 0 where there is no track to use."""
-    velocities = np.zeros_like(recording.positions)
-    span, longest_step = max(1, int(HALF_WINDOW / interval + 0.49)), max(LONGEST_STEP, 3 * interval)
+def mend_and_differentiate(
+    recording: Recording, interval: float, quality: Quality
+) -> tuple[Floats, NDArray[np.float16]]:
+    """Return the positions without one-frame spikes, and velocities, which are 0 off any track."""
+    mended = recording.positions.copy()
+    velocities = np.empty(mended.shape, np.float16)
+    span = max(1, int(HALF_WINDOW / interval + 0.49))
+    longest_step = max(LONGEST_STEP, 3 * interval)
     for _, rows in period_slices(recording.period):
-        time, positions = recording.time[rows], recording.positions[rows]
+        time, positions = recording.time[rows], mended[rows]
+        exact = np.zeros(positions.shape, np.float32)
         spikes = _mend_spikes(time, positions, longest_step)
         quality.note("spikes", "repaired", spikes, "one-frame position spikes, interpolated")
-        jumps = _differentiate(time, positions, span, longest_step, velocities[rows])
-        _calm_edges(time, positions, velocities[rows])
+        jumps = _differentiate(time, positions, span, longest_step, exact)
+        _calm_edges(time, positions, exact)
+        velocities[rows] = exact
         quality.note(
             "jumps", "repaired", jumps, "impossible steps; no velocity is taken across one"
         )
@@ -125,4 +132,4 @@ def mend_and_differentiate(recording: Recording, interval: float, quality: Quali
         len(velocities) if recording.players else 0,
         f"frames with velocities from the positions {span * interval:.2g} s to each side",
     )
-    return velocities
+    return mended, velocities

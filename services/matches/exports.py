@@ -8,15 +8,10 @@ import numpy as np
 import polars as pl
 
 from models.ball.play import BallTrack
-from models.domain.match import ORIGINAL_TIMES, Frames, Player, Recording
+from models.domain.match import ORIGINAL_COLUMNS, Frames, MatchInfo, Player, Recording
 from models.domain.types import NOBODY, TEAMS, Floats, Ints
-from services.core.errors import check_response_size
-from services.matches import ball, matches
-from services.matches.matches import StoredMatch
 from services.readers.parsing.table import FORMULA_START
 from services.readers.tables.events import HEADERS
-from services.storage.backend import Backend
-from services.storage.chunks import Window
 
 TableFormat = Literal["json", "csv", "parquet"]
 MEDIA_TYPES: dict[TableFormat, str] = {
@@ -24,7 +19,7 @@ MEDIA_TYPES: dict[TableFormat, str] = {
     "csv": "text/csv",
     "parquet": "application/vnd.apache.parquet",
 }
-_ORIGINAL_HEADERS = {kept: f"Original {HEADERS[time]}" for time, kept in ORIGINAL_TIMES.items()}
+_ORIGINAL_HEADERS = {kept: f"Original {HEADERS[name]}" for name, kept in ORIGINAL_COLUMNS.items()}
 _ORIGINAL_HEADERS["to_inferred"] = "To Inferred"
 
 
@@ -58,7 +53,7 @@ def tracking_table(
 
 
 def events_table(events: pl.DataFrame, simulated: bool) -> pl.DataFrame:
-    table = events.with_columns(pl.col("team").str.to_titlecase())
+    table = events.drop("original_to", strict=False).with_columns(pl.col("team").str.to_titlecase())
     table = table.rename(HEADERS | _ORIGINAL_HEADERS, strict=False)
     return _labelled(table, simulated)
 
@@ -71,31 +66,19 @@ def _with_track(table: pl.DataFrame, track: BallTrack) -> pl.DataFrame:
     )
 
 
-def tracking(
-    backend: Backend, match: StoredMatch, window: Window, velocities: bool, ball_job: str | None
+def frames_table(
+    match: MatchInfo, frames: Frames, velocities: bool = False, chosen: BallTrack | None = None
 ) -> pl.DataFrame:
-    """A reconstructed ball comes only when asked for, lest it be taken for a tracked one."""
-    frames = ball.as_tracked(backend, match, window)
-    width = 9 + len(match.players) * (4 if velocities else 2)
-    check_response_size(len(frames) * width, backend.settings)
-    if ball_job is None and (match.ball != "reconstructed" or match.ball_filled):
-        table = tracking_table(frames, match.players, match.simulated)
-    else:
-        track = BallTrack.unknown(len(frames))
-        if ball_job is not None:
-            track = ball.track(backend, match, window, ball_job)
-        frames = replace(frames, ball=track.ball, holder=track.holder, possession=track.possession)
-        table = tracking_table(frames, match.players, match.simulated)
-        table = table if ball_job is None else _with_track(table, track)
+    """A reconstructed ball is exported only if `chosen`, so that it never passes for tracked."""
+    track = chosen or BallTrack.tracked(frames)
+    frames = replace(frames, ball=track.ball, holder=track.holder, possession=track.possession)
+    table = tracking_table(frames, match.players, match.simulated)
+    table = table if chosen is None else _with_track(table, track)
     if not velocities:
         return table
     rounded = frames.velocities.astype(np.float32).round(2)
     rounded[np.isnan(frames.positions)] = np.nan
     return table.with_columns(*_columns(rounded, [player.id for player in match.players], "v"))
-
-
-def events(backend: Backend, match: StoredMatch, window: Window) -> pl.DataFrame:
-    return events_table(matches.events(backend, match, window), match.simulated)
 
 
 def encode(table: pl.DataFrame, form: TableFormat) -> bytes:

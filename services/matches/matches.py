@@ -15,6 +15,7 @@ from models.sports import SportName
 from services.core.errors import ConflictError, NotFoundError
 from services.jobs import ledger
 from services.jobs.job_type import JobContext
+from services.matches import formats
 from services.storage import chunks
 from services.storage.backend import Backend
 from services.storage.chunks import EVERYTHING, Chunk, Window
@@ -23,7 +24,7 @@ from services.storage.tables import jobs, match_tags, matches
 
 
 class Labels(Schema):
-    """What a match is called and found by. No result depends on it."""
+    """A match is named and found by these. No result depends on them."""
 
     name: Label | None = None
     date: datetime.date | None = Field(default=None, description="by default, the files' own")
@@ -88,7 +89,7 @@ def for_job(context: JobContext, match_id: str) -> StoredMatch:
 def list_page(
     backend: Backend, tenant: str, paging: Paging, tag: str | None = None, **equal: str | None
 ) -> Page[MatchSummary]:
-    """Newest first. `equal` filters by column."""
+    """List matches, newest first. `equal` filters by column."""
     query = (
         select(*_SUMMARY)
         .where(matches.c.tenant == tenant, matches.c.ingest_job.is_not(None))
@@ -116,7 +117,7 @@ def write_labels(db: Connection, match_id: str, changes: dict[str, Any]) -> None
 
 
 def relabel(backend: Backend, tenant: str, match_id: str, labels: Labels) -> StoredMatch:
-    """Changes only the fields that were sent."""
+    """Change only the labels that were sent."""
     get(backend, tenant, match_id)
     with backend.write() as db:
         write_labels(db, match_id, labels.model_dump(exclude_unset=True))
@@ -124,7 +125,7 @@ def relabel(backend: Backend, tenant: str, match_id: str, labels: Labels) -> Sto
 
 
 def remove(backend: Backend, tenant: str, match_id: str) -> None:
-    """Its jobs, uploads and results go with it."""
+    """Delete a match with its jobs, uploads and results."""
     own = {"id": match_id, "tenant": tenant}
     with backend.write() as db:
         if not db.scalar(select(matches.c.id).where(_OWN), own):
@@ -137,20 +138,21 @@ def remove(backend: Backend, tenant: str, match_id: str) -> None:
 def to_chunks(match: Match, mapper: Mapper = map) -> Iterator[Chunk]:
     yield chunks.table_chunk("events", match.events)
     yield from chunks.array_chunks("frames", vars(match.frames), mapper=mapper)
-    clock = {"period": match.frames.period, "time": match.frames.time}
-    for stream, arrays in match.ball_tracks.items():
-        yield from chunks.array_chunks(stream, clock | arrays, size=8192)
 
 
 def frames(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) -> Frames:
     with backend.read() as db:
-        return Frames(**chunks.read_arrays(db, match.ingest_job, "frames", window))
+        arrays = chunks.read_arrays(db, match.ingest_job, "frames", window)
+    if formats.is_current(arrays):
+        return Frames(**arrays)
+    whole = formats.upgrade_frames(backend, match.ingest_job, match)
+    return whole[window.holds(whole.period, whole.time)]
 
 
 def events(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) -> pl.DataFrame:
-    """Those that start in the window."""
+    """Read the events that start in the window."""
     with backend.read() as db:
-        table = chunks.read_table(db, match.ingest_job, "events")
+        table = formats.current_events(chunks.read_table(db, match.ingest_job, "events"))
     if window == EVERYTHING:
         return table
     return table.filter(window.holds(table["period"].to_numpy(), table["start_time"].to_numpy()))

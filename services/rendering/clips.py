@@ -7,15 +7,15 @@ import numpy as np
 from matplotlib.colors import to_rgb
 from PIL import Image
 
-from models.domain.match import MatchInfo, nearest
+from models.domain.match import Frames, MatchInfo, nearest
 from models.domain.types import Times
 from services.rendering import pictures
 from services.rendering.formats import ClipFormat, Picture
 from services.rendering.heat import colours
 from services.rendering.legend import LEGEND, Roster, Scale
 from services.rendering.map_figure import FigureLayout, MapFigure
+from services.rendering.map_window import MapWindow
 from services.rendering.page import MUTED, drawing
-from services.rendering.tracks import MapWindow, Tracks
 
 MAP_LASTS = 0.5  # s: a frame further than this from any stored map is drawn without one
 
@@ -37,7 +37,7 @@ def _palette(scale: Scale | None) -> Image.Image:
 def clip(
     match: MatchInfo,
     name: str | None,
-    tracks: Tracks,
+    frames: Frames,
     maps: MapWindow | None,
     model: str | None,
     times: Times,
@@ -46,12 +46,16 @@ def clip(
     frame_ms: int,
     report: Callable[[float], None],
 ) -> bytes:
-    frames = tracks.frames
     scale = LEGEND.models[model] if model else None
     top = pictures.ceiling(scale, maps.values) if scale and maps else 1
     shown = pictures.model_name(model, maps.component) if model and maps else "Tracking"
     subtitle = f"{pictures.caption(match, shown)}  ·  Period {frames.period[0]},"
-    about = Roster.of(match), pictures.title(match, name), model, bool(tracks.reconstructed.any())
+    about = (
+        Roster.of(match),
+        pictures.title(match, name),
+        model,
+        bool(frames.ball_reconstructed.any()),
+    )
     palette = _palette(scale)
     drawn = []
     with drawing:
@@ -63,7 +67,7 @@ def clip(
                 alike = maps.series["possession"] == frames.possession[row]
                 gaps = np.where(alike, np.abs(maps.series["time"] - now), np.inf)
                 values = maps.values[gaps.argmin()] if gaps.min() <= MAP_LASTS else None
-            figure.show(pictures.moment_at(tracks, row, values), top, subtitle, pictures.clock(now))
+            figure.show(pictures.moment_at(frames, row, values), top, subtitle, pictures.clock(now))
             image = figure.pixels()
             if form == "gif":
                 image = image.quantize(palette=palette, dither=Image.Dither.NONE)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from models.domain.match import MatchInfo, Player, nearest
+from models.domain.match import Frames, MatchInfo, Player, nearest
 from models.domain.pitch import Pitch
 from models.domain.scene import Scene
 from models.domain.types import NOBODY, TEAMS, Direction, Floats
@@ -27,7 +27,6 @@ from services.rendering.map_json import Map
 from services.rendering.markings import markings
 from services.rendering.page import EDGE, PAGE, Canvas, LegendEntry, page
 from services.rendering.pitch_axes import DrawnFrame, PitchAxes
-from services.rendering.tracks import Tracks
 
 EVENT_COLUMN, EVENT_LINE = 2.3, 0.2
 
@@ -60,8 +59,7 @@ def model_name(model: str, component: str | None) -> str:
     return f"{LEGEND.models[model].title} ({model}{f', {component} part' if component else ''})"
 
 
-def moment_at(tracks: Tracks, row: int, values: Floats | None = None) -> DrawnFrame:
-    frames = tracks.frames
+def moment_at(frames: Frames, row: int, values: Floats | None = None) -> DrawnFrame:
     side = int(frames.possession[row])
     return DrawnFrame(
         frames.positions[row],
@@ -70,8 +68,8 @@ def moment_at(tracks: Tracks, row: int, values: Floats | None = None) -> DrawnFr
         None if side == NOBODY else TEAMS[side],
         int(frames.home_direction[row]) * (1 - 2 * side),
         values,
-        bool(tracks.reconstructed[row]),
-        float(tracks.uncertainty[row]),
+        bool(frames.ball_reconstructed[row]),
+        float(frames.ball_uncertainty[row]),
     )
 
 
@@ -90,11 +88,11 @@ def _summary(surface: Map, roster: Roster) -> str:
 
 
 def stored_map(
-    match: MatchInfo, name: str | None, surface: Map, tracks: Tracks, picture: Picture, *notes: str
+    match: MatchInfo, name: str | None, surface: Map, frames: Frames, picture: Picture, *notes: str
 ) -> bytes:
-    """`tracks` has the map's one frame."""
+    """`frames` has the map's one frame."""
     roster = Roster.of(match)
-    moment = moment_at(tracks, 0, surface.values)
+    moment = moment_at(frames, 0, surface.values)
     when = f"Period {surface.period}, {clock(surface.time or 0)}"
     layout = FigureLayout(
         match.sport,
@@ -144,13 +142,13 @@ def _list_events(
     canvas: Canvas,
     pitch_axes: PitchAxes,
     roster: Roster,
-    tracks: Tracks,
+    frames: Frames,
     events: pl.DataFrame,
     room: float,
 ) -> None:
     """Number the events on the path, and name them in a column beside the pitch."""
     shown = events.head(max(1, int(room / EVENT_LINE)))
-    balls = tracks.frames.ball[nearest(tracks.frames.time, shown["start_time"].to_numpy())]
+    balls = frames.ball[nearest(frames.time, shown["start_time"].to_numpy())]
     points = (balls[:, 0] + 1j * balls[:, 1]).tolist()
     taken = [at for at in points if not np.isnan(at)]
     left = PAGE - EDGE - EVENT_COLUMN + 0.2
@@ -205,8 +203,8 @@ def _draw_forecast(pitch_axes: PitchAxes, forecast: DrawnForecast, side: float) 
 def sequence(
     match: MatchInfo,
     name: str | None,
-    tracks: Tracks,
-    rebuilt: Tracks,
+    frames: Frames,
+    rebuilt: Frames,
     events: pl.DataFrame,
     forecast: DrawnForecast | None,
     picture: Picture,
@@ -214,13 +212,12 @@ def sequence(
     """Draw the ball's path and the events on it, with the players where the window ends."""
     marks = markings(match.sport, match.pitch)
     roster = Roster.of(match)
-    frames = tracks.frames
     width = WIDE - EVENT_COLUMN * bool(len(events))
     foot = foot_of(marks, width)
     when = f"{clock(frames.time[0])} to {clock(frames.time[-1])}"
     # Each stretch takes in a frame at each end, so that the two kinds of line meet.
-    guessed = np.convolve(rebuilt.reconstructed, [True] * 3)[1:-1]
-    tracked = ~tracks.reconstructed & ~np.isnan(frames.ball[:, 0])
+    guessed = np.convolve(rebuilt.ball_reconstructed, [True] * 3)[1:-1]
+    tracked = ~frames.ball_reconstructed & ~np.isnan(frames.ball[:, 0])
     with page(foot + FOOT, picture) as canvas:
         canvas.heading(
             title(match, name),
@@ -235,9 +232,9 @@ def sequence(
             *_only(frames.ball, tracked), color=LEGEND.ink, linewidth=1.6, zorder=6.5
         )
         dashes = {"color": LEGEND.accent, "linewidth": 2, "dashes": (2.5, 1.2), "zorder": 6.6}
-        pitch_axes.axes.plot(*_only(rebuilt.frames.ball, guessed), **dashes, alpha=0.25)
-        pitch_axes.axes.plot(*_only(rebuilt.frames.ball, guessed & rebuilt.in_play), **dashes)
-        start = rebuilt.frames.ball[~np.isnan(rebuilt.frames.ball[:, 0])][:1]
+        pitch_axes.axes.plot(*_only(rebuilt.ball, guessed), **dashes, alpha=0.25)
+        pitch_axes.axes.plot(*_only(rebuilt.ball, guessed & rebuilt.ball_in_play), **dashes)
+        start = rebuilt.ball[~np.isnan(rebuilt.ball[:, 0])][:1]
         pitch_axes.axes.plot(*start.T, "*", color=LEGEND.ink, markersize=13, zorder=7)
         _list_events(canvas, pitch_axes, roster, rebuilt, events, foot - HEAD)
         entries = team_keys(roster)

@@ -15,7 +15,6 @@ from services.rendering.map_json import frame_map
 from services.rendering.markings import markings
 from services.rendering.page import EDGE, MUTED, PAGE, Canvas, page, ticks
 from services.rendering.pitch_axes import CloseUp, PitchAxes
-from services.rendering.tracks import Tracks
 
 GAP, TOP, PANEL, CHART = 0.2, 1.3, 3.7, 1.7
 HALF = (PAGE - 2 * EDGE - GAP) / 2
@@ -54,7 +53,7 @@ def _panel(
     playable = replay.playable
     frame = playable[nearest(playable.time, replay.frames.time[[row]])]
     surface = frame_map(replay.map_setup, match, frame)
-    pitch_axes.show(pictures.moment_at(Tracks.plain(match, replay.frames), row, surface.values))
+    pitch_axes.show(pictures.moment_at(replay.frames, row, surface.values))
     pitch_axes.axes.plot(*track[during].T, color=ink, linewidth=1.8, zorder=3)
     pitch_axes.highlight(track[row])
     pitch_axes.ring((omega[row, 0], omega[row, 1]), omega[row, 2])

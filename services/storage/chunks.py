@@ -10,7 +10,7 @@ import polars as pl
 import safetensors.numpy
 import zstandard
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Select, bindparam, select
+from sqlalchemy import Connection, Select, bindparam, select, update
 
 from models.domain.match import period_slices
 from models.domain.types import Ints, Mapper, Times
@@ -21,7 +21,7 @@ from services.core.errors import ConflictError, NotFoundError
 from services.storage import planes
 from services.storage.tables import chunks
 
-FORMAT = 2
+FORMAT = 3
 _PLANES = " as planes of "  # between such an array's name and its kind of number
 
 Arrays = dict[str, NDArray[Any]]
@@ -88,6 +88,13 @@ def table_chunk(stream: str, table: pl.DataFrame) -> Chunk:
     return Chunk(stream, Span(), parquet.getvalue())
 
 
+def rewrite(db: Connection, job_id: str, replacements: Sequence[Chunk]) -> None:
+    """Put each chunk in place of the stored one that has its stream and span."""
+    for chunk in replacements:
+        stored = update(chunks).filter_by(job_id=job_id, stream=chunk.stream, **vars(chunk.span))
+        db.execute(stored.values(format=FORMAT, data=chunk.data))
+
+
 def _data(row: Sequence[Any]) -> bytes:
     version, data = row
     if version > FORMAT:
@@ -141,8 +148,9 @@ def read_arrays(db: Connection, job_id: str, stream: str, window: Window = EVERY
     parts = []
     while blobs:
         part = unpack(blobs.pop())
-        inside = window.holds(part["period"], part["time"])
-        parts.append(part if inside.all() else {name: a[inside] for name, a in part.items()})
+        inside = np.flatnonzero(window.holds(part["period"], part["time"]))
+        rows = slice(inside[0], inside[-1] + 1) if len(inside) else slice(0)
+        parts.append({name: array[rows] for name, array in part.items()})
     return {name: np.concatenate([p.pop(name) for p in parts[::-1]]) for name in list(parts[0])}
 
 

@@ -56,8 +56,7 @@ class BallResult(Result, BallSpec):
 
 def _plan(backend: Backend, tenant: str, request: BallRequest) -> Plan:
     match = matches.get(backend, tenant, request.match_id)
-    tracked = match.ball == "tracked" or match.ball_filled
-    if not match.events and (not tracked or request.hide_tracked):
+    if not match.events and (not match.ball_tracked or request.hide_tracked):
         raise InputError("match_id: the match has no events, so nothing says where the ball is")
     if match.frame_rate is None:
         raise InputError("match_id: the match has separate frames, with no play between them")
@@ -65,24 +64,24 @@ def _plan(backend: Backend, tenant: str, request: BallRequest) -> Plan:
 
 
 def _error(match: Match, hidden: BallTrack, counted: Flags) -> BallError | None:
-    errors = length(hidden.ball - match.frames.ball)[counted]
+    errors = length(hidden.ball - match.frames.tracked_ball)[counted]
     errors = errors[~np.isnan(errors)]
-    if match.info.ball != "tracked" or not len(errors):
+    if not len(errors):
         return None
     median, p90 = np.quantile(errors, [0.5, 0.9])
     return BallError(frames=len(errors), mean=errors.mean(), median=median, p90=p90)
 
 
 def _run(context: JobContext, spec: BallSpec) -> BallResult:
-    stored = matches.for_job(context, spec.match_id)
-    match = ball.load_as_tracked(context.backend, stored)
-    info, choices = match.info, (spec.method, spec.causal, spec.event_classes)
+    match = matches.load(context.backend, matches.for_job(context, spec.match_id))
+    info = match.info
+    choices = (spec.method, spec.causal, spec.event_classes)
     table = class_table(SPORTS[info.sport], info.event_classes | spec.event_classes)
     unknown = unknown_types(match.events, table)
     context.report(0.3)
     track = hidden = reconstruct(match, *choices)
     context.report(0.6)
-    if info.ball == "tracked" and not spec.hide_tracked:
+    if info.ball_tracked and not spec.hide_tracked:
         track = fill_gaps(match, *choices)
     if not known(track.ball).any():
         types = f"; event_classes can class {quoted_list(list(unknown))}" if unknown else ""
@@ -92,7 +91,7 @@ def _run(context: JobContext, spec: BallSpec) -> BallResult:
     return BallResult(
         **dict(spec),
         simulated=info.simulated,
-        ball=stored.ball,
+        ball=info.ball,
         frames=len(match.frames),
         tracked_frames=int((known(track.ball) & ~track.reconstructed).sum()),
         reconstructed_frames=int(track.reconstructed.sum()),

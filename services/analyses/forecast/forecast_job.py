@@ -15,7 +15,6 @@ from services.analyses.forecast.forecasts import READING, STREAM, ForecastSpec
 from services.core.errors import LimitError
 from services.jobs.job_type import JobContext, JobType, Plan, Result
 from services.matches import matches
-from services.matches.ball import unfilled
 from services.storage import chunks
 from services.storage.backend import Backend
 from services.storage.chunks import Chunk, Span
@@ -76,7 +75,7 @@ def _plan(backend: Backend, tenant: str, request: ForecastRequest) -> Plan:
         stride=request.stride,
         trained_on_match=match.id in info.data.match_ids,
         simulated=match.simulated or info.simulated,
-        ball=unfilled(match).ball,
+        ball="tracked" if match.ball_tracked else "reconstructed",
     )
     return Plan(spec, [match.ingest_job, info.forecaster_id], match.id)
 

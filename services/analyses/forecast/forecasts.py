@@ -32,7 +32,7 @@ from services.core.errors import LimitError, check_response_size
 from services.core.json_arrays import shown_as
 from services.jobs.job_type import JobContext
 from services.jobs.records import Finished
-from services.matches import ball, matches
+from services.matches import matches
 from services.matches.match_sets import of_one_sport
 from services.matches.matches import StoredMatch
 from services.storage import chunks
@@ -131,14 +131,10 @@ def training_matches(backend: Backend, tenant: str, match_ids: list[str]) -> lis
 
 
 def read_play(context: JobContext, match_ids: list[str]) -> CausalPlay:
-    """Without what `options.fill_ball` added, since that looks ahead."""
     plays = []
     for match_id in match_ids:
-        plays.append(
-            play.from_match(
-                ball.load_as_tracked(context.backend, matches.for_job(context, match_id))
-            )
-        )
+        match = matches.load(context.backend, matches.for_job(context, match_id))
+        plays.append(play.from_match(match))
         context.report(READING * len(plays) / len(match_ids))
     return play.join(plays)
 

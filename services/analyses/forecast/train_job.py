@@ -22,8 +22,7 @@ from services.analyses.forecast.forecasters import WEIGHTS, TrainingData, TrainR
 from services.analyses.forecast.forecasts import READING, read_play, training_matches
 from services.jobs.job_type import JobContext, JobType, Plan
 from services.matches import matches
-from services.matches.ball import unfilled
-from services.matches.match_sets import MatchIds, provenance
+from services.matches.match_sets import MatchIds
 from services.storage import chunks
 from services.storage.backend import Backend
 from services.storage.chunks import Chunk, Span
@@ -101,7 +100,7 @@ def _train(context: JobContext, training: Training) -> None:
 
 
 def _run(context: JobContext, spec: TrainSpec) -> TrainResult:
-    found = [unfilled(matches.for_job(context, match_id)) for match_id in spec.match_ids]
+    found = [matches.for_job(context, match_id) for match_id in spec.match_ids]
     tracking = read_play(context, spec.match_ids)
     split = windows.split(windows.examples(tracking, spec.horizon, spec.same_possession))
     training = Training(split, spec.races, spec.schedule, context.backend.settings.threads)
@@ -115,7 +114,8 @@ def _run(context: JobContext, spec: TrainSpec) -> TrainResult:
         horizon=spec.horizon,
         **dict(trained.best.candidate),
         schedule=spec.schedule,
-        **provenance(found),
+        simulated=any(match.simulated for match in found),
+        ball="tracked" if all(match.ball_tracked for match in found) else "reconstructed",
         data=TrainingData(
             match_ids=spec.match_ids,
             same_possession=spec.same_possession,

@@ -86,8 +86,9 @@ def _run(context: JobContext, spec: ClipSpec) -> ClipResult:
         matches.for_job(context, spec.match_id),
     )
     window = Window(spec.period, spec.start - SLACK, spec.end + SLACK)
-    tracks, maps = playback.tracks(backend, match, window), None
-    if not len(tracks.frames):
+    frames = playback.read_frames(backend, match, window)
+    maps = None
+    if not len(frames):
         raise InputError("start, end: there is no frame in this window")
     if spec.model:
         job = records.finished(backend, match.id, "maps", spec.model, spec.job)
@@ -96,7 +97,7 @@ def _run(context: JobContext, spec: ClipSpec) -> ClipResult:
     data = clip(
         match,
         spec.title,
-        tracks,
+        frames,
         maps,
         spec.model,
         times,

@@ -1,23 +1,26 @@
 """A window of positions and maps, as arrays for a front end or a picture."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import orjson
 import safetensors.numpy
 
+from models.domain.match import Frames
 from services.analyses.maps.maps_job import MapsSpec
 from services.core.errors import check_response_size
 from services.jobs.records import Finished
 from services.matches import ball, matches
 from services.matches.matches import StoredMatch
-from services.rendering.tracks import MapWindow, Tracks
+from services.rendering.map_window import MapWindow
 from services.storage import chunks, map_codec
 from services.storage.backend import Backend
 from services.storage.chunks import Arrays, Window
 
 SERIES = ("time", "possession", "team_value", "share", "at_position")
+FRAME_COLUMNS = (
+    "time", "positions", "ball", "possession", "holder", "keepers", "home_direction", "restart"
+)  # fmt: skip
 
 
 def map_arrays(maps: MapWindow) -> Arrays:
@@ -29,16 +32,23 @@ def map_arrays(maps: MapWindow) -> Arrays:
     return {f"map_{name}": array for name, array in arrays.items()}
 
 
-def tracks(
+def frame_arrays(frames: Frames) -> Arrays:
+    return {name: getattr(frames, name) for name in FRAME_COLUMNS} | {
+        "velocities": frames.velocities.astype(np.float32),  # Not every browser reads float16.
+        "reconstructed": frames.ball_reconstructed,
+        "uncertainty": frames.ball_uncertainty,
+    }
+
+
+def read_frames(
     backend: Backend, match: StoredMatch, window: Window, ball_job: str | None = None
-) -> Tracks:
+) -> Frames:
+    """Read a window's frames, with a `ball` job's ball if one is named."""
     frames = matches.frames(backend, match, window)
     check_response_size(4 * frames.positions[..., 0].size, backend.settings)
-    if ball_job is None and match.ball != "reconstructed":
-        return Tracks.plain(match, frames)
-    found = ball.track(backend, match, window, ball_job)
-    frames = replace(frames, ball=found.ball)
-    return Tracks(frames, found.reconstructed, found.uncertainty, found.in_play)
+    if ball_job is None:
+        return frames
+    return ball.read_track(backend, match.id, ball_job, window).placed_in(frames)
 
 
 def stored_maps(backend: Backend, job: Finished, window: Window) -> MapWindow:
@@ -69,7 +79,8 @@ def window_bytes(
     backend: Backend, match: StoredMatch, window: Window, job: Finished | None, ball_job: str | None
 ) -> bytes:
     maps = job and stored_maps(backend, job, window)
-    arrays = tracks(backend, match, window, ball_job).arrays() | (map_arrays(maps) if maps else {})
+    frames = read_frames(backend, match, window, ball_job)
+    arrays = frame_arrays(frames) | (map_arrays(maps) if maps else {})
     return encode(
         match, arrays, period=window.period, grid=maps and maps.grid, job_id=job and job.id
     )

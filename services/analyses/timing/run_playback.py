@@ -3,7 +3,7 @@
 from models.timing.replay import Replay
 from services.analyses.maps import playback
 from services.matches.matches import StoredMatch
-from services.rendering.tracks import MapWindow, Tracks
+from services.rendering.map_window import MapWindow
 
 
 def scenario_bytes(match: StoredMatch, job_id: str, replay: Replay) -> bytes:
@@ -13,7 +13,7 @@ def scenario_bytes(match: StoredMatch, job_id: str, replay: Replay) -> bytes:
     series = {"time": playable.time, "possession": playable.possession} | vars(maps)
     window = MapWindow(grid, series, maps.values.reshape(-1, grid.ny, grid.nx))
     omega, v_frame = replay.omega_and_v_frame
-    arrays = Tracks.plain(match, replay.frames).arrays() | playback.map_arrays(window)
+    arrays = playback.frame_arrays(replay.frames) | playback.map_arrays(window)
     return playback.encode(
         match,
         arrays | {"omega": omega.round(3), "v_frame": v_frame.round(5)},

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from models.ball.play import known, length
-from models.ball.reconstruct import causal, fill_gaps, reconstruct
+from models.ball.reconstruct import fill_gaps, reconstruct
 from models.domain.event_classes import GIVES, KEEPS, class_table, classify
 from models.domain.match import EVENT_SCHEMA, Player, Recording
 from models.domain.options import Options
@@ -51,7 +51,7 @@ def simulated(sport, seconds=60):
 
 
 def with_ball(match, ball):
-    return replace(match, frames=replace(match.frames, ball=ball))
+    return replace(match, frames=replace(match.frames, ball=ball, tracked_ball=ball))
 
 
 def at(track, time):
@@ -174,12 +174,12 @@ def test_the_causal_form_is_the_same_whatever_comes_later(method, gaps):
     whole = build(match, method, causal=True)
     for cut in np.random.default_rng(0).integers(20, len(match.frames), 12):
         past = match.events.filter(pl.col("original_start_time") <= match.frames.time[cut - 1])
-        later = ("to", "end_x", "end_y", "original_end_time")
+        later = ("original_to", "end_x", "end_y", "original_end_time")
         past = past.with_columns(pl.lit(None, past.schema[name]).alias(name) for name in later)
         part = build(replace(match, frames=match.frames[:cut], events=past), method, causal=True)
         for name, array in vars(part).items():
             np.testing.assert_allclose(array, getattr(whole, name)[:cut], atol=1e-3, err_msg=name)
-    assert known(causal(match).ball)[20:].all()
+    assert known(reconstruct(match, causal=True).ball)[20:].all()
 
 
 @pytest.mark.parametrize("events", [True, False])

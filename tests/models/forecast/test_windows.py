@@ -24,7 +24,6 @@ def recording(rate=10, seconds=30):
 
 def played(source, **changes):
     source = replace(source, **changes)
-    source = replace(source, positions=source.positions.copy())  # spikes are mended in place
     return play.from_match(prepare(source, "soccer", Options(home_direction={1: "+x"}), Quality()))
 
 

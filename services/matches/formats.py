@@ -1,0 +1,77 @@
+"""The one place where a match that an earlier release stored becomes today's `Match`.
+
+Events gain their new columns whenever they are read. Frames gain theirs once, at the first read,
+because deriving a column may take the whole match. No stored value changes.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from models.ball.play import BallTrack, known
+from models.ball.reconstruct import reconstruct
+from models.domain.match import Frames, Match, MatchInfo
+from models.domain.types import NOBODY
+from services.storage import chunks
+from services.storage.backend import Backend
+from services.storage.chunks import Arrays
+
+
+def is_current(frames: Arrays) -> bool:
+    return frames.keys() == Frames.__dataclass_fields__.keys()
+
+
+def current_events(events: pl.DataFrame) -> pl.DataFrame:
+    if "original_to" in events.columns:
+        return events
+    return events.with_columns(original_to=pl.when(~pl.col("to_inferred")).then("to"))
+
+
+def _from_format_2(backend: Backend, job_id: str, info: MatchInfo, arrays: Arrays) -> Frames:
+    """Format 2 kept only the ball that models use, with two more streams if it was filled."""
+    tracked = {name: arrays[name] for name in ("ball", "possession", "holder")}
+    absent = {
+        name: np.full_like(array, np.nan if name == "ball" else NOBODY)
+        for name, array in tracked.items()
+    }
+    with backend.read() as db:
+        events = current_events(chunks.read_table(db, job_id, "events"))
+        if info.ball_filled:
+            tracked = chunks.read_arrays(db, job_id, "tracked")
+            filled = chunks.read_arrays(db, job_id, "ball")
+        elif info.ball == "reconstructed":
+            tracked = absent
+    # Only the quality report recorded what had been inferred, and so what had been sent.
+    sent = {name: (absent if name in info.quality.root else tracked)[name] for name in absent}
+    frames = Frames(
+        **arrays,
+        ball_reconstructed=np.zeros(info.frames, np.bool_),
+        ball_uncertainty=np.zeros(info.frames, np.float32),
+        ball_in_play=known(arrays["ball"]),
+        tracked_ball=tracked["ball"],
+        tracked_possession=tracked["possession"],
+        tracked_holder=tracked["holder"],
+        sent_possession=sent["possession"],
+        sent_holder=sent["holder"],
+    )
+    if info.ball_filled:
+        track = BallTrack(**{name: filled[name] for name in BallTrack.__dataclass_fields__})
+    elif info.ball == "reconstructed":
+        track = replace(reconstruct(Match(info, frames, events)), ball=frames.ball)
+    else:
+        return frames
+    return track.placed_in(frames)
+
+
+def upgrade_frames(backend: Backend, job_id: str, info: MatchInfo) -> Frames:
+    """Return all of an ingest job's frames, having stored any columns that they lacked."""
+    with backend.read() as db:
+        arrays = chunks.read_arrays(db, job_id, "frames")
+    if is_current(arrays):
+        return Frames(**arrays)
+    frames = _from_format_2(backend, job_id, info, arrays)
+    upgraded = list(chunks.array_chunks("frames", vars(frames)))
+    with backend.write() as db:
+        chunks.rewrite(db, job_id, upgraded)
+    return frames
