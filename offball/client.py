@@ -4,7 +4,7 @@ import io
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -14,6 +14,7 @@ import httpx
 
 from offball import retries
 from offball.errors import JobError, OffballError
+from offball.inputs import Inputs, as_files
 from offball.results import Job, Json, Map, Maps, Playback
 
 if TYPE_CHECKING:
@@ -27,11 +28,10 @@ SECONDS_AT_ONCE = 300  # since the answer also has that window's tracking
 LONGEST_POLL = 30.0
 
 File = Path | str
-Files = File | Sequence[File]
 OnProgress = Callable[[float], None]
 
 
-class _Counted(io.FileIO):
+class _CountedFile(io.FileIO):
     """A file that says when it has been read from."""
 
     on_read: Callable[[], None]
@@ -121,19 +121,24 @@ class Client:
     def upload(
         self,
         sport: str,
-        tracking: Files = (),
-        events: Files = (),
-        meta: Files = (),
+        tracking: Inputs = (),
+        events: Inputs = (),
+        meta: Inputs = (),
         on_progress: OnProgress | None = None,
         **fields: Any,
     ) -> Job:
-        """Return the job that reads the files. `fields` are `provider`, `name`, `options`, …"""
-        data = {k: v if isinstance(v, str) else json.dumps(v) for k, v in _given(fields).items()}
-        with ExitStack() as stack:
+        """Upload a match, and return the job that reads it.
+
+        `tracking`, `events` and `meta` are each a path, a Polars or pandas frame, or a list of
+        them. `tracking` and `events` may instead be kloppy datasets, which need no `provider`.
+        `fields` are the upload's others, such as `provider`, `name` and `options`.
+        """
+        with as_files(tracking, events, meta) as inputs, ExitStack() as stack:
+            fields = _given(fields) | inputs.providers
+            data = {k: v if isinstance(v, str) else json.dumps(v) for k, v in fields.items()}
             opened = [
-                (role, stack.enter_context(_Counted(os.fspath(path))))
-                for role, paths in (("tracking", tracking), ("events", events), ("meta", meta))
-                for path in ([paths] if isinstance(paths, File) else paths)
+                (role, stack.enter_context(_CountedFile(os.fspath(path))))
+                for role, path in inputs.files
             ]
             total = sum(os.fstat(file.fileno()).st_size for _, file in opened) or 1
 

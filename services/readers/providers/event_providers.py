@@ -19,6 +19,7 @@ from services.core.errors import LimitError
 from services.readers.parsing.documents import has_mark, opened, parsing
 from services.readers.parsing.source import File, FileRole, Provider, Source
 from services.readers.parsing.streams import Record, json_document
+from services.readers.providers.kloppy_datasets import load_events
 from services.readers.providers.kloppy_events import Feed, feed
 from services.readers.tables.events import note_unknown
 
@@ -136,6 +137,16 @@ EVENT_PROVIDERS = {
         "datafactory",
         {"event_data": FeedFile("the match JSON", rb'"homeTeamId"|"incidences"')},
     ),
+    "kloppy": EventProvider(
+        "kloppy",
+        "",
+        "",
+        {
+            "event_data": FeedFile(
+                "an EventDataset, as the client writes it", rb'^\{"kloppy_events"'
+            )
+        },
+    ),
 }
 
 if TYPE_CHECKING:
@@ -171,18 +182,25 @@ def _sort_files(provider: EventProvider, source: Source) -> dict[str, File]:
     return found
 
 
+def _dataset(provider: EventProvider, inputs: dict[str, Any]) -> Any:
+    if not provider.loader:
+        native = {name: one.coordinates for name, one in EVENT_PROVIDERS.items() if one.loader}
+        return load_events(**inputs, coordinates=native)
+    module, function = provider.loader.split(".")
+    load = getattr(importlib.import_module(f"kloppy.{module}"), function)
+    return load(**inputs, coordinates=provider.coordinates)
+
+
 def _load(name: str, pitch: Pitch, source: Source) -> Feed:
     provider = EVENT_PROVIDERS[name]
     files = _sort_files(provider, source)
     for file in files.values():
         if file.path.stat().st_size > MAX_FEED_BYTES:
             raise file.error(f"is over {MAX_FEED_BYTES:,} bytes, too large for one match's events")
-    module, function = provider.loader.split(".")
-    load = getattr(importlib.import_module(f"kloppy.{module}"), function)
     sent = list(files.values())
     with ExitStack() as stack, parsing(sent, f"{provider.title} events"):
         inputs = {argument: stack.enter_context(opened(file)) for argument, file in files.items()}
-        dataset = load(**inputs, coordinates=provider.coordinates)
+        dataset = _dataset(provider, inputs)
         if len(dataset.events) > (most := source.limits.max_events):
             raise LimitError(f"{sent[0].name}: too many events", most, "max_events")
         read = feed(dataset, provider.home_id(sent[0], source), pitch, source)

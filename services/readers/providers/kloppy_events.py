@@ -83,25 +83,21 @@ def _row(event: Any, period: int, start: float) -> tuple[Any, ...]:
     )
 
 
-def _to_metres(points: Times, system: Any, pitch: Pitch) -> Times:
-    """For any array whose last axis is x and y."""
+def to_metres(points: Times, system: Any, pitch: Pitch) -> Times:
+    """Converts any array whose last axis is x and y from a kloppy coordinate system."""
     from kloppy.domain import Point, VerticalOrientation
 
     box, size = system.pitch_dimensions, np.array([pitch.length, pitch.width])
     low = np.array([box.x_dim.min, box.y_dim.min])
-    fraction = (points - low) / (np.array([box.x_dim.max, box.y_dim.max]) - low)
-    metres = fraction * size
-    if box.standardized:  # the boxes are at fixed coordinates, so the scale changes along the pitch
-        knots = np.linspace(0, 1, 241)
-        corners = zip(
-            np.linspace(box.x_dim.min, box.x_dim.max, len(knots)).tolist(),
-            np.linspace(box.y_dim.min, box.y_dim.max, len(knots)).tolist(),
-            strict=True,
-        )
-        real = [box.to_metric_base(Point(x, y), pitch.length, pitch.width) for x, y in corners]
-        bends = np.array([(point.x, point.y) for point in real]) - knots[:, None] * size
-        for axis in range(2):
-            metres[..., axis] += np.interp(fraction[..., axis], knots, bends[:, axis])
+    span = np.array([box.x_dim.max, box.y_dim.max]) - low
+    metres = (points - low) / span * size
+    if box.standardized:  # The lines are at fixed coordinates, so the scale changes at each.
+        for axis, zones in enumerate((box._transformation_zones_x, box._transformation_zones_y)):
+            half = np.unique(zones(span[axis])) - low[axis]
+            lines = np.union1d(half, span[axis] - half)
+            real = [box.to_metric_base(Point(*(low + line)), *size) for line in lines]
+            bends = [getattr(point, "xy"[axis]) for point in real] - lines / span[axis] * size[axis]
+            metres[..., axis] += np.interp(points[..., axis] - low[axis], lines, bends)
     downwards = system.vertical_orientation == VerticalOrientation.TOP_TO_BOTTOM
     return np.asarray((metres - size / 2) * (1, -1 if downwards else 1))
 
@@ -131,7 +127,7 @@ def _in_metres(events: pl.DataFrame, meta: Any, pitch: Pitch, swapped: bool) -> 
     places = ["start_x", "start_y", "end_x", "end_y"]
     points = events[places].to_numpy().astype(np.float64).reshape(-1, 2, 2)
     points[_placeholders(points, events, meta.coordinate_system.pitch_dimensions)] = np.nan
-    points = _to_metres(points, meta.coordinate_system, pitch)
+    points = to_metres(points, meta.coordinate_system, pitch)
     points[_backwards(events, points[:, 0, 0], meta.orientation.name, swapped)] *= -1
     shots = (events["type"] == "shot").to_numpy()  # kloppy ends Impect's 100 m from the centre
     points[shots, 1, 0] = points[shots, 1, 0].clip(-pitch.length / 2, pitch.length / 2)
