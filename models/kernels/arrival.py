@@ -6,7 +6,7 @@ from models.domain.types import Floats
 from models.kernels.jit import inlined
 from models.kernels.lanes import Lanes, maximum, minimum, sqrt
 
-# The columns of a runner: where the drift ends, the velocity, and the player's own limits.
+# A runner's columns are where the drift ends, the velocity, and the player's own limits.
 X, Y, VX, VY, REACTION, SPEED, PACE = range(7)
 RUNNER_SIZE = 8
 
@@ -26,14 +26,14 @@ def set_runner(
 
 @inlined
 def arrival_time(runners: Floats, row: int, x: Lanes, y: Lanes, acceleration: float) -> Lanes:
-    """τ of one runner at WIDTH points. `acceleration` may be infinite."""
+    """Gives τ of one runner at WIDTH points. `acceleration` may be infinite."""
     dx, dy = x - runners[row, X], y - runners[row, Y]
     distance = sqrt(dx * dx + (dy * dy + 1e-12))
     if acceleration == np.inf:
         return runners[row, REACTION] + distance * runners[row, PACE]
     top = runners[row, SPEED]
     start = minimum(maximum((dx * runners[row, VX] + dy * runners[row, VY]) / distance, -top), top)
-    # The squared speed on arrival were there no top speed; the excess is the stretch at top speed.
+    # This is the squared speed on arrival with no top speed. Its excess is run at top speed.
     unlimited = start * start + distance * (2 * acceleration)
     limited = minimum(unlimited, top * top)
     cruise = (unlimited - limited) * (0.5 * runners[row, PACE])

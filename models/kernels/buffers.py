@@ -9,7 +9,7 @@ from models.kernels.lanes import WIDTH
 
 @kernel
 def unset(blocks: int) -> Floats:
-    """Not cleared. It starts on a cache line: a vector that straddles two costs double."""
+    """Gives uncleared blocks that start on a cache line, since straddling two costs double."""
     raw = np.empty((blocks + 1) * WIDTH, np.float32)
     skip = (-np.intp(raw.ctypes.data) % 64) // 4
     return raw[skip : skip + blocks * WIDTH]
@@ -17,7 +17,7 @@ def unset(blocks: int) -> Floats:
 
 @kernel
 def aligned(blocks: int) -> Floats:
-    """As `unset`, but zeros."""
+    """Gives blocks of zeros that start on a cache line."""
     buffer = unset(blocks)
     buffer[:] = 0
     return buffer
@@ -35,12 +35,12 @@ def blocks_for(count: int) -> int:
 
 @inlined
 def set_places(xs: Floats, ys: Floats, points: Floats, order: Ints, spots: Floats, f: int) -> None:
-    """Frame f's points (their own row, or the one for all) in that order, and then `spots`."""
+    """Fills in frame f's points (their own row, or the one for all) in `order`, then `spots`."""
     cells = points.shape[1]
     if f < len(points):
         for cell in range(cells):
             xs[cell], ys[cell] = points[f, order[cell], 0], points[f, order[cell], 1]
-        for spare in range(cells, len(xs)):  # a repeated point brings in no more players
+        for spare in range(cells, len(xs)):  # A repeated point brings in no more players.
             xs[spare], ys[spare] = xs[cells - 1], ys[cells - 1]
     for p in range(len(spots)):
         present = not np.isnan(spots[p, 0])

@@ -21,14 +21,18 @@ from models.kernels.lanes import (
     total,
 )
 
-# The order of a logistic score model's coefficients.
+# This is the order of a logistic score model's coefficients.
 FEATURES = ("intercept", "distance", "angle", "open_goal", "goal_side", "pressure")
 
 # A shot is tried along SHOT_LINES lines across the goal. Someone in its way stops BLOCKS of them,
 # out to a reach that fades over an edge. A keeper reaches further with more time to dive.
-SHOT_LINES, BLOCKS = 7, 0.9
-REACH, EDGE = 0.5, 0.2  # m
-KEEPER_REACH, KEEPER_EDGE, DIVE = 0.8, 0.4, 0.1  # m, m, and m for each metre from the shot
+SHOT_LINES = 7
+BLOCKS = 0.9
+REACH = 0.5  # m
+EDGE = 0.2  # m
+KEEPER_REACH = 0.8  # m
+KEEPER_EDGE = 0.4  # m
+DIVE = 0.1  # m for each metre from the shot
 BEHIND_LINE = 1.5  # m behind the goal at which someone may still have been placed in error
 LEAST_OPENING = 0.005  # radians
 PRESSURE_RANGE = 1.5  # m
@@ -38,7 +42,7 @@ PRESSURE_RANGE = 1.5  # m
 def gaussian_weights(
     ball: Floats, points: Floats, spread: float, rows: Ints, scores: Floats
 ) -> Floats:
-    """frames × points: a Gaussian round the ball that sums to one, times `scores[rows]`."""
+    """Gives frames × points: a Gaussian round the ball that sums to one, times `scores[rows]`."""
     cells, blocks = len(points), blocks_for(len(points))
     weights = np.empty((len(ball), cells), np.float32)
     xs, ys, real, bell = aligned(blocks), aligned(blocks), aligned(blocks), aligned(blocks)
@@ -53,7 +57,7 @@ def gaussian_weights(
             squared = dx * dx + dy * dy
             store(bell, block, squared)
             nearest = minimum(squared, nearest)
-        # Measured from the nearest point, so that a ball far from all of them still sums to one.
+        # Measuring from the nearest point keeps the sum at one for a ball far from them all.
         store(lowest, 0, nearest)
         least, mass = lowest[0], full(0.0)
         for lane in range(WIDTH):
@@ -71,8 +75,8 @@ def gaussian_weights(
 
 @inlined
 def _unblocked(x: Lanes, y: Lanes, gx: Lanes, gy: Lanes, defenders: Floats, count: int) -> Lanes:
-    """The chance that a shot from (x, y) along (gx, gy) meets nobody. A row of `defenders` is x, y
-    and whether they keep goal."""
+    """Gives the chance that a shot from (x, y) along (gx, gy) meets nobody. A row of `defenders`
+    is x, y and whether they keep goal."""
     length = sqrt(gx * gx + gy * gy + 1e-12)
     ahead, aside, clear = gx / length, gy / length, full(1.0)
     for d in range(count):
@@ -89,10 +93,10 @@ def _unblocked(x: Lanes, y: Lanes, gx: Lanes, gy: Lanes, defenders: Floats, coun
 
 
 @inlined
-def _company(
+def _cover_and_pressure(
     x: Lanes, y: Lanes, gx: Lanes, gy: Lanes, defenders: Floats, count: int
 ) -> tuple[Lanes, Lanes]:
-    """How many outfield defenders are nearer the goal, and how close those in front stand."""
+    """Counts the outfield defenders nearer the goal, and how closely those in front press."""
     distance = sqrt(gx * gx + gy * gy + 1e-12)
     goal_side = pressure = full(0.0)
     for d in range(count):
@@ -119,8 +123,8 @@ def score_logits(
     is_line: bool,
     coefficients: Floats,
 ) -> Floats:
-    """frames × points. `points` has a row for every frame, or one for all. `defending` marks
-    the defenders who are present."""
+    """Gives frames × points. `points` has a row for every frame, or one for all. `defending`
+    marks the defenders who are present."""
     frames, cells, blocks = len(direction), points.shape[1], blocks_for(points.shape[1])
     logits = np.empty((frames, cells), np.float32)
     xs, ys, row, order = aligned(blocks), aligned(blocks), aligned(blocks), in_order(cells)
@@ -133,7 +137,8 @@ def score_logits(
                 defenders[count, 0], defenders[count, 1] = positions[f, p, 0], positions[f, p, 1]
                 defenders[count, 2] = keeper[f, p]
                 count, keeper_seen = count + 1, keeper_seen or keeper[f, p]
-        if has_keeper and not keeper_seen:  # out of view, so taken to be in the middle of the goal
+        # A keeper who is out of view is taken to be in the middle of the goal.
+        if has_keeper and not keeper_seen:
             defenders[count, 0], defenders[count, 1], defenders[count, 2] = (
                 goal_x * direction[f],
                 0,
@@ -158,7 +163,7 @@ def score_logits(
                 opening = clear * (1 / SHOT_LINES) * (full(1.0) if is_line else maximum(angle, 0.0))
                 logit += log2(opening + LEAST_OPENING) * (coefficients[3] / LOG2_E)
             if coefficients[4] or coefficients[5]:
-                goal_side, pressure = _company(x, y, gx, gy, defenders, count)
+                goal_side, pressure = _cover_and_pressure(x, y, gx, gy, defenders, count)
                 logit += log2(1.0 + goal_side) * (coefficients[4] / LOG2_E)
                 logit += pressure * coefficients[5]
             store(row, block, logit)

@@ -90,7 +90,7 @@ def _readiness(
 def _survival(
     count: int, c: Floats, g: Floats, scale: Lanes, batch: Floats
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Π (1 + b z)^(−c) at a batch's four nodes. Neighbours with equal c share one logarithm."""
+    """Gives Π (1 + b z)^(−c) at a batch's four nodes. Neighbours of equal c share a logarithm."""
     r0, r1, r2, r3 = batch[NODES], batch[NODES + 1], batch[NODES + 2], batch[NODES + 3]
     e0 = e1 = e2 = e3 = full(0.0)
     p0 = p1 = p2 = p3 = full(1.0)
@@ -171,7 +171,7 @@ def control(
     k: float,
     rule: Floats,
 ) -> tuple[Floats, Floats, Floats]:
-    """The attack's control at each point, each player's weighted sum over them, and, if
+    """Gives the attack's control at each point, each player's weighted sum over them, and, if
     `standing`, the attack's control where each player stands.
 
     `rate` is λ, or 0 for a player who takes no part. `points` and `point_weights` each have a
@@ -210,7 +210,7 @@ def control(
             set_box(boxes, block, xs, ys)
         count = 0
         for p in range(players):
-            if rate[f, p] > 0:  # an insertion sort, which puts equal rates side by side
+            if rate[f, p] > 0:  # This insertion sort puts equal rates side by side.
                 j = count
                 while j > 0 and rate[f, order[j - 1]] > rate[f, p]:
                     order[j] = order[j - 1]
@@ -242,7 +242,7 @@ def control(
                 c[j], attack[j] = own_c[contenders[j]], own_attack[contenders[j]]
             weighted = _readiness(kept, contenders, arrivals, c, start, flight, k, g)
             attackers, everyone = _integrate(kept, c, attack, g, weighted, rule, won)
-            everyone = maximum(everyone, 1e-30)  # where nobody takes part, nobody wins
+            everyone = maximum(everyone, 1e-30)  # Where nobody takes part, nobody wins.
             store(surface, block, attackers / everyone)
             weight = load(weights, block) / everyone
             for j in range(kept):

@@ -19,7 +19,7 @@ _A1, _A3, _A5, _A7, _A9 = (
 
 @inlined
 def clamp(x: Lanes, low: float, high: float) -> Lanes:
-    """NaN gives `low`."""
+    """Limits x to a range. NaN gives `low`."""
     return minimum(maximum(x, low), high)
 
 
@@ -40,7 +40,7 @@ def logistic(x: Lanes) -> Lanes:
 
 @inlined
 def arctan2(y: Lanes, x: Lanes) -> Lanes:
-    """Within 0.0001."""
+    """Gives the angle of (x, y) to within 0.0001."""
     across, along = absolute(y), absolute(x) + 1e-20
     t = (across - along) / (across + along)
     u = t * t
@@ -51,7 +51,7 @@ def arctan2(y: Lanes, x: Lanes) -> Lanes:
 
 @inlined
 def curve(knots: Floats, x: Lanes) -> Lanes:
-    """Linear between the rows (x, value) of `knots`, and flat beyond."""
+    """Interpolates linearly between the rows (x, value) of `knots`, and is flat beyond them."""
     value = full(knots[0, 1])
     for at in range(1, len(knots)):
         run = knots[at, 0] - knots[at - 1, 0]

@@ -81,7 +81,7 @@ def _llvm(builder: ir.IRBuilder, name: str, returns: ir.Type, *args: ir.Value, *
 def _polynomial(
     builder: ir.IRBuilder, x: ir.Value, fit: Any, degree: int, domain: tuple[float, float]
 ) -> ir.Value:
-    """Horner's rule for the near-minimax polynomial through `fit`."""
+    """Evaluates the near-minimax polynomial through `fit` by Horner's rule."""
     highest, *rest = Chebyshev.interpolate(fit, degree, domain).convert(kind=Polynomial).coef[::-1]
     result = _floats(highest)
     for coefficient in rest:
@@ -133,7 +133,7 @@ total = _unary(_total, returns=types.float32)
 any_below = _binary(_any_below, returns=types.boolean)
 minimum = _binary(lambda builder, a, b: _where_below(builder, a, b, a, b))
 maximum = _binary(lambda builder, a, b: _where_below(builder, b, a, a, b))
-# where_below(a, b, then, otherwise)
+# where_below(a, b, then, otherwise) gives `then` in the lanes where a < b.
 where_below: Any = intrinsic(lambda _, a, b, c, d: (_LANES(a, b, c, d), _lowering(_where_below)))
 
 

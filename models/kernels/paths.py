@@ -70,7 +70,7 @@ def _follow(
     hazards: Floats,
     shares: Floats,
 ) -> Lanes:
-    """The attack's control, by the midpoint rule. Adds each player's, weighted, to `shares`."""
+    """Gives the attack's control by the midpoint rule, and adds each player's to `shares`."""
     steepness, end = np.float32(k * LOG2_E), flight + linger
     time, free, won, gap = full(0.0), full(1.0), full(0.0), np.float32(_FAR)
     for j in range(count):
@@ -128,7 +128,7 @@ def along_paths(
     acceleration: float,
     speed_of: Floats,
 ) -> None:
-    """As `along_rays`, for any acceleration, and a ball speed that is a curve of the distance."""
+    """Does what `along_rays` does, for any acceleration and a ball speed that varies."""
     frames, players = rate.shape
     cells, places = points.shape[1], values.shape[1]
     blocks = blocks_for(places)

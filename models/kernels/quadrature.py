@@ -15,10 +15,10 @@ from numpy.polynomial.polynomial import polyfromroots
 
 from models.domain.types import Floats, Times
 
-# The columns of a batch: the scale, r_k, D's coefficients of y to y⁴, then N's matrix by rows.
+# A batch's columns are the scale, r_k, D's coefficients of y to y⁴, then N's matrix by rows.
 SCALE, NODES, DENOMINATOR, NUMERATOR = 0, 1, 5, 9
 
-# Four nodes and weights, fitted to minimise the worst error of any sum of normalised shares over
+# These nodes and weights minimise the worst error of any sum of normalised shares over
 # random scenes with every c at or above FITTED_FROM. That error is under 0.001.
 FITTED_FROM = 1.06
 _FITTED = (np.array([0.4329, 3.371, 16.4262, 98.3305]), np.array([1, 4.599, 21.1786, 173.2359]))
@@ -28,7 +28,7 @@ _TAIL = 2e-4
 
 
 def _tail_rule(smallest_c: float) -> tuple[Times, Times]:
-    """The trapezoid rule in u for z = exp(u − exp(−u)), out to where z^(−c) is negligible."""
+    """Gives the trapezoid rule in u for z = exp(u − exp(−u)), until z^(−c) is negligible."""
     start, stop = -1.75, -np.log(_TAIL) / smallest_c
     u = start + _STEP * np.arange(4 * np.ceil((stop - start) / _STEP / 4))
     z = np.exp(u - np.exp(-u))
@@ -36,13 +36,13 @@ def _tail_rule(smallest_c: float) -> tuple[Times, Times]:
 
 
 def _expand(r: Times) -> Times:
-    """The coefficients of Π (1 + y r), lowest power first."""
+    """Gives the coefficients of Π (1 + y r), lowest power first."""
     return np.asarray(polyfromroots(-1 / r) * r.prod())
 
 
 @lru_cache(maxsize=64)
 def batches(smallest_c: float) -> Floats:
-    """A row for each four nodes. Weights are relative, since shares are normalised."""
+    """Gives a row for each four nodes. Weights are relative, since shares are normalised."""
     nodes, weights = _FITTED if smallest_c >= FITTED_FROM else _tail_rule(smallest_c)
     rows = []
     for z, w in zip(nodes.reshape(-1, 4), weights.reshape(-1, 4), strict=True):

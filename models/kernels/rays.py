@@ -23,11 +23,11 @@ _ROW = MAX_SECTORS * WIDTH
 _FINE_ROW = 2 * _ROW + 2
 _BINS = 64  # of direction, in each of which the furthest point is found
 
-# [sectors, ray]: the cosine and sine of each ray of a fan.
+# At [sectors, ray], these hold the cosine and sine of each ray of a fan.
 _ANGLES = 2 * np.pi * np.arange(_ROW) / (WIDTH * np.maximum(np.arange(MAX_SECTORS + 1), 1))[:, None]
 _COS, _SIN = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np.float32)
 
-# What is kept of each node, for the pass back along the rays that shares the map out.
+# These are kept of each node, for the pass back along the rays that shares the map out.
 _IN_FLIGHT, _AT_REST_ATTACK, _AT_REST_DEFENCE, _NODE_SIZE = range(4)
 
 
@@ -145,7 +145,7 @@ def _share_out(
     pull: Floats,
     shares: Floats,
 ) -> None:
-    """Back along a sector. `pull` is the weight of the points that are read at each node; what is
+    """Goes back along a sector. `pull` is the weight of the points read at each node; what is
     won in flight counts for all the points beyond."""
     beyond = next_flight = full(0.0)
     for step in range(end, last, -1):
@@ -167,7 +167,7 @@ def _share_out(
 
 @inlined
 def _refine(surface: Floats, step: int, rays: int, ring: Floats, fine: Floats) -> None:
-    """Twice the rays, the new ones by a cubic, and the first again at the end."""
+    """Doubles the rays by cubic interpolation, and repeats the first at the end."""
     row, out = np.uintp(step * _ROW), np.uintp(step * _FINE_ROW)
     one, two, three = np.uintp(1), np.uintp(2), np.uintp(3)
     ring[0], ring[rays + 1], ring[rays + 2] = (
@@ -186,7 +186,7 @@ def _refine(surface: Floats, step: int, rays: int, ring: Floats, fine: Floats) -
 
 @inlined
 def _spread(pull: Floats, step: Any, u: Any, bearing: float, rays: int, weight: float) -> None:
-    """Part a point's weight among the four nodes round it."""
+    """Divide a point's weight among the four nodes round it."""
     ray = min(int(bearing), rays - 1)
     right = weight * (bearing - np.float32(ray))
     for beside, part in ((ray, weight - right), ((ray + 1) * (ray + 1 < rays), right)):
@@ -251,9 +251,9 @@ def along_rays(
         origin, out = ball[f], values[f]
         for block in range(blocks):
             dx, dy = load(xs, block) - origin[0], load(ys, block) - origin[1]
-            distance = maximum(sqrt(dx * dx + dy * dy), 0.0)  # NaN too, since it indexes
+            distance = maximum(sqrt(dx * dx + dy * dy), 0.0)  # NaN becomes 0, as this indexes.
             store(distances, block, distance)
-            # From 0 to 1, starting at +x.
+            # A turn runs from 0 to 1, starting at +x.
             store(turns, block, clamp(arctan2(0.0 - dy, 0.0 - dx) * (0.5 / np.pi) + 0.5, 0.0, 1.0))
             store(factors, block, curve(part_of, distance) * parts[f, 1] + parts[f, 0])
         for cell in range(cells if len(weights) else 0):

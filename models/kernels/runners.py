@@ -13,7 +13,7 @@ NEGLIGIBLE = 6.5  # a player who is this many e-folds late is left out of a step
 
 @inlined
 def taken(hazard: Lanes) -> Lanes:
-    """(1 − e^−H)/H: what each unit of a total hazard H wins. The series keeps small H's digits."""
+    """Gives (1 − e^−H)/H, the win per unit of hazard H. The series keeps small H's digits."""
     growth = 1.0 + hazard * (0.5 + hazard * (1 / 6 + hazard * (1 / 24 + hazard * (1 / 80))))
     return growth / (1.0 + hazard * growth)
 

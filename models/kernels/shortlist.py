@@ -12,7 +12,7 @@ from models.kernels.functions import absolute
 from models.kernels.jit import inlined
 from models.kernels.lanes import WIDTH, Lanes, full, load, maximum, minimum, sqrt, store
 
-# For each WIDTH blocks, a box's centre and half-size along x and then along y.
+# For each WIDTH blocks, a box holds its centre and half-size along x and then along y.
 BOX_SIZE = 4
 
 
@@ -29,7 +29,7 @@ def set_box(boxes: Floats, block: int, xs: Floats, ys: Floats) -> None:
 
 @inlined
 def _distances(boxes: Floats, group: int, x: float, y: float) -> tuple[Lanes, Lanes]:
-    """To the nearest and the furthest point of each box."""
+    """Gives the distances to the nearest and the furthest point of each box."""
     dx, wide = absolute(load(boxes, group * BOX_SIZE) - x), load(boxes, group * BOX_SIZE + 1)
     dy, tall = absolute(load(boxes, group * BOX_SIZE + 2) - y), load(boxes, group * BOX_SIZE + 3)
     near_x, near_y = maximum(dx - wide, 0.0), maximum(dy - tall, 0.0)
@@ -49,7 +49,7 @@ def set_lateness(
     acceleration: float,
     lateness: Floats,
 ) -> None:
-    """By how much, at the least, each runner is over `too_late` when a block's contest starts."""
+    """Stores the least by which each runner is over `too_late` when a block's contest starts."""
     for group in range(blocks_for(blocks)):
         first = full(np.inf)
         for j in range(count):

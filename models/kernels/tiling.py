@@ -30,7 +30,7 @@ def _tiling(data: bytes) -> PointOrder:
 
 
 def tiling(points: Floats) -> PointOrder:
-    """For rows × n × 2. Points that differ by frame keep their order."""
+    """Orders `points` (rows × n × 2). Points that differ by frame keep their order."""
     if len(points) != 1:
         return np.arange(points.shape[1], dtype=np.uint32)
-    return _tiling(points.tobytes())
+    return _tiling(points.astype(np.float32, copy=False).tobytes())

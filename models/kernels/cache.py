@@ -1,0 +1,96 @@
+"""A disk cache for kernels, keyed by everything that is compiled into them.
+
+numba's own cache looks only at when a kernel's file was last changed. It misses a change to a
+constant or an inlined function from another file, and recompiles after a change to a comment.
+"""
+
+import dis
+import hashlib
+import sys
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.dispatcher import Dispatcher
+from numba.core.extending import _Intrinsic
+
+_LIBRARIES = {"llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
+
+
+def _is_library(module: str) -> bool:
+    return module.partition(".")[0] in _LIBRARIES
+
+
+def _code_parts(code: CodeType, function: FunctionType, seen: set[Any]) -> Iterator[object]:
+    """Yields the instructions and the values that they load, but no docstring or line number."""
+    yield code.co_varnames, code.co_exceptiontable
+    value = None
+    for step in dis.get_instructions(code):
+        yield step.opname
+        if isinstance(step.argval, CodeType):
+            yield from _code_parts(step.argval, function, seen)
+            continue
+        if step.opname == "LOAD_GLOBAL":
+            value = function.__globals__.get(step.argval)
+        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(value, ModuleType):
+            value = getattr(value, step.argval, None)
+        elif step.opname != "EXTENDED_ARG":
+            value = None
+        yield from _parts((step.argval, value), seen)
+
+
+def _parts(value: Any, seen: set[Any]) -> Iterator[object]:
+    """Yields things whose `repr` together describes `value`, in the same way in every process."""
+    if isinstance(value, Dispatcher):
+        yield sorted(value.targetoptions.items())
+        yield from _parts(value.py_func, seen)
+    elif isinstance(value, _Intrinsic):
+        # Its file also registers types and operators, which a kernel uses without naming them.
+        if value._defn.__module__ not in seen:
+            seen.add(value._defn.__module__)
+            yield Path(value._defn.__code__.co_filename).read_bytes()
+        yield from _parts(value._defn, seen)
+    elif isinstance(value, FunctionType):
+        yield value.__module__, value.__qualname__
+        if value not in seen and not _is_library(value.__module__):
+            seen.add(value)
+            closure = [cell.cell_contents for cell in value.__closure__ or ()]
+            yield from _parts((value.__defaults__, *closure), seen)
+            yield from _code_parts(value.__code__, value, seen)
+    elif isinstance(value, np.ndarray):
+        yield value.dtype, value.shape, value.tobytes()
+    elif isinstance(value, tuple):
+        yield len(value), getattr(value, "_fields", None)
+        for item in value:
+            yield from _parts(item, seen)
+    elif isinstance(value, frozenset):
+        yield sorted(map(repr, value))
+    elif isinstance(value, ModuleType):
+        yield value.__name__
+    elif callable(value) and hasattr(value, "__name__"):
+        yield value.__name__, getattr(value, "_fields", None)
+    else:
+        yield value
+
+
+def fingerprint(kernel: Callable[..., Any]) -> str:
+    """Hashes a kernel's code, the values of its globals, and likewise all that it calls."""
+    return hashlib.sha256(repr(list(_parts(kernel, set()))).encode()).hexdigest()[:16]
+
+
+class KernelCache(FunctionCache):
+    def __init__(self, kernel: Any) -> None:
+        super().__init__(kernel.py_func)  # type: ignore[no-untyped-call]
+        self._kernel = kernel
+        del self._cache_file
+
+    @cached_property
+    def _cache_file(self) -> Any:  # type: ignore[override]
+        """This waits for the first call, because globals may be defined below their kernel."""
+        function, key = self._kernel.py_func, fingerprint(self._kernel)
+        name = f"{function.__module__}.{function.__name__}-{key}.{sys.implementation.cache_tag}"
+        return IndexDataCacheFile(self.cache_path, name, source_stamp=key)

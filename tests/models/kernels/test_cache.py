@@ -1,0 +1,98 @@
+import importlib
+import subprocess
+import sys
+
+import pytest
+
+from models.kernels.cache import fingerprint
+
+FILES = {
+    "toy_constants": """
+import numpy as np
+NEAR = 1
+DOTTED = 10
+TABLE = np.array([100, 0])
+DEFAULT = 1000
+UNUSED = 5
+""",
+    "toy_parts": """
+from models.kernels.jit import inlined
+import toy_constants
+from toy_constants import DEFAULT, TABLE
+
+@inlined
+def inner(extra=DEFAULT):
+    return toy_constants.DOTTED + TABLE[0] + extra
+
+@inlined
+def outer():
+    '''Old words.'''
+    return inner() + 10000
+""",
+    "toy_kernel": """
+from models.kernels.jit import kernel
+from toy_constants import NEAR
+from toy_parts import outer
+
+@kernel
+def total():
+    return NEAR + outer() + BELOW
+
+BELOW = 100000
+""",
+}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Imports the files afresh with one edit, and gives the result and whether it was cached."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def run(old="", new=""):
+        for name, text in FILES.items():
+            (tmp_path / f"{name}.py").write_text(text.replace(old, new))
+            sys.modules.pop(name, None)
+        importlib.invalidate_caches()
+        total = importlib.import_module("toy_kernel").total
+        return total(), bool(total.stats.cache_hits)
+
+    return run
+
+
+def test_an_edit_that_a_kernel_reaches_recompiles_it(run):
+    assert run() == (111111, False)
+    assert run("NEAR = 1", "NEAR = 2") == (111112, False)
+    assert run("DOTTED = 10", "DOTTED = 20") == (111121, False)
+    assert run("[100, 0]", "[200, 0]") == (111211, False)
+    assert run("DEFAULT = 1000", "DEFAULT = 2000") == (112111, False)
+    assert run("inner() + 10000", "inner() - 10000") == (91111, False)
+    assert run("BELOW = 100000", "BELOW = 200000") == (211111, False)
+
+
+def test_any_other_edit_recompiles_nothing(run):
+    assert run() == (111111, False)
+    assert run("UNUSED = 5", "UNUSED = 6") == (111111, True)
+    assert run("Old words", "New words") == (111111, True)
+    assert run("@kernel", "OTHER = 3\n# This moves the kernel down.\n@kernel") == (111111, True)
+
+
+def test_real_kernels_have_the_same_key_in_another_process():
+    script = """
+from models.kernels import chances, control, paths, rays
+from models.kernels.cache import fingerprint
+kernels = control.control, rays.along_rays, paths.along_paths, chances.score_logits
+keys = " ".join(map(fingerprint, kernels))
+"""
+    here = {}
+    exec(script, here)
+    there = subprocess.check_output([sys.executable, "-c", script + "print(keys)"], text=True)
+    assert there.strip() == here["keys"]
+
+
+def test_the_key_reaches_into_the_vector_instructions(monkeypatch):
+    from models.kernels import control, lanes
+
+    before = fingerprint(control.control)
+    monkeypatch.setattr(lanes, "_FUSE", ())
+    assert fingerprint(control.control) != before
