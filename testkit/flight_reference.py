@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from models.space import players
-from testkit.reference import arrival
+from testkit.reference import arrival, control_rates, reaction_times, top_speeds
 
 
 def curve(points, distance):
@@ -15,10 +14,10 @@ def curve(points, distance):
 
 
 def stepped_flight(scenes, points, params, rates, speeds, linger, steps=600):
-    """Each player's control (players × points) in the first scene."""
+    """Gives each player's control (players × points) in the first scene."""
     k, ball = math.pi / (math.sqrt(3) * params.arrival_spread), scenes.ball[0].astype(float)
-    reaction = players.reaction_times(scenes, params)[0] * ~scenes.holder[0]
-    top = players.top_speeds(scenes, params)
+    reaction = reaction_times(scenes, params) * ~scenes.holder[0]
+    top = top_speeds(scenes, params)
     distance = np.linalg.norm(points - ball, axis=1)
     flight = distance / curve(speeds, distance)
     # Steps are shortest at the start, where most is decided.
@@ -38,7 +37,7 @@ def stepped_flight(scenes, points, params, rates, speeds, linger, steps=600):
 
 
 def stepped_pbcf(scenes, points, sport, params):
-    rates, holder = players.control_rates(scenes, sport, params)[0], scenes.holder[0]
+    rates, holder = control_rates(scenes, sport, params), scenes.holder[0]
     speeds = params.pass_speed or params.ball_speed
     passed = stepped_flight(scenes, points, params, rates * ~holder, speeds, 0.1)
     if not holder.any():

@@ -6,17 +6,16 @@ import pytest
 from models.domain.params import MIN_RATE_TIMES_SPREAD, Params
 from models.domain.pitch import Grid, GridSize, cell_centres
 from models.domain.scenes import Scenes
-from models.space import players
 from models.space.ppcf import ppcf
 from models.sports import SPORTS
-from testkit.reference import arrival, stepped_control
+from testkit.reference import arrival, control_rates, reaction_times, stepped_control, top_speeds
 
 PER_PLAYER = ("positions", "velocities", "attacking", "keeper", "holder")
 
 
 def random_case(seed):
     rng = np.random.default_rng(seed)
-    sport = list(SPORTS.values())[seed % 4]
+    sport = SPORTS[("soccer", "basketball", "ultimate", "rugby")[seed % 4]]
     count, half = 2 * sport.team_size, np.array([sport.pitch.length, sport.pitch.width]) / 2
     positions = rng.uniform(-1, 1, (1, count, 2)) * half * rng.choice([0.05, 0.4, 1])
     positions[0, rng.integers(2, count)] = np.nan
@@ -59,8 +58,8 @@ def random_params(rng):
 def test_agrees_with_stepping_through_time(seed):
     rng, sport, scenes, points = random_case(seed)
     params = sport.params.overridden(random_params(rng)) if seed >= 16 else sport.params
-    rates = players.control_rates(scenes, sport, params)[0].astype(float)
-    reaction, speed = players.reaction_times(scenes, params)[0], players.top_speeds(scenes, params)
+    rates = control_rates(scenes, sport, params)
+    reaction, speed = reaction_times(scenes, params), top_speeds(scenes, params)
     playing = np.flatnonzero(rates)
     where = np.concatenate([points, scenes.positions[0, playing]]).astype(float)
     position, velocity = scenes.positions[0].astype(float), scenes.velocities[0].astype(float)
