@@ -36,7 +36,7 @@ async function refusal(response) {
   return new ApiError(response.status, detail);
 }
 
-/** Calls that end when `signal` does, which is when their page is left. */
+/** These calls end when `signal` does, which is when their page is left. */
 export class Api {
   constructor(signal) {
     this.signal = signal;
@@ -66,7 +66,7 @@ export class Api {
     return (await this.request("GET", path, query)).blob();
   }
 
-  /** Every item of a paged list. */
+  /** Fetches every item of a paged list. */
   async items(path, query) {
     const items = [];
     for (let offset = 0; offset !== null; ) {
@@ -77,7 +77,7 @@ export class Api {
     return items;
   }
 
-  /** A safetensors answer: the header's length in 8 bytes, the header as JSON, then the arrays. */
+  /** Fetches safetensors, which are the header's length in 8 bytes, the header as JSON, then the arrays. */
   async tensors(path, query) {
     const buffer = await (await this.request("GET", path, query)).arrayBuffer();
     const length = Number(new DataView(buffer).getBigUint64(0, true));
@@ -91,7 +91,7 @@ export class Api {
     return found;
   }
 
-  /** The job, once it has succeeded. */
+  /** Waits for the job to succeed, and gives it. */
   async wait(job, onProgress) {
     while (job.status === "queued" || job.status === "running") {
       onProgress(job.progress);
@@ -105,13 +105,13 @@ export class Api {
     return this.wait(await this.post("jobs", request), onProgress);
   }
 
-  /** The match's newest job of that kind whose result can be used. */
+  /** Finds the match's newest job of that kind whose result can be used. */
   async finished(match, kind, subject) {
     const jobs = await this.items("jobs", { match_id: match.id, kind, status: "succeeded" });
     return jobs.find((job) => !job.outdated && (!subject || job.subject === subject));
   }
 
-  /** The ingest job. `fetch` cannot report an upload's progress. */
+  /** Uploads and gives the ingest job. It avoids `fetch`, which cannot report progress. */
   async upload(form, onProgress) {
     const sending = new XMLHttpRequest();
     sending.open("POST", "v1/matches");

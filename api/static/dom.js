@@ -1,6 +1,6 @@
 // Building the page. Strings only ever become text nodes, so names from uploads stay text.
 
-/** `h("button.primary", {onclick}, "Play")`. Children that are null or false are left out. */
+/** Builds an element, as in `h("button.primary", {onclick}, "Play")`. Children that are null or false are left out. */
 export function h(selector, properties = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
@@ -72,7 +72,7 @@ export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 export const teamName = (match, team) => match.teams[team]?.name ?? words(team);
 export const playerName = (player) => player.name ?? words(player.id);
 
-/** What fits on a marker: `Home_11` is 11. */
+/** Gives the label that fits on a marker: `Home_11` is 11. */
 export function shirt(player, match) {
   // In freeze frames a stranger's number is only a place in a list, and would mislead.
   if (player.anonymous && match.snapshots) return "";
@@ -82,12 +82,12 @@ export function shirt(player, match) {
 
 export const badge = (player) => h(`span.shirt.${player.team}`, { ariaHidden: "true" }, player.label);
 
-/** The address of a place in the viewer. It is all after the #, which no server sees. */
+/** Gives the address of a place in the viewer. It is all after the #, which no server sees. */
 export function link(place) {
   return `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value != null))}`;
 }
 
-/** The index of the last of the sorted values that is at most `value`, or −1. */
+/** Gives the index of the last of the sorted values that is at most `value`, or −1. */
 export function floorIndex(sorted, value) {
   let [low, high] = [0, sorted.length];
   while (low < high) {

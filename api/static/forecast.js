@@ -6,7 +6,7 @@ const QUICK = { architecture: "pooled_ridge", horizon: 32 }; // trains in a mome
 const LASTS = 0.25; // s: an older forecast is not drawn
 const BAND = 2.2; // marker radii to each side of the path
 
-/** The match's forecast job. If there is no forecaster yet, offers to train one and calls `retry`. */
+/** Gives the match's forecast job. If there is no forecaster yet, offers to train one and calls `retry`. */
 export async function forecastJob({ api, match }, progress, retry) {
   const run = (label, request) => progress.during(label, (advance) => api.run(request, advance));
   const forecast = (forecaster_id) => run("Forecasting", { kind: "forecast", match_id: match.id, forecaster_id });

@@ -12,7 +12,7 @@ const RETRY = 3000; // ms
 
 const mix = (a, b, part) => a + (b - a) * part;
 
-/** The rows on each side of `time` and how far it is between them, or the nearest row twice. */
+/** Gives the rows on each side of `time` and how far it is between them, or the nearest row twice. */
 function around(times, time, usable = () => true) {
   const before = floorIndex(times, time);
   const rows = [before, before + 1].filter((row) => Math.abs(times[row] - time) <= REACH && usable(row));
@@ -23,7 +23,7 @@ function around(times, time, usable = () => true) {
   return times[b] - times[a] > REACH ? { a: near, b: near, part: 0, near } : { a, b, part, near };
 }
 
-/** Point `index` of an array with `count` points a frame, or null where it is absent. */
+/** Gives point `index` of an array with `count` points a frame, or null where it is absent. */
 function pointAt(data, name, { a, b, part, near }, index, count) {
   const [from, to, nearest] = [a, b, near].map((row) => {
     const at = 2 * (row * count + index);
@@ -51,7 +51,7 @@ function mapAt(data, time, side) {
   };
 }
 
-/** One moment of a playback answer, or null if it has no frame near that time. */
+/** Gives one moment of a playback answer, or null if it has no frame near that time. */
 export function frameAt(data, time, snapshots = false) {
   const rows = around(data.time, time);
   if (!rows) return null;
@@ -87,7 +87,7 @@ export class Windows {
     Object.assign(this, { load, onLoad });
   }
 
-  /** What `load` gave for the window around that moment; undefined until it has come. */
+  /** Returns what `load` gave for the window around that moment; undefined until it has come. */
   at(period, time) {
     const start = Math.floor(time / WINDOW) * WINDOW;
     const key = `${period} ${start}`;

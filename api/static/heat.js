@@ -4,7 +4,7 @@ import { clamp, fill, h, percent, setText, teamName } from "./dom.js";
 
 const IMAGE_WIDTH = 220; // pixels, about; the canvas smooths the rest of the way
 
-/** 256 colours, each packed as an ImageData pixel. */
+/** Gives 256 colours, each packed as an ImageData pixel. */
 function lookUpTable(ramp) {
   const stops = ramp.map((hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)));
   const bytes = new Uint8ClampedArray(1024).fill(255);
@@ -16,7 +16,7 @@ function lookUpTable(ramp) {
   return new Uint32Array(bytes.buffer);
 }
 
-/** For each output sample, the four cells around it and their Catmull-Rom weights. */
+/** Gives, for each output sample, the four cells around it and their Catmull-Rom weights. */
 function taps(cells, factor) {
   const [index, weight] = [new Int32Array(4 * cells * factor), new Float32Array(4 * cells * factor)];
   for (let out = 0; out < cells * factor; out++) {
@@ -39,7 +39,7 @@ export class Heat {
     this.rows = new Float32Array(ny * this.across.size);
   }
 
-  /** The value at the top of the colour bar. */
+  /** Gives the value at the top of the colour bar. */
   ceiling(values) {
     return this.scale.top ?? (values.reduce((a, b) => Math.max(a, b)) || 1);
   }

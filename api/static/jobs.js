@@ -4,7 +4,7 @@ import { fill, h, link, table, words } from "./dom.js";
 
 const live = (job) => job.status === "queued" || job.status === "running";
 
-/** A labelled bar, shown while `during` runs something. */
+/** Builds a labelled bar that is shown while `during` runs something. */
 export function progressBar() {
   const node = h("div.progress");
   node.during = async (label, work) => {
@@ -19,7 +19,7 @@ export function progressBar() {
   return node;
 }
 
-/** The newest jobs, kept up to date. `onChange` is told when one starts or ends. */
+/** Lists the newest jobs and keeps them up to date. `onChange` is told when one starts or ends. */
 export function jobList(api, query, onChange = () => {}) {
   const [node, bars] = [h("div.scrolls"), new Map()];
   let shown, timer;

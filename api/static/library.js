@@ -9,8 +9,11 @@ async function uploadForm(api, jobs) {
   const { schemas } = (await (await fetch("openapi.json", { signal: api.signal })).json()).components;
   const choices = (name) => {
     const property = schemas.NewMatch.properties[name];
-    const values = property.enum ?? ["", ...property.anyOf[0].enum];
-    return select(values.map((value) => [value, words(value || "the provider’s own")]), property.default, { name });
+    // A choice that has no default starts blank, so that no match is read as the wrong sport.
+    const required = Boolean(property.enum) && !property.default;
+    const values = property.default ? property.enum : ["", ...(property.enum ?? property.anyOf[0].enum)];
+    const blank = required ? "choose" : "the provider’s own";
+    return select(values.map((value) => [value, words(value || blank)]), property.default, { name, required });
   };
   const files = (name) => h("input", { type: "file", name, multiple: true });
   const [progress, send] = [progressBar(), h("button.primary", {}, "Upload")];

@@ -26,7 +26,7 @@ export class Pitch {
     return [(x - this.centre[0]) / this.zoom, (this.centre[1] - y) / this.zoom];
   }
 
-  /** Where a player's arrow ends: one second's movement beyond the marker's edge. */
+  /** Gives where a player's arrow ends: one second's movement beyond the marker's edge. */
   tip({ x, y, vx, vy }) {
     const [turn, length] = [Math.atan2(vy, vx), this.radius + Math.hypot(vx, vy)];
     return [x + length * Math.cos(turn), y + length * Math.sin(turn)];

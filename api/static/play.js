@@ -145,7 +145,7 @@ class PlayView {
 
   async loadBall() {
     const wanted = this.rebuilding.checked;
-    this.rebuilding.checked = false; // until it is true
+    this.rebuilding.checked = false; // It is checked again once the ball is there.
     this.ballJob = wanted ? await this.#job("Reconstructing the ball", { kind: "ball", hide_tracked: true }) : null;
     this.rebuilding.checked = wanted;
     this.#use(this.maps);
@@ -163,7 +163,7 @@ class PlayView {
     }
   }
 
-  // What the transport and the what-if ask of their host.
+  // The transport and the what-if call the following methods.
 
   ready(time) {
     return Boolean(this.windows.at(this.period.period, time));

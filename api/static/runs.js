@@ -16,13 +16,13 @@ const ORDERS = [["lost", "Most lost first"], ["v_real", "Best runs first"], ["st
 const timing = (shift) => (shift ? `${Math.abs(shift)} s ${shift > 0 ? "later" : "earlier"}` : "Real run");
 const rowsOf = (data) => [...data.time.keys()].filter((row) => data.time[row] >= data.start && data.time[row] <= data.end);
 
-/** The best timing; or, where that is the real one, the next best. */
+/** Gives the best timing; or, where that is the real one, the next best. */
 function rival(run) {
   const others = run.v_scenario.filter(({ shift }) => shift).sort((a, b) => b.value - a.value);
   return run.best_shift || (others[0]?.shift ?? 0);
 }
 
-/** The part of the pitch that has these points, with room around them. */
+/** Gives the part of the pitch that has these points, with room around them. */
 function around(points, room) {
   const spans = [0, 1].map((axis) => points.map((point) => point[axis]).filter(Number.isFinite));
   const [low, high] = [Math.min, Math.max].map((end) => spans.map((values) => end(...values)));
@@ -150,7 +150,7 @@ class RunsView {
     download(await this.api.blob(`${this.path}/runs/${this.run.id}`, query), `run-${this.run.id}.png`);
   }
 
-  // What the transport asks of its host.
+  // The transport calls the following methods.
 
   ready() {
     return true;

@@ -18,7 +18,7 @@ export class Transport {
     document.addEventListener("keydown", (event) => this.#press(event), { signal });
   }
 
-  /** Whether a key press is for the page, and not for the control that has the focus. */
+  /** Tells whether a key press is for the page, and not for the control that has the focus. */
   static isShortcut(event) {
     const typing = event.target.matches("select, textarea, input:not([type=range], [type=checkbox])");
     const clicking = event.key === " " && event.target.matches("button, summary, [type=checkbox]");

@@ -3,9 +3,8 @@
 import { clamp } from "./dom.js";
 
 const TOP_SPEED = 12; // m/s
-const HOLDS_WITHIN = 1.5; // m
 const STEP = 0.5; // m, or m/s, for each key press
-const PATIENCE = 40; // ms
+const REDRAW_DELAY = 40; // ms
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
@@ -101,14 +100,14 @@ export class WhatIf {
     [player.vx, player.vy] = [length * Math.cos(turn), length * Math.sin(turn)];
   }
 
-  /** With no player, the ball. A holder takes the ball along. */
+  /** Moves a player, or the ball if none is given. A holder takes the ball along. */
   #move(player, wanted) {
     const { frame } = this;
     const to = wanted.map((value, axis) => clamp(value, -this.pitch.reach[axis], this.pitch.reach[axis]));
     if (!player) {
       const gap = (other) => distance([other.x, other.y], to);
       const [nearest] = frame.players.filter((other) => this.#attacks(other.index)).sort((a, b) => gap(a) - gap(b));
-      Object.assign(frame, { ball: to, holder: nearest && gap(nearest) <= HOLDS_WITHIN ? nearest.index : -1 });
+      Object.assign(frame, { ball: to, holder: nearest && gap(nearest) <= this.pitch.markings.reach ? nearest.index : -1 });
       return;
     }
     if (frame.holder === player.index) frame.ball = [frame.ball[0] + to[0] - player.x, frame.ball[1] + to[1] - player.y];
@@ -133,7 +132,7 @@ export class WhatIf {
     }
     edit(this.frame.players.find((player) => player.index === index));
     // The new map brings a redraw of its own, so one for the move is needed only if that is slow.
-    this.late ??= setTimeout(() => this.#show(), PATIENCE);
+    this.late ??= setTimeout(() => this.#show(), REDRAW_DELAY);
     this.stale = true;
     if (!this.asking) this.#catchUp();
   }
@@ -144,7 +143,7 @@ export class WhatIf {
     this.host.redraw();
   }
 
-  /** One request at a time, always for the newest positions. */
+  /** Sends one request at a time, always for the newest positions. */
   async #catchUp() {
     this.asking = true;
     try {
@@ -191,7 +190,7 @@ export class WhatIf {
     };
   }
 
-  /** Where those who were moved really stood. */
+  /** Draws where those who were moved really stood. */
   drawOrigins(pitch) {
     const style = { stroke: pitch.legend.ink, width: 1.3, dash: [4, 3] };
     this.frame?.players.forEach(({ x, y }, place) => {

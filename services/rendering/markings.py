@@ -11,19 +11,21 @@ class Markings(BaseModel):
     pitch: Pitch
     margin: XY = Field(description="the room to leave beyond the ends and the sides")
     player_radius: float = Field(description="of a marker that suits the pitch's size")
+    reach: float = Field(description="metres within which a player can have the ball")
     lines: list[Line]
     spots: list[XY]
 
 
-_SMALLEST = 0.7  # of the sport's own pitch; on less, lines of full size would cross each other
+# Below this share of the sport's own pitch, lines of full size would cross each other.
+_SMALLEST = 0.7
 
 
 def markings(sport: SportName, pitch: Pitch) -> Markings:
-    own = SPORTS[sport].pitch
+    facts = SPORTS[sport]
     end, side = pitch.length / 2, pitch.width / 2
-    scale = min(pitch.length / own.length, pitch.width / own.width)
+    scale = min(pitch.length / facts.pitch.length, pitch.width / facts.pitch.width)
     scale = 1 if scale >= _SMALLEST else scale
-    lines, spots = SPORTS[sport].markings(end / scale, side / scale)
+    lines, spots = facts.markings(end / scale, side / scale)
     lines.append(box(0, end / scale, side / scale))
 
     def placed(points: list[XY], sign: int) -> list[XY]:
@@ -34,8 +36,9 @@ def markings(sport: SportName, pitch: Pitch) -> Markings:
     size = max(pitch.length, 1.5 * pitch.width)
     return Markings(
         pitch=pitch,
-        margin=(SPORTS[sport].run_off * scale + 0.02 * size, 0.02 * size),
+        margin=(facts.run_off * scale + 0.02 * size, 0.02 * size),
         player_radius=0.0115 * size + 0.08,
+        reach=facts.reach,
         lines=[line.model_copy(update={"points": placed(line.points, s)}) for line, s in both],
         spots=sorted({*placed(spots, 1), *placed(spots, -1)}),
     )
