@@ -29,7 +29,7 @@ PEER_COURT = Grid.over(Pitch(length=28, width=15), GridSize(nx=28, ny=15))
 
 def _each(model: str, batches: list[Scenes], sport: Sport, grid: Grid) -> float:
     """Seconds a frame."""
-    compute, points = MAP_MODELS[model].compute, cell_centres(grid)
+    compute, points = MAP_MODELS[model], cell_centres(grid)
 
     def work() -> None:
         for scenes in batches:

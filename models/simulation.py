@@ -30,17 +30,21 @@ class _Period:
         across = np.linspace(-0.75, 0.75, size) * self.half[1]
         self.shape = np.tile(np.stack([line * self.style.depth * pitch.length, across], 1), (2, 1))
         self.shape[:, 0] *= self.forward
-        self.runs, self.runs_end = np.zeros((2 * size, 2)), np.zeros(2 * size)
+        self.runs = np.zeros((2 * size, 2))
+        self.runs_end = np.zeros(2 * size)
         self.holder = self.receiver = size // 2 + size * ((period + 1) % 2)
-        self.team, self.next_action = int(self.teams[self.holder]), 1.0
+        self.team = int(self.teams[self.holder])
+        self.next_action = 1.0
         self.ball = np.zeros(2)
         self.shot_at: Times | None = None
-        self.positions, self.velocities = self._targets(), np.zeros((2 * size, 2))
+        self.positions = self._targets()
+        self.velocities = np.zeros((2 * size, 2))
         self.positions[self.holder] = self.ball
         self.events: list[dict[str, Any]] = []
 
     def _targets(self) -> Times:
-        attacking, length = self.teams == self.team, 2 * self.half[0]
+        attacking = self.teams == self.team
+        length = 2 * self.half[0]
         if self.style.passes_back:
             offset = -0.6 * self.style.depth * length
         else:
@@ -85,16 +89,18 @@ class _Period:
         arrives = np.hypot(*(target - self.ball)) <= stride
         self.ball = self.ball + _limited((target - self.ball)[None], stride)[0]
         if arrives and self.shot_at is not None:
-            self.shot_at = None  # the other team fetches it
+            self.shot_at = None  # The other team fetches the ball.
         elif arrives:
             self.events[-1] |= {"end_time": time, "end_x": self.ball[0], "end_y": self.ball[1]}
-            self.holder, self.next_action = self.receiver, time + self.rng.uniform(1, 3)
+            self.holder = self.receiver
+            self.next_action = time + self.rng.uniform(1, 3)
             if self.teams[self.holder] != self.team:
                 self.team = int(self.teams[self.holder])
                 self._log(time, "recovery", "success")
 
     def _act(self, time: float) -> None:
-        forward, mates = self.forward[self.holder], self.teams == self.team
+        forward = self.forward[self.holder]
+        mates = self.teams == self.team
         goal = np.array([forward * self.half[0], self.ball[1] * self.style.passes_back])
         if abs(goal[0] - self.ball[0]) < self.style.shooting_range * 2 * self.half[0]:
             scores = self.style.score != "shot" or self.rng.random() < 0.3
@@ -140,8 +146,9 @@ def _player(index: int, team_size: int) -> Player:
 def simulate(
     name: SportName, seconds: float, *, seed: int = 0, rate: float = 10, periods: int = 1
 ) -> Recording:
-    """`seconds` of play in each period. The home team attacks +x in odd periods."""
-    rng, size = np.random.default_rng(seed), SPORTS[name].team_size
+    """Simulates `seconds` of play in each period. The home team attacks +x in odd periods."""
+    rng = np.random.default_rng(seed)
+    size = SPORTS[name].team_size
     times = np.round(np.arange(round(seconds * rate)) / rate, 6)
     frames = len(times) * periods
     positions, ball = np.empty((frames, 2 * size, 2), np.float32), np.empty((frames, 2), np.float32)

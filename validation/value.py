@@ -17,7 +17,7 @@ from models.calibration.team_form import correlations, measure, pearson
 from models.domain.pitch import Grid, cell_centres
 from models.domain.scenes import Scenes
 from models.domain.sport import Sport
-from models.space.map_models import CONTROLS
+from models.space.model import CONTROLS
 from models.space.pbcf import pbcf
 from models.sports import SPORTS
 from testkit import koeln

@@ -56,7 +56,7 @@ def get_playback(
     match = call.match(match_id)
     if job and not model:
         raise InputError("job: needs `model`")
-    source = model and call.finished(match, "maps", model, job)
+    source = call.finished(match, "maps", model, job) if model else None
 
     def build() -> Response:
         data = playback.window_bytes(call.backend, match, window, source, ball)

@@ -25,7 +25,7 @@ from models.domain.score_models import SHOT_TRAITS, LogisticScore
 from models.domain.sport import Sport
 from models.domain.types import Flags, Ints, Mapper, Times
 from models.space import score
-from models.space.map_models import Control
+from models.space.model import Control
 
 FitTarget = Literal["passes", "speeds", "shots"]
 Who = TypeVar("Who", bound=Hashable)

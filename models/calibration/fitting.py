@@ -15,7 +15,7 @@ from models.domain.params import MIN_RATE_TIMES_SPREAD, Params
 from models.domain.score_models import SHOT_TRAITS, LogisticScore
 from models.domain.sport import Sport
 from models.domain.types import Flags, Floats, Times
-from models.space.map_models import Control
+from models.space.model import Control
 
 
 class Range(NamedTuple):

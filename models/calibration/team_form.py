@@ -56,9 +56,7 @@ def measure(
         for start in range(0, len(values), BATCH):
             tick()
             rows = slice(start, start + BATCH)
-            values[rows] = model.compute(
-                scenes[rows], points, sport, fits[model.control]
-            ).team_value
+            values[rows] = model(scenes[rows], points, sport, fits[model.control]).team_value
         return values
 
     frames = match.frames[sample(match, "events")]

@@ -90,7 +90,7 @@ class Params(Schema):
 
     @property
     def steepness(self) -> float:
-        """k, in the chance σ(k(T − τ)) of having arrived by T."""
+        """This is k in the chance σ(k(T − τ)) of having arrived by T."""
         return math.pi / (math.sqrt(3) * self.arrival_spread)
 
     @property

@@ -12,7 +12,7 @@ Distance = Annotated[float, Field(ge=0, le=300, description="m")]
 Coefficient = Annotated[float, Field(ge=-100, le=100)]
 
 MAX_SCORE_SIDE = 256
-# What is known of a shot but not of a place. Each is 0 in every map.
+# These are known of a shot but not of a place. Each is 0 in every map.
 SHOT_TRAITS = ("header", "set_piece")
 
 
@@ -22,7 +22,7 @@ def _rising(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
     return points
 
 
-# For a list of (distance, value): a curve that is linear between its points and flat beyond.
+# A curve is a list of (distance, value), and is linear between its points and flat beyond.
 CURVE = (Field(min_length=1, max_length=32), AfterValidator(_rising))
 
 
@@ -33,7 +33,7 @@ def _rectangular(rows: list[list[float]]) -> list[list[float]]:
 
 
 class LogisticScore(Schema):
-    """σ of the intercept plus each coefficient times its feature."""
+    """The chance is σ of the intercept plus each coefficient times its feature."""
 
     kind: Literal["logistic"] = "logistic"
     intercept: Coefficient

@@ -23,7 +23,7 @@ Label = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1
 
 
 class Schema(BaseModel):
-    """A value that users send: a misspelt field is an error, not a silent default."""
+    """In a value that users send, a misspelt field is an error, not a silent default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

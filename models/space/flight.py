@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from models.domain.params import Params
-from models.domain.scenes import Scenes
+from models.domain.scenes import Scenes, as_array
 from models.domain.types import Flags, Floats
 from models.kernels.lanes import WIDTH
 from models.kernels.paths import along_paths
@@ -20,7 +20,8 @@ Curve: TypeAlias = float | list[tuple[float, float]]
 
 # For rays, these trade time for accuracy. The first two are the most that a logit may change by:
 # over a time step as the ball closes on a player, and between two rays at their ends.
-_STEP_CHANGE, _RAY_CHANGE = 0.85, 2.2
+_STEP_CHANGE = 0.85
+_RAY_CHANGE = 2.2
 _STEP_HAZARD = 0.48  # the time step is at most this over √(kλ)
 _LONGEST = 130  # m: a pitch's diagonal
 
@@ -35,7 +36,7 @@ class _Fan(NamedTuple):
 
 
 def _fan(ball_speed: float, slowest: float, params: Params) -> _Fan | None:
-    """Rays are several times quicker than paths. None where they would not be accurate."""
+    """Spaces the rays, which are quicker than paths, or gives None if they are inaccurate."""
     k, rate = params.steepness, max(params.control_rate_attack, params.control_rate_defence)
     step = min(_STEP_CHANGE / (k * (1 + ball_speed / slowest)), _STEP_HAZARD / math.sqrt(k * rate))
     per_metre = 2 * math.pi * k / (slowest * _RAY_CHANGE * WIDTH)
@@ -58,6 +59,7 @@ class Flights:
     def to(
         cls, scenes: Scenes, points: Floats, weights: Surfaces, params: Params, standing: bool
     ) -> "Flights":
+        points = as_array("points", points, np.float32, (None, None, 2))
         frames, people = scenes.attacking.shape
         values = np.zeros((frames, points.shape[1] + people * standing), np.float32)
         return cls(scenes, points, weights, params, values, np.zeros((frames, people), np.float32))
@@ -71,13 +73,14 @@ class Flights:
         part: Curve = 1.0,
         scale: Floats | None = None,
     ) -> None:
-        """The control of the `counted` players, times scale[:, 0] + scale[:, 1] · part(distance).
+        """Adds the `counted` players' control, times scale[:, 0] + scale[:, 1] · part(distance).
         The ball stays in play for `linger` seconds after it arrives."""
         scenes, params = self.scenes, self.params
-        k, reaction = params.steepness, players.reaction_times(scenes, params)
+        k = params.steepness
+        reaction = players.reaction_times(scenes, params)
         reaction[scenes.holder] = 0
         top = players.top_speeds(scenes, params)
-        race = (
+        arguments = (
             scenes.positions,
             scenes.velocities,
             reaction,
@@ -95,12 +98,12 @@ class Flights:
             self.values,
             self.share,
         )
-        few = self.points.shape[1] <= WIDTH  # and so nothing for rays to share
+        few = self.points.shape[1] <= WIDTH  # So few points leave rays nothing to share.
         if few or isinstance(speeds, list) or not (fan := _fan(speeds, float(top.min()), params)):
             acceleration = float(params.acceleration or math.inf)
-            along_paths(*race, tiling(self.points), acceleration, _knots(speeds))
+            along_paths(*arguments, tiling(self.points), acceleration, _knots(speeds))
         elif speeds <= top.min() and rates[scenes.holder].any():
             # A ball that its holder keeps up with does not get far, and leaves no narrow lanes.
-            along_rays(*race, float(speeds), fan.time_step, 2, 0.0)
+            along_rays(*arguments, float(speeds), fan.time_step, 2, 0.0)
         else:
-            along_rays(*race, float(speeds), fan.time_step, 4, fan.sectors_a_metre)
+            along_rays(*arguments, float(speeds), fan.time_step, 4, fan.sectors_a_metre)

@@ -1,35 +1,22 @@
-"""The models that give a map for each scene."""
+"""The list of map models, which the API, the jobs, the legend and the library all read."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal, get_args
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal
 
-from models.domain.scenes import Maps
-from models.space.obso import obso
-from models.space.passing import pass_map
-from models.space.pbcf import bimos, pbcf
-from models.space.ppcf import ppcf
-from models.space.wuppcf import wuppcf
+from models.space.model import MapModel
 
-ModelName = Literal["ppcf", "wuppcf", "obso", "pbcf", "bimos", "pass"]
-# Every map is built on one of these, and a parameter set has values for each.
-Control = Literal["ppcf", "pbcf", "pass"]
-CONTROLS: tuple[Control, ...] = get_args(Control)
+# The viewer offers the models of these modules in this order.
+_MODULES = ("ppcf", "wuppcf", "obso", "pbcf", "passing")
 
-
-@dataclass(frozen=True)
-class MapModel:
-    compute: Callable[..., Maps]  # of scenes, points, the sport and the parameters
-    control: Control = "ppcf"
-    needs_score: bool = False
-    has_components: bool = False  # `compute` also takes a component
-
-
-MAP_MODELS: dict[ModelName, MapModel] = {
-    "ppcf": MapModel(ppcf),
-    "wuppcf": MapModel(wuppcf),
-    "obso": MapModel(obso, needs_score=True),
-    "pbcf": MapModel(pbcf, "pbcf", has_components=True),
-    "bimos": MapModel(bimos, "pbcf", needs_score=True, has_components=True),
-    "pass": MapModel(pass_map, "pass"),
+MAP_MODELS: dict[str, MapModel] = {
+    model.name: model
+    for module in _MODULES
+    for model in vars(import_module(f"models.space.{module}")).values()
+    if isinstance(model, MapModel)
 }
+
+if TYPE_CHECKING:
+    ModelName = str
+else:
+    # Pydantic checks requests against these names, and lists them in OpenAPI.
+    ModelName = Literal[*MAP_MODELS]

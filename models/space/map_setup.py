@@ -34,7 +34,7 @@ class MapSetup(BaseModel):
     def compute(self, scenes: Scenes) -> Maps:
         component = [self.component] if self.component else []
         sport = SPORTS[self.sport].on(self.pitch)
-        model = MAP_MODELS[self.model].compute
+        model = MAP_MODELS[self.model]
         return model(scenes, cell_centres(self.grid), sport, self.params, *component)
 
     def over_frames(

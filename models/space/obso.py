@@ -7,6 +7,7 @@ from models.domain.scenes import Maps, Scenes
 from models.domain.sport import Sport
 from models.domain.types import Floats
 from models.kernels.chances import gaussian_weights
+from models.space.model import map_model
 from models.space.ppcf import ppcf, weighted_control
 from models.space.score import Surfaces, score_at, score_surfaces
 
@@ -19,11 +20,18 @@ def _gaussian(scenes: Scenes, points: Floats, params: Params, times: Surfaces) -
 
 
 def _closeness(scenes: Scenes, places: Floats, params: Params) -> Floats:
-    """The Gaussian, scaled to peak at 1."""
+    """Gives the Gaussian round the ball, scaled to peak at 1."""
     steepness = np.float32(-0.5 / params.transition_spread**2)
     return np.asarray(np.exp(scenes.squared_distance(places) * steepness))
 
 
+@map_model(
+    "obso",
+    "Scoring opportunity",
+    "Chance that the next action scores there",
+    top=None,
+    needs_score=True,
+)
 def obso(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
     score, power = score_surfaces(scenes, points, sport, params), params.transition_power
     standing = _closeness(scenes, scenes.positions, params)

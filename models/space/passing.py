@@ -10,6 +10,7 @@ from models.domain.sport import Sport
 from models.domain.types import Floats
 from models.space import players
 from models.space.flight import Flights
+from models.space.model import map_model
 from models.space.ppcf import weighted_control
 from models.space.score import NO_SURFACES
 
@@ -20,8 +21,8 @@ def _without_passer(sport: Sport) -> Sport:
     )
 
 
-def _kept(scenes: Scenes, places: Floats, params: Params) -> Floats:
-    """The chance of no unforced error on the way."""
+def _no_error(scenes: Scenes, places: Floats, params: Params) -> Floats:
+    """Gives the chance of no unforced error on the way."""
     return np.exp(np.sqrt(scenes.squared_distance(places)) * np.float32(-params.pass_error))
 
 
@@ -37,9 +38,9 @@ def _arrives(
     arrives *= np.float32(params.lofted - 1)
     arrives += 1
     if params.pass_error:
-        arrives[:, :cells] *= _kept(scenes, points, params)
+        arrives[:, :cells] *= _no_error(scenes, points, params)
         if standing:
-            arrives[:, cells:] *= _kept(scenes, scenes.positions, params)
+            arrives[:, cells:] *= _no_error(scenes, scenes.positions, params)
     return arrives
 
 
@@ -49,6 +50,7 @@ def _floored(control: Floats, params: Params) -> Floats:
     return control + (1 - control) * np.float32(params.pass_floor)
 
 
+@map_model("pass", "Pass success", "Chance that a pass is completed there", control="pass")
 def pass_map(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
     cells, arrives = len(points), _arrives(scenes, points[None], sport, params, standing=True)
     mean = arrives[:, :cells] / np.float32(cells)
@@ -63,12 +65,12 @@ def pass_map(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Ma
 
 
 def ppcf_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
-    """At each frame's own points (frames × n × 2)."""
+    """Gives PPCF at each frame's own points (frames × n × 2)."""
     unweighted = np.zeros((1, points.shape[1]), np.float32)
     return weighted_control(scenes, points, unweighted, sport, params, standing=False).values
 
 
 def pass_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
-    """At each frame's own points (frames × n × 2)."""
+    """Gives the chance of completion at each frame's own points (frames × n × 2)."""
     control = ppcf_at(scenes, points, _without_passer(sport), params)
     return _floored(control, params) * _arrives(scenes, points, sport, params, standing=False)

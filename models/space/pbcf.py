@@ -10,6 +10,7 @@ from models.domain.sport import Sport
 from models.domain.types import Floats
 from models.space import players
 from models.space.flight import Flights
+from models.space.model import map_model
 from models.space.score import NO_SURFACES, Surfaces, score_at, score_surfaces
 
 Component = Literal["pass", "dribble"]
@@ -18,17 +19,16 @@ LINGER = 0.1  # s
 
 
 def _deliver(flights: Flights, sport: Sport, component: Component | None) -> None:
-    """w·pass + (1 − w)·dribble, or one of the two terms. With no holder, w is 1."""
+    """Adds w·pass + (1 − w)·dribble, or one of the two terms. With no holder, w is 1."""
     scenes, params = flights.scenes, flights.params
-    rates, attacking, weight = (
-        players.control_rates(scenes, sport, params),
-        scenes.attacking,
-        params.pass_weight,
-    )
+    rates = players.control_rates(scenes, sport, params)
+    attacking = scenes.attacking
+    weight = params.pass_weight
     holder = scenes.holder & scenes.present
     held = holder.any(1).astype(np.float32)
     if component != "dribble":
-        speeds, scale = params.pass_speed or params.ball_speed, np.column_stack([1 - held, held])
+        speeds = params.pass_speed or params.ball_speed
+        scale = np.column_stack([1 - held, held])
         flights.add(rates * ~holder, attacking, speeds, LINGER, weight, scale)
     if component != "pass" and weight != 1:
         rates[attacking] = 0
@@ -45,7 +45,7 @@ def _control(
     params: Params,
     component: Component | None,
 ) -> Maps:
-    """PBCF × `worth`, but for `at_position`, which is PBCF alone."""
+    """Gives PBCF × `worth`, except in `at_position`, which is PBCF alone."""
     flights, cells = Flights.to(scenes, points[None], worth, params, standing=True), len(points)
     _deliver(flights, sport, component)
     values = worth.table[worth.rows]
@@ -59,6 +59,13 @@ def _control(
     return Maps(values, team_value, share, at_position)
 
 
+@map_model(
+    "pbcf",
+    "Ball delivery",
+    "Chance of keeping a ball sent that way",
+    control="pbcf",
+    has_components=True,
+)
 def pbcf(
     scenes: Scenes, points: Floats, sport: Sport, params: Params, component: Component | None = None
 ) -> Maps:
@@ -66,6 +73,15 @@ def pbcf(
     return _control(scenes, points, everywhere, sport, params, component)
 
 
+@map_model(
+    "bimos",
+    "Delivery and score",
+    "Chance of getting the ball there and scoring",
+    top=None,
+    control="pbcf",
+    needs_score=True,
+    has_components=True,
+)
 def bimos(
     scenes: Scenes, points: Floats, sport: Sport, params: Params, component: Component | None = None
 ) -> Maps:
@@ -83,7 +99,7 @@ def weighted_pbcf(
     params: Params,
     standing: bool = True,
 ) -> Maps:
-    """As `weighted_control`, for PBCF."""
+    """Does for PBCF what `weighted_control` does for PPCF."""
     rows = np.arange(len(scenes.ball)) % len(weights)
     flights = Flights.to(scenes, points, Surfaces(weights, rows), params, standing)
     _deliver(flights, sport, None)
@@ -92,7 +108,7 @@ def weighted_pbcf(
 
 
 def pbcf_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
-    """At each frame's own points (frames × n × 2)."""
+    """Gives PBCF at each frame's own points (frames × n × 2)."""
     flights = Flights.to(scenes, points, NO_SURFACES, params, standing=False)
     _deliver(flights, sport, None)
     return flights.values

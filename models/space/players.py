@@ -21,7 +21,7 @@ def top_speeds(scenes: Scenes, params: Params) -> Floats:
 
 
 def control_rates(scenes: Scenes, sport: Sport, params: Params) -> Floats:
-    """λ, or 0 for a player who takes no part."""
+    """Gives each λ, which is 0 for a player who takes no part."""
     rate = np.full(scenes.attacking.shape, params.control_rate_defence, np.float32)
     rate[scenes.keeper] *= params.keeper_factor
     rate[scenes.attacking] = params.control_rate_attack
@@ -42,7 +42,7 @@ def reaction_times(scenes: Scenes, params: Params) -> Floats:
 
 
 def _turns(scenes: Scenes) -> Floats:
-    """θ: how far each player must turn to face the ball. A defender may watch their mark."""
+    """Gives how far each player must turn to face the ball. A defender may watch their mark."""
     position, velocity = _complex(scenes.positions), _complex(scenes.velocities)
     to_ball = _complex(scenes.ball)[:, None] - position
     turn = np.where(np.abs(velocity) < STANDING_SPEED, 0, _angle(velocity, to_ball))

@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from models.domain.params import Params
-from models.domain.scenes import Maps, Scenes
+from models.domain.scenes import Maps, Scenes, as_array
 from models.domain.sport import Sport
 from models.domain.types import Floats
 from models.kernels import quadrature
 from models.kernels.control import control
 from models.kernels.tiling import tiling
 from models.space import players
+from models.space.model import map_model
 
 
 def weighted_control(
@@ -22,12 +23,14 @@ def weighted_control(
     params: Params,
     standing: bool = True,
 ) -> Maps:
-    """PPCF at `points`, with each share the sum over them of weight × that player's control.
+    """Gives PPCF at `points`. A share is the sum over them of weight × that player's control.
 
     `points` (rows × n × 2) and `weights` (rows × n) each have a row for every frame, or one row
     for all. `values` and `at_position` are not weighted. Without `standing`, `at_position` has no
     columns, which saves much where n is small.
     """
+    points = as_array("points", points, np.float32, (None, None, 2))
+    weights = as_array("weights", weights, np.float32, (None, points.shape[1]))
     k = params.steepness
     values, share, at_position = control(
         scenes.positions,
@@ -50,9 +53,10 @@ def weighted_control(
 
 
 def equal_weights(points: Floats) -> Floats:
-    """Those that make a share a mean over the points."""
+    """Gives the weights that make a share a mean over the points."""
     return np.full((1, len(points)), 1 / len(points), np.float32)
 
 
+@map_model("ppcf", "Pitch control", "Chance of controlling a ball played there", two_sided=True)
 def ppcf(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
     return weighted_control(scenes, points[None], equal_weights(points), sport, params)

@@ -10,7 +10,7 @@ from models.domain.types import Ints, Schema
 
 
 class Rate(Schema):
-    """So many frames a second, and every event's frame."""
+    """This takes so many frames a second, and every event's frame."""
 
     rate: float = Field(ge=0.001, le=1000)
 
@@ -19,7 +19,7 @@ Sampling: TypeAlias = Literal["all", "events"] | Rate
 
 
 def sample(match: Match, sampling: Sampling) -> Ints:
-    """Sorted rows, all of them playable."""
+    """Gives the sorted rows of the sampled frames, all of which are playable."""
     playable = np.flatnonzero(match.frames.playable(match.info.players))
     if sampling == "all":
         return playable
@@ -35,7 +35,7 @@ def sample(match: Match, sampling: Sampling) -> Ints:
 
 
 def most_frames(info: MatchInfo, sampling: Sampling) -> int:
-    """An upper bound on the sample's size, without reading the frames."""
+    """Gives an upper bound on the sample's size, without reading the frames."""
     wanted = info.playable_frames if sampling == "all" else info.events
     if isinstance(sampling, Rate):
         wanted += sum(int((p.end - p.start) * sampling.rate) + 2 for p in info.periods)

@@ -17,7 +17,7 @@ _BOTH_WAYS = np.array([1, -1], np.int8)
 
 @dataclass(frozen=True)
 class Surfaces:
-    """A value at each point for each frame. Frames that are alike share a row."""
+    """This holds a value at each point for each frame. Frames that are alike share a row."""
 
     table: Floats
     rows: Ints
@@ -68,7 +68,7 @@ def _feature(name: str) -> Floats:
 
 
 def features(scenes: Scenes, sport: Sport) -> dict[str, Floats]:
-    """What a logistic score model sees of a shot from each scene's ball."""
+    """Gives what a logistic score model sees of a shot from each scene's ball."""
     ball = scenes.ball[:, None].copy()
     return {
         name: _logits(_feature(name), ball, scenes.direction, sport, scenes)[:, 0]
@@ -77,7 +77,7 @@ def features(scenes: Scenes, sport: Sport) -> dict[str, Floats]:
 
 
 def _from_grid(model: GridScore, points: Floats, pitch: Pitch) -> Floats:
-    """Bilinear between the cells' centres."""
+    """Interpolates bilinearly between the cells' centres."""
     from scipy.ndimage import map_coordinates
 
     values = np.array(model.values, np.float32)
@@ -102,12 +102,12 @@ def _chances(
 
 
 def score_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
-    """At each frame's own points (frames × n × 2). NaN points give some finite value."""
+    """Gives the chance at each frame's own points (frames × n × 2), finite even at NaN."""
     return _chances(required(params), np.nan_to_num(points), scenes.direction, sport, scenes)
 
 
 def score_surfaces(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Surfaces:
-    """At points (n × 2) that all frames share."""
+    """Gives the chance at points (n × 2) that all frames share."""
     model = required(params)
     if isinstance(model, LogisticScore) and model.sees_players:
         table = _chances(model, points[None], scenes.direction, sport, scenes)

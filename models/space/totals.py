@@ -19,7 +19,7 @@ class Total(BaseModel):
 
     @classmethod
     def of(cls, values: Floats) -> "Total":
-        """Of the values that exist."""
+        """Sums up the values that are not NaN."""
         values = values[~np.isnan(values)]
         if not len(values):
             return cls(frames=0, sum=0, mean=None, max=None)
@@ -45,7 +45,7 @@ class PlayerTotals(BaseModel):
 
 
 class PossessionTotals(BaseModel):
-    """A run of maps within a period in which one team attacks."""
+    """A possession is a run of maps within a period in which one team attacks."""
 
     team: Team
     period: int
@@ -64,7 +64,7 @@ class Totals(BaseModel):
     possessions: list[PossessionTotals]
 
 
-# A row for each map: period, time, possession, holder, team_value, share and at_position.
+# Each map has a row of period, time, possession, holder, team_value, share and at_position.
 FrameValues = dict[str, NDArray[Any]]
 
 

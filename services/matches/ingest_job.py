@@ -56,6 +56,7 @@ class IngestSpec(BaseModel):
 
 class IngestResult(Result, MatchInfo):
     kind: Literal["ingest"] = "ingest"
+    sport: SportName
     match_id: str
     batch_id: str | None = Field(default=None, description="of the upload's `analyses`")
 

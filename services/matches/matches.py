@@ -45,7 +45,7 @@ class MatchSummary(BaseModel):
 
 
 class StoredMatch(MatchInfo, MatchSummary):
-    pass
+    sport: SportName
 
 
 _TAGS = select(func.aggregate_strings(match_tags.c.tag, "\n")).filter_by(match_id=matches.c.id)

@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field
 
 from models.domain.match import MatchInfo, Player
 from models.domain.types import TEAMS, Team
+from models.space.map_models import MAP_MODELS
+from models.space.model import MapModel
 
 
 class Scale(BaseModel):
@@ -34,8 +36,15 @@ _SIDES = ["#ee9a4d", "#f9cfa2", "#f7f6f1", "#b0d0ea", "#5c9fd6"]
 _GREENS = ["#f7f6f1", "#e6f1b4", "#b4df92", "#6fc583", "#279f80"]
 
 
-def _rising(title: str, meaning: str, top: float | None = 1) -> Scale:
-    return Scale(title=title, meaning=meaning, ramp=_GREENS, top=top)
+def _scale(model: MapModel) -> Scale:
+    ramp = _SIDES if model.two_sided else _GREENS
+    return Scale(
+        title=model.title,
+        meaning=model.meaning,
+        ramp=ramp,
+        two_sided=model.two_sided,
+        top=model.top,
+    )
 
 
 LEGEND = Legend(
@@ -44,26 +53,12 @@ LEGEND = Legend(
     lines="#46525e",
     ground="#f7f6f1",
     accent="#7a1fa2",
-    models={
-        "ppcf": Scale(
-            title="Pitch control",
-            meaning="Chance of controlling a ball played there",
-            ramp=_SIDES,
-            two_sided=True,
-        ),
-        "wuppcf": _rising("Usable space", "Control, weighted by how hard the throw is"),
-        "obso": _rising("Scoring opportunity", "Chance that the next action scores there", None),
-        "pbcf": _rising("Ball delivery", "Chance of keeping a ball sent that way"),
-        "bimos": _rising(
-            "Delivery and score", "Chance of getting the ball there and scoring", None
-        ),
-        "pass": _rising("Pass success", "Chance that a pass is completed there"),
-    },
+    models={name: _scale(model) for name, model in MAP_MODELS.items()},
 )
 
 
 def shirt(player: Player) -> str:
-    """What fits on a marker: `Home_11` is 11."""
+    """Gives the label that fits on a marker: `Home_11` is 11."""
     unprefixed = re.sub(r"(?i)^(home|away)[_ ]?(?=.)", "", player.id)
     name = unprefixed if player.shirt is None else str(player.shirt)
     return name[-2:] if name.isdigit() else name[:2]
@@ -81,7 +76,7 @@ def printable(text: str, most: int) -> str:
 
 @dataclass(frozen=True)
 class Roster:
-    """Who is in a picture."""
+    """A roster says who is in a picture."""
 
     players: tuple[Player, ...]
     clubs: tuple[str | None, ...] = (None, None)  # the names of TEAMS

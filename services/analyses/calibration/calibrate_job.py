@@ -18,7 +18,7 @@ from models.calibration.calibrate import (
 from models.calibration.evaluation import Fits
 from models.domain.match import BallSource
 from models.domain.types import InputError, Label, Times
-from models.space.map_models import CONTROLS
+from models.space.model import CONTROLS
 from models.sports import SPORTS, SportName
 from services.analyses.calibration import parameter_sets
 from services.analyses.calibration.parameter_sets import ParameterSet, TopSpeed

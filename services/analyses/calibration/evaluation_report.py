@@ -10,7 +10,7 @@ from models.calibration.evaluation import Fits, Skills, joined, skills
 from models.calibration.team_form import Correlations, Indicators, Measured, correlations, measure
 from models.domain.types import InputError, Team
 from models.space import score
-from models.space.map_models import CONTROLS
+from models.space.model import CONTROLS
 from models.sports import SPORTS
 from services.analyses.calibration.parameter_sets import base_params
 from services.analyses.calibration.params_choice import ParamsChoice

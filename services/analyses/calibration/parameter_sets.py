@@ -7,7 +7,8 @@ from models.calibration.calibrate import with_paces
 from models.calibration.evaluation import Fits
 from models.domain.params import Params
 from models.domain.types import InputError
-from models.space.map_models import MAP_MODELS, Control, ModelName
+from models.space.map_models import MAP_MODELS, ModelName
+from models.space.model import Control
 from models.sports import SPORTS, SportName
 from services.analyses.calibration.params_choice import ParamsChoice
 from services.core.errors import NotFoundError

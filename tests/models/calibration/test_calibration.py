@@ -14,7 +14,7 @@ from models.domain.quality import Quality
 from models.domain.score_models import LogisticScore
 from models.preparation.prepare import prepare
 from models.simulation import simulate
-from models.space.map_models import CONTROLS
+from models.space.model import CONTROLS
 from models.sports import SPORTS
 from testkit.data import shared
 from testkit.wyscout import refit

@@ -7,7 +7,6 @@ from models.domain.params import Params
 from models.domain.pitch import Grid, GridSize, cell_centres
 from models.domain.scene import Scene
 from models.domain.score_models import GridScore, LogisticScore
-from models.space import players
 from models.space.map_models import MAP_MODELS
 from models.space.obso import obso
 from models.space.passing import pass_at, pass_map
@@ -16,6 +15,7 @@ from models.space.ppcf import ppcf
 from models.space.score import score_at
 from models.sports import SPORTS
 from testkit.flight_reference import stepped_flight, stepped_pbcf
+from testkit.reference import control_rates
 
 SOCCER = SPORTS["soccer"]
 VALUE_MODELS = ["obso", "pbcf", "bimos", "pass"]
@@ -85,7 +85,7 @@ def test_shares_add_up_and_nothing_depends_on_the_direction_or_batch(model, chan
     both = one[np.array([0, 0])]
     for array in (both.positions, both.velocities, both.ball, both.direction):
         array[1] *= -1
-    compute = MAP_MODELS[model].compute
+    compute = MAP_MODELS[model]
     maps = compute(both, points, SOCCER, chosen)
     whole = maps.values.sum(1) if model == "obso" else maps.values.mean(1)
     assert maps.team_value == pytest.approx(whole, rel=1e-3)
@@ -100,7 +100,7 @@ def test_shares_add_up_and_nothing_depends_on_the_direction_or_batch(model, chan
 
 @pytest.mark.parametrize("model", VALUE_MODELS)
 def test_values_do_not_depend_much_on_the_grid(model):
-    one, compute = random_scene(SOCCER, 2), MAP_MODELS[model].compute
+    one, compute = random_scene(SOCCER, 2), MAP_MODELS[model]
     coarse, fine = (compute(one, cells(SOCCER, *n), SOCCER, params()) for n in ((50, 32), (99, 77)))
     assert coarse.team_value == pytest.approx(fine.team_value, rel=0.02)
     assert coarse.at_position == pytest.approx(fine.at_position, abs=0.005)
@@ -140,7 +140,7 @@ def test_a_teammate_on_the_way_counts_for_pbcf_but_not_for_a_pass():
 def test_a_pass_must_get_past_the_defenders_and_be_controlled():
     one, points = random_scene(SOCCER, 1), cells(SOCCER)
     chosen = params(interception=0.7, pass_error=0.004, lofted=0.2, pass_floor=0.1)
-    rates = players.control_rates(one, SOCCER, chosen)[0] * ~one.attacking[0] * 0.7
+    rates = control_rates(one, SOCCER, chosen) * ~one.attacking[0] * 0.7
     cut_out = stepped_flight(one, points.astype(float), chosen, rates, 15, 0).sum(0)
     no_passer = replace(one, positions=np.where(one.holder[..., None], np.nan, one.positions))
     control = ppcf(no_passer, points, SOCCER, chosen).values[0]
@@ -197,6 +197,6 @@ def test_any_allowed_parameters_and_places_give_probabilities(seed):
     ball = either((0, 0), (200, -200), (52.5, 0))
     one = scene([ball, (0, 0)][: either(1, 2)], [either(ball, (-200, 200))])
     for model in VALUE_MODELS:
-        maps = MAP_MODELS[model].compute(one, points, SOCCER, chosen)
+        maps = MAP_MODELS[model](one, points, SOCCER, chosen)
         for values in vars(maps).values():
             assert ((values >= -1e-4) & (values <= 1.001)).all(), model

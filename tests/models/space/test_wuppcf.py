@@ -42,7 +42,7 @@ def weights(scenes, points):
 def test_conformance(name, model):
     case = conformance(name)
     maps = model(Scene(**case["scene"]).batch(), CELLS, ULTIMATE, ULTIMATE.params)
-    assert maps.values[0] == pytest.approx(np.ravel(case["expected"][model.__name__]), abs=0.002)
+    assert maps.values[0] == pytest.approx(np.ravel(case["expected"][model.name]), abs=0.002)
     assert maps.team_value[0] == pytest.approx(maps.values.mean(), abs=1e-5)
 
 

@@ -95,7 +95,7 @@ def test_v_frame_is_the_mean_over_the_part_of_omega_on_the_pitch(name, model):
             assert values[at] == 0
         elif len(points) > 1000:
             scene = frames[at : at + 1].scenes(players)
-            maps = MAP_MODELS[model].compute(scene, points, sport, sport.params)
+            maps = MAP_MODELS[model](scene, points, sport, sport.params)
             assert values[at] == pytest.approx(maps.share[0, runner[at]], abs=0.01)
             cut += len(points) < len(disc)
     assert cut
