@@ -1,18 +1,47 @@
-"""The Python client of the offball service, and its command line."""
+"""Space, run timing and forecasts from team-sport tracking.
 
+`load` and `evaluate` compute in your own process. `Client` calls a running service.
+"""
+
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from offball.errors import JobError, OffballError
+from offball.results import Job, Map, Maps, Playback
 
 if TYPE_CHECKING:
-    from offball.client import Client, Job, Map, Maps, Playback
+    from offball.client import Client
+    from offball.library.evaluation import evaluate
+    from offball.library.loading import load
+    from offball.library.match import Match
 
-__all__ = ["Client", "Job", "JobError", "Map", "Maps", "OffballError", "Playback"]
+__all__ = [
+    "Client",
+    "Job",
+    "JobError",
+    "Map",
+    "Maps",
+    "Match",
+    "OffballError",
+    "Playback",
+    "evaluate",
+    "load",
+]
+
+# These are imported on first use, so that the client and the command line start quickly.
+_MODULES = {
+    "Client": "offball.client",
+    "Match": "offball.library.match",
+    "evaluate": "offball.library.evaluation",
+    "load": "offball.library.loading",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(name)
-    from offball import client  # on first use, so that the command line starts quickly
+    if name not in _MODULES:
+        raise AttributeError(f"module 'offball' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)
 
-    return getattr(client, name)
+
+def __dir__() -> list[str]:
+    return __all__

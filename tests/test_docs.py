@@ -1,6 +1,8 @@
 """The manual's examples run as written, and its links lead somewhere."""
 
+import doctest
 import gzip
+import inspect
 import json
 import os
 import re
@@ -13,8 +15,10 @@ from pathlib import Path
 import kloppy
 import numpy as np
 import pytest
+from PIL import Image
 from pydantic import TypeAdapter
 
+import offball
 from api.problems import Problem
 from models.domain.quality import Quality
 from models.simulation import simulate
@@ -29,6 +33,7 @@ from testkit.uploads import upload
 from tests.manual import PATH, examples
 
 PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
+LIBRARY_PAGES = ["README.md", "docs/library.md"]  # Their Python needs no service.
 KLOPPY = Path(kloppy.__file__).parent / "tests/files"
 FEEDS = {
     "match.dat": "tracab_raw.dat",
@@ -72,8 +77,9 @@ def blocks(page, language):
     return [block for kind, block in examples(page) if kind == language and not is_excused(block)]
 
 
-def pages_with(language):
-    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)])
+def pages_with(language, but=()):
+    pages = [page for page in PAGES if blocks(page, language) and page not in but]
+    return pytest.mark.parametrize("page", pages)
 
 
 def test_every_example_is_run_or_excused():
@@ -101,12 +107,16 @@ def example_files():
 
 
 @pytest.fixture
-def match_id(sqlite_client, tmp_path, monkeypatch):
-    """Of a match with OBSO maps, in the folder and the environment that the pages assume."""
+def example_folder(tmp_path, monkeypatch):
     (tmp_path / "gps").mkdir()
     for name, content in example_files().items():
         (tmp_path / name).write_bytes(content)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def match_id(sqlite_client, example_folder, monkeypatch):
+    """Upload a match with OBSO maps, and set the environment that the pages assume."""
     files = [(role, example_files()[f"{role}.csv"]) for role in ("tracking", "events")]
     match_id = upload(sqlite_client, files, tags="league", date="2026-03-01")
     sqlite_client.wait(sqlite_client.run("maps", match_id=match_id, model="obso"))
@@ -129,7 +139,22 @@ def test_shell_examples(match_id, page):
     assert done.returncode == 0 and done.stdout + done.stderr, done.stderr[-2000:]
 
 
-@pages_with("python")
+@pytest.mark.parametrize("page", LIBRARY_PAGES)
+def test_library_examples(example_folder, page):
+    exec("".join(blocks(page, "python")), {})
+    assert Image.open("chance.png").width == 1200
+
+
+def test_the_examples_in_the_librarys_docstrings(example_folder):
+    methods = [getattr(offball.Match, name) for name in vars(offball.Match) if name[0] != "_"]
+    names = {"offball": offball}
+    for public in (offball.load, offball.evaluate, offball.Match, *methods):
+        found = doctest.DocTestParser().get_examples(inspect.getdoc(public))
+        assert found or isinstance(public, property), public
+        exec("".join(example.source for example in found), names)
+
+
+@pages_with("python", but=LIBRARY_PAGES)
 def test_python_examples(sqlite_client, match_id, page):
     before = len(sqlite_client.jobs(status="succeeded"))
     exec("".join(blocks(page, "python")), {"client": sqlite_client, "match_id": match_id})

@@ -10,11 +10,11 @@ from api.queries import JobId, PeriodQuery, Seconds, TableQuery, WindowQuery
 from api.responses import NOT_MODIFIED, TABLE_CONTENT, cached, json_response, table_response
 from models.space.map_models import ModelName
 from models.sports import SPORTS
-from services.analyses.maps import maps, playback, series
+from services.analyses.maps import maps, playback
 from services.analyses.maps.map_choice import Evaluation
-from services.analyses.maps.series import Series
 from services.rendering.formats import Picture
 from services.rendering.map_json import Map
+from services.rendering.series_json import Series
 from services.storage.chunks import Window
 
 router = guarded_router("maps")
@@ -73,7 +73,7 @@ def get_series(
     source = call.finished(match, "maps", model, job)
 
     def build() -> Response:
-        found = series.stored(call.backend, match, source, window, player if players else [])
+        found = maps.stored_series(call.backend, match, source, window, player if players else [])
         if form == "json":
             return json_response(found)
         return table_response(found.table(), form, f"{match.id}-{model}")

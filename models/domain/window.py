@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from models.domain.types import Flags, InputError, Ints, Times
 
 FOREVER = 1e30
@@ -26,6 +28,14 @@ class Window:
     def holds(self, period: Ints, time: Times) -> Flags:
         inside = (time >= self.start) & (time <= self.end)
         return inside if self.period is None else inside & (period == self.period)
+
+    def starting(self, events: pl.DataFrame) -> pl.DataFrame:
+        """Give the events that start in the window."""
+        if self == EVERYTHING:
+            return events
+        return events.filter(
+            self.holds(events["period"].to_numpy(), events["start_time"].to_numpy())
+        )
 
 
 EVERYTHING = Window()

@@ -1,15 +1,37 @@
 """A first look: simulated matches of every sport, and every kind of result."""
 
+import signal
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
-from offball.commands.output import connected, exit_codes, throwaway
+from offball.commands.output import bar, connected, exit_codes
 
 app = typer.Typer()
+
+
+@contextmanager
+def _throwaway_service() -> Iterator[tuple[str, str]]:
+    """Give the address and key of a service that ends with the block or the command."""
+    import httpx
+
+    from offball.embedded import embedded
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        exit_codes(),
+        TemporaryDirectory(prefix="offball-") as folder,
+        embedded(Path(folder)) as one,
+    ):
+        # The first start after an install compiles the models, which can outlast a usual timeout.
+        with bar("Starting a service"):
+            httpx.get(f"{one.url}/healthz", timeout=None)
+        yield one.url, one.key
 
 
 @app.command()
@@ -22,7 +44,7 @@ def demo(
     """Analyse a simulated match of each sport on a throwaway service, and write the pictures."""
     with exit_codes():
         (out / "inputs").mkdir(parents=True, exist_ok=True)
-    with throwaway() as (url, key), connected(url, key) as client:
+    with _throwaway_service() as (url, key), connected(url, key) as client:
         from offball.commands.demo_steps import DemoSteps
 
         typer.echo(f"The viewer is at {url}\nIts key, for this demo only: {key}\n")

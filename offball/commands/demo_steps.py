@@ -22,7 +22,7 @@ class DemoSteps:
         self.client, self.out = client, out
 
     def run(self) -> str:
-        """Gives a link to a moment that is worth a look."""
+        """Run every step, and give a link to a moment that is worth a look."""
         jobs = {sport: self._upload(sport) for sport in SECONDS} | {"rugby": self._upload_gps()}
         soccer, basketball, ultimate, rugby = (
             watched(self.client, job, f"Reading simulated {sport}")["match_id"]
@@ -77,14 +77,16 @@ class DemoSteps:
         return str(job)
 
     def _maps(self, sport: str, match: str, *models: str) -> Json:
-        """Every model is drawn at the first one's peak, which this gives."""
+        """Draw every model at the first one's peak, and give that moment."""
         moment: Json = {}
         for model in models:
             maps = self._job(f"{sport.title()}: {model}", "maps", match_id=match, model=model)
             if not moment:
-                [(period, time)] = peaks(self.client, match, model, 1, maps["id"])
+                series = self.client.series(match, model, players=False)
+                [(period, time)] = peaks(series, self.client.events(match), 1)
                 moment = {"period": period, "time": time}
-            path, says = f"matches/{match}/maps/{model}", f"one of {maps['frames']:,} maps"
+            path = f"matches/{match}/maps/{model}"
+            says = f"one of {maps['frames']:,} maps"
             self._save(f"{sport}-{model}.png", path, says, **moment)
         return moment
 

@@ -1,12 +1,9 @@
 """What the client commands share: options, progress bars, output and exit codes."""
 
 import json
-import signal
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import IntEnum
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
@@ -77,27 +74,8 @@ def connected(url: str | None, key: str | None) -> Iterator["Client"]:
 
 
 @contextmanager
-def throwaway(quiet: bool = False) -> Iterator[tuple[str, str]]:
-    """The address and key of a service that ends with the block, or when the command is stopped."""
-    import httpx
-
-    from offball.embedded import embedded
-
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with (
-        exit_codes(),
-        TemporaryDirectory(prefix="offball-") as folder,
-        embedded(Path(folder)) as one,
-    ):
-        # The first start after an install compiles the models, which can outlast a usual timeout.
-        with bar("Starting a service", quiet):
-            httpx.get(f"{one.url}/healthz", timeout=None)
-        yield one.url, one.key
-
-
-@contextmanager
 def bar(label: str, hidden: bool = False) -> Iterator[Callable[[float], None]]:
-    """On standard error, so that standard output can be piped."""
+    """The bar goes to standard error, so that standard output can be piped."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 

@@ -43,7 +43,7 @@ Timeout = Annotated[float | None, typer.Option(min=0, help="Seconds to wait. The
 
 
 def _print_rows(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
-    """A line for each row, for grep and cut. Rich would wrap or cut cells to fit a width."""
+    """Print a line for each row, for grep and cut. Rich would wrap or cut cells to fit a width."""
     cells = [[plain("-" if row[name] is None else row[name]) for name in columns] for row in rows]
     lines = [[name.upper() for name in columns], *cells]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -52,7 +52,7 @@ def _print_rows(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> No
 
 
 def _follow(client: "Client", job: "Job", wait: bool, timeout: float | None, as_json: bool) -> None:
-    """Prints the id that the next command needs, or with --json the result."""
+    """Print the id that the next command needs, or with --json the result."""
     result = None
     if wait:
         limit = float("inf") if timeout is None else timeout
@@ -89,7 +89,8 @@ def upload(
     key: KeyOption = None,
 ) -> None:
     """Upload a match and print its id."""
-    roles, given = by_role(files, events, meta), read_options(options)
+    roles = by_role(files, events, meta)
+    given = read_options(options)
     with connected(url, key) as client:
         about = {"provider": provider, "event_provider": event_provider, "options": given}
         about |= {"name": name, "date": date, "tags": tag}
@@ -138,7 +139,8 @@ def fetch(
     key: KeyOption = None,
 ) -> None:
     """Get any result: offball fetch matches/ID/maps/ppcf time=60 -o map.png"""
-    route, query = f"/v1/{path.lstrip('/').removeprefix('v1/')}", dict[str, list[str]]()
+    route = f"/v1/{path.lstrip('/').removeprefix('v1/')}"
+    query: dict[str, list[str]] = {}
     for name, text in split_pairs(pairs):
         query.setdefault(name, []).append(text)
     with connected(url, key) as client:

@@ -1,9 +1,10 @@
 """From files to pictures in one command."""
 
+import json
 import math
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,12 +17,14 @@ from offball.commands.output import (
     connected,
     exit_codes,
     print_json,
-    throwaway,
     watched,
 )
 
 if TYPE_CHECKING:
-    from offball.client import Client, Json
+    import polars as pl
+
+    from offball.client import Json
+    from offball.library.match import Match
 
 APART = 10.0  # s between the moments that are chosen
 BEFORE, AFTER = 6.0, 2.0  # s of a clip, around its moment
@@ -54,25 +57,38 @@ def _check_within(moments: list[Peak], periods: "list[Json]") -> None:
             raise typer.BadParameter(why, param_hint="--at")
 
 
-def peaks(client: "Client", match_id: str, model: str, count: int, job: str) -> list[Peak]:
-    """The moments of highest team value, no two of them close.
+def peaks(series: "pl.DataFrame", events: "pl.DataFrame", count: int) -> list[Peak]:
+    """Choose the moments of highest team value, no two of them close.
 
     Events come first: between them the value often peaks with the ball already in the goal.
     """
-    path, chosen = f"/v1/matches/{match_id}", list[Peak]()
-    series = client.get(f"{path}/series/{model}", players=False, job=job).json()
-    events = client.get(f"{path}/events").json()
-    acted = {(e["Period"], round(e["Start Time [s]"], 1)) for e in events if e["From"]}
-    rows = zip(series["team_value"], series["period"], series["time"], strict=True)
+    starts = events.select("Period", "Start Time [s]", "From").iter_rows()
+    acted = {(period, round(time, 1)) for period, time, player in starts if player}
     ranked = (
-        ((period, round(time, 1)) in acted, value, period, time) for value, period, time in rows
+        ((period, round(time, 1)) in acted, value, period, time)
+        for value, period, time in series.select("team_value", "period", "time").iter_rows()
     )
+    chosen: list[Peak] = []
     for *_, period, time in sorted(ranked, reverse=True):
         if len(chosen) == count:
             break
         if all(period != other or abs(time - then) >= APART for other, then in chosen):
             chosen.append((period, time))
     return chosen
+
+
+def _nearest_map(series: "pl.DataFrame", period: int, time: float) -> float:
+    """The library could draw any frame, but it should draw the one that a service would."""
+    times = series["time"].filter(series["period"] == period)
+    return float(min(times, key=lambda one: abs(one - time), default=time))
+
+
+def _load(sport: str, roles: dict[str, list[Path]], quiet: bool, **fields: Any) -> "Match":
+    upload.list_roles(roles, quiet)
+    with bar("Reading", quiet):
+        from offball.library.loading import load
+
+        return load(roles["tracking"], roles["events"], roles["meta"], sport=sport, **fields)
 
 
 @app.command()
@@ -97,45 +113,47 @@ def run(
     url: UrlOption = None,
     key: KeyOption = None,
 ) -> None:
-    """Go from a match's files to pictures. With no --url, on a throwaway service."""
-    roles, given = upload.by_role(files, events, meta), upload.read_options(options)
-    asked, written = [_moment(text) for text in at or []], []
-    with exit_codes():
+    """Go from a match's files to pictures. With no --url, it needs no service."""
+    from offball.commands.served_match import ServedMatch
+
+    roles = upload.by_role(files, events, meta)
+    fields = {"provider": provider, "event_provider": event_provider, "name": name}
+    fields["options"] = upload.read_options(options)
+    asked = [_moment(text) for text in at or []]
+    written = []
+    with exit_codes(), connected(url, key) if url else nullcontext() as client:
         out.mkdir(parents=True, exist_ok=True)
-    with (
-        nullcontext((url, key)) if url else throwaway(as_json) as service,
-        connected(*service) as client,
-    ):
-        about = {"provider": provider, "event_provider": event_provider, "options": given}
-        job = upload.send(client, sport, roles, as_json, **about, name=name)
-        match = watched(client, job, "Reading", as_json)
-        match_id = match["match_id"]
+        match: Match | ServedMatch
+        if client:
+            job = upload.send(client, sport, roles, as_json, **fields)
+            match = ServedMatch(client, watched(client, job, "Reading", as_json))
+        else:
+            match = _load(sport, roles, as_json, **fields)
+        info = match.info
         if not as_json:
-            upload.describe(match)
-        _check_within(asked, match["periods"])
+            upload.describe(info)
+        _check_within(asked, info["periods"])
         for each in dict.fromkeys(model or ["ppcf"]):
-            job = client.run("maps", match_id=match_id, model=each)
-            watched(client, job, f"Computing {each}", as_json)
-            moments = asked or peaks(client, match_id, each, top, job["id"])
+            with bar(f"Computing {each}", as_json) as advance:
+                totals = match.totals(each, on_progress=advance)
+            series = match.series(each)
+            moments = asked or peaks(series, match.events(), top)
             with bar(f"Drawing {each}", as_json) as advance:
                 for done, (period, time) in enumerate(moments, 1):
                     file = out / f"{each}-period{period}-{time:07.2f}s.{'svg' if svg else 'png'}"
-                    where: Json = {"period": period, "time": time, "job": job["id"]}
-                    written.append(client.picture(match_id, file, each, **where))
+                    mapped = _nearest_map(series, period, time)
+                    written.append(match.picture(file, each, period=period, time=mapped))
                     advance(done / len(moments))
-            written.append(client.save(f"/v1/jobs/{job['id']}/result", out / f"{each}-totals.json"))
+            written.append(out / f"{each}-totals.json")
+            written[-1].write_text(json.dumps(totals))
             if clip:
                 period, time = moments[0]
                 window: Json = {"period": period, "start": time - BEFORE, "end": time + AFTER}
-                window |= {"model": each, "job": job["id"]}
                 with bar(f"Animating {each}", as_json) as advance:
-                    file = out / f"{each}.gif"
-                    written.append(client.clip(match_id, file, advance, **window))
-        link = client.link(match_id) if url else None
+                    written.append(match.clip(out / f"{each}.gif", advance, model=each, **window))
+        link = client.link(info["match_id"]) if client else None
     if as_json:
-        paths = [str(file) for file in written]
-        print_json(
-            {"match_id": match_id, "quality": match["quality"], "files": paths, "viewer": link}
-        )
+        about = {"match_id": info.get("match_id"), "quality": info["quality"]}
+        print_json(about | {"files": [str(file) for file in written], "viewer": link})
     else:
         typer.echo("\n".join(map(str, [*written, *filter(None, [link])])))

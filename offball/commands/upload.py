@@ -60,12 +60,16 @@ def read_options(options: str | None) -> Any:
         raise typer.BadParameter(str(error), param_hint="--options") from error
 
 
-def send(
-    client: "Client", sport: str, roles: dict[str, list[Path]], quiet: bool, **fields: Any
-) -> "Job":
+def list_roles(roles: dict[str, list[Path]], quiet: bool) -> None:
     for role, files in roles.items():
         if files and not quiet:
             typer.echo(plain(f"{role}: {', '.join(file.name for file in files)}"), err=True)
+
+
+def send(
+    client: "Client", sport: str, roles: dict[str, list[Path]], quiet: bool, **fields: Any
+) -> "Job":
+    list_roles(roles, quiet)
     with bar("Uploading", quiet) as advance:
         parts = roles["tracking"], roles["events"], roles["meta"]
         return client.upload(sport, *parts, on_progress=advance, **fields)

@@ -153,9 +153,7 @@ def events(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) ->
     """Read the events that start in the window."""
     with backend.read() as db:
         table = formats.current_events(chunks.read_table(db, match.ingest_job, "events"))
-    if window == EVERYTHING:
-        return table
-    return table.filter(window.holds(table["period"].to_numpy(), table["start_time"].to_numpy()))
+    return window.starting(table)
 
 
 def load(backend: Backend, match: StoredMatch) -> Match:

@@ -58,7 +58,7 @@ def clip(
     )
     palette = _palette(scale)
     drawn = []
-    with drawing:
+    with drawing():
         figure = MapFigure(FigureLayout(match.sport, match.pitch, *about, Picture(width=width)))
         for done, row in enumerate(nearest(frames.time, times).tolist()):
             now = frames.time[row]

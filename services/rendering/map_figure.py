@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from matplotlib.figure import Figure
 from PIL import Image
 
 from models.domain.pitch import Pitch
@@ -101,10 +102,18 @@ _WIDEST_KEPT = 1800  # pixels, at which a figure holds 30 MB
 
 
 def picture_of(layout: FigureLayout, moment: DrawnFrame, ceiling: float, subtitle: str) -> bytes:
-    with drawing:
+    with drawing():
         figure = (_kept if layout.picture.width <= _WIDEST_KEPT else MapFigure)(layout)
         figure.show(moment, ceiling, subtitle)
         if layout.picture.form == "svg":
             return figure.canvas.encode()
         image = figure.pixels()
     return png(image)
+
+
+def figure_of(layout: FigureLayout, moment: DrawnFrame, ceiling: float, subtitle: str) -> Figure:
+    """Draw a new figure, which the caller may keep and change."""
+    with drawing():
+        drawn = MapFigure(layout)
+        drawn.show(moment, ceiling, subtitle)
+    return drawn.canvas.figure

@@ -36,14 +36,29 @@ FALLBACK_FONTS = [
 
 LegendEntry = tuple[str, str, str]  # a symbol, its colour and what it means
 
-drawing = threading.Lock()  # Matplotlib's fonts and text caches are shared between threads
+_lock = threading.Lock()  # Matplotlib's settings, fonts and text caches are shared between threads.
 
 # A fallback font with no bold would get a warning at every size.
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 _installed = set(fontManager.get_font_names())
 _fonts = ["sans-serif", *(name for name in FALLBACK_FONTS if name in _installed)]
-# An SVG keeps its text as text, so that the reader's own fonts draw any script.
-matplotlib.rcParams.update({"font.family": _fonts, "svg.fonttype": "none"})
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """Hold Matplotlib with our settings, which must not reach a notebook's own plots."""
+    # An SVG keeps its text as text, so that the reader's own fonts draw any script.
+    with _lock, matplotlib.rc_context({"font.family": _fonts, "svg.fonttype": "none"}):
+        yield
+
+
+class NotebookFigure(Figure):
+    """Jupyter shows a plain figure only once pyplot has drawn one."""
+
+    def _repr_png_(self) -> bytes:
+        out = io.BytesIO()
+        self.savefig(out, format="png")
+        return out.getvalue()
 
 
 def ticks(scale: Scale, ceiling: float, roster: Roster) -> list[str]:
@@ -57,7 +72,7 @@ class Canvas:
     def __init__(self, height: float, picture: Picture) -> None:
         self.height = height
         self.form = picture.form
-        self.figure = Figure((PAGE, height), dpi=picture.width / PAGE, facecolor="white")
+        self.figure = NotebookFigure((PAGE, height), dpi=picture.width / PAGE, facecolor="white")
         self.agg: Any = FigureCanvasAgg(self.figure)
 
     def axes(self, left: float, top: float, width: float, height: float) -> Any:
@@ -119,5 +134,5 @@ def png(image: Image.Image) -> bytes:
 
 @contextmanager
 def page(height: float, picture: Picture) -> Iterator[Canvas]:
-    with drawing:
+    with drawing():
         yield Canvas(height, picture)

@@ -87,10 +87,10 @@ def _summary(surface: Map, roster: Roster) -> str:
     return f"{name}: {team} {100 * surface.team_value:.3g}%"
 
 
-def stored_map(
+def map_drawing(
     match: MatchInfo, name: str | None, surface: Map, frames: Frames, picture: Picture, *notes: str
-) -> bytes:
-    """`frames` has the map's one frame."""
+) -> tuple[FigureLayout, DrawnFrame, float, str]:
+    """Give the arguments of `picture_of` and `figure_of`. `frames` has the map's one frame."""
     roster = Roster.of(match)
     moment = moment_at(frames, 0, surface.values)
     when = f"Period {surface.period}, {clock(surface.time or 0)}"
@@ -104,7 +104,13 @@ def stored_map(
         picture,
     )
     top = ceiling(LEGEND.models[surface.model], surface.values)
-    return picture_of(layout, moment, top, caption(match, _summary(surface, roster), when, *notes))
+    return layout, moment, top, caption(match, _summary(surface, roster), when, *notes)
+
+
+def stored_map(
+    match: MatchInfo, name: str | None, surface: Map, frames: Frames, picture: Picture, *notes: str
+) -> bytes:
+    return picture_of(*map_drawing(match, name, surface, frames, picture, *notes))
 
 
 def scene_map(

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
@@ -68,6 +69,27 @@ def test_run_goes_from_files_to_pictures(offball):
     assert "ppcf-period1-0007.50s.svg" in offball(
         "run tracking.csv --sport soccer --at 1/0:07.5 --svg"
     )
+
+
+def test_run_writes_the_same_with_no_service(offball, monkeypatch):
+    monkeypatch.setattr("offball.commands.run.BEFORE", 0.3)
+    monkeypatch.setattr("offball.commands.run.AFTER", 0.2)
+    for more in ("--model obso --top 1 --clip", "--at 7.5"):
+        line = f"run tracking.csv events.csv --sport soccer --name Cup --json {more} --out"
+        served = json.loads(offball(line, "served"))
+        own = json.loads(offball(line, "own", "--url", ""))
+        assert (own["quality"], own["match_id"], own["viewer"]) == (served["quality"], None, None)
+        for mine, theirs in zip(map(Path, own["files"]), map(Path, served["files"]), strict=True):
+            assert mine.name == theirs.name
+            if mine.suffix == ".json":
+                totals = json.loads(theirs.read_text())
+                assert json.loads(mine.read_text()) == totals | {"match_id": None}
+            else:  # Only the rounding of stored maps tells them apart.
+                pixels = [np.asarray(Image.open(f).convert("L"), float) for f in (mine, theirs)]
+                assert abs(pixels[0] - pixels[1]).mean() < 0.1
+    Path("bad.csv").write_text("nothing,useful\n1,2\n")
+    assert "bad.csv" in offball("run bad.csv --sport soccer --url", "", code=3)
+    assert "sport" in offball("run tracking.csv --sport polo --url", "", code=1)
 
 
 def test_each_failure_has_its_own_exit_code(offball, monkeypatch):

@@ -6,26 +6,17 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from models.ball.play import BallTrack, known, length
-from models.ball.reconstruct import Method, fill_gaps, reconstruct
-from models.domain.coding_options import EventClasses
-from models.domain.event_classes import class_table, unknown_types
+from models.ball.reconstruct import reconstruct
 from models.domain.match import BallSource, Match
-from models.domain.quality import quoted_list
-from models.domain.types import Flags, InputError, Label, Schema
-from models.sports import SPORTS
+from models.domain.types import Flags, Label
+from services.analyses.ball.ball_choice import BallChoice
 from services.jobs.job_type import JobContext, JobType, Plan, Result
 from services.matches import ball, matches
 from services.storage.backend import Backend
 
 
-class BallSpec(Schema):
+class BallSpec(BallChoice):
     match_id: Label
-    method: Method = "flight"
-    causal: bool = Field(default=False, description="use nothing that comes after each frame")
-    hide_tracked: bool = Field(
-        default=False, description="store the reconstruction for tracked frames too, to compare"
-    )
-    event_classes: EventClasses = Field(default={})
 
 
 class BallRequest(BallSpec):
@@ -56,10 +47,7 @@ class BallResult(Result, BallSpec):
 
 def _plan(backend: Backend, tenant: str, request: BallRequest) -> Plan:
     match = matches.get(backend, tenant, request.match_id)
-    if not match.events and (not match.ball_tracked or request.hide_tracked):
-        raise InputError("match_id: the match has no events, so nothing says where the ball is")
-    if match.frame_rate is None:
-        raise InputError("match_id: the match has separate frames, with no play between them")
+    request.check(match)
     return Plan(BallSpec(**request.model_dump(exclude={"kind"})), [match.ingest_job], match.id)
 
 
@@ -75,17 +63,11 @@ def _error(match: Match, hidden: BallTrack, counted: Flags) -> BallError | None:
 def _run(context: JobContext, spec: BallSpec) -> BallResult:
     match = matches.load(context.backend, matches.for_job(context, spec.match_id))
     info = match.info
-    choices = (spec.method, spec.causal, spec.event_classes)
-    table = class_table(SPORTS[info.sport], info.event_classes | spec.event_classes)
-    unknown = unknown_types(match.events, table)
     context.report(0.3)
-    track = hidden = reconstruct(match, *choices)
+    track = hidden = spec.track(match)
     context.report(0.6)
-    if info.ball_tracked and not spec.hide_tracked:
-        track = fill_gaps(match, *choices)
-    if not known(track.ball).any():
-        types = f"; event_classes can class {quoted_list(list(unknown))}" if unknown else ""
-        raise InputError(f"no handler's event has a tracked player or coordinates{types}")
+    if spec.keeps_tracked(info):
+        hidden = reconstruct(match, spec.method, spec.causal, spec.event_classes)
     context.store(ball.track_chunks(match.frames, track))
     uncertainty = track.uncertainty[track.reconstructed & track.in_play]
     return BallResult(
@@ -98,7 +80,7 @@ def _run(context: JobContext, spec: BallSpec) -> BallResult:
         mean_uncertainty=uncertainty.mean() if len(uncertainty) else None,
         error=_error(match, hidden, hidden.in_play),
         error_all_frames=_error(match, hidden, hidden.reconstructed),
-        unknown_event_types=unknown,
+        unknown_event_types=spec.unknown_types(match),
     )
 
 

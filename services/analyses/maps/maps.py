@@ -1,4 +1,4 @@
-"""One moment's map, stored or computed at once."""
+"""Stored maps and their series, and a tenant's evaluation of a scene."""
 
 from functools import lru_cache
 
@@ -11,12 +11,14 @@ from models.space.map_models import MAP_MODELS
 from services.analyses.calibration import parameter_sets
 from services.analyses.maps.map_choice import Evaluation
 from services.analyses.maps.maps_job import MapsSpec
-from services.core.errors import NotFoundError
+from services.core.errors import NotFoundError, check_response_size
 from services.jobs.records import Finished
 from services.matches.matches import StoredMatch
 from services.rendering.map_json import Map, one_map
+from services.rendering.series_json import Series
 from services.storage import chunks, map_codec
 from services.storage.backend import Backend
+from services.storage.chunks import Window
 
 _spec = lru_cache(256)(MapsSpec.model_validate_json)
 
@@ -57,3 +59,14 @@ def from_chunk(match: StoredMatch, job: Finished, arrays: chunks.Arrays, at: int
         simulated=match.simulated,
         ball=match.ball,
     )
+
+
+def stored_series(
+    backend: Backend, match: StoredMatch, job: Finished, window: Window, only: list[str] | None
+) -> Series:
+    """`only` names the players to include; None is all of them."""
+    with backend.read() as db:
+        arrays = chunks.read_arrays(db, job.id, "series", window)
+    players = len(match.players if only is None else set(only))
+    check_response_size(len(arrays["time"]) * (4 + 3 * players), backend.settings)
+    return Series.of(match, MapsSpec.model_validate_json(job.spec), job.id, arrays, only)

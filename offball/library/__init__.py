@@ -1,0 +1,1 @@
+"""The analyses in your own process, with no service or database."""

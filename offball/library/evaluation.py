@@ -1,0 +1,51 @@
+"""The map of one scene."""
+
+from typing import Any
+
+from offball.library.arguments import checked, raising
+from offball.results import Json, Map
+from services.analyses.maps.map_choice import Evaluation
+from services.core.settings import Settings
+from services.rendering import map_json
+
+
+def as_client_map(answer: map_json.Map) -> Map:
+    players = [vars(player) | {"share": float(player.share)} for player in answer.players]
+    numbers = {"team_value": float(answer.team_value), "time": answer.time and float(answer.time)}
+    return Map.of(vars(answer) | numbers | {"grid": answer.grid.model_dump(), "players": players})
+
+
+def evaluate(
+    sport: str,
+    scene: Json,
+    model: str = "ppcf",
+    *,
+    component: str | None = None,
+    grid: dict[str, int] | None = None,
+    pitch: dict[str, float] | None = None,
+    params: dict[str, Any] | None = None,
+) -> Map:
+    """Compute the map of one scene, as `Client.evaluate` does.
+
+    Args:
+        sport: "soccer", "basketball", "ultimate" or "rugby".
+        scene: `attacking_team`, `direction`, `ball` and `players`. Positions are in metres from
+            the centre of the pitch, and velocities (`vx`, `vy`) in m/s.
+        model: "ppcf", "wuppcf", "obso", "pbcf", "bimos" or "pass".
+        component: One of the two terms of "pbcf" or "bimos".
+        grid: `{"nx": …, "ny": …}` cells, in place of the sport's own.
+        pitch: `{"length": …, "width": …}` in metres, in place of the sport's own.
+        params: Changes to the sport's parameters, such as `{"max_speed": 6}` in m/s.
+
+    Example:
+        >>> players = [
+        ...     {"id": "9", "team": "home", "x": 30, "y": 5, "vx": 4},
+        ...     {"id": "4", "team": "away", "x": 35, "y": 0},
+        ... ]
+        >>> scene = {"attacking_team": "home", "direction": "+x", "ball": {"x": 20, "y": 0}}
+        >>> offball.evaluate("soccer", scene | {"players": players}, "obso").team_value
+    """
+    choices = {"component": component, "grid": grid, "pitch": pitch, "params": params}
+    request = checked(Evaluation, sport=sport, scene=scene, model=model, **choices)
+    with raising():
+        return as_client_map(request.compute(Settings()))
