@@ -13,7 +13,7 @@ CLEAR = 15.0  # m, over all events, by which a flip must bring them nearer
 
 
 def _best_flip(points: Floats, reference: Floats) -> Floats:
-    """No flip, unless one at least halves the distance."""
+    """Choose no flip unless one at least halves the distance."""
     gaps = points * FLIPS[:, None] - reference
     cost = np.minimum(np.hypot(gaps[..., 0], gaps[..., 1]), FAR).sum(1)
     best = cost.argmin()
@@ -30,7 +30,8 @@ def turn_events(recording: Recording, events: pl.DataFrame, quality: Quality) ->
     reference[by_actor] = recording.positions[frame[by_actor], actor[by_actor]]
     usable = (frame != NOBODY) & ~np.isnan(points + reference).any(1)
 
-    period, flips = events["period"].to_numpy(), np.ones((len(events), 2), np.float32)
+    period = events["period"].to_numpy()
+    flips = np.ones((len(events), 2), np.float32)
     sides = [events["team"].eq_missing(team).to_numpy() for team in TEAMS]
     for number in np.unique(period[usable]):
         own = period == number

@@ -17,7 +17,7 @@ TOP_ACCELERATION = 6.0  # m/s², on average over that time
 
 
 def frame_interval(recording: Recording) -> float | None:
-    """Seconds from one frame to the next, ignoring dropped samples and rounded times."""
+    """Return the seconds between frames, ignoring dropped samples and rounded times."""
     steps = np.diff(recording.time)[np.diff(recording.period) == 0]
     if not len(steps):
         return None
@@ -27,7 +27,7 @@ def frame_interval(recording: Recording) -> float | None:
 
 @inlined
 def _reachable(time: Times, positions: Floats, a: int, b: int, p: int) -> bool:
-    """False too where either position is missing."""
+    """Say whether a player could run from frame `a` to `b`. A missing position gives False."""
     dx, dy = positions[b, p, 0] - positions[a, p, 0], positions[b, p, 1] - positions[a, p, 1]
     return bool(dx * dx + dy * dy <= (TOP_SPEED * (time[b] - time[a]) + JITTER) ** 2)
 
@@ -57,7 +57,7 @@ def _mend_spikes(time: Times, positions: Floats, longest_step: float) -> int:
 def _differentiate(
     time: Times, positions: Floats, span: int, longest_step: float, velocities: Floats
 ) -> int:
-    """A central difference over `span` frames each way, cut short at each end of a stretch."""
+    """Take central differences over `span` frames each way, within each unbroken track."""
     frames, players = positions.shape[:2]
     first, last = np.zeros(players, np.intp), np.zeros(players, np.intp)
     jumps = 0
@@ -83,7 +83,7 @@ def _differentiate(
 
 
 @kernel
-def _calm_edges(time: Times, positions: Floats, velocities: Floats) -> None:
+def _limit_edge_speeds(time: Times, positions: Floats, velocities: Floats) -> None:
     """A broadcast tracker slides a player into place, far faster than they are running."""
     for f in range(1, len(time)):
         for p in range(positions.shape[1]):
@@ -121,7 +121,7 @@ def mend_and_differentiate(
         spikes = _mend_spikes(time, positions, longest_step)
         quality.note("spikes", "repaired", spikes, "one-frame position spikes, interpolated")
         jumps = _differentiate(time, positions, span, longest_step, exact)
-        _calm_edges(time, positions, exact)
+        _limit_edge_speeds(time, positions, exact)
         velocities[rows] = exact
         quality.note(
             "jumps", "repaired", jumps, "impossible steps; no velocity is taken across one"

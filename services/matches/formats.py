@@ -17,6 +17,8 @@ from services.storage import chunks
 from services.storage.backend import Backend
 from services.storage.chunks import Arrays
 
+STORED_FRAMES = 1024  # Each stored chunk has this many, and so must the one that replaces it.
+
 
 def is_current(frames: Arrays) -> bool:
     return frames.keys() == Frames.__dataclass_fields__.keys()
@@ -71,7 +73,7 @@ def upgrade_frames(backend: Backend, job_id: str, info: MatchInfo) -> Frames:
     if is_current(arrays):
         return Frames(**arrays)
     frames = _from_format_2(backend, job_id, info, arrays)
-    upgraded = list(chunks.array_chunks("frames", vars(frames)))
+    upgraded = list(chunks.array_chunks("frames", vars(frames), STORED_FRAMES))
     with backend.write() as db:
         chunks.rewrite(db, job_id, upgraded)
     return frames

@@ -46,7 +46,7 @@ class IngestSpec(BaseModel):
 
     @property
     def digest(self) -> str:
-        """Of all that decides what the match holds. Only tracking files have an order."""
+        """Hash all that decides what the match holds. Only tracking files have an order."""
         files = [(file.role, file.digest or "") for file in self.files]
         files.sort(key=lambda file: (file[0], "" if file[0] == "tracking" else file[1]))
         options = self.options.model_dump(mode="json", exclude_defaults=True)
@@ -62,17 +62,18 @@ class IngestResult(Result, MatchInfo):
 
 
 def _fetch(context: JobContext, spec: IngestSpec, folder: Path) -> list[File]:
-    files, used = [], 0
+    files = []
+    unpacked_bytes = 0
 
     def on_read(size: int) -> None:
-        context.report(min(context.progress + 0.4 * size / used, 0.6))
+        context.report(min(context.progress + 0.4 * size / unpacked_bytes, 0.6))
 
     for number, sent in enumerate(spec.files):
         file = File(sent.role, sent.name, folder / str(number), on_read)
         with context.backend.read() as db:
             uploads.fetch(db, *sent.kept_from or (context.claim.job_id, number), file.path)
-        used = packing.unpack(
-            file.path, file.name, used, context.backend.settings.max_unpacked_bytes
+        unpacked_bytes = packing.unpack(
+            file.path, file.name, unpacked_bytes, context.backend.settings.max_unpacked_bytes
         )
         files.append(file)
         context.report(0.2 * len(files) / len(spec.files))
@@ -98,7 +99,8 @@ def _supersede(db: Connection, earlier: str, job_id: str, spec: IngestSpec) -> N
     db.execute(delete(tables.attempts).filter_by(job_id=earlier))
 
 
-def _reveal(match_id: str, job_id: str, spec: IngestSpec, info: MatchInfo, db: Connection) -> None:
+def _publish(match_id: str, job_id: str, spec: IngestSpec, info: MatchInfo, db: Connection) -> None:
+    """Make this job's result the match that callers see."""
     table = tables.matches
     if earlier := db.scalar(select(table.c.ingest_job).filter_by(id=match_id).with_for_update()):
         ledger.cancel_readers(db, match_id)
@@ -113,16 +115,18 @@ def _reveal(match_id: str, job_id: str, spec: IngestSpec, info: MatchInfo, db: C
 
 
 def _run(context: JobContext, spec: IngestSpec) -> IngestResult:
-    quality, match_id = Quality(), str(context.claim.match_id)
+    quality = Quality()
+    match_id = str(context.claim.match_id)
     with scratch.folder(context.backend.worker) as folder:
         files = _fetch(context, spec, Path(folder))
         source = Source(files, SPORTS[spec.sport], spec.options, context.backend.settings, quality)
         recording = read_recording(source, spec.provider, spec.event_provider)
     context.report(0.6)
     match = prepare(recording, spec.sport, spec.options, quality)
+    del recording  # The match has its own copy of the positions, which are large.
     context.report(0.8)
     context.store(matches.to_chunks(match, partial(context.in_threads, ahead=32)))
-    context.effects.append(partial(_reveal, match_id, context.claim.job_id, spec, match.info))
+    context.effects.append(partial(_publish, match_id, context.claim.job_id, spec, match.info))
     batch_id = batches.after_upload(context, spec.analyses)
     return IngestResult(match_id=match_id, batch_id=batch_id, **dict(match.info))
 

@@ -6,11 +6,14 @@ import subprocess
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from migrations import schema
 from services.core.queues import QUEUES
 from services.core.settings import Settings
+from services.matches import formats, matches
+from services.storage import chunks
 from services.storage.backend import Backend
 from testkit.cluster import settings_from
 from testkit.servers import Postgres
@@ -87,6 +90,25 @@ def test_every_answer_is_as_it_was(http, recorded):
     assert {job["kind"] for job in jobs if job["status"] == "succeeded"} == kinds
     changed = changed_answers(http, recorded["answers"])
     assert not changed, "\n".join(changed)
+
+
+def test_frames_are_upgraded_once_and_keep_every_stored_value(backend, http, monkeypatch):
+    def stored(match):
+        with backend.read() as db:
+            return chunks.read_arrays(db, match.ingest_job, "frames")
+
+    listed = http.get("/v1/matches").json()["items"]
+    found = {item["name"]: matches.get(backend, "club", item["id"]) for item in listed}
+    before = {name: stored(match) for name, match in found.items()}
+    first = {name: matches.frames(backend, match) for name, match in found.items()}
+    monkeypatch.delattr(formats, "upgrade_frames")
+    for name, match in found.items():
+        assert not formats.is_current(before[name])
+        again = vars(matches.frames(backend, match))
+        np.testing.assert_equal(again, vars(first[name]))
+        np.testing.assert_equal({column: again[column] for column in before[name]}, before[name])
+    np.testing.assert_array_equal(first["filled"].tracked_ball, first["gaps"].ball)
+    assert np.isnan(first["gps"].tracked_ball).all() and first["gps"].ball_uncertainty.min() > 0
 
 
 def test_keys_keep_their_tenants_and_roles(http, recorded):
