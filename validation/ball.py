@@ -17,7 +17,6 @@ from models.ball import attention
 from models.ball.play import PeriodTracks, interpolated, known, length
 from models.ball.reconstruct import fill_gaps, reconstruct
 from models.ball.video_clock import video_offsets
-from models.domain.event_classes import class_table, classify
 from models.domain.match import Match, team_indices
 from models.sports import SPORTS
 from testkit.ball_trials import (
@@ -74,9 +73,7 @@ def _accuracy(data: Path) -> None:
     _row("tracked", "estimated offset for a true 1000 s")
     for name, trial in (("4 min, true frames", exact), ("20 min", whole), ("Köln alone", club)):
         match = trial.match
-        clips = match.events.with_columns(
-            classify(match.events, class_table(SPORTS["soccer"], {})), pl.col("start_time") - 1000
-        )
+        clips = match.events.with_columns(pl.col("start_time") - 1000)
         _row(name, np.unique(video_offsets(_play(match), clips, match.info.players)))
 
 

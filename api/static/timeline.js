@@ -5,7 +5,7 @@ import { clamp, clock, h, onResize, paint } from "./dom.js";
 const [TOP, BOTTOM] = [20, 30]; // pixels for events, and below for events and times
 const TICKS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 86400]; // s
 
-export const isChance = (event) => /\b(shot|goal|try|score)\b(?! (kick|keeper|faced))/i.test((event.Type ?? "").replaceAll("_", " "));
+export const isChance = (event) => ["shot", "goal", "own_goal"].includes(event.Action);
 
 /** For each column of pixels, how far the home team's area rises and the away team's falls. */
 function columns(series, scale, width, toX) {

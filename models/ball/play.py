@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from models.domain.actions import GIVES, KEEPS, event_class
 from models.domain.arrays import latest
-from models.domain.event_classes import GIVES, KEEPS
 from models.domain.match import Frames, Player, nearest, player_indices, team_indices
 from models.domain.pitch import Pitch
 from models.domain.sport import BallDynamics
@@ -140,13 +140,13 @@ def _points(events: pl.DataFrame, edge: str) -> Floats:
 
 
 def find_touches(events: pl.DataFrame, players: list[Player]) -> Touches:
-    """One period's events, in order and with their `class`. A stop marks the touch before it."""
+    """The touches in one period's events, which are in order. A stop marks the touch before it."""
     kind, time = pl.col("class"), pl.col("start_time")
     tracked = {who: player_indices(events[who], players).astype(np.int16) for who in ("from", "to")}
     stop_follows = pl.when(kind.shift(-1) == "stop").then(time.shift(-1))
     # Play is dead before a scrum or a lineout, so only a stop that comes first counts.
     events = (
-        events.with_columns(**tracked)
+        events.with_columns(event_class, **tracked)
         .filter(
             kind.is_in([*GIVES, *KEEPS, "stop"])
             | ((kind == "near") & ((pl.col("from") != NOBODY) | pl.col("start_x").is_not_null()))

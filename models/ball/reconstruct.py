@@ -14,8 +14,9 @@ from models.ball.gaps import between, onward
 from models.ball.handler import handler_track
 from models.ball.play import BallTrack, PeriodTracks, Touches, find_touches, known
 from models.ball.retiming import retimed
+from models.domain.actions import unknown_types
 from models.domain.coding_options import EventClass
-from models.domain.event_classes import class_table, classify, unknown_types
+from models.domain.labelling import labelled
 from models.domain.match import (
     ORIGINAL_COLUMNS,
     Frames,
@@ -43,11 +44,9 @@ def _periods(
     events: pl.DataFrame,
     sport: SportName,
     pitch: Pitch,
-    classes: Classes,
 ) -> Iterator[tuple[slice, PeriodTracks, Touches]]:
     # Synchronised times and inferred receivers come from a tracked ball, which must play no part.
     events = events.with_columns(**ORIGINAL_COLUMNS)
-    events = events.with_columns(classify(events, class_table(SPORTS[sport], classes)))
     for period, rows in period_slices(frames.period):
         time = frames.time[rows]
         positions = np.ascontiguousarray(frames.positions[rows])
@@ -66,10 +65,15 @@ def _estimate(play: PeriodTracks, touches: Touches, method: Method, causal: bool
     return flight_track(play, retimed(play, touches))
 
 
+def reclassed(match: Match, classes: Classes) -> pl.DataFrame:
+    """Return the match's events, with new meanings for the types that `classes` names."""
+    vocabulary = SPORTS[match.info.sport].vocabulary
+    return labelled(match.events, vocabulary, classes) if classes else match.events
+
+
 def _match_periods(match: Match, classes: Classes) -> Iterator[tuple[slice, PeriodTracks, Touches]]:
     info = match.info
-    classes = {**info.event_classes, **classes}
-    return _periods(match.frames, info.players, match.events, info.sport, info.pitch, classes)
+    return _periods(match.frames, info.players, reclassed(match, classes), info.sport, info.pitch)
 
 
 def reconstruct(
@@ -121,18 +125,16 @@ def filled_frames(match: Match) -> Frames:
 
 
 def from_events(
-    recording: Recording, sport: SportName, pitch: Pitch, classes: Classes, quality: Quality
+    recording: Recording, sport: SportName, pitch: Pitch, quality: Quality
 ) -> BallTrack | None:
     """Reconstruct the ball of a recording that has none, or return None if no event places it."""
     events = recording.events
     track = BallTrack.unknown(len(recording.time))
-    unknown = unknown_types(events, class_table(SPORTS[sport], classes))
+    unknown = unknown_types(events)
     names = quoted_list(list(unknown))
     detail = f"events not used for the ball: {names}; options.event_classes sets them"
     quality.note("event_classes", "missing", sum(unknown.values()), detail)
-    for rows, play, touches in _periods(
-        recording, recording.players, events, sport, pitch, classes
-    ):
+    for rows, play, touches in _periods(recording, recording.players, events, sport, pitch):
         track.put(rows, _estimate(play, touches, "flight", causal=False))
     detail = "frames with a ball, a holder and possession from the events, by the flight method"
     quality.note("ball_reconstructed", "inferred", int(track.reconstructed.sum()), detail)

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from models.ball.play import PeriodTracks, fill_nan, length
+from models.domain.actions import is_off_ball
 from models.domain.match import Player, player_indices
 from models.domain.types import NOBODY, Floats, Ints, Times
 
@@ -117,13 +118,13 @@ def _cuts(evidence: _Evidence, prices: Times) -> Iterator[int]:
 def video_offsets(play: PeriodTracks, events: pl.DataFrame, players: list[Player]) -> Times:
     """The seconds to add to each event's time; NaN if they cannot be told.
 
-    `events` have their `class`, and may have a `period`.
+    `events` have their `action`, and may have a `period`.
     """
     ordered = events.with_row_index().sort("period", "start_time", maintain_order=True)
     named = (
         ordered.with_row_index("place")
         .with_columns(pl.Series("from", player_indices(ordered["from"], players)))
-        .filter(pl.col("from") != NOBODY, ~pl.col("class").is_in(["none", "stop"]).fill_null(False))
+        .filter(pl.col("from") != NOBODY, ~is_off_ball)
     )
     offsets = np.full(len(events), np.nan)
     if len(named) < FEWEST or np.ptp(named["start_time"].to_numpy()) > 86_400:

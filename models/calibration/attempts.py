@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from models.domain import event_types
-from models.domain.event_types import classed, either_has, has, is_pass, is_score, is_shot
+from models.domain import actions
+from models.domain.actions import action_is, outcome_is, set_piece_is
 from models.domain.match import Match
 from models.domain.scenes import Scenes
 from models.domain.score_models import SHOT_TRAITS
@@ -18,31 +18,17 @@ LOGGED_LATE = 5.0  # s by which an event may follow its player's last touch
 SET_PIECE_LASTS = 5.0  # s
 SHORTEST_PASS = 0.5  # m
 
-
-_soon_after = (pl.col("start_time").diff() <= LOGGED_LATE) & (pl.col("period").diff() == 0)
-_same_move = (_soon_after & (pl.col("team") == pl.col("team").shift())).fill_null(False)
-
-# Some feeds log a goal as an event of its own after the shot, and others in place of it.
-_confirms = is_score & is_shot.shift(fill_value=False) & _same_move
-_is_attempt = (is_shot | (is_score & ~_confirms)) & ~event_types.is_own_goal
-_went_in = event_types.is_goal | _confirms.shift(-1, fill_value=False)
-_awarded = has("type", "set piece") & has("subtype", "penalty")
-_is_penalty = either_has("penalty", "free throw") | (_awarded.shift(fill_value=False) & _same_move)
-
-_says_failed = event_types.gives_ball_away | has("subtype", "offside", "intercepted", "blocked")
-_says_complete = has("subtype", "complete", "completed", "success", "successful")
-
-_delivered = pl.when(is_pass & either_has("corner", "free ?kick")).then("start_time").shift()
-_since_delivery = pl.col("start_time") - _delivered.forward_fill()
+_delivered = pl.when(actions.is_pass & set_piece_is("corner", "free_kick")).then("start_time")
+_since_delivery = pl.col("start_time") - _delivered.shift().forward_fill()
 _TRAITS = {
-    "header": either_has("head", "header", "headed"),
+    "header": pl.col("body_part").eq_missing("head"),
     "set_piece": (_since_delivery <= SET_PIECE_LASTS).fill_null(False).over("period", "team"),
 }
 
 
 @dataclass(frozen=True)
 class Attempts:
-    """In order of time. The actor's team attacks in each scene, and the actor has the ball."""
+    """Attempts in order of time. In each scene the actor has the ball, and that team attacks."""
 
     scenes: Scenes
     team: Ints
@@ -86,7 +72,8 @@ def pooled(parts: list[Attempts]) -> Attempts:
 
 def _releases(match: Match, rows: Ints, actors: Ints, reach: float) -> Ints:
     """Each event's frame or, if the ball has left its player by then, their last touch."""
-    frames, rows = match.frames, rows.copy()
+    frames = match.frames
+    rows = rows.copy()
     gap = np.linalg.norm(frames.positions[rows, actors] - frames.ball[rows], axis=1)
     most = int(LOGGED_LATE * (match.info.frame_rate or 0))
     for at in np.flatnonzero((gap > 2 * reach) & (actors != NOBODY)):
@@ -99,7 +86,8 @@ def _releases(match: Match, rows: Ints, actors: Ints, reach: float) -> Ints:
 
 def _before_jumps(match: Match, rows: Ints, ends: Ints, sport: Sport) -> Ints:
     """A ball that jumps to its receiver, as in UFATrack, was thrown a flight's time earlier."""
-    frames, rows = match.frames, rows.copy()
+    frames = match.frames
+    rows = rows.copy()
     distance = np.linalg.norm(frames.ball[ends] - frames.ball[rows], axis=1)
     flight = SPORTS[match.info.sport].ball.flight_time(distance) * (match.info.frame_rate or 0)
     for at in np.flatnonzero((ends == rows + 1) & (distance > 2 * sport.reach)):
@@ -111,7 +99,8 @@ def _before_jumps(match: Match, rows: Ints, ends: Ints, sport: Sport) -> Ints:
 
 def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) -> Attempts:
     """`events` have a `success` column. Those with no scene, or no target, are left out."""
-    players, events = match.info.players, events.drop_nulls(["team", "start_frame", "success"])
+    players = match.info.players
+    events = events.drop_nulls(["team", "start_frame", "success"])
     team = (events["team"] == TEAMS[1]).to_numpy().astype(np.int8)
     columns = {f"{player.team} {player.id}": at for at, player in enumerate(players)}
     who = events["team"] + " " + events["from"]
@@ -123,7 +112,8 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
     holder = np.where((actors == NOBODY) & (frames.possession == team), frames.holder, actors)
     frames = replace(frames, possession=team, holder=holder)
 
-    target, usable = frames.ball, frames.playable(players)
+    target = frames.ball
+    usable = frames.playable(players)
     if targeted:
         target = events["end_x", "end_y"].to_numpy(order="c").astype(np.float32)
         # The tracked ball at the reception is more exact than a place coded by hand.
@@ -136,35 +126,40 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
     return Attempts(frames.scenes(players), team, success, target, traits)[usable]
 
 
-def _described(match: Match) -> pl.DataFrame:
-    return classed(match.events, SPORTS[match.info.sport], match.info.event_classes).with_columns(
-        **_TRAITS
-    )
-
-
 def shots_taken(match: Match) -> pl.DataFrame:
-    """All but penalties and free throws, with `success`. Over a line, a score is its own shot."""
-    return _described(match).with_columns(success=_went_in).filter(_is_attempt & ~_is_penalty)
+    """The shots and scores, but not penalties or free throws, with `success` and their traits."""
+    taken = action_is("shot", "goal") & ~set_piece_is("penalty", "free_throw")
+    return _with_traits(match.events.with_columns(success=actions.is_goal), taken)
+
+
+def _with_traits(events: pl.DataFrame, wanted: pl.Expr) -> pl.DataFrame:
+    """The wanted events, with a flag for each of SHOT_TRAITS under its name."""
+    return events.with_columns(**_TRAITS, wanted=wanted).filter("wanted")
 
 
 def _touches(events: pl.DataFrame) -> pl.DataFrame:
     """The on-ball events, each a success if its team scores before the other has the ball."""
-    events = events.filter(event_types.is_on_ball | is_score, pl.col("team").is_not_null())
-    spell = pl.struct("team", "period", after=is_score.shift(fill_value=False).cum_sum()).rle_id()
-    return events.with_columns(spell=spell).with_columns(success=is_score.any().over("spell"))
+    events = events.with_columns(scores=action_is("goal"))
+    events = _with_traits(events, actions.is_on_ball).drop_nulls("team")
+    scores = pl.col("scores")
+    spell = pl.struct("team", "period", after=scores.shift(fill_value=False).cum_sum()).rle_id()
+    return events.with_columns(spell=spell).with_columns(success=scores.any().over("spell"))
 
 
 def shots(match: Match, sport: Sport) -> Attempts:
     """What a score model is fitted to. Where a score is not shot, that is every touch."""
-    events = _touches(_described(match)) if sport.goal.is_line else shots_taken(match)
+    events = _touches(match.events) if sport.goal.is_line else shots_taken(match)
     return _attempts(match, events, sport, targeted=False)
 
 
 def passes(match: Match, sport: Sport) -> Attempts:
     """A pass whose event gives no outcome or receiver came off if its team acts next."""
-    events = _described(match).filter(event_types.is_on_ball | is_pass).drop_nulls("team")
+    events = match.events.filter(actions.is_on_ball).drop_nulls("team")
     sides = {player.id: player.team for player in match.info.players}
     receiver = pl.col("to").replace_strict(sides, default=None, return_dtype=pl.String)
     kept = pl.coalesce(receiver, pl.col("team").shift(-1).over("period")) == pl.col("team")
-    success = pl.when(_says_failed).then(False).when(_says_complete).then(True).otherwise(kept)
-    return _attempts(match, events.with_columns(success=success).filter(is_pass), sport, True)
+    success = pl.when(actions.failed).then(False).when(outcome_is("success")).then(True)
+    events = events.with_columns(success=success.otherwise(kept))
+    return _attempts(
+        match, _with_traits(events, actions.is_pass & ~outcome_is("void")), sport, True
+    )

@@ -1,16 +1,14 @@
-"""Matching one provider's teams and players to another's, by id, shirt number or name."""
+"""Matches one provider's teams and players to another's, by id, shirt number or name."""
 
-import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from models.domain.match import Club, Player
+from models.domain.names import label, name_words, same_name, shirt
 from models.domain.types import TEAMS, Team
 
 # Words that many clubs' names share, and that so tell nothing.
 _COMMON = {"fc", "cf", "sc", "ac", "afc", "club", "team", "united", "city", "real", "de"}
-_UNACCENTED = str.maketrans({"ø": "o", "đ": "d", "ł": "l", "ı": "i", "æ": "ae"})  # noqa: RUF001
 
 Same = Callable[[Player, Player], bool]
 
@@ -26,48 +24,25 @@ def other(team: Team) -> Team:
     return TEAMS[1 - TEAMS.index(team)]
 
 
-def _words(name: str | None) -> list[str]:
-    letters = unicodedata.normalize("NFKD", (name or "").casefold().translate(_UNACCENTED))
-    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
-
-
-def _label(player: Player) -> str:
-    """`7` in `Home_7`: all that a table's column says, be it a shirt, an id or a name."""
-    return player.id.partition("_")[2]
-
-
-def _shirt(player: Player) -> int | None:
-    label = _label(player)
-    return int(label) if player.shirt is None and label.isdecimal() else player.shirt
-
-
 def _same_id(theirs: Player, tracked: Player) -> bool:
     """Opta writes `p123` in one feed and `123` in another."""
-    own = tracked.provider_id or _label(tracked)
+    own = tracked.provider_id or label(tracked)
     return own.removeprefix("p") == str(theirs.provider_id).removeprefix("p")
 
 
 def _same_shirt(theirs: Player, tracked: Player) -> bool:
-    return theirs.shirt is not None and theirs.shirt == _shirt(tracked)
+    return theirs.shirt is not None and theirs.shirt == shirt(tracked)
 
 
 def _same_name(theirs: Player, tracked: Player) -> bool:
-    """Each word of the shorter name is in the longer, in full or as an initial."""
-    short, long = sorted((_words(theirs.name), _words(tracked.name or _label(tracked))), key=len)
-
-    def found(word: str) -> bool:
-        initial = word.isalpha() and any(word == full[0] or word[0] == full for full in long)
-        return word in long or initial
-
-    shared = any(len(word) > 1 and word.isalpha() and word in long for word in short)
-    return shared and all(map(found, short))
+    return same_name(theirs.name, tracked)
 
 
 def _ids_agree(theirs: list[Player], tracked: list[Player]) -> bool:
     """Two providers that both count from 1 share ids by chance; then the shirts disagree."""
     pairs = [(a, b) for a in theirs for b in tracked if _same_id(a, b)]
-    checked = [_same_shirt(a, b) for a, b in pairs if a.shirt is not None and _shirt(b) is not None]
-    plain_shirts = all(b.provider_id is None and (_shirt(b) or 100) < 100 for _, b in pairs)
+    checked = [_same_shirt(a, b) for a, b in pairs if a.shirt is not None and shirt(b) is not None]
+    plain_shirts = all(b.provider_id is None and (shirt(b) or 100) < 100 for _, b in pairs)
     long_ids = all(len(str(a.provider_id)) > 3 for a, _ in pairs)
     if long_ids and not plain_shirts:
         return True
@@ -96,7 +71,7 @@ def _pair(theirs: list[Player], tracked: list[Player], swapped: bool) -> Pairing
 
 
 def _likeness(theirs: Club, tracked: Club) -> int:
-    names = [set(_words(club.name)) - _COMMON for club in (theirs, tracked)]
+    names = [set(name_words(club.name)) - _COMMON for club in (theirs, tracked)]
     ids = [(club.provider_id or "").removeprefix("t") for club in (theirs, tracked)]
     return len(names[0] & names[1]) + 2 * (len(ids[0]) > 2 and ids[0] == ids[1])
 
@@ -106,7 +81,9 @@ def named_the_other_way(names: list[str | None], given: dict[Team, str]) -> bool
 
     def shared(order: list[str | None]) -> tuple[int, int]:
         own = dict(zip(TEAMS, order, strict=True))
-        pairs = [(set(_words(own[team])), set(_words(name))) for team, name in given.items()]
+        pairs = [
+            (set(name_words(own[team])), set(name_words(name))) for team, name in given.items()
+        ]
         telling = sum(len(a & b - _COMMON) for a, b in pairs)
         return telling, sum(len(a & b) - len(a ^ b) for a, b in pairs if a & b - _COMMON)
 

@@ -1,12 +1,12 @@
 """The facts that describe a sport. Each file of `models.sports` states them for one sport."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from models.domain.coding_options import EventClass
+from models.domain.actions import Vocabulary
 from models.domain.lines import HalfMarkings
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
@@ -81,8 +81,8 @@ class Sport:
     stays_goal_side: bool = True
     control: ControlName = "ppcf"  # the model that values runs, unless a request names another
     detection: Detection = field(default_factory=Detection)
-    # These are the sport's own event types, by class and separated by commas.
-    vocabulary: Mapping[EventClass, str] = field(default_factory=dict)
+    # These are the sport's own event types. Those of every sport are in labelling.py.
+    vocabulary: Vocabulary = field(default_factory=dict)
     simulation: SimulationStyle = SimulationStyle()
 
     def on(self, pitch: Pitch) -> "Sport":

@@ -14,7 +14,7 @@ import polars as pl
 
 from models.ball.reconstruct import reconstruct
 from models.domain import arrays
-from models.domain.event_classes import class_table, classify
+from models.domain.actions import event_class
 from models.domain.match import ORIGINAL_COLUMNS, Match, Player, period_slices
 from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 from models.kernels.jit import kernel
@@ -27,8 +27,8 @@ OUT_BY = 1.0  # m beyond a line at which the ball is surely out
 FROZEN = 10  # ticks after which a ball that lies exactly still, with nobody at it, is dead
 DWELL = 3  # ticks within reach before a player has the ball
 _EARLY = 1e-6  # s; times are often rounded
-_PLAYS = pl.col("class").is_in(["give", "keep", "shot", "restart"])
-_STOPS = pl.col("class").is_in(["stop", "score"])
+_PLAYS = event_class.is_in(["give", "keep", "shot", "restart"])
+_STOPS = event_class.is_in(["stop", "score"])
 
 
 @dataclass(frozen=True)
@@ -192,7 +192,7 @@ def _ages(
     settled = live.copy()
     for tick in lay_from:
         settled[tick + 1 - still[tick] : tick] = False
-    restart_is_next = (pl.col("class") == "restart").shift(-1).fill_null(False)
+    restart_is_next = (event_class == "restart").shift(-1).fill_null(False)
     settled &= _marked(ticks, events, restart_is_next) != 1
     return run_lengths(live), run_lengths(settled)
 
@@ -225,8 +225,7 @@ def from_match(match: Match) -> CausalPlay:
     info, order = match.info, squads(match.info.players)
     frames = match.frames
     known_ball, possession = _known_at_the_time(match)
-    classes = classify(match.events, class_table(SPORTS[info.sport], info.event_classes))
-    logged = match.events.with_columns(classes, **ORIGINAL_COLUMNS)
+    logged = match.events.with_columns(**ORIGINAL_COLUMNS)
     logged = logged.sort("start_time", maintain_order=True)
     half = np.array([info.pitch.length / 2, info.pitch.width / 2], np.float32)
     longest_step = min(max(0.35, 1.5 / (info.frame_rate or RATE)), 1.5)

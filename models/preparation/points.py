@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from models.domain.event_classes import GIVES, KEEPS
+from models.domain.actions import action_is, is_on_ball
 from models.domain.types import Floats, Ints
 
 # All in metres of progress. One possession's counts up to the first; a change of ends earns from
@@ -14,10 +14,9 @@ _WAYS = np.array([1, -1], np.int8)
 
 
 def point_starts(events: pl.DataFrame) -> Ints:
-    """Where play resumes after a score in the same period. `events` have their `class`."""
-    kind = pl.col("class")
-    played = events.filter(kind.is_in(GIVES + KEEPS))
-    resumed = played.filter(kind != "score", kind.shift().over("period") == "score")
+    """The frames at which play resumes after a score in the same period."""
+    scores = action_is("goal")
+    resumed = events.filter(is_on_ball).filter(~scores, scores.shift().over("period"))
     return np.unique(resumed["start_frame"].drop_nulls().to_numpy())
 
 

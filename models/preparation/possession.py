@@ -1,8 +1,9 @@
-"""Who has the ball in each frame: from the provider, else the events, else the tracking."""
+"""Finds who has the ball in each frame: from the provider, else the events, else the tracking."""
 
 import numpy as np
 import polars as pl
 
+from models.domain.actions import gives_ball_away, is_on_ball, lifts_offside
 from models.domain.arrays import latest
 from models.domain.match import Recording, period_slices, player_indices, team_indices
 from models.domain.quality import Quality
@@ -54,12 +55,14 @@ def _fill_forward(values: Ints) -> Ints:
     return values[latest(values != NOBODY)]
 
 
-def on_ball_events(recording: Recording, events: pl.DataFrame, roles: pl.DataFrame) -> pl.DataFrame:
+def on_ball_events(recording: Recording, events: pl.DataFrame) -> pl.DataFrame:
     """The events that say who has the ball, with teams and players as indices."""
     table = events.select(
         "period",
         "start_time",
-        *roles.select("on_ball", "gives_away", "restart"),
+        on_ball=is_on_ball,
+        gives_away=gives_ball_away,
+        restart=lifts_offside,
         frame="start_frame",
         last_frame=pl.max_horizontal("start_frame", "end_frame"),
         team=(pl.col("team") == TEAMS[1]).cast(pl.Int8),
@@ -71,14 +74,14 @@ def on_ball_events(recording: Recording, events: pl.DataFrame, roles: pl.DataFra
 def _team_in_possession(
     time: Times, touching: Ints, new_spell: Flags, events: pl.DataFrame
 ) -> Ints:
-    """One period. A team has the ball from its event or its player's touch until the other's."""
+    """Within a period, a team has the ball from its event or touch until the other team's."""
     marks = np.where(new_spell, touching, NOBODY).astype(np.int8)
     rows = events.select("frame", "team", "gives_away").rows()
     for (frame, team, gives_away), after in zip(rows, [*rows[1:], None], strict=False):
         if after and after[1] == team and time[after[0]] - time[frame] <= SAME_MOVE:
             marks[frame : after[0]] = team
         elif gives_away and frame + 1 < len(marks):
-            marks[frame + 1] = touching[frame + 1]  # a late event must not undo the turnover
+            marks[frame + 1] = touching[frame + 1]  # A late event must not undo the turnover.
         marks[frame] = team
     if rows and marks[0] == NOBODY and time[rows[0][0]] - time[0] <= SAME_MOVE:
         marks[0] = rows[0][1]
@@ -86,7 +89,7 @@ def _team_in_possession(
 
 
 def _prefer_actors(holder: Ints, distance: Floats, reach: float, events: pl.DataFrame) -> None:
-    """One period. Near the ball, whoever acts next or acted last has it, not a closer bystander."""
+    """Near the ball, whoever acts next or acted last in the period has it, not a bystander."""
     frames, at = np.arange(len(holder)), events["frame"].to_numpy()
     actors = np.append(events["actor"].to_numpy(), NOBODY)
     upcoming = np.searchsorted(at, frames)

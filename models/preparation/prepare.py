@@ -7,7 +7,9 @@ import polars as pl
 
 from models.ball.play import known
 from models.ball.reconstruct import filled_frames, from_events
+from models.domain.actions import unknown_types
 from models.domain.geography import check_corners
+from models.domain.labelling import labelled
 from models.domain.match import (
     ORIGINAL_COLUMNS,
     Club,
@@ -26,7 +28,6 @@ from models.preparation.direction import home_directions
 from models.preparation.keepers import find_keepers
 from models.preparation.points import point_starts
 from models.preparation.possession import find_possession, find_restarts, on_ball_events
-from models.preparation.roles import event_roles
 from models.preparation.synchronise import synchronise
 from models.preparation.turning import turn_events
 from models.preparation.velocities import frame_interval, mend_and_differentiate
@@ -117,31 +118,32 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     _note_coverage(recording, sport.team_size, quality)
 
     tracked = bool(known(recording.ball).any())
-    roles = event_roles(recording.events, name, options.event_classes)
+    events = labelled(recording.events, sport.vocabulary, options.event_classes)
+    recording = replace(recording, events=events)
     moved = None
+    events_fit = True
     if options.synchronise and tracked and interval and recording.players:
-        moved = synchronise(recording, roles, interval, sport.reach, pitch, quality)
-        if moved is None:
-            roles = roles.with_columns(on_ball=False)
+        moved = synchronise(recording, interval, sport.reach, pitch, quality)
+        events_fit = moved is not None
     events = _place_events(recording, moved, quality)
     sent = recording
     track = None
     if not tracked and len(events) and not recording.snapshots:
         placed = replace(recording, events=events)
-        if track := from_events(placed, name, pitch, options.event_classes, quality):
+        if track := from_events(placed, name, pitch, quality):
             recording = replace(recording, ball=track.ball)
             if recording.possession is None:
                 recording = replace(recording, holder=track.holder, possession=track.possession)
-    elif len(unknown := roles.filter(~pl.col("known"))["type"]):
-        names = quoted_list(unknown.unique(maintain_order=True).to_list())
+    elif unknown := unknown_types(events):
+        names = quoted_list(list(unknown))
         detail = f"events not used for possession: {names}; options.event_classes sets them"
-        quality.note("event_types", "missing", len(unknown), detail)
+        quality.note("event_types", "missing", sum(unknown.values()), detail)
 
-    on_ball = on_ball_events(recording, events, roles)
+    on_ball = on_ball_events(recording, events if events_fit else events.clear())
     possession, holder = find_possession(recording, on_ball, sport.reach, quality)
     points: Ints = np.zeros(0, np.intp)
     if not (sport.stays_goal_side or recording.snapshots):
-        points = point_starts(events.with_columns(roles["class"]))
+        points = point_starts(events)
     direction = home_directions(
         recording, possession, holder, sport, pitch.length, options.home_direction, points, quality
     )

@@ -1,16 +1,17 @@
-"""Moving each event to its player's touch of the ball, and finding each pass's reception."""
+"""Moves each event to its player's touch of the ball, and finds each pass's reception."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from models.domain import actions
 from models.domain.match import Recording, nearest, period_slices, player_indices, team_indices
 from models.domain.pitch import Pitch
 from models.domain.quality import Quality
 from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 from models.preparation import touches
-from models.preparation.touches import FOUND, GAINS, GIVES, OUT
+from models.preparation.touches import FOUND, GAINS, GIVES, OUT, TOUCHES
 
 WINDOW = 5.0  # s each side of an event in which its touch is sought
 MOST_FRAMES = 600  # in that window, whatever the frame rate
@@ -21,6 +22,13 @@ ENOUGH = 8  # events, to say anything about their clock
 DAY = 86_400.0
 TEAM_DELAYS = np.arange(-WINDOW, WINDOW + 0.1, CLOCK_STEP)
 TEAM_FIT = 0.72  # of passes: their team is nearest the ball at about half of another match's
+
+_ROLE = pl.coalesce(
+    pl.when(actions.sends).then(GIVES),
+    pl.when(actions.receives).then(GAINS),
+    pl.when(actions.touches).then(TOUCHES),
+    NOBODY,
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +97,7 @@ def _find_touches(
             play.positions, play.ball, kick, actors, roles, first, width, play.rate, play.reach
         )
         at = touches.best_path(play.time, scores, roles, first, expected, cost)
-        near = np.abs(play.time[first + at] - expected) <= WINDOW + 1e-6  # not across a gap
+        near = np.abs(play.time[first + at] - expected) <= WINDOW + 1e-6  # It may not cross a gap.
         return first + at, near & (scores[np.arange(len(at)), at] >= FOUND)
 
     frame, found = search(times, MOVING)
@@ -114,16 +122,16 @@ def _team_fits(play: _Period, times: Times, team: Flags) -> Times:
     return np.array([(~np.isnan(own + other)).sum(1), (own < other).sum(1)], float)
 
 
-def _misfit(line: "_Timeline") -> tuple[int, str] | None:
+def _misfit(timed: "_EventTimes") -> tuple[int, str] | None:
     """The passes that go against the tracking, if they are too many for it to be theirs."""
-    if line.sought >= 3 * ENOUGH:
-        fits = line.found >= 0.4 * line.sought
+    if timed.sought >= 3 * ENOUGH:
+        fits = timed.found >= 0.4 * timed.sought
         return (
             None
             if fits
-            else (line.sought - line.found, f"player is not at the ball, of {line.sought}")
+            else (timed.sought - timed.found, f"player is not at the ball, of {timed.sought}")
         )
-    seen, fitting = line.team_fits[:, line.team_fits[1].argmax()].astype(int)
+    seen, fitting = timed.team_fits[:, timed.team_fits[1].argmax()].astype(int)
     if seen >= 3 * ENOUGH and fitting < TEAM_FIT * seen:
         return seen - fitting, f"team is not nearest the ball, of {seen} with no tracked player"
     return None
@@ -136,18 +144,19 @@ def _already_exact(holder: Ints, frame: Ints, actor: Ints) -> bool:
     return bool((holds.any(1) & ~holds.all(1)).mean() > 0.8)
 
 
-class _Timeline:
+class _EventTimes:
     """A match's events as arrays, corrected a period at a time."""
 
-    def __init__(self, recording: Recording, roles: pl.DataFrame) -> None:
-        events, players = recording.events, recording.players
+    def __init__(self, recording: Recording) -> None:
+        events = recording.events
+        players = recording.players
         self.start = events["start_time"].to_numpy(writable=True).copy()
         self.end = events["end_time"].to_numpy(writable=True).copy()
         self.actor = player_indices(events["from"], players)
         self.target = player_indices(events["to"], players)
         self.receiver = np.full(len(events), NOBODY)
-        self.role = roles["role"].fill_null(NOBODY).cast(pl.Int64).to_numpy()
-        self.restart = roles["resumes"].to_numpy()
+        self.role = events.select(_ROLE).to_series().cast(pl.Int64).to_numpy()
+        self.restart = events.select(actions.is_restart).to_series().to_numpy()
         # An event that names no tracked player may be that of anyone in its team.
         team = events["team"].replace_strict(TEAMS, (0, 1), default=NOBODY).to_numpy()
         anyone = (self.actor == NOBODY)[:, None] & (team[:, None] == team_indices(players))
@@ -184,7 +193,8 @@ class _Timeline:
         if not len(rows):
             return offset
         logged = nearest(play.time, times)
-        exact = len(rows) >= ENOUGH and (frame == logged).mean() > 0.6  # logged from this tracking
+        # Events that were logged from this very tracking are already at their touches.
+        exact = len(rows) >= ENOUGH and (frame == logged).mean() > 0.6
         last, receiver = self._next_touches(play, kick, rows, logged if exact else frame, half)
         ended = (self.role[rows] == GIVES) & (last != NOBODY)
         if exact:
@@ -235,26 +245,28 @@ class _Timeline:
 
 def synchronise(
     recording: Recording,
-    roles: pl.DataFrame,
     interval: float,
     reach: float,
     pitch: Pitch,
     quality: Quality,
 ) -> pl.DataFrame | None:
     """The columns that change, or None if the events plainly are not this tracking's."""
-    events, line = recording.events, _Timeline(recording, roles)
-    half, periods = np.array([pitch.length, pitch.width]) / 2, events["period"].to_numpy()
+    events = recording.events
+    timed = _EventTimes(recording)
+    half = np.array([pitch.length, pitch.width]) / 2
+    periods = events["period"].to_numpy()
     clocks = []
     for period, rows in period_slices(recording.period):
-        own, ball = np.flatnonzero(periods == period), np.ascontiguousarray(recording.ball[rows])
+        own = np.flatnonzero(periods == period)
+        ball = np.ascontiguousarray(recording.ball[rows])
         if not len(own) or np.isnan(ball).all():
             continue
         positions = np.ascontiguousarray(recording.positions[rows])
         play = _Period(np.array(recording.time[rows]), positions, ball, 1 / interval, reach)
         holder = None if recording.holder is None else recording.holder[rows]
-        if offset := line.align(play, own, holder, half):
+        if offset := timed.align(play, own, holder, half):
             clocks.append(f"{offset:+.10g} s in period {period}")
-    if misfit := _misfit(line):
+    if misfit := _misfit(timed):
         detail = (
             f"passes whose {misfit[1]}. They may be another "
             "match's, or name players by other numbers, so no event was moved or used for "
@@ -262,27 +274,27 @@ def synchronise(
         )
         quality.note("event_fit", "missing", misfit[0], detail)
         return None
-    _report(line, clocks, quality)
+    _report(timed, clocks, quality)
 
     ids = pl.Series([player.id for player in recording.players], dtype=pl.String)
     sides = pl.Series([player.team for player in recording.players], dtype=pl.String)
-    receiver = pl.Series(line.receiver).replace(NOBODY, None)
+    receiver = pl.Series(timed.receiver).replace(NOBODY, None)
     inferred = events["to"].is_null() & sides.gather(receiver).eq(events["team"]).fill_null(False)
     return events.select(
-        start_time=pl.Series(line.start.round(6)),
-        end_time=pl.Series(np.maximum(line.end, line.start).round(6), nan_to_null=True),
+        start_time=pl.Series(timed.start.round(6)),
+        end_time=pl.Series(np.maximum(timed.end, timed.start).round(6), nan_to_null=True),
         to=ids.gather(receiver).zip_with(inferred, events["to"]),
         to_inferred=inferred,
     )
 
 
-def _report(line: _Timeline, clocks: list[str], quality: Quality) -> None:
+def _report(timed: _EventTimes, clocks: list[str], quality: Quality) -> None:
     detail = f"periods whose events were all moved: {', '.join(clocks[:8])}"
     quality.note("event_clock", "repaired", len(clocks), detail)
-    if len(moves := np.abs(np.concatenate([[], *line.moves]))):
+    if len(moves := np.abs(np.concatenate([[], *timed.moves]))):
         detail = f"events put at a touch of the ball, a median of {np.median(moves):.2f} s away"
         quality.note("synchronised", "repaired", len(moves), detail)
     detail = "events with no touch in the tracking, moved as their neighbours were"
-    quality.note("unsynchronised", "missing", line.missed, detail)
-    received = int((line.receiver != NOBODY).sum())
+    quality.note("unsynchronised", "missing", timed.missed, detail)
+    received = int((timed.receiver != NOBODY).sum())
     quality.note("receptions", "inferred", received, "passes' ends, from the ball's next touch")

@@ -2,6 +2,7 @@
 
 from math import asin, pi
 
+from models.domain.actions import Meaning
 from models.domain.lines import FOOT, HalfMarkings, across, arc, box, polyline
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
@@ -62,13 +63,21 @@ SPORT = Sport(
     detection=Detection(acceleration=2.5, speed=2, peak_speed=3, crowd_radius=2, cone_length=5),
     simulation=SimulationStyle(shooting_range=0.28, marks=True),
     vocabulary={
-        "give": "hand off, turnover, bad pass, tip, jump ball",
-        "shot": "shot, made shot, missed shot, field goal, layup, dunk, free throw",
-        "restart": "inbound, throw in",
-        "keep": "dribble, drive, touch, post up, rebound, offensive rebound, defensive rebound, "
-        "steal",
-        "near": "block, deflection, contest",
-        "none": "screen, pick, cut, box out, closeout",
-        "stop": "foul, violation, travel",
+        Meaning("pass"): "hand off",
+        Meaning("pass", "fail"): "bad pass",
+        Meaning("turnover", "fail"): "turnover",
+        Meaning("deflection"): "tip, jump ball",
+        Meaning("shot"): "shot, field goal, layup, dunk",
+        Meaning("shot", "success"): "made shot",
+        Meaning("shot", "fail"): "missed shot",
+        Meaning("pass", set_piece="throw_in"): "inbound, throw in",
+        Meaning("carry"): "dribble, drive",
+        Meaning("touch"): "touch, post up",
+        Meaning("recovery"): "rebound, offensive rebound, defensive rebound",
+        Meaning("interception"): "steal",
+        Meaning("block"): "block, deflection",
+        Meaning("duel"): "contest",
+        Meaning("other"): "screen, pick, cut, box out, closeout",
+        Meaning("foul"): "foul, violation, travel",
     },
 )

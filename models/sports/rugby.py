@@ -1,5 +1,6 @@
 """Rugby union. The pitch's length runs from try line to try line."""
 
+from models.domain.actions import Meaning
 from models.domain.lines import HalfMarkings, across, box, polyline
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
@@ -52,19 +53,38 @@ SPORT = Sport(
         depth=0.1, shooting_range=0.06, score="try", carry=12, passes_back=True
     ),
     vocabulary={
-        "give": "offload, pop pass, long pass, skip pass, kick, box kick, grubber, chip, "
-        "up and under, cross kick, punt, clearance, kick to touch, tap back, handling error",
-        "shot": "drop goal, conversion, penalty goal, goal kick",
-        "restart": "kick off, restart, drop out, 22 drop out, goal line drop out, lineout throw, "
-        "throw in, scrum feed, put in, penalty kick, free kick, tap, quick tap",
-        "keep": "run, contact, breakthrough, line break, break, defender beaten, pick and go, "
-        "tackled, ball presentation, lineout catch, lineout take, lineout steal, kick catch, "
-        "kick return, collection, turnover won, maul carry",
-        "score": "try, mark, touch down",
-        "near": "tackle, dominant tackle, tackle assist, missed tackle, ruck, clean out, "
-        "clear out, jackal, counter ruck, maul, charge down",
-        "none": "support, decoy, kick chase, lineout lift, lineout jump, advantage",
-        "stop": "knock on, forward pass, penalty, penalty conceded, penalty won, scrum, lineout, "
-        "touch, in touch, held up",
+        Meaning("pass"): "offload, pop pass, long pass, skip pass",
+        Meaning("kick"): "kick, box kick, grubber, chip, up and under, cross kick, punt, kick to "
+        "touch",
+        Meaning("clearance"): "clearance",
+        Meaning("deflection"): "tap back",
+        Meaning("miscontrol", "fail"): "handling error",
+        Meaning("shot"): "drop goal, goal kick",
+        Meaning("shot", set_piece="conversion"): "conversion",
+        Meaning("shot", set_piece="penalty"): "penalty goal",
+        Meaning("kick", set_piece="kick_off"): "kick off, restart",
+        Meaning("kick", set_piece="drop_out"): "drop out, 22 drop out, goal line drop out",
+        Meaning("kick", set_piece="penalty"): "penalty kick",
+        Meaning("kick", set_piece="free_kick"): "free kick",
+        Meaning("pass", set_piece="lineout"): "lineout throw, throw in",
+        Meaning("restart", set_piece="scrum"): "scrum feed, put in",
+        Meaning("restart", set_piece="free_kick"): "tap, quick tap",
+        Meaning("carry"): "run, pick and go, kick return, maul carry",
+        Meaning("take_on"): "breakthrough, line break, break, defender beaten",
+        Meaning("touch"): "contact, tackled, ball presentation",
+        Meaning("reception"): "lineout catch, lineout take, kick catch",
+        Meaning("interception"): "lineout steal",
+        Meaning("recovery"): "collection, turnover won",
+        Meaning("goal"): "try, touch down",
+        Meaning("mark"): "mark",
+        Meaning("duel"): "tackle, dominant tackle, tackle assist, ruck, clean out, clear out, "
+        "jackal, counter ruck, maul",
+        Meaning("duel", "fail"): "missed tackle",
+        Meaning("block"): "charge down",
+        Meaning("other"): "support, decoy, kick chase, lineout lift, lineout jump, advantage",
+        Meaning("foul"): "knock on, forward pass, penalty conceded",
+        Meaning("foul_won"): "penalty won",
+        Meaning("ball_out"): "touch, in touch",
+        Meaning("stoppage"): "penalty, scrum, lineout, held up",
     },
 )

@@ -4,6 +4,7 @@ from math import acos, pi
 
 import numpy as np
 
+from models.domain.actions import Meaning
 from models.domain.lines import HalfMarkings, across, arc, box
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
@@ -66,17 +67,50 @@ SPORT = Sport(
     detection=Detection(acceleration=2.5, cone_length=15),
     simulation=SimulationStyle(depth=0.3, shooting_range=0.24),
     vocabulary={
-        "give": "cross, clearance, bad touch, miscontrol, ball lost, header, keeper punch, "
-        "offside pass, deflection, clearances",
-        "shot": "shot, goal, shot freekick, shot penalty, penalty, own goal",
-        "restart": "throw in, goal kick, corner, corner kick, corner short, corner crossed, "
-        "free kick, freekick short, freekick crossed, kick off, set piece",
-        "keep": "dribble, take on, touch, ball receipt, ball recovery, tackle, keeper pick up, "
-        "keeper claim, keeper save, save, goalkeeper, other ball action",
-        "near": "duel, challenge, block, dispossessed, aerial, tackling game, dribbled past, "
-        "nutmeg",
-        "none": "pressure, non action, shot faced, starting xi, half start, camera on, camera off",
-        "stop": "foul, foul committed, foul won, fault received, offside, offsides, "
-        "game interruption, final whistle, half end, injury stoppage",
+        Meaning("cross"): "cross",
+        Meaning("clearance"): "clearance, clearances",
+        Meaning("miscontrol", "fail"): "bad touch, miscontrol",
+        Meaning("turnover", "fail"): "ball lost",
+        Meaning("deflection"): "deflection",
+        Meaning("deflection", body_part="head"): "header",
+        Meaning("keeper_punch"): "keeper punch",
+        Meaning("pass", "offside"): "offside pass",
+        Meaning("shot"): "shot",
+        Meaning("shot", "success"): "goal",
+        Meaning("shot", set_piece="free_kick"): "shot freekick",
+        Meaning("shot", set_piece="penalty"): "shot penalty, penalty",
+        Meaning("own_goal"): "own goal, own goal against",
+        Meaning("pass", set_piece="throw_in"): "throw in",
+        Meaning("pass", set_piece="goal_kick"): "goal kick",
+        Meaning("pass", set_piece="corner"): "corner, corner kick, corner short",
+        Meaning("cross", set_piece="corner"): "corner crossed",
+        Meaning("pass", set_piece="free_kick"): "free kick, freekick short",
+        Meaning("cross", set_piece="free_kick"): "freekick crossed",
+        Meaning("pass", set_piece="kick_off"): "kick off",
+        Meaning("restart"): "set piece",
+        Meaning("take_on"): "dribble, take on",
+        Meaning("carry"): "acceleration",
+        Meaning("touch"): "touch, ball touch, other ball action",
+        Meaning("reception"): "ball receipt",
+        Meaning("recovery"): "ball recovery",
+        Meaning("tackle"): "tackle",
+        Meaning("keeper_pick_up"): "keeper pick up",
+        Meaning("keeper_claim"): "keeper claim",
+        Meaning("keeper_save"): "keeper save, save",
+        Meaning("keeper_touch"): "goalkeeper, keeper sweeper",
+        Meaning("duel"): "duel, challenge, aerial, tackling game, dribbled past, nutmeg, nutmegs,"
+        " 50 50",
+        Meaning("block"): "block",
+        Meaning("dispossessed"): "dispossessed",
+        Meaning("pressure"): "pressure",
+        Meaning("period_start"): "half start",
+        Meaning("other"): "non action, shot faced, shot against, penalty faced, own goal for, "
+        "starting xi, tactical shift, camera on, camera off, end delay, "
+        "error, no video, offside provoked, injury time announcement, chance without shot",
+        Meaning("foul"): "foul, foul committed",
+        Meaning("foul_won"): "foul won, fault received",
+        Meaning("offside"): "offside, offsides",
+        Meaning("period_end"): "final whistle, half end",
+        Meaning("stoppage"): "game interruption, injury stoppage, start delay, goal disallowed",
     },
 )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from models.domain.actions import Meaning
 from models.domain.lines import YARD, HalfMarkings, across
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
@@ -55,12 +56,16 @@ SPORT = Sport(
     detection=Detection(speed=4, peak_speed=6),
     simulation=SimulationStyle(score="goal", carry=0, marks=True),
     vocabulary={
-        "give": "throw, huck, dump, swing, throwaway, turnover",
-        "restart": "pull",
-        "keep": "pivot, fake, check",
-        "score": "goal, score, callahan",
-        "near": "block, drop, mark",
-        "none": "cut, poach, switch",
-        "stop": "foul, stall, pick, travel, violation",
+        Meaning("pass"): "throw, huck, dump, swing",
+        Meaning("pass", "fail"): "throwaway",
+        Meaning("turnover", "fail"): "turnover",
+        Meaning("kick", set_piece="kick_off"): "pull",
+        Meaning("touch"): "pivot, fake, check",
+        Meaning("goal"): "callahan",
+        Meaning("block"): "block",
+        Meaning("dispossessed"): "drop",
+        Meaning("duel"): "mark",
+        Meaning("other"): "cut, poach, switch",
+        Meaning("foul"): "foul, stall, pick, travel, violation",
     },
 )

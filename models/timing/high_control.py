@@ -5,12 +5,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from models.domain.event_types import classed, is_goal
+from models.domain.actions import is_goal
 from models.domain.match import Match
 from models.domain.types import NOBODY, TEAMS, Flags, Floats, Mapper, Team
 from models.space.map_setup import MapSetup
 from models.space.totals import FrameValues
-from models.sports import SPORTS
 from models.timing.setup import WholeTicks
 from models.timing.stoppages import LATE_EVENT, stopped
 from models.timing.ticks import RATE, Ticks, count, resample
@@ -76,8 +75,7 @@ def possessions(
     ratio_threshold: float,
 ) -> list[Possession]:
     """`ratio` has a value for each tick, NaN where there is no map."""
-    events = classed(match.events, SPORTS[match.info.sport], match.info.event_classes)
-    goals = events.filter(is_goal).select("period", "team", "start_time").drop_nulls().rows()
+    goals = match.events.filter(is_goal).select("period", "team", "start_time").drop_nulls().rows()
     frames, result = ticks.frames, []
     for spell in found:
         outcome, rows = _ending(ticks, dead, spell, goals)

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from models.ball.play import find_touches
+from models.domain.actions import event_class
 from models.domain.arrays import stretches
-from models.domain.event_classes import class_table, classify
 from models.domain.match import Frames, MatchInfo, period_slices
 from models.domain.types import Flags, Floats
 from models.sports import SPORTS
@@ -26,12 +26,9 @@ def _out(ball: Floats, info: MatchInfo) -> Flags:
 
 def stopped(frames: Frames, info: MatchInfo, events: pl.DataFrame) -> Flags:
     """For each tick. A stoppage lasts until the next event at which someone has the ball."""
-    events = events.with_columns(
-        classify(events, class_table(SPORTS[info.sport], info.event_classes))
-    )
     dead = np.zeros(len(frames), np.bool_)
     for period, rows in period_slices(frames.period):
-        own = events.filter(pl.col("class") != "near", period=period)
+        own = events.filter(event_class != "near", period=period)
         touches = find_touches(own.sort("start_time", maintain_order=True), info.players)
         resumes = np.append(touches.time[1:], np.inf)[: len(touches)]
         starts = np.where(
@@ -39,7 +36,7 @@ def stopped(frames: Frames, info: MatchInfo, events: pl.DataFrame) -> Flags:
         )
         if len(touches) < 2 or np.median(np.diff(touches.time)) > SPORTS[info.sport].ball.quiet:
             # Events this sparse show that play stopped, but not for how long.
-            whistles = own.filter(pl.col("class") == "stop")["start_time"].to_numpy()
+            whistles = own.filter(event_class == "stop")["start_time"].to_numpy()
             starts = np.append(whistles, touches.time[touches.kind == "restart"] - 1 / RATE)
             resumes = starts + 1 / RATE
             dead[rows] = _out(frames.ball[rows], info)

@@ -11,7 +11,7 @@ from models.ball.play import BallTrack
 from models.domain.match import ORIGINAL_COLUMNS, Frames, MatchInfo, Player, Recording
 from models.domain.types import NOBODY, TEAMS, Floats, Ints
 from services.readers.parsing.table import FORMULA_START
-from services.readers.tables.events import HEADERS
+from services.readers.tables.events import HEADERS, MEANING_HEADERS
 
 TableFormat = Literal["json", "csv", "parquet"]
 MEDIA_TYPES: dict[TableFormat, str] = {
@@ -54,7 +54,10 @@ def tracking_table(
 
 def events_table(events: pl.DataFrame, simulated: bool) -> pl.DataFrame:
     table = events.drop("original_to", strict=False).with_columns(pl.col("team").str.to_titlecase())
-    table = table.rename(HEADERS | _ORIGINAL_HEADERS, strict=False)
+    # The columns that say what an event means follow those that were sent.
+    added = pl.selectors.by_name("id", *MEANING_HEADERS, require_all=False)
+    headers = HEADERS | _ORIGINAL_HEADERS | MEANING_HEADERS | {"id": "Id"}
+    table = table.select(~added, added).rename(headers, strict=False)
     return _labelled(table, simulated)
 
 

@@ -11,8 +11,10 @@ import polars as pl
 
 from models.ball.play import BallTrack, known
 from models.ball.reconstruct import reconstruct
+from models.domain.labelling import labelled
 from models.domain.match import Frames, Match, MatchInfo
 from models.domain.types import NOBODY
+from models.sports import SPORTS
 from services.storage import chunks
 from services.storage.backend import Backend
 from services.storage.chunks import Arrays
@@ -24,7 +26,9 @@ def is_current(frames: Arrays) -> bool:
     return frames.keys() == Frames.__dataclass_fields__.keys()
 
 
-def current_events(events: pl.DataFrame) -> pl.DataFrame:
+def current_events(events: pl.DataFrame, info: MatchInfo) -> pl.DataFrame:
+    if "action" not in events.columns:
+        events = labelled(events, SPORTS[info.sport].vocabulary, info.event_classes)
     if "original_to" in events.columns:
         return events
     return events.with_columns(original_to=pl.when(~pl.col("to_inferred")).then("to"))
@@ -38,7 +42,7 @@ def _from_format_2(backend: Backend, job_id: str, info: MatchInfo, arrays: Array
         for name, array in tracked.items()
     }
     with backend.read() as db:
-        events = current_events(chunks.read_table(db, job_id, "events"))
+        events = current_events(chunks.read_table(db, job_id, "events"), info)
         if info.ball_filled:
             tracked = chunks.read_arrays(db, job_id, "tracked")
             filled = chunks.read_arrays(db, job_id, "ball")

@@ -152,7 +152,7 @@ def frames(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) ->
 def events(backend: Backend, match: StoredMatch, window: Window = EVERYTHING) -> pl.DataFrame:
     """Read the events that start in the window."""
     with backend.read() as db:
-        table = formats.current_events(chunks.read_table(db, match.ingest_job, "events"))
+        table = formats.current_events(chunks.read_table(db, match.ingest_job, "events"), match)
     return window.starting(table)
 
 

@@ -3,13 +3,12 @@
 from pydantic import Field
 
 from models.ball.play import BallTrack, known
-from models.ball.reconstruct import Method, fill_gaps, reconstruct
+from models.ball.reconstruct import Method, fill_gaps, reclassed, reconstruct
+from models.domain.actions import unknown_types
 from models.domain.coding_options import EventClasses
-from models.domain.event_classes import class_table, unknown_types
 from models.domain.match import Match, MatchInfo
 from models.domain.quality import quoted_list
 from models.domain.types import InputError, Schema
-from models.sports import SPORTS
 
 
 class BallChoice(Schema):
@@ -31,8 +30,7 @@ class BallChoice(Schema):
         return match.ball_tracked and not self.hide_tracked
 
     def unknown_types(self, match: Match) -> dict[str, int]:
-        table = class_table(SPORTS[match.info.sport], match.info.event_classes | self.event_classes)
-        return unknown_types(match.events, table)
+        return unknown_types(reclassed(match, self.event_classes))
 
     def track(self, match: Match) -> BallTrack:
         find = fill_gaps if self.keeps_tracked(match.info) else reconstruct

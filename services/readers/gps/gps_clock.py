@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from models.ball.play import PeriodTracks, known
+from models.domain.actions import is_off_ball
 from models.domain.coding_options import Reading
-from models.domain.event_classes import class_table, classify
+from models.domain.labelling import labelled
 from models.domain.quality import quoted_list
 from models.domain.types import Flags, Floats, InputError, Times
 from models.preparation.breaks import TimeRange, divide
@@ -185,9 +186,10 @@ def _without_breaks(
     clock: Clock, play: PeriodTracks, has_ball: bool, events: pl.DataFrame, source: Source
 ) -> list[TimeRange]:
     """The spells, parted where the players take a break without leaving the pitch."""
-    classes = classify(events, class_table(source.sport, source.options.event_classes))
-    in_play = events.filter(~classes.is_in(["none", "stop"]).fill_null(False))
-    times, is_match = np.sort(in_play["start_time"].to_numpy()), has_ball or len(events) > 0
+    in_play = labelled(events, source.sport.vocabulary, source.options.event_classes)
+    in_play = in_play.filter(~is_off_ball)
+    times = np.sort(in_play["start_time"].to_numpy())
+    is_match = has_ball or len(events) > 0
     spells = []
     for spell in _spells(clock, known(play.positions)):
         warm_up = len(times) > 0 and spell[1] < times[0]
@@ -207,7 +209,7 @@ def _without_breaks(
 def inferred_periods(
     clock: Clock, play: PeriodTracks, has_ball: bool, events: pl.DataFrame, source: Source
 ) -> Periods:
-    """`events` are on the clock."""
+    """Finds the periods from the breaks in play. The times of `events` are on `clock`."""
     periods = _around_events(_without_breaks(clock, play, has_ball, events, source), events)
     shown = [f"{n} from {clock.show(a)} to {clock.show(b)}" for n, (a, b) in periods.items()]
     detail = f"from the breaks in play: {', '.join(shown[:8])}; options.periods sets them"

@@ -1,7 +1,6 @@
-"""Who wore each sensor, for which team, and whom an analyst's words name."""
+"""Finds who wore each sensor, and for which team."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from models.domain.match import Club, Player
@@ -88,16 +87,16 @@ def wearers(sensors: list[Fixes], source: Source) -> tuple[list[Wearer], dict[Te
     source.quality.note("referees", "dropped", len(sensors) - len(people), "officials' sensors")
     if not people:
         raise InputError("tracking: no sensor is a player's")
-    marks, renamed = TeamMarks(source.options, {}), source.options.player_names
-    groups, aliases = (
-        _group_teams(people, marks, source),
-        {key(k): composed(v) for k, v in renamed.items()},
-    )
+    marks = TeamMarks(source.options, {})
+    renamed = source.options.player_names
+    groups = _group_teams(people, marks, source)
+    aliases = {key(own): composed(coded) for own, coded in renamed.items()}
     # With only the home team's marks given, everyone else is away.
     others: Team = "away" if set(source.options.teams) == {"home"} else "home"
     found: dict[tuple[Team, str, str], list[Fixes]] = {}
     names: dict[tuple[Team, str, str], str] = {}
-    used, unmarked = set(), 0
+    used = set()
+    unmarked = 0
     for fixes in people:
         own = [key(name) for name in (fixes.file.name, stem(fixes.file), fixes.name)]
         used.update(own)
@@ -109,7 +108,7 @@ def wearers(sensors: list[Fixes], source: Source) -> tuple[list[Wearer], dict[Te
         names.setdefault(who, name)
     if unused := [name for name in renamed if key(name) not in used]:
         raise InputError(f"options.player_names: no file or athlete is named {quoted_list(unused)}")
-    if unmarked == len(people):  # the marks are there for the events' codes
+    if unmarked == len(people):  # The marks are there only for the events' codes.
         found = {("home", *who[1:]): fixes for who, fixes in found.items()}
         names, others = {("home", *who[1:]): name for who, name in names.items()}, "home"
     detail = f"files with no team's mark, taken as {others}; options.teams sets them"
@@ -136,29 +135,3 @@ def _player(team: Team, name: str, fixes: Fixes, taken: set[str]) -> Player:
         copy += 1
         player_id = f"{base}_{copy}"
     return Player(id=player_id, team=team, shirt=shirt, name=name, provider_id=fixes.provider_id)
-
-
-class PlayerLookup:
-    """Finds a player by id, name, shirt, or a part of the name that nobody else shares."""
-
-    def __init__(self, players: Sequence[Player]) -> None:
-        self._whole: dict[str, set[Player]] = {}
-        self._part: dict[str, set[Player]] = {}
-        for player in players:
-            name, shirt = player.name or "", str(player.shirt or "")
-            shirt = shirt or "".join(re.findall(r"(?i)^(?:home|away)_(\d+)$", player.id))
-            unnumbered = re.sub(r"\d+", "", name)
-            numbered = (shirt + unnumbered, unnumbered + shirt, "player" + shirt) if shirt else ()
-            for whole in (player.id, name, *numbered):
-                self._whole.setdefault(key(whole), set()).add(player)
-            for part in (shirt, player.provider_id or "", unnumbered, *unnumbered.split()):
-                self._part.setdefault(key(part), set()).add(player)
-
-    def find(self, text: str, team: Team | None, surely_a_name: bool) -> Player | None:
-        wanted = key(text).lstrip("0")
-        for index in (self._whole, self._part) if surely_a_name else (self._whole,):
-            found = index.get(wanted) or index.get(key(text)) or set()
-            found = {player for player in found if wanted and team in (None, player.team)}
-            if len(found) == 1:
-                return found.pop()
-        return None

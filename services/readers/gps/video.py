@@ -9,15 +9,15 @@ import polars as pl
 from models.ball.play import PeriodTracks
 from models.ball.video_clock import video_offsets
 from models.domain.coding_options import Reading
-from models.domain.event_classes import classify
+from models.domain.labelling import labelled
 from models.domain.match import EVENT_SCHEMA, Club, Player, Recording, period_slices, team_indices
+from models.domain.names import PlayerLookup
 from models.domain.quality import quoted_list
 from models.domain.types import InputError, Team, Times
 from services.core.errors import LimitError
-from services.readers.gps.coded_events import Coding
+from services.readers.gps.coded_events import CodedEventReader
 from services.readers.gps.gps_clock import Clock, Periods
 from services.readers.parsing.source import File, Source
-from services.readers.parsing.table import key
 
 BETWEEN_PERIODS = 600.0  # s, to lay periods end to end
 LONGEST = 43_200.0  # s of tracking to search for the video
@@ -64,13 +64,14 @@ def events_on_clock(
     play: PeriodTracks, players: list[Player], clubs: dict[Team, Club], clock: Clock, source: Source
 ) -> pl.DataFrame:
     """Every file's events, on the clock of `play`, with a period only where the file gives one."""
-    coding, tables = Coding(players, clubs, source), [pl.DataFrame(schema=EVENT_SCHEMA)]
+    reader = CodedEventReader(players, clubs, source)
+    tables = [pl.DataFrame(schema=EVENT_SCHEMA)]
     for file in source.with_role("events"):
-        if not len(events := coding.read(file)):
+        if not len(events := reader.read(file)):
             continue
         if source.options.video_offset is None:
-            classed = events.with_columns(classify(events, coding.classes))
-            offsets = _estimated(classed, file, play, players, clock.describe, source)
+            known = labelled(events, source.sport.vocabulary, source.options.event_classes)
+            offsets = _estimated(known, file, play, players, clock.describe, source)
         else:
             offsets = _given(events, file, clock.moment, source)
         events = events.with_columns(pl.col("start_time", "end_time") + pl.Series(offsets))
@@ -124,19 +125,20 @@ class _PeriodClock(Clock):
 def _as_coded(players: list[Player], source: Source) -> list[Player]:
     """The players under the names that `options.player_names` says the events use."""
     renamed = list(players)
+    lookup = PlayerLookup(players)
     for own, coded in source.options.player_names.items():
-        found = [at for at, p in enumerate(players) if key(own) in (key(p.id), key(p.name or ""))]
-        if len(found) != 1:
+        if (player := lookup.find_whole(own, None)) is None:
             raise InputError(
                 f"options.player_names: {quoted_list([own])} is not one tracked player"
             )
-        renamed[found[0]] = players[found[0]].model_copy(update={"name": coded})
+        renamed[players.index(player)] = player.model_copy(update={"name": coded})
     return renamed
 
 
 def with_coded_events(recording: Recording, source: Source) -> Recording:
     """Any provider's tracking, with events from Sportscode XML or an analyst's spreadsheet."""
-    clock, players = _PeriodClock(recording), _as_coded(recording.players, source)
+    clock = _PeriodClock(recording)
+    players = _as_coded(recording.players, source)
     pitch, habits = recording.pitch or source.pitch, source.sport.ball
     play = PeriodTracks(clock.time, recording.positions, team_indices(players), pitch, habits)
     events = events_on_clock(play, players, recording.teams, clock, source)

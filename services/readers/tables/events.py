@@ -1,10 +1,12 @@
-"""Table 1 of the space paper: a row for each event."""
+"""Reads the common events table, which is Table 1 of the space paper."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import polars as pl
 
+from models.domain.actions import Action, BodyPart, Meaning, Outcome, SetPiece
 from models.domain.match import EVENT_SCHEMA, Player, Recording, period_slices
 from models.domain.quality import quoted_list
 from models.domain.types import NOBODY, Ints, Times
@@ -33,6 +35,9 @@ HEADERS = {
     "end_x": "End X",
     "end_y": "End Y",
 }
+# An exported table also says what each event means.
+MEANING_HEADERS = {name: name.replace("_", " ").title() for name in Meaning._fields}
+_CHOICES = dict(zip(Meaning._fields, (Action, Outcome, BodyPart, SetPiece), strict=True))
 Found = dict[str, str | None]
 
 
@@ -88,12 +93,27 @@ def note_unknown(names: pl.Series, source: Source) -> None:
 
 
 def _players(names: pl.Series, team: pl.Series, players: list[Player], source: Source) -> pl.Series:
-    """Player ids. A name that the tracking does not know stays as it is."""
+    """The players' ids. A name that the tracking does not know stays as it is."""
     index = find_players(names, players, team)
     if players:
         note_unknown(names.filter(index == NOBODY).drop_nulls(), source)
     ids = {at: player.id for at, player in enumerate(players)}
     return index.replace_strict(ids, default=None, return_dtype=pl.String).fill_null(names)
+
+
+def _meaning_columns(sheet: Sheet) -> Found:
+    """Only all four together are an export's: a club's own `Outcome` may hold any words."""
+    keys = {key(header): header for header in sheet.headers}
+    found = {name: keys.get(key(name)) for name in Meaning._fields}
+    return found if all(found.values()) else {}
+
+
+def _meaning(table: Table, name: str, column: str | None) -> pl.Series:
+    values = table.text(column).str.to_lowercase().str.replace_all(" ", "_").alias(name)
+    choices = get_args(_CHOICES[name])
+    cause = f"is none of {', '.join(choices)}"
+    table.refuse(~values.is_in(choices).fill_null(True), str(column), cause)
+    return values
 
 
 def read_events(
@@ -114,13 +134,12 @@ def read_events(
     for needed in (["team"], ["type"], ["period"], ["start_time", "start_frame"]):
         if not any(found[name] for name in needed):
             raise missing_column(sheet, HEADERS[needed[0]])
-    columns = {header: pl.String for header in found.values() if header}
+    stated = _meaning_columns(sheet)
+    columns = {header: pl.String for header in (found | stated).values() if header}
     table = sheet.read(columns, source.limits.max_events, "max_events")
 
-    period, team = (
-        periods(table, str(found["period"])),
-        teams(table, found["team"], recording.teams, source.clubs),
-    )
+    period = periods(table, str(found["period"]))
+    team = teams(table, found["team"], recording.teams, source.clubs)
     kind = table.text(found["type"]).str.to_lowercase()
     table.refuse(kind.is_null(), str(found["type"]), "stands where a type is needed")
     subtract = _clock_starts(
@@ -155,7 +174,8 @@ def read_events(
         }
         | dict(zip(places, points.T, strict=True))
     )
-    return events.head(len(table)).fill_nan(None).cast(EVENT_SCHEMA)
+    events = events.head(len(table)).fill_nan(None).cast(EVENT_SCHEMA)
+    return events.with_columns(_meaning(table, *column) for column in stated.items())
 
 
 def with_events(
@@ -169,7 +189,7 @@ def with_events(
             raise LimitError(
                 f"{file.name}: too many events", source.limits.max_events, "max_events"
             )
-    events = pl.concat(tables).sort("period", "start_time", maintain_order=True)
+    events = pl.concat(tables, how="diagonal").sort("period", "start_time", maintain_order=True)
     distinct = events.unique(keep="first", maintain_order=True)
     source.quality.note("event_repeats", "dropped", len(events) - len(distinct), "repeated events")
     return replace(recording, events=distinct)

@@ -1,33 +1,23 @@
-"""Finding the tracked player whom a cell names."""
+"""Finds the tracked player whom a cell names."""
 
 import polars as pl
 
 from models.domain.match import Player
-from models.domain.types import NOBODY
-from services.readers.parsing.table import key
+from models.domain.names import PlayerLookup
+from models.domain.types import NOBODY, Team
 
 
 def find_players(
     names: pl.Series, players: list[Player], teams: pl.Series | None = None
 ) -> pl.Series:
-    """NOBODY where unknown. `Home_7` is also `home 7`, or `7` or `Player7` on the home team.
+    """Each name's index in `players`, or NOBODY. `teams` says where to look first."""
+    index = {player: at for at, player in enumerate(players)}
+    named = PlayerLookup(players)
 
-    A player's name and the provider's id serve too.
-    """
-    index = {key(player.id): at for at, player in enumerate(players)}
-    exact = {player.provider_id: at for at, player in enumerate(players) if player.provider_id}
-    exact |= (ids := {player.id: at for at, player in enumerate(players)})
-    named = [(key(p.name), p.team, at) for at, p in enumerate(players) if p.name]
-
-    def lookup(name: str, team: str | None) -> int:
-        label = key(name).removeprefix("player")
-        sides = [team] if team and team + label in index else ["home", "away"]
-        found = {index[k] for k in (key(name), *(side + label for side in sides)) if k in index}
-        found = found or {
-            at for own, side, at in named if own == key(name) and team in (side, None)
-        }
-        # A provider's id may be someone else's shirt number.
-        return found.pop() if len(found) == 1 and name not in ids else exact.get(name, NOBODY)
+    def lookup(name: str, team: Team | None) -> int:
+        # The receiver of a failed pass is an opponent.
+        player = named.find(name, team) or named.find_numbered(name, None)
+        return index[player] if player else NOBODY
 
     cells = pl.DataFrame({"name": names, "team": teams}).cast(pl.String)
     known = cells.drop_nulls("name").unique()

@@ -7,7 +7,8 @@ import pytest
 
 from models.ball.play import known, length
 from models.ball.reconstruct import fill_gaps, reconstruct
-from models.domain.event_classes import GIVES, KEEPS, class_table, classify
+from models.domain.actions import CLASS_OF, unknown_types
+from models.domain.labelling import labelled, meanings
 from models.domain.match import EVENT_SCHEMA, Player, Recording
 from models.domain.options import Options
 from models.domain.quality import Quality
@@ -131,9 +132,9 @@ def test_events_that_say_nothing_leave_the_match_without_a_ball():
 
 @pytest.mark.parametrize("sport", SPORTS)
 def test_every_sport_has_all_three_classes_and_knows_the_simulators_events(sport):
-    table = class_table(SPORTS[sport], {})
-    assert {*GIVES[:1], *KEEPS[:1], "none"} < set(table.values())
-    assert not classify(simulated(sport).events, table).has_nulls()
+    vocabulary = SPORTS[sport].vocabulary
+    assert {"give", "keep", "none"} < {CLASS_OF[meaning.action] for meaning in vocabulary}
+    assert not unknown_types(labelled(simulated(sport).events, vocabulary, {}))
 
 
 @pytest.mark.parametrize("sport", SPORTS)
@@ -219,7 +220,8 @@ def test_any_events_and_gaps_give_a_sound_track(seed):
 
     names, places = [None, "stranger", *(p.id for p in players)], [None, 3.0, -6.0]
     start, x = np.sort(rng.uniform(-3, time[-1] + 3, count).round(rng.integers(2))), column(places)
-    by_class = {kind: name for name, kind in class_table(SPORTS[sport], {}).items()}
+    table = meanings(SPORTS[sport].vocabulary, {})
+    by_class = {(CLASS_OF[m.action], not m.set_piece): name for name, m in table.items()}
     events = pl.DataFrame(
         dict.fromkeys(EVENT_SCHEMA)
         | {"period": 1, "start_time": start, "end_time": start + rng.uniform(0, 9, count)}
