@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING, Literal
 from services.core.discovery import collect
 from services.readers.parsing.source import Provider
 
+# The modules beside this one are left out, because they import it.
+_BY_MODULE = {
+    module: providers
+    for folder in ("gps", "providers", "tables")
+    for module, providers in collect(f"services.readers.{folder}", "READS").items()
+}
 PROVIDERS: dict[str, Provider] = {
-    name: provider
-    for providers in collect("services.readers", "READS").values()
-    for name, provider in providers.items()
+    name: provider for module in sorted(_BY_MODULE) for name, provider in _BY_MODULE[module].items()
 }
 
 if TYPE_CHECKING:

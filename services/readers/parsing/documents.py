@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import re
 import shutil
 import warnings
@@ -23,6 +24,8 @@ MAX_META_BYTES = 20_000_000
 _HEAD_BYTES = 1 << 16
 PARQUET = b"PAR1"
 _LEAD = re.compile(rb"\s*<\?xml[^>]*>\s*|\s+")
+
+log = logging.getLogger(__name__)
 
 
 def _start(path: Path) -> bytes:
@@ -101,32 +104,56 @@ def has_mark(file: File, mark: bytes) -> bool:
     return not table and re.search(mark, head(file)) is not None
 
 
-def _cause(error: Exception, what: str) -> str:
-    text = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
-    if isinstance(error, UnicodeError):
-        return "is not UTF-8 text"
-    if isinstance(error, etree.XMLSyntaxError | ExpatError):
-        return f"is not valid XML, or is cut short ({getattr(error, 'msg', text)[:200]})"
-    if isinstance(error, json.JSONDecodeError | msgspec.DecodeError) and not isinstance(
-        error, msgspec.ValidationError
-    ):
-        return f"is not valid JSON, or is cut short ({text})"
-    return f"cannot be read as {what}: {f'no {text}' if isinstance(error, KeyError) else text}"
+class ContentError(ValueError):
+    """A reader found something wrong in a file. `parsing` adds the file's name."""
+
+
+def _refusal(files: Sequence[File], cause: str) -> InputError:
+    return InputError(f"{' and '.join(file.name for file in files[:4])}: {cause}")
+
+
+def _first_line(error: Exception) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
 
 
 @contextmanager
 def parsing(files: Sequence[File], what: str) -> Iterator[None]:
-    """Any failure inside becomes a refusal that names the files: kloppy raises bare KeyErrors."""
+    """Refuse the files if a parser finds them malformed. Any other error stays a fault of ours."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (InputError, MemoryError, ImportError):
+    except UnicodeError as error:
+        raise _refusal(files, "is not UTF-8 text") from error
+    except (etree.XMLSyntaxError, ExpatError) as error:
+        detail = getattr(error, "msg", str(error))[:200]
+        raise _refusal(files, f"is not valid XML, or is cut short ({detail})") from error
+    except (ContentError, msgspec.ValidationError, OverflowError, RecursionError) as error:
+        # The last two mean a number that is too large, and nesting that is too deep.
+        raise _refusal(files, f"cannot be read as {what}: {_first_line(error)}") from error
+    except (json.JSONDecodeError, msgspec.DecodeError) as error:
+        cause = f"is not valid JSON, or is cut short ({_first_line(error)})"
+        raise _refusal(files, cause) from error
+
+
+@contextmanager
+def parsing_unchecked(files: Sequence[File], what: str) -> Iterator[None]:
+    """Do as `parsing`, around code that checks no schema, such as kloppy's loaders.
+
+    There, a bad file and a bug raise the same errors. So the refusal names both as possible causes,
+    and the traceback goes to the log. Keep such a block small.
+    """
+    try:
+        with parsing(files, what):
+            yield
+    except (InputError, MemoryError, ImportError, NameError):
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.errno:  # the worker's disk, not the user's file
+        if isinstance(error, OSError) and error.errno:  # The disk failed, and not the file.
             raise
-        names = " and ".join(file.name for file in files[:4])
-        raise InputError(f"{names}: {_cause(error, what)}") from error
+        log.warning("a file could not be read as %s", what, exc_info=error)
+        detail = f"no {_first_line(error)}" if isinstance(error, KeyError) else _first_line(error)
+        cause = f"cannot be read as {what}: {detail}. If it is valid, the fault is offball's"
+        raise _refusal(files, f"{cause}, and the log has the details") from error
 
 
 def nan_to_null(text: bytes) -> bytes:

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from services.readers.parsing.documents import parsing
+from services.readers.parsing.documents import parsing_unchecked
 from services.readers.parsing.source import File
 
 MAX_CELLS = 20_000_000
@@ -36,7 +36,7 @@ def worksheets(file: File) -> Iterator[Path]:
     import fastexcel
 
     copy = file.path.with_suffix(".text")
-    with parsing([file], "an Excel workbook"):
+    with parsing_unchecked([file], "an Excel workbook"):
         with zipfile.ZipFile(file.path) as archive:
             if "xl/workbook.xml" not in archive.namelist():
                 raise file.error("is a zip archive, but no .xlsx workbook; send the files in it")

@@ -11,7 +11,13 @@ from models.domain.match import Recording
 from models.domain.types import TEAMS, Times
 from services.core.errors import LimitError
 from services.readers.parsing import streams
-from services.readers.parsing.documents import has_mark, load_json, parsing
+from services.readers.parsing.documents import (
+    ContentError,
+    has_mark,
+    load_json,
+    parsing,
+    parsing_unchecked,
+)
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.tables.metadata import Metadata, club, day, find_meta, full_name, person
 from services.readers.tables.track_builder import HOME_UNKNOWN, TrackBuilder, side_of
@@ -80,7 +86,7 @@ def _unix(moment: datetime | None) -> float:
 
 def _period(name: str) -> int:
     if name not in PERIODS:
-        raise ValueError(f"{name[:60]!r} is not one of the periods {', '.join(PERIODS)}")
+        raise ContentError(f"{name[:60]!r} is not one of the periods {', '.join(PERIODS)}")
     return PERIODS[name]
 
 
@@ -99,7 +105,9 @@ class _Clock:
         if self.by_frame is None:  # timestamps may be absent, or cut to whole seconds
             coarse = np.isnan(stamps).any() or len(np.unique(stamps)) < len(np.unique(ids))
             if coarse and not self.rate:
-                raise ValueError("its timestamps do not tell frames apart, and no meta has an fps")
+                raise ContentError(
+                    "its timestamps do not tell frames apart, and no meta has an fps"
+                )
             self.by_frame = bool(coarse)
         for number in set(period):
             at = period.index(number)
@@ -205,7 +213,7 @@ def _as_table(file: File, clock: _Clock, metadata: Metadata, source: Source) -> 
 def read(source: Source) -> Recording:
     metadata, clock = Metadata(), _Clock()
     if meta := find_meta(source, rb'"kickoff_time"|"is_starter"'):
-        with parsing([meta], "Common Data Format metadata"):
+        with parsing_unchecked([meta], "Common Data Format metadata"):
             metadata, clock = _metadata(load_json(meta))
     sightings = TrackBuilder(source, metadata)
     streams.each_batch(source, _Frame, WHAT, lambda batch: _add(batch, clock, metadata, sightings))

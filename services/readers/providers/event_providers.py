@@ -16,7 +16,7 @@ from models.domain.pitch import Pitch
 from models.domain.quality import quoted_list
 from models.domain.types import TEAMS, InputError
 from services.core.errors import LimitError
-from services.readers.parsing.documents import has_mark, opened, parsing
+from services.readers.parsing.documents import has_mark, opened, parsing_unchecked
 from services.readers.parsing.source import File, FileRole, Provider, Source
 from services.readers.parsing.streams import Record, json_document
 from services.readers.providers.kloppy_datasets import load_events
@@ -198,7 +198,7 @@ def _load(name: str, pitch: Pitch, source: Source) -> Feed:
         if file.path.stat().st_size > MAX_FEED_BYTES:
             raise file.error(f"is over {MAX_FEED_BYTES:,} bytes, too large for one match's events")
     sent = list(files.values())
-    with ExitStack() as stack, parsing(sent, f"{provider.title} events"):
+    with ExitStack() as stack, parsing_unchecked(sent, f"{provider.title} events"):
         inputs = {argument: stack.enter_context(opened(file)) for argument, file in files.items()}
         dataset = _dataset(provider, inputs)
         if len(dataset.events) > (most := source.limits.max_events):

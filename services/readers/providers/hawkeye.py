@@ -8,7 +8,14 @@ from lxml import etree
 from models.domain.match import Recording
 from models.domain.types import NOBODY, TEAMS, Team
 from services.readers.parsing import streams
-from services.readers.parsing.documents import check_size, document, load_json, parsing
+from services.readers.parsing.documents import (
+    ContentError,
+    check_size,
+    document,
+    load_json,
+    parsing,
+    parsing_unchecked,
+)
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.tables.metadata import Metadata, club, find_meta, person
 from services.readers.tables.track_builder import BALL, BYSTANDER, TrackBuilder, side_of
@@ -92,11 +99,11 @@ class _Minute(streams.Record):
 
 def _size(source: Source) -> tuple[object, object]:
     if file := find_meta(source, rb'"PitchLength"'):
-        with parsing([file], "Hawk-Eye metadata"):
+        with parsing_unchecked([file], "Hawk-Eye metadata"):
             stadium = load_json(file)["Stadium"]
             return stadium["PitchLength"], stadium.get("PitchWidth")
     if file := find_meta(source, rb"<pitch>"):
-        with parsing([file], "Hawk-Eye metadata"):
+        with parsing_unchecked([file], "Hawk-Eye metadata"):
             root = etree.parse(document(file))
             return root.findtext(".//pitch/length"), root.findtext(".//pitch/width")
     return None, None
@@ -110,14 +117,21 @@ def _add(file: File, metadata: Metadata, sightings: TrackBuilder) -> None:
         metadata.teams.setdefault(sides[str(team.id)], club(team.name, team.id))
     for player in minute.details.players:
         if str(player.id) not in sightings.by_id:
-            side, keeper = sides[str(player.team_id)], player.role.name == "Goalkeeper"
+            if not (side := sides.get(str(player.team_id))):
+                raise ContentError(f"player {player.id} is of a team that `details` does not list")
+            keeper = player.role.name == "Goalkeeper"
             sightings.enrol(person(side, player.jersey_number, player.id, keeper=keeper))
     if not (period := minute.sequences.segment):
         sightings.outside(len(minute.samples.ball))
         return
     # Not from the match minute, which the next period repeats after added time.
-    began = {segment.segment: segment.startTimeUTC for segment in minute.segments}[period]
-    metadata.date, start = began.date(), (minute.time.startUTC - began).total_seconds()
+    starts = {segment.segment: segment.startTimeUTC for segment in minute.segments}
+    if not (began := starts.get(period)):
+        raise ContentError(f"`segments` does not list segment {period}")
+    if bool(began.tzinfo) != bool(minute.time.startUTC.tzinfo):
+        raise ContentError("only one of startUTC and startTimeUTC has a time zone")
+    metadata.date = began.date()
+    start = (minute.time.startUTC - began).total_seconds()
 
     people, balls = minute.samples.people, minute.samples.ball
     rows, samples = streams.flatten([one.centroid for one in people])

@@ -9,7 +9,7 @@ import polars as pl
 from models.domain.match import Recording
 from models.domain.options import Origin, Unit
 from services.readers.parsing.delimited import Lines, text_lines
-from services.readers.parsing.documents import opened, parsing
+from services.readers.parsing.documents import ContentError, opened, parsing, parsing_unchecked
 from services.readers.parsing.source import Provider, Source
 from services.readers.tables.metadata import frame_spans, from_kloppy, need_meta
 from services.readers.tables.track_builder import BALL, TrackBuilder, in_periods
@@ -46,6 +46,8 @@ def _add(lines: Lines, layout: Any, epts: Any, sightings: TrackBuilder) -> None:
     def points(who: int) -> Any:
         if (who, "x") not in columns:
             return np.full((len(lines.text), 2), np.nan, np.float32)
+        if (who, "y") not in columns:
+            raise ContentError("its metadata lays out an x channel with no y channel")
         return np.stack([lines.floats(columns[who, axis]) for axis in "xy"], 1).astype(np.float32)
 
     period, time = in_periods(_frames(lines, layout), _spans(epts), epts.frame_rate)
@@ -72,7 +74,7 @@ def read(source: Source) -> Recording:
     from kloppy.infra.serializers.tracking.metrica_epts.metadata import load_metadata
 
     meta = need_meta(source, rb"<GlobalConfig", "the EPTS metadata XML")
-    with parsing([meta], "EPTS metadata"), opened(meta) as data:
+    with parsing_unchecked([meta], "EPTS metadata"), opened(meta) as data:
         epts = load_metadata(data)
         metadata = from_kloppy(epts.teams)
         layouts = sorted(epts.data_format_specifications, key=lambda layout: layout.start_frame)

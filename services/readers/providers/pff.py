@@ -13,7 +13,7 @@ import numpy as np
 from models.domain.match import Recording
 from models.domain.types import TEAMS
 from services.readers.parsing import streams
-from services.readers.parsing.documents import load_json, parsing
+from services.readers.parsing.documents import load_json, parsing, parsing_unchecked
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.tables.metadata import Metadata, club, day, find_meta, person
 from services.readers.tables.track_builder import TrackBuilder, side_of
@@ -60,12 +60,12 @@ def _match(match: Any) -> Metadata:
 def _metadata(source: Source) -> Metadata:
     if not (file := find_meta(source, rb'"homeTeam"')):
         return Metadata()
-    with parsing([file], "PFF metadata"):
+    with parsing_unchecked([file], "PFF metadata"):
         content = load_json(file)
         metadata = _match(content[0] if isinstance(content, list) else content)
     if file := find_meta(source, rb'"positionGroupType"'):
         sides = {own.provider_id: team for team, own in metadata.teams.items()}
-        with parsing([file], "this match's PFF roster"):
+        with parsing_unchecked([file], "this match's PFF roster"):
             for entry in load_json(file):
                 team, player = sides[str(entry["team"]["id"])], entry["player"]
                 keeper = entry["positionGroupType"] == "GK"

@@ -7,7 +7,7 @@ from lxml import etree
 from models.domain.match import Recording
 from models.domain.types import TEAMS
 from services.readers.parsing import streams
-from services.readers.parsing.documents import document, load_json, parsing
+from services.readers.parsing.documents import document, load_json, parsing_unchecked
 from services.readers.parsing.source import Provider, Source
 from services.readers.tables.metadata import Metadata, club, day, find_meta, person
 from services.readers.tables.track_builder import TrackBuilder, side_of
@@ -42,12 +42,12 @@ class _Frame(streams.Record, rename="camel"):
 def _metadata(source: Source) -> Metadata:
     metadata = Metadata()
     if file := find_meta(source, rb"fPitchXSizeMeters"):
-        with parsing([file], "Second Spectrum metadata"):
+        with parsing_unchecked([file], "Second Spectrum metadata"):
             [match] = etree.parse(document(file)).iter("match")
             metadata.size = match.get("fPitchXSizeMeters"), match.get("fPitchYSizeMeters")
             metadata.date = day(match.get("dtDate"))
     if file := find_meta(source, rb'"homePlayers"|"pitchLength"'):
-        with parsing([file], "Second Spectrum metadata"):
+        with parsing_unchecked([file], "Second Spectrum metadata"):
             match = load_json(file)
             match = match.get("data", match)
             if "pitchLength" in match:

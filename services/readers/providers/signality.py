@@ -5,7 +5,7 @@ import numpy as np
 from models.domain.match import Recording
 from models.domain.types import NOBODY, TEAMS
 from services.readers.parsing import streams
-from services.readers.parsing.documents import load_json, parsing
+from services.readers.parsing.documents import load_json, parsing_unchecked
 from services.readers.parsing.source import Provider, Source
 from services.readers.tables.metadata import Metadata, club, day, find_meta, person
 from services.readers.tables.track_builder import TrackBuilder, side_of
@@ -34,7 +34,7 @@ class _Frame(streams.Record):
 def _metadata(source: Source) -> Metadata:
     metadata = Metadata()
     if file := find_meta(source, rb'"team_home_'):
-        with parsing([file], "Signality metadata"):
+        with parsing_unchecked([file], "Signality metadata"):
             match = load_json(file)
             metadata.date = day(match.get("time_start"))
             for team in TEAMS:
@@ -44,7 +44,7 @@ def _metadata(source: Source) -> Metadata:
                     for player in match[f"team_{team}_players"]
                 ]
     if file := find_meta(source, rb'"pitch_size"'):
-        with parsing([file], "Signality's venue information"):
+        with parsing_unchecked([file], "Signality's venue information"):
             length, width = load_json(file).get("pitch_size") or (None, None)
             metadata.size = length, width
     return metadata

@@ -8,7 +8,7 @@ import polars as pl
 from models.domain.match import Recording
 from models.domain.types import TEAMS
 from services.readers.parsing import streams
-from services.readers.parsing.documents import load_json, parsing
+from services.readers.parsing.documents import load_json, parsing_unchecked
 from services.readers.parsing.source import Provider, Source
 from services.readers.parsing.table import seconds
 from services.readers.tables.clock import nominal_starts
@@ -102,7 +102,7 @@ def _add(
 
 def read(source: Source) -> Recording:
     meta = need_meta(source, rb'"trackable_object"|"home_team_score"', "SkillCorner's match file")
-    with parsing([meta], "SkillCorner's match file"):
+    with parsing_unchecked([meta], "SkillCorner's match file"):
         metadata, objects = _metadata(load_json(meta))
     sightings = TrackBuilder(source, metadata)
     streams.each_batch(source, _Frame, WHAT, lambda batch: _add(batch, objects, sightings, source))

@@ -7,7 +7,13 @@ import polars as pl
 from lxml import objectify
 
 from models.domain.match import Recording
-from services.readers.parsing.documents import document, opened, parsing
+from services.readers.parsing.documents import (
+    ContentError,
+    document,
+    opened,
+    parsing,
+    parsing_unchecked,
+)
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.tables.metadata import Metadata, day, from_kloppy, need_meta, person
 from services.readers.tables.track_builder import BALL, BYSTANDER, TrackBuilder, side_of
@@ -26,7 +32,7 @@ _BATCH = 100_000
 def _metadata(file: File) -> Metadata:
     from kloppy.infra.serializers.event.sportec.deserializer import _team_from_xml_elm
 
-    with parsing([file], "Sportec's match information"):
+    with parsing_unchecked([file], "Sportec's match information"):
         match = objectify.fromstring(document(file).read_bytes()).MatchInformation
         metadata = from_kloppy(map(_team_from_xml_elm, match.Teams.iterchildren("Team")))
         if (ground := match.find("Environment")) is not None:
@@ -47,7 +53,7 @@ class _FrameSets:
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "Frame":
             get = attributes.get
-            self._cells += (attributes["N"], get("X"), get("Y"), get("BallPossession"))
+            self._cells += (get("N"), get("X"), get("Y"), get("BallPossession"))
             if len(self._cells) > 4 * _BATCH:
                 self.flush()
         elif tag == "FrameSet":
@@ -68,8 +74,15 @@ class _FrameSets:
         cells, self._cells = self._cells, []
         if not cells:
             return
-        values = pl.Series(cells, dtype=pl.String).replace("", None).cast(pl.Float64).to_numpy()
-        frame, x, y, owner = values.reshape(-1, 4).T
+        text = pl.Series(cells, dtype=pl.String).replace("", None)
+        values = text.cast(pl.Float64, strict=False)
+        if len(wrong := text.filter(values.is_null()).drop_nulls()):
+            raise ContentError(f"a <Frame> has {wrong[0][:40]!r} in place of a number")
+        frame, x, y, owner = values.to_numpy().reshape(-1, 4).T
+        if None in cells[::4]:
+            raise ContentError("a <Frame> has no N")
+        if missing := {"GameSection", "TeamId", "PersonId"} - self._set.keys():
+            raise ContentError(f"a <FrameSet> has no {min(missing)}")
         who = self._who()
         if (section := SECTIONS.get(self._set["GameSection"])) is None:
             self._sightings.outside(len(frame) if who == BALL else 0)

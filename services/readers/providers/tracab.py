@@ -15,7 +15,7 @@ from models.domain.match import Recording
 from models.domain.types import Floats, Ints, Times
 from services.readers.parsing import streams
 from services.readers.parsing.delimited import text_lines
-from services.readers.parsing.documents import head, opened, parsing
+from services.readers.parsing.documents import head, opened, parsing, parsing_unchecked
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.tables.metadata import Metadata, frame_spans, from_kloppy, need_meta
 from services.readers.tables.track_builder import TrackBuilder, in_periods, side_of
@@ -98,7 +98,7 @@ def _json(file: File) -> Iterator[_Batch]:
 def _metadata(file: File) -> tuple[Metadata, dict[int, tuple[float, float]], float]:
     from kloppy.infra.serializers.tracking.tracab.parsers import get_metadata_parser
 
-    with parsing([file], "Tracab metadata"), opened(file) as data:
+    with parsing_unchecked([file], "Tracab metadata"), opened(file) as data:
         parser = get_metadata_parser(data)
         metadata, rate = from_kloppy(parser.extract_lineups()), parser.extract_frame_rate()
         spans = frame_spans(parser.extract_periods(), rate)
