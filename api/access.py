@@ -24,9 +24,9 @@ from services.tenants import keys
 
 MAX_JSON_BYTES = 8_000_000
 
-# For a route's `openapi_extra`.
-READS_ONLY: dict[str, Any] = {"x-role": "read"}  # a POST that a read key may call
-TAKES_FILES: dict[str, Any] = {"x-upload": True}  # its body may be as large as an upload
+# These go in a route's `openapi_extra`.
+READS_ONLY: dict[str, Any] = {"x-role": "read"}  # A read key may call this POST.
+TAKES_FILES: dict[str, Any] = {"x-upload": True}  # The body may be as large as an upload.
 
 _bearer = HTTPBearer(auto_error=False, description="A key from `offball keys create`")
 
@@ -63,7 +63,7 @@ async def _authenticate(request: Request) -> keys.Caller:
 
 class _Request(Request):
     async def json(self) -> Any:
-        """Four times as fast as Starlette's."""
+        """Parse the body with orjson, which is four times as fast as Starlette's parser."""
         return orjson.loads((await self.body()).removeprefix(codecs.BOM_UTF8))
 
 
@@ -90,11 +90,14 @@ class GuardedRoute(APIRoute):
     """A dependency would not do: FastAPI reads the whole body before it runs one."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle, extra = super().get_route_handler(), (self.openapi_extra or {}).items()
-        reads_only, takes_files = READS_ONLY.items() <= extra, TAKES_FILES.items() <= extra
+        handle = super().get_route_handler()
+        extra = (self.openapi_extra or {}).items()
+        reads_only = READS_ONLY.items() <= extra
+        takes_files = TAKES_FILES.items() <= extra
 
         async def guarded(request: Request) -> Response:
-            state, rates = request.scope["state"], request.app.state.rates
+            state = request.scope["state"]
+            rates = request.app.state.rates
             state["caller"] = caller = await _authenticate(request)
             state["writes"] = request.method != "GET" and not reads_only
             if seconds := rates.wait(caller.tenant, caller.rate):

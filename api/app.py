@@ -25,7 +25,7 @@ from services.rendering.geojson import FeatureCollection
 from services.storage.backend import Backend
 
 ROUTERS = list(collect("api.routers", "router").values())
-# Bodies that routes describe by hand, so that FastAPI does not see them.
+# Routes describe these bodies by hand, so FastAPI does not see them.
 UNSEEN_SCHEMAS: list[type[BaseModel]] = [NewMatch, FeatureCollection]
 
 
@@ -89,7 +89,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 def _warm(settings: Settings) -> None:
     warm_everything(settings)
-    gc.freeze()  # or else each full collection walks every module, and requests wait for it
+    gc.freeze()  # Otherwise each full collection walks every module while requests wait.
 
 
 def serve(settings: Settings, listener: socket.socket) -> None:

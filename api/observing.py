@@ -54,7 +54,8 @@ class Observer:
         sent = dict(scope["headers"]).get(_HEADER, b"")
         traced = bool(_USABLE_ID.fullmatch(sent))
         request_id = sent if traced else b"%024x" % random.getrandbits(96)
-        status, began = 500, time.perf_counter()
+        status = 500
+        began = time.perf_counter()
         scope.setdefault("state", {})
 
         async def send_with_id(message: Message) -> None:
@@ -64,7 +65,7 @@ class Observer:
                 message = {**message, "headers": [*message["headers"], (_HEADER, request_id)]}
             await send(message)
 
-        # Never reset, so that the server's own line about a fault has it too.
+        # The id is never reset, so that the server's own line about a fault has it too.
         logs.context.set({"request_id": request_id.decode()})
         try:
             await self.app(scope, receive, send_with_id)

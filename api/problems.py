@@ -58,14 +58,15 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
-    # As ASCII, since the detail may quote text that is not valid Unicode.
+    # The body is ASCII, since the detail may quote text that is not valid Unicode.
     return Response(json.dumps(body.model_dump()), status, headers, MEDIA_TYPE)
 
 
 def _invalid(error: RequestValidationError) -> Response:
     errors: list[Any] = list(error.errors())
     if errors[0]["type"] == "json_invalid":
-        cause, at = errors[0]["ctx"]["error"], errors[0]["loc"][-1]
+        cause = errors[0]["ctx"]["error"]
+        at = errors[0]["loc"][-1]
         return problem(400, f"the body is not valid JSON: {cause} at character {at}")
     return problem(422, describe([e | {"loc": e["loc"][1:] or e["loc"]} for e in errors]))
 
@@ -86,7 +87,7 @@ async def _answer(_: Request, error: Exception) -> Response:
     if isinstance(error, exc.OperationalError | exc.TimeoutError):
         log.warning("the database is unavailable: %s", error)
         return problem(503, "the database is unavailable", {"Retry-After": "5"})
-    if isinstance(error, OSError):  # any other fault is raised again, and the server logs it
+    if isinstance(error, OSError):  # Any other fault is raised again, and the server logs it.
         log.error("a request met a fault", exc_info=error)
     where = (
         f"the server's log has the details, under request {logs.context.get().get('request_id')}"

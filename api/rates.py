@@ -8,11 +8,13 @@ BURST_SECONDS = 2
 class Rates:
     def __init__(self, default: float) -> None:
         self.default = default
-        self._buckets: dict[str, tuple[float, float]] = {}  # tokens, and when they were counted
+        # Each holds tokens, and when they were counted.
+        self._buckets: dict[str, tuple[float, float]] = {}
 
     def wait(self, tenant: str, rate: float | None) -> float:
         """Take one request from the tenant's allowance, or else give the seconds until it can."""
-        rate, now = rate or self.default, time.monotonic()
+        rate = rate or self.default
+        now = time.monotonic()
         most = max(1, rate * BURST_SECONDS)
         tokens, then = self._buckets.get(tenant, (most, now))
         tokens = min(most, tokens + (now - then) * rate)

@@ -20,7 +20,7 @@ TABLE_CONTENT: dict[str, Any] = {media: {} for media in exports.MEDIA_TYPES.valu
 
 
 def json_response(content: Any, media_type: str = "application/json") -> Response:
-    """Takes dataclasses, Pydantic models and NumPy arrays. NaN becomes null."""
+    """Encode dataclasses, Pydantic models and NumPy arrays as JSON. NaN becomes null."""
     body = orjson.dumps(content, default=BaseModel.model_dump, option=orjson.OPT_SERIALIZE_NUMPY)
     return Response(body, media_type=media_type)
 
@@ -43,7 +43,7 @@ def file_content(*forms: str) -> dict[str, Any]:
 
 
 def files_of(*forms: str) -> dict[str, Any]:
-    """The arguments of a route that answers with a cacheable file, and never with JSON."""
+    """Return the arguments of a route that answers with a cacheable file, never with JSON."""
     responses = {200: {"content": file_content(*forms)}} | NOT_MODIFIED
     return {"response_class": Response, "responses": responses}
 
@@ -59,6 +59,6 @@ def cached(request: Request, source: str, build: Callable[[], Response]) -> Resp
     tag = f'"{hashlib.blake2b(identity, digest_size=12).hexdigest()}"'
     fresh = tag in request.headers.get("if-none-match", "")
     response = Response(status_code=304) if fresh else build()
-    # Weak, since compression changes the bytes. A newer job may supersede it, so always ask.
+    # The tag is weak, as gzip changes the bytes. Clients must ask, as a newer job may exist.
     response.headers.update({"ETag": f"W/{tag}", "Cache-Control": "private, no-cache"})
     return response

@@ -22,16 +22,17 @@ from services.readers.parsing.documents import nan_to_null
 from services.readers.parsing.source import FileRole
 
 ROLES: tuple[FileRole, ...] = get_args(FileRole)
-_FORM, _JSON = "multipart/form-data", "application/json"
+_FORM = "multipart/form-data"
+_JSON = "application/json"
 _TAIL = 1000
 _JSON_FIELDS = ("options", "analyses")
 
 Fields = TypeVar("Fields", bound=BaseModel)
-Parts = tuple[dict[str, Any], list[Upload]]
+FieldsAndFiles = tuple[dict[str, Any], list[Upload]]
 
 
 def documented_body(fields: type[BaseModel], roles: tuple[FileRole, ...] = ROLES) -> dict[str, Any]:
-    """A route's `openapi_extra`. FastAPI cannot describe a body that it does not parse."""
+    """Build a route's `openapi_extra`, as FastAPI cannot describe a body that it does not parse."""
     schema = fields.model_json_schema(ref_template="#/components/schemas/{model}")
     schema.pop("$defs", None)
     files = {"type": "array", "items": {"type": "string", "format": "binary"}}
@@ -76,12 +77,12 @@ async def _whole_form(request: Request, boundary: bytes) -> FormData:
         raise HTTPException(400, f"the form cannot be read: {error}") from error
 
 
-def _from_form(form: FormData) -> Parts:
+def _from_form(form: FormData) -> FieldsAndFiles:
     fields: dict[str, Any] = {}
     files = []
     for name, part in form.multi_items():
         if part == "" or not (isinstance(part, str) or part.filename or part.size):
-            continue  # what a browser sends for an input left blank
+            continue  # A browser sends this for an input left blank.
         if name in ROLES:
             if isinstance(part, str):
                 raise InputError(f"{name}: must be a file; with curl, -F {name}=@FILE")
@@ -89,7 +90,7 @@ def _from_form(form: FormData) -> Parts:
             continue
         data = part.encode() if isinstance(part, str) else part.file.read(MAX_JSON_BYTES + 1)
         text = data.decode(errors="replace")
-        if name == "tags":  # a JSON list, or the field repeated
+        if name == "tags":  # Tags come as a JSON list, or as a repeated field.
             fields.setdefault(name, []).extend(_json(name, data) if text[:1] == "[" else [text])
         elif name in fields:
             raise InputError(f"{name}: is given twice")
@@ -98,7 +99,7 @@ def _from_form(form: FormData) -> Parts:
     return fields, files
 
 
-def _from_json(body: bytes) -> Parts:
+def _from_json(body: bytes) -> FieldsAndFiles:
     """The tables stay as bytes, for the worker to read like any file."""
     try:
         text = nan_to_null(body.removeprefix(b"\xef\xbb\xbf"))

@@ -21,7 +21,7 @@ def _config(db: Connection) -> Config:
 
 
 def _versions(db: Connection) -> tuple[str | None, str | None]:
-    """The database's and this code's."""
+    """Return the database's schema revision, and the one that this code needs."""
     scripts = ScriptDirectory.from_config(_config(db))
     current = MigrationContext.configure(db).get_current_revision()
     if current and current not in {script.revision for script in scripts.walk_revisions()}:
@@ -30,7 +30,7 @@ def _versions(db: Connection) -> tuple[str | None, str | None]:
 
 
 def upgrade(backend: Backend, revision: str = "head") -> None:
-    """All or nothing, and safe to run from several processes at once."""
+    """Migrate in one transaction. Several processes may safely run this at once."""
     with backend.engine.connect() as db:
         if db.dialect.name == "sqlite":
             # SQLite alters a table by copying and dropping it, and the drop would cascade.
@@ -40,7 +40,7 @@ def upgrade(backend: Backend, revision: str = "head") -> None:
             # Loading and running the scripts is no sign of a frozen process.
             db.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
-        db.detach()  # so that the pool never hands it out again
+        db.detach()  # The pool must never hand this connection out again.
         _versions(db)
         command.upgrade(_config(db), revision)
         db.commit()

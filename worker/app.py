@@ -24,8 +24,8 @@ from worker.consumer import drain
 STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
-class Closing:
-    """Whether the worker is stopping, and whether a job still runs. Its processes share it."""
+class Shutdown:
+    """A worker's processes share this, to know whether it is stopping and whether a job runs."""
 
     def __init__(self) -> None:
         self._began = multiprocessing.RawValue("d", 0)
@@ -35,7 +35,7 @@ class Closing:
         self._began.value = self._began.value or time.monotonic()
 
     def seconds(self) -> float:
-        """Since it began, or else 0."""
+        """Return the seconds since the shutdown began, or else 0."""
         return float(self._began.value and time.monotonic() - self._began.value)
 
     @contextmanager
@@ -57,7 +57,7 @@ def _stop_with_parent() -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
-def serve(settings: Settings, name: str, queue: Queue, closing: Closing) -> None:
+def serve(settings: Settings, name: str, queue: Queue, shutdown: Shutdown) -> None:
     for number in STOPS:
         signal.signal(number, signal.SIG_DFL)
     threading.Thread(target=_stop_with_parent, daemon=True).start()
@@ -68,13 +68,14 @@ def serve(settings: Settings, name: str, queue: Queue, closing: Closing) -> None
     backend = Backend(settings, name)
 
     def work() -> None:
-        with closing.deferred():
-            drain(backend, queue, closing.seconds)
+        with shutdown.deferred():
+            drain(backend, queue, shutdown.seconds)
 
     backend.broker.listen(queue, processes(settings, queue))
     backend.broker.celery.task(name=TASK)(work)
-    signals.worker_shutting_down.connect(closing.begin, weak=False)
-    signals.setup_logging.connect(lambda **_: None, weak=False)  # so that Celery leaves ours alone
+    signals.worker_shutting_down.connect(shutdown.begin, weak=False)
+    # This makes Celery leave our logging alone.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
     # The warning is about pickled messages, and this worker accepts only JSON.
     warnings.simplefilter("ignore", SecurityWarning)
     backend.broker.celery.Worker(

@@ -15,7 +15,7 @@ from services.storage.backend import Backend
 log = logging.getLogger(__name__)
 
 
-def _tend_batches(backend: Backend) -> bool:
+def _advance_batches(backend: Backend) -> bool:
     schedules.fire_due(backend)
     return advance(backend)
 
@@ -23,14 +23,14 @@ def _tend_batches(backend: Backend) -> bool:
 def drain(backend: Backend, queue: Queue, stopping_for: Callable[[], float] = lambda: 0) -> None:
     """`stopping_for` gives the seconds since the worker was told to stop, or else 0."""
 
-    def must_leave() -> bool:
+    def must_stop() -> bool:
         return stopping_for() > backend.settings.grace_seconds
 
     try:
         while not stopping_for():
-            moved = queue == "batch" and _tend_batches(backend)
+            moved = queue == "batch" and _advance_batches(backend)
             if claim := ledger.claim_next(backend, queue):
-                run_claim(backend, claim, must_leave)
+                run_claim(backend, claim, must_stop)
             elif not moved:
                 return
     except DBAPIError as error:

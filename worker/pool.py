@@ -16,7 +16,7 @@ from services.analyses.warm_up import warm_model
 from services.core.queues import QUEUES, Queue, processes
 from services.core.settings import Settings
 from services.jobs import scratch
-from worker.app import STOPS, Closing, serve
+from worker.app import STOPS, Shutdown, serve
 
 log = logging.getLogger(__name__)
 
@@ -26,20 +26,21 @@ def work(settings: Settings, name: str) -> None:
     queues = [queue for queue in QUEUES for _ in range(processes(settings, queue))]
     if not queues:
         sys.exit("offball: every queue's concurrency is 0, so the worker has nothing to do")
-    warm_model("ppcf", settings)  # which also sets numba up, once for all the children
-    gc.freeze()  # or else the first collection in each child copies the pages that they share
-    closing, fork = Closing(), multiprocessing.get_context("fork")
+    warm_model("ppcf", settings)  # This also sets numba up, once for all the children.
+    gc.freeze()  # Otherwise each child's first collection copies the pages that they share.
+    shutdown = Shutdown()
+    fork = multiprocessing.get_context("fork")
 
     def start(queue: Queue) -> BaseProcess:
-        child = fork.Process(target=serve, args=(settings, name, queue, closing))
+        child = fork.Process(target=serve, args=(settings, name, queue, shutdown))
         child.start()
         return child
 
     for number in STOPS:
-        signal.signal(number, closing.begin)
+        signal.signal(number, shutdown.begin)
     children = [start(queue) for queue in queues]
     try:
-        while not closing.seconds():
+        while not shutdown.seconds():
             for at, queue in enumerate(queues):
                 if (status := children[at].exitcode) is None:
                     continue
@@ -50,8 +51,8 @@ def work(settings: Settings, name: str) -> None:
                 children[at] = start(queue)
             time.sleep(0.1)
     finally:
-        closing.begin()
+        shutdown.begin()
         # Celery takes seconds to leave. Once no job runs, it holds nothing that can be lost.
-        closing.await_jobs()
+        shutdown.await_jobs()
         for child in children:
             child.kill()

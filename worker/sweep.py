@@ -15,7 +15,7 @@ from services.tenants.limits import OPEN_ITEM
 
 WAKE_UPS = 16
 
-_BATCHES_NEED_TENDING = select(
+_BATCHES_HAVE_WORK = select(
     exists().where(OPEN_ITEM) | exists().where(schedules.c.next_at <= Now())
 )
 
@@ -43,14 +43,15 @@ def sweep(backend: Backend) -> None:
         waiting = ledger.overdue(backend)
         with backend.read() as db:
             idle = not db.scalar(select(exists().where(ledger.LIVE)))
-            if db.scalar(_BATCHES_NEED_TENDING):
+            if db.scalar(_BATCHES_HAVE_WORK):
                 waiting.setdefault("batch", 1)
         for queue, count in waiting.items():
             # While wake-ups wait, every worker is busy and will come to these jobs by itself.
             if backend.broker.backlog(queue) == 0:
                 backend.broker.wake(queue, min(count, WAKE_UPS))
         backend.broker.prune()
-        if idle:  # or else jobs would wait for it, and are about to use the space anyway
+        # Running jobs would wait for the shrinking, and are about to use the space anyway.
+        if idle:
             shrink(backend.engine)
         _sign_in(backend)
     except DBAPIError as error:

@@ -18,7 +18,7 @@ router = guarded_router("batches")
 
 @router.post("/batches", status_code=202)
 def start_batch(call: Call, body: NewBatch, response: Response) -> Batch:
-    """Each analysis on each match, then the reports. What is up to date is skipped."""
+    """Run each analysis on each match, and then the reports. What is up to date is skipped."""
     batch_id = store.accept(call.backend, call.tenant, body)
     response.headers["Location"] = f"/v1/batches/{batch_id}"
     return records.get(call.backend, call.tenant, batch_id)
@@ -26,7 +26,7 @@ def start_batch(call: Call, body: NewBatch, response: Response) -> Batch:
 
 @router.get("/batches")
 def list_batches(call: Call, paging: PagingQuery, schedule_id: str | None = None) -> Page[Batch]:
-    """Newest first."""
+    """The newest come first."""
     return records.list_page(call.backend, call.tenant, paging, schedule_id)
 
 
@@ -47,7 +47,7 @@ def list_batch_items(
     match_id: str | None = None,
     step: Annotated[int | None, Query(ge=0, le=2 * MAX_STEPS)] = None,
 ) -> Page[BatchItem]:
-    """One for each step of each match, with its job or its error."""
+    """There is an item for each step of each match, with its job or its error."""
     return records.item_page(
         call.backend, call.tenant, batch_id, paging, status=status, match_id=match_id, step=step
     )
@@ -55,7 +55,7 @@ def list_batch_items(
 
 @router.post("/batches/{batch_id}/retry", status_code=202)
 def retry_batch(call: Call, batch_id: str) -> Batch:
-    """Runs what failed or was cancelled again, and then the reports."""
+    """Run what failed or was cancelled again, and then the reports."""
     return records.retry(call.backend, call.tenant, batch_id)
 
 
@@ -63,5 +63,5 @@ def retry_batch(call: Call, batch_id: str) -> Batch:
     "/batches/{batch_id}", response_model=Batch, responses={204: {"description": "Deleted"}}
 )
 def dismiss_batch(call: Call, batch_id: str) -> Batch | Response:
-    """Cancels a batch that is running. Deletes one that has ended, and keeps its results."""
+    """Cancel a batch that is running, or delete one that has ended and keep its results."""
     return records.dismiss(call.backend, call.tenant, batch_id) or Response(status_code=204)

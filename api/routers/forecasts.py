@@ -23,7 +23,7 @@ router = guarded_router("forecasts")
 def list_forecasters(
     call: Call, paging: PagingQuery, sport: SportName | None = None
 ) -> Page[Registered]:
-    """Newest first."""
+    """The newest come first."""
     return forecasters.list_page(call.backend, call.tenant, paging, sport)
 
 
@@ -34,7 +34,7 @@ def get_forecaster(call: Call, forecaster_id: str) -> Registered:
 
 @router.get("/forecasters/{forecaster_id}/weights", **files_of("safetensors"))
 def get_weights(request: Request, call: Call, forecaster_id: str) -> Response:
-    """As safetensors, with the forecaster's description in the metadata."""
+    """Get the weights as safetensors, with the forecaster's description in the metadata."""
     info = forecasters.get(call.backend, call.tenant, forecaster_id)
 
     def build() -> Response:
@@ -45,7 +45,7 @@ def get_weights(request: Request, call: Call, forecaster_id: str) -> Response:
 
 @router.delete("/forecasters/{forecaster_id}", status_code=204)
 def delete_forecaster(call: Call, forecaster_id: str) -> None:
-    """With its train job. The forecasts that it has made are kept."""
+    """Delete the forecaster and its train job. The forecasts that it has made are kept."""
     info = forecasters.get(call.backend, call.tenant, forecaster_id)
     records.dismiss(call.backend, call.tenant, info.forecaster_id)
 
@@ -59,7 +59,7 @@ def get_forecasts(
     job: JobId = None,
     stride: Annotated[int, Query(ge=1, le=600, description="tenths of a second between them")] = 1,
 ) -> Response:
-    """A forecast job's forecasts, each with its path and interval where the model gives them."""
+    """Get a job's forecasts, each with its path and interval where the model gives them."""
     source = call.finished(call.match(match_id), "forecast", None, job)
 
     def build() -> Response:
@@ -70,7 +70,7 @@ def get_forecasts(
 
 @router.post("/forecast", response_model=LiveForecast, openapi_extra=READS_ONLY)
 def forecast_now(call: Call, body: LiveRequest) -> Response:
-    """One window's forecast, at once. Nothing is stored."""
+    """Forecast from one window at once. Nothing is stored."""
     return json_response(forecasts.live(call.backend, call.tenant, body))
 
 
@@ -85,7 +85,7 @@ def get_forecast_plot(
         int | None, Query(description="of importance; the longest by default")
     ] = None,
 ) -> Response:
-    """A plot of a forecast report."""
+    """Draw a plot of a forecast report."""
     job = records.get(call.backend, call.tenant, job_id)
     if (job.kind, job.subject) != ("report", "forecast"):
         raise NotFoundError(f"job {job.id} is not a forecast report")

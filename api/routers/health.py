@@ -28,7 +28,7 @@ async def alive() -> Health:
 
 @router.get("/readyz", responses=documented(503))
 def ready(request: Request) -> Health:
-    """The database and the broker both answer."""
+    """Check that the database and the broker both answer."""
     backend: Backend = request.app.state.backend
     with backend.read() as db:
         db.exec_driver_sql("SELECT 1")
@@ -39,6 +39,6 @@ def ready(request: Request) -> Health:
 
 @router.get("/metrics", response_class=PlainTextResponse, responses=documented(503))
 def metrics(request: Request) -> Response:
-    """This process's requests, and the whole service's jobs."""
+    """Get the metrics of this process's requests, and of the whole service's jobs."""
     text = generate_latest(REGISTRY) + generate_latest(LedgerCollector(request.app.state.backend))
     return Response(text, media_type=CONTENT_TYPE_LATEST)

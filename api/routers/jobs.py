@@ -38,7 +38,7 @@ def list_jobs(
     kind: str | None = None,
     status: Status | None = None,
 ) -> Page[Job]:
-    """Newest first."""
+    """The newest come first."""
     return records.list_page(
         call.backend, call.tenant, paging, match_id=match_id, kind=kind, status=status
     )
@@ -60,5 +60,5 @@ def get_result(request: Request, call: Call, job_id: str) -> Response:
 
 @router.delete("/jobs/{job_id}", response_model=Job, responses={204: {"description": "Deleted"}})
 def dismiss_job(call: Call, job_id: str) -> Job | Response:
-    """Cancels a job that has not ended. Deletes one that has, with its result."""
+    """Cancel a job that has not ended, or delete one that has, with its result."""
     return records.dismiss(call.backend, call.tenant, job_id) or Response(status_code=204)

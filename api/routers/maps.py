@@ -33,7 +33,7 @@ def get_map(
     period: PeriodQuery = 1,
     job: JobId = None,
 ) -> Response:
-    """The stored map nearest that moment, within the period."""
+    """Get the stored map nearest that moment, within the period."""
     match = call.match(match_id)
     source = call.finished(match, "maps", model, job)
 
@@ -49,7 +49,8 @@ def get_map(
 
         return rendering.respond(surface, match, draw)
 
-    return cached(request, f"{source.id} {match.name}", build)  # a picture has the name on it
+    # A picture has the match's name on it.
+    return cached(request, f"{source.id} {match.name}", build)
 
 
 @router.get(
@@ -68,7 +69,7 @@ def get_series(
     players: Annotated[bool, Query(description="false leaves every player out")] = True,
     form: TableQuery = "json",
 ) -> Response:
-    """Team and player values for each stored map, as columns."""
+    """Get the team and player values of each stored map, as columns."""
     match = call.match(match_id)
     source = call.finished(match, "maps", model, job)
 
@@ -83,7 +84,7 @@ def get_series(
 
 @router.post("/evaluate", response_model=Map, responses=FORMATS, openapi_extra=READS_ONLY)
 def evaluate(call: Call, body: Evaluation, rendering: RenderingQuery) -> Response:
-    """One scene's map, at once. Nothing is stored."""
+    """Compute one scene's map at once. Nothing is stored."""
     surface = maps.evaluate_for(call.backend, call.tenant, body)
 
     def draw(picture: Picture) -> bytes:

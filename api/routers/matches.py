@@ -35,7 +35,7 @@ _TABLE: dict[str, Any] = {
     openapi_extra=uploads.documented_body(NewMatch),
 )
 async def upload_match(request: Request, call: Call) -> Response:
-    """Answers with the job that reads the files. The match exists once that has succeeded."""
+    """The answer is the job that reads the files. The match exists once that has succeeded."""
     async with uploads.received(request, NewMatch) as (new, files):
         job = await run_in_threadpool(intake.accept, call.backend, call.tenant, new, files)
     return accepted(job)
@@ -49,7 +49,7 @@ async def upload_match(request: Request, call: Call) -> Response:
     openapi_extra=uploads.documented_body(NewEvents, ("events", "meta")),
 )
 async def upload_events(request: Request, call: Call, match_id: str) -> Response:
-    """Adds or replaces the events. Once the job has succeeded, earlier results are outdated."""
+    """Add or replace the events. Once the job has succeeded, earlier results are outdated."""
     async with uploads.received(request, NewEvents) as (new, files):
         job = await run_in_threadpool(
             intake.accept_events, call.backend, call.tenant, match_id, new, files
@@ -65,7 +65,7 @@ def list_matches(
     external_id: str | None = None,
     tag: str | None = None,
 ) -> Page[MatchSummary]:
-    """Newest first."""
+    """The newest come first."""
     return matches.list_page(
         call.backend, call.tenant, paging, tag, sport=sport, external_id=external_id
     )
@@ -78,13 +78,13 @@ def get_match(call: Call, match_id: str) -> StoredMatch:
 
 @router.patch("/matches/{match_id}")
 def relabel_match(call: Call, match_id: str, labels: Labels) -> StoredMatch:
-    """Changes the fields that are sent. No result becomes outdated."""
+    """Change the fields that are sent. No result becomes outdated."""
     return matches.relabel(call.backend, call.tenant, match_id, labels)
 
 
 @router.delete("/matches/{match_id}", status_code=204)
 def delete_match(call: Call, match_id: str) -> None:
-    """Its files, jobs and results go with it."""
+    """Delete the match with its files, jobs and results."""
     matches.remove(call.backend, call.tenant, match_id)
 
 
@@ -98,7 +98,7 @@ def get_tracking(
     velocities: bool = False,
     ball: Annotated[str | None, Query(description="a `ball` job, whose ball to give")] = None,
 ) -> Response:
-    """A row for each frame, in the common schema."""
+    """Get a row for each frame, in the common schema."""
     match = call.match(match_id)
 
     def build() -> Response:
@@ -116,7 +116,7 @@ def get_tracking(
 def get_events(
     request: Request, call: Call, match_id: str, window: WindowQuery, form: TableQuery = "json"
 ) -> Response:
-    """A row for each event, in the common schema."""
+    """Get a row for each event, in the common schema."""
     match = call.match(match_id)
 
     def build() -> Response:

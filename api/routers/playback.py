@@ -27,7 +27,7 @@ BallJob = Annotated[str | None, Query(description="a `ball` job, whose ball is s
 
 @router.get("/legend")
 async def get_legend() -> Legend:
-    """The colours of the teams and of each model's maps, as pictures use them."""
+    """Get the colours of the teams and of each model's maps, as pictures use them."""
     return LEGEND
 
 
@@ -37,7 +37,7 @@ def get_markings(
     length: Annotated[float | None, Query(ge=5, le=200)] = None,
     width: Annotated[float | None, Query(ge=5, le=150)] = None,
 ) -> Markings:
-    """The lines of a pitch, of the sport's own size unless one is given."""
+    """Get the lines of a pitch, of the sport's own size unless one is given."""
     own = SPORTS[sport].pitch
     return markings(sport, Pitch(length=length or own.length, width=width or own.width))
 
@@ -52,7 +52,7 @@ def get_playback(
     job: JobId = None,
     ball: BallJob = None,
 ) -> Response:
-    """A window of positions and stored maps, as safetensors."""
+    """Get a window of positions and stored maps, as safetensors."""
     match = call.match(match_id)
     if job and not model:
         raise InputError("job: needs `model`")
@@ -85,7 +85,7 @@ def get_sequence(
         str | None, Query(description="a `forecast` job, to draw what it expects at `end`")
     ] = None,
 ) -> Response:
-    """A picture of the ball's path through a window, with its events numbered."""
+    """Draw the ball's path through a window, with its events numbered."""
     match = call.match(match_id)
 
     def build() -> Response:
@@ -110,6 +110,6 @@ def get_sequence(
 
 @router.get("/matches/{match_id}/clips/{job_id}", **files_of("gif", "webp"))
 def get_clip(request: Request, call: Call, match_id: str, job_id: str) -> Response:
-    """The file that a `clip` job made."""
+    """Get the file that a `clip` job made."""
     job = call.finished(call.match(match_id), "clip", None, job_id)
     return cached(request, job.id, lambda: file_response(*clip_job.stored(call.backend, job)))

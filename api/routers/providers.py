@@ -22,7 +22,7 @@ class Providers(BaseModel):
 
 @router.get("/providers")
 async def list_providers() -> Providers:
-    """Every provider, and the files that each needs."""
+    """List every provider, and the files that each needs."""
     events = {name: provider.files for name, provider in EVENT_PROVIDERS.items()}
     events["common"] = {"events": "CSV, Excel, Parquet or JSON"}
     return Providers(

@@ -66,7 +66,7 @@ def get_scenario(
     form: Annotated[Literal["json", "png", "svg"], Query(alias="format")] = "json",
     width: WidthQuery = WIDTH,
 ) -> Response:
-    """The play with the run shifted: every track, Ω and V_frame, at 10 Hz.
+    """Get the play with the run shifted: every track, Ω and V_frame, at 10 Hz.
 
     A picture has the real run beside the shifted one or, at a shift of 0, beside the best other.
     """
@@ -97,7 +97,7 @@ def get_scenario_playback(
     shift: ShiftQuery = 0,
     job: JobId = None,
 ) -> Response:
-    """The scenario with a map for each frame, in the form of a match's playback."""
+    """Get the scenario with a map for each frame, in the form of a match's playback."""
     match = call.match(match_id)
     source = call.finished(match, "timing", None, job)
 
@@ -121,7 +121,7 @@ def get_scenario_map(
     shift: ShiftQuery = 0,
     job: JobId = None,
 ) -> Response:
-    """The control map of the scenario's frame nearest that time."""
+    """Get the control map of the scenario's frame nearest that time."""
     match = call.match(match_id)
     source = call.finished(match, "timing", None, job)
 

@@ -13,7 +13,7 @@ router = guarded_router("batches")
 
 @router.post("/schedules", status_code=201)
 def create_schedule(call: Call, body: NewSchedule, response: Response) -> Schedule:
-    """The matches are selected anew each time that it fires."""
+    """The matches are selected anew each time that the schedule fires."""
     schedule = schedules.create(call.backend, call.tenant, body)
     response.headers["Location"] = f"/v1/schedules/{schedule.id}"
     return schedule
@@ -21,7 +21,7 @@ def create_schedule(call: Call, body: NewSchedule, response: Response) -> Schedu
 
 @router.get("/schedules")
 def list_schedules(call: Call, paging: PagingQuery) -> Page[Schedule]:
-    """Newest first."""
+    """The newest come first."""
     return schedules.list_page(call.backend, call.tenant, paging)
 
 
@@ -38,5 +38,5 @@ def replace_schedule(call: Call, schedule_id: str, body: NewSchedule) -> Schedul
 
 @router.delete("/schedules/{schedule_id}", status_code=204)
 def delete_schedule(call: Call, schedule_id: str) -> None:
-    """The batches that it has started go on."""
+    """The batches that the schedule has started go on."""
     schedules.remove(call.backend, call.tenant, schedule_id)

@@ -18,7 +18,7 @@ from models.timing.setup import TimingSetup
 from models.timing.valued_runs import ValuedRun, value_runs
 from services.analyses.maps.map_choice import Evaluation
 from services.core.settings import Settings
-from services.storage import map_codec
+from services.storage import chunks, map_codec
 
 
 def warm_model(model: ModelName, settings: Settings) -> None:
@@ -30,7 +30,7 @@ def warm_model(model: ModelName, settings: Settings) -> None:
         request = Evaluation(sport="soccer", model=model, scene=scene, grid=grid)
         arrays = map_codec.encode(request.compute(settings).values, 1)
     stored = map_codec.pack(arrays | {"share": np.zeros((2, 2), np.float32)})
-    map_codec.decode(map_codec.unpack(stored), slice(None), 1)
+    map_codec.decode(chunks.unpack(stored), slice(None), 1)
 
 
 def warm_preparation() -> Match:

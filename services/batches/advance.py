@@ -18,14 +18,15 @@ from services.core.errors import NotFoundError, describe
 from services.core.queues import Queue
 from services.jobs import ledger, records
 from services.jobs.runner import cause_of
-from services.jobs.submit import PlannedJob, order
+from services.jobs.submit import PlannedJob, plan_job
 from services.storage.backend import Backend
 from services.storage.database import Now, new_id
 from services.storage.tables import batch_items as items
 from services.storage.tables import batches, jobs, matches
 from services.tenants.limits import OPEN_STATUSES
 
-AHEAD = 32  # jobs that a tenant's batches keep queued, so that each is planned just before it runs
+# A tenant's batches keep this many jobs queued, so that each is planned just before it runs.
+AHEAD = 32
 
 _DONE = ("succeeded", "skipped")
 _ITS_JOB = jobs.c.id == items.c.job_id
@@ -49,8 +50,9 @@ _SETTLE = (
 
 
 def _ready() -> Select[Any]:
-    """A tenant's items that wait for nothing. Its batches take turns."""
-    earlier, one_match = items.alias(), items.c.match_id.is_not(None)
+    """Select a tenant's items that wait for nothing. Its batches take turns."""
+    earlier = items.alias()
+    one_match = items.c.match_id.is_not(None)
     before = (earlier.c.batch_id == items.c.batch_id) & (earlier.c.step < items.c.step)
     # With the status inside a function, the planner takes the index on the match.
     unfinished = func.lower(earlier.c.status).in_(OPEN_STATUSES)
@@ -95,8 +97,8 @@ def _accepted(backend: Backend, batch_id: str) -> Accepted:
     return Accepted.model_validate_json(stored)
 
 
-def _sound_matches(db: Connection, item: Row[Any], batch: Accepted) -> list[str]:
-    """Those that exist, and on which no analysis has failed."""
+def _usable_matches(db: Connection, item: Row[Any], batch: Accepted) -> list[str]:
+    """Return the batch's matches that exist, and on which no analysis has failed."""
     analyses = [at for at, step in enumerate(batch.steps[: item.step]) if step.kind != "report"]
     failed = select(items.c.match_id).where(
         items.c.batch_id == item.batch_id, items.c.step.in_(analyses), items.c.status.not_in(_DONE)
@@ -122,16 +124,16 @@ def _order(backend: Backend, item: Row[Any]) -> PlannedJob:
         raise InputError(f"it needs the step {label!r}, which did not succeed")
 
     with backend.read() as db:
-        match_ids = [item.match_id] if item.match_id else _sound_matches(db, item, batch)
+        match_ids = [item.match_id] if item.match_id else _usable_matches(db, item, batch)
         try:
             request = batch.steps[item.step].request(match_ids, job_of)
         except ValidationError as error:
             raise InputError(describe(error)) from error
-    return order(backend, item.tenant, request)
+    return plan_job(backend, item.tenant, request)
 
 
 def _move(db: Connection, item: Row[Any], status: str, **more: str) -> bool:
-    """False if another worker has moved it first, or the batch has been cancelled."""
+    """Set an item's status, or return False if another worker or a cancellation came first."""
     waiting = update(items).filter_by(
         batch_id=item.batch_id, position=item.position, status="waiting"
     )
@@ -140,7 +142,7 @@ def _move(db: Connection, item: Row[Any], status: str, **more: str) -> bool:
 
 
 def _start(backend: Backend, item: Row[Any]) -> Queue | None:
-    """The queue that has gained a job, if one has."""
+    """Start an item, and return the queue that has gained a job, if one has."""
     try:
         wanted = _order(backend, item)
     except (DBAPIError, NotYetError):
@@ -162,7 +164,7 @@ def _start(backend: Backend, item: Row[Any]) -> Queue | None:
 
 
 def advance(backend: Backend) -> bool:
-    """Note which jobs have ended, and start what waited for them. False if nothing could move."""
+    """Note which jobs have ended, start what waited for them, and say whether anything moved."""
     with backend.read() as db:
         over = db.scalar(_ANY_OVER)
     if over:

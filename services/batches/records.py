@@ -64,11 +64,15 @@ def _own(db: Connection, tenant: str, batch_id: str) -> Row[Any]:
 
 
 def _batch(db: Connection, row: Row[Any]) -> Batch:
-    stored, mine = Accepted.model_validate_json(row.request), items.c.batch_id == row.id
-    counts, done, finished = dict.fromkeys(get_args(ItemStatus), 0), 0.0, 0.0
+    stored = Accepted.model_validate_json(row.request)
+    mine = items.c.batch_id == row.id
+    counts = dict.fromkeys(get_args(ItemStatus), 0)
+    done = 0.0
+    finished = 0.0
     for item_status, count, progress, last in db.execute(_SUMS.where(mine)):
         counts[item_status] = count
-        done, finished = done + (progress or 0), max(finished, last or 0)
+        done = done + (progress or 0)
+        finished = max(finished, last or 0)
     running = any(counts[status] for status in OPEN_STATUSES)
     outcome = next((status for status in ("cancelled", "failed") if counts[status]), "succeeded")
     return Batch.model_validate(
@@ -94,7 +98,7 @@ def get(backend: Backend, tenant: str, batch_id: str) -> Batch:
 def list_page(
     backend: Backend, tenant: str, paging: Paging, schedule_id: str | None
 ) -> Page[Batch]:
-    """Newest first."""
+    """The newest come first."""
     query = select(batches).filter_by(tenant=tenant).order_by(batches.c.created_at.desc(), "id")
     with backend.read() as db:
         return paging.fetch(db, query, lambda row: _batch(db, row), schedule_id=schedule_id)
@@ -110,7 +114,8 @@ def item_page(
 
 def retry(backend: Backend, tenant: str, batch_id: str) -> Batch:
     """Run what failed or was cancelled again, and the later steps that went without it."""
-    bad, mine = items.c.status.in_(["failed", "cancelled"]), items.c.batch_id == batch_id
+    bad = items.c.status.in_(["failed", "cancelled"])
+    mine = items.c.batch_id == batch_id
     with backend.write() as db:
         _own(db, tenant, batch_id)
         first = db.scalar(select(func.min(items.c.step)).where(mine, bad))

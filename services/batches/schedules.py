@@ -20,8 +20,8 @@ from services.storage.paging import Page, Paging
 from services.storage.tables import batch_items, batches, schedules
 from services.tenants.limits import OPEN_ITEM
 
-MAX_SCHEDULES = 100  # for each tenant
-KEPT_BATCHES = 100  # for each schedule
+MAX_SCHEDULES = 100  # The limit is for each tenant.
+KEPT_BATCHES = 100  # The limit is for each schedule.
 
 log = logging.getLogger(__name__)
 
@@ -127,8 +127,9 @@ def _forget_old_batches(db: Connection, row: Row[Any]) -> None:
 
 def _fire(backend: Backend, row: Row[Any]) -> None:
     """Moving `next_at` on and adding the batch are one transaction, which one process wins."""
-    stored, this = _Stored.model_validate_json(row.request), update(schedules).filter_by(id=row.id)
-    # From now, not from the time that was missed, so that downtime is caught up once.
+    stored = _Stored.model_validate_json(row.request)
+    this = update(schedules).filter_by(id=row.id)
+    # Count from now, not from the time that was missed, so that downtime is caught up once.
     move_on = this.filter_by(next_at=row.next_at).values(next_at=stored.after(row.now), error=None)
     with logs.about(schedule_id=row.id, tenant=row.tenant), backend.write() as db:
         if not db.execute(move_on).rowcount:

@@ -16,7 +16,7 @@ def being_read(match_id: ColumnElement[str]) -> ColumnElement[bool]:
 
 
 class Selection(Schema):
-    """The matches that meet every condition given. With none, all the tenant's."""
+    """A match is selected if it meets every condition given. With none, all the tenant's are."""
 
     ids: list[Label] | None = Field(default=None, max_length=10_000)
     sport: SportName | None = None
@@ -28,7 +28,7 @@ class Selection(Schema):
     tags: list[Label] = Field(default=[], max_length=50, description="it has all of these")
 
     def match_ids(self, db: Connection, tenant: str) -> list[str]:
-        """Oldest first. An id that names no match is kept, so that the batch says so."""
+        """List the oldest first. An id that names no match is kept, so that the batch says so."""
         wanted: list[ColumnElement[bool]] = [
             matches.c.ingest_job.is_not(None) | being_read(matches.c.id)
         ]

@@ -15,7 +15,7 @@ _ANY_ID = "0" * 24
 
 @cache
 def _requests() -> dict[str, Any]:
-    from services.jobs.registry import JOB_TYPES  # the ingest kind imports this module
+    from services.jobs.registry import JOB_TYPES  # The ingest job imports this module.
 
     return {name: kind.request for name, kind in JOB_TYPES.items() if kind.request}
 
@@ -38,7 +38,7 @@ def _resolved(value: Any, job_of: Callable[[str], str]) -> Any:
 
 
 class Step(BaseModel):
-    """The body of POST /v1/jobs, less `match_id` or `match_ids`.
+    """A step is the body of POST /v1/jobs, less `match_id` or `match_ids`.
 
     In place of a job's id, `{"job_of": LABEL}` takes the job of an earlier step.
     """
@@ -68,7 +68,7 @@ class ReportStep(Step):
 
 
 def source(steps: Sequence[Step], at: int, label: str) -> int:
-    """The nearest step before this one that has the label."""
+    """Find the nearest earlier step that has the label."""
     for earlier in reversed(range(at)):
         if label == (steps[earlier].label or steps[earlier].kind):
             if steps[earlier].per_match and not steps[at].per_match:
@@ -78,7 +78,7 @@ def source(steps: Sequence[Step], at: int, label: str) -> int:
 
 
 def check(steps: Sequence[Step], at: int) -> None:
-    """All that can be known of a step without its matches."""
+    """Check all that can be known of a step without its matches."""
 
     def job_of(label: str) -> str:
         source(steps, at, label)

@@ -37,14 +37,14 @@ class NewBatch(Schema):
 
 
 class Accepted(BaseModel):
-    """A batch as it is stored, with its matches settled."""
+    """A batch is stored in this form, with its matches settled."""
 
     name: str | None = None
     steps: list[Step]
     match_ids: list[str]
 
     def items(self) -> list[tuple[int, str | None]]:
-        """Each one's step and match. A match's steps stand together, so that it ends early."""
+        """List each item's step and match. A match's steps are adjacent, so that it ends early."""
         each = [number for number, step in enumerate(self.steps) if step.per_match]
         together = [(number, None) for number in range(len(self.steps)) if number not in each]
         return [*((number, match) for match in self.match_ids for number in each), *together]
@@ -66,12 +66,13 @@ def _insert(
 def add(
     backend: Backend, db: Connection, tenant: str, new: NewBatch, schedule_id: str | None = None
 ) -> str:
-    """Wake the batch queue once this has been committed."""
+    """Insert a batch. The caller must wake the batch queue after committing."""
     match_ids = new.matches.match_ids(db, tenant)
     if not match_ids:
         raise InputError("matches: no match meets these conditions")
     batch = Accepted(name=new.name, steps=[*new.analyses, *new.reports], match_ids=match_ids)
-    count, most = len(batch.items()), backend.settings.max_batch_items
+    count = len(batch.items())
+    most = backend.settings.max_batch_items
     if count > most:
         raise LimitError(f"matches, analyses: these make {count:,} jobs", most, "max_batch_items")
     used = limits.usage(db, backend.settings, tenant)
@@ -92,10 +93,11 @@ def accept(backend: Backend, tenant: str, new: NewBatch) -> str:
 
 
 def after_upload(context: JobContext, analyses: list[Step]) -> str | None:
-    """The id of a batch that comes into being when the run's match does."""
+    """Return the id of a batch that is added in the transaction that stores the job's match."""
     if not analyses:
         return None
-    batch_id, batch = new_id(), Accepted(steps=analyses, match_ids=[str(context.claim.match_id)])
+    batch_id = new_id()
+    batch = Accepted(steps=analyses, match_ids=[str(context.claim.match_id)])
     context.effects.append(lambda db: _insert(db, context.claim.tenant, batch_id, batch))
     context.wakes.add("batch")
     return batch_id

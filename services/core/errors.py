@@ -45,7 +45,7 @@ def check_response_size(values: int, limits: Settings) -> None:
 
 
 def describe(errors: ValidationError | list[ErrorDetails], *within: str) -> str:
-    """Pydantic's errors as one line that names each field."""
+    """Word Pydantic's errors as one line that names each field."""
     details = errors.errors() if isinstance(errors, ValidationError) else errors
     parts = []
     for error in details[:5]:

@@ -28,12 +28,12 @@ def about(**more: Any) -> Iterator[None]:
 
 
 def fields(**more: Any) -> dict[str, Any]:
-    """For a logger's `extra`: fields of that one line."""
+    """Build a logger's `extra`, which adds these fields to one line."""
     return {"fields": more}
 
 
 def storable(text: str) -> str:
-    """Users' own bytes may be in it, and Postgres stores neither NUL nor a lone surrogate."""
+    """Make a user's text safe for Postgres, which stores neither NUL nor a lone surrogate."""
     return text.replace("\0", "\\0").encode(errors="replace").decode()
 
 
@@ -54,7 +54,8 @@ class JsonFormatter(logging.Formatter):
 
 
 def configure(settings: Settings) -> None:
-    handler, level = logging.StreamHandler(), getattr(logging, settings.log_level.upper())
+    handler = logging.StreamHandler()
+    level = getattr(logging, settings.log_level.upper())
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=max(level, logging.WARNING), handlers=[handler], force=True)
     logging.captureWarnings(True)

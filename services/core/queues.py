@@ -9,7 +9,7 @@ QUEUES: tuple[Queue, ...] = get_args(Queue)
 
 
 def processes(settings: Settings, queue: Queue) -> int:
-    """In each worker."""
+    """Return how many processes each worker runs for this queue."""
     return {
         "single": settings.concurrency,
         "batch": settings.batch_concurrency,

@@ -28,7 +28,7 @@ class Settings(BaseSettings):
     cors_origins: Annotated[list[str], NoDecode] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    # How many jobs of each queue a worker runs at once.
+    # A worker runs this many jobs of each queue at once.
     concurrency: NonNegativeInt = 2
     batch_concurrency: NonNegativeInt = 2
     training_concurrency: NonNegativeInt = 1

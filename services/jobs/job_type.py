@@ -37,25 +37,25 @@ class Result(BaseModel):
 
 @dataclass(frozen=True)
 class Plan:
-    """A checked request with every default filled in. Equal plans are one job."""
+    """A plan is a checked request with every default filled in. Equal plans are one job."""
 
     spec: BaseModel
-    inputs: list[str]  # the jobs whose results it reads, such as each match's ingest job
+    inputs: list[str]  # The job reads these jobs' results, such as each match's ingest job.
     match_id: str | None = None
     subject: str | None = None
 
 
 @dataclass
 class JobContext:
-    """One attempt at a job."""
+    """A job reports progress and stores its results through this, during one attempt."""
 
     backend: Backend
     claim: Claim
     progress: float = 0
     abandoned: threading.Event = field(default_factory=threading.Event)
-    # Changes to other tables, made in the transaction that commits the result.
+    # Effects change other tables, in the transaction that commits the result.
     effects: list[Callable[[Connection], Any]] = field(default_factory=list)
-    wakes: set[Queue] = field(default_factory=set)  # the queues that the effects add work to
+    wakes: set[Queue] = field(default_factory=set)  # The effects add work to these queues.
 
     def check_wanted(self) -> None:
         """Call this or `report` often: it is where a cancelled job stops."""
@@ -67,7 +67,7 @@ class JobContext:
         self.progress = progress
 
     def store(self, stream: Iterable[Chunk]) -> None:
-        """Chunks stay hidden until the job commits."""
+        """Store chunks, which stay hidden until the job commits."""
         batch, size = [], 0
         for chunk in stream:
             batch.append(chunk)
@@ -98,16 +98,17 @@ class JobContext:
             db.execute(insert(checkpoints), key | {"data": data})
 
     def restore(self, name: str) -> bytes | None:
-        """The last checkpoint of that name, from this attempt or an earlier one."""
+        """Return the last checkpoint of that name, from this attempt or an earlier one."""
         query = select(checkpoints.c.data).filter_by(job_id=self.claim.job_id, name=name)
         with self.backend.read() as db:
             data: bytes | None = db.scalar(query.execution_options(binary=True))
         return data
 
     def in_threads(self, work: Callable[[T], R], items: Iterable[T], ahead: int = 8) -> Iterator[R]:
-        """`map` on the worker's cores, in order, holding only a few results for each thread."""
+        """Map over the items on the worker's cores, in order, holding few results at once."""
         threads = self.backend.settings.threads
-        pool, pending = ThreadPoolExecutor(threads), deque[Future[R]]()
+        pool = ThreadPoolExecutor(threads)
+        pending = deque[Future[R]]()
         try:
             for item in items:
                 pending.append(pool.submit(work, item))
@@ -119,7 +120,7 @@ class JobContext:
             pool.shutdown(cancel_futures=True)
 
     def mapper(self, start: float = 0, share: float = 1) -> Mapper:
-        """`in_threads` over a list, reporting progress from `start` over `share`."""
+        """Return an `in_threads` for lists that reports progress from `start` over `share`."""
 
         def each(work: Callable[[T], R], items: list[T]) -> Iterator[R]:
             for done, result in enumerate(self.in_threads(work, items), 1):
@@ -134,7 +135,7 @@ class JobType(Generic[Spec]):
     spec: type[Spec]
     result: type[Result]
     run: Callable[[JobContext, Spec], Result]
-    # For kinds that POST /v1/jobs takes: the body, and the check that turns it into a plan.
+    # A kind that POST /v1/jobs takes has a body, and a check that turns it into a plan.
     request: Any = None
     plan: Callable[[Backend, str, Any], Plan] | None = None
-    queue: Queue | None = None  # by default `single`, or `batch` for a batch's job
+    queue: Queue | None = None  # The default is `single`, or `batch` for a batch's job.

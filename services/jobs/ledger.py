@@ -27,7 +27,7 @@ LIVE = jobs.c.status.in_(["queued", "running"])
 
 @dataclass(frozen=True)
 class Claim:
-    """A worker's right to one attempt at a job."""
+    """A claim is a worker's right to one attempt at a job."""
 
     job_id: str
     attempt: int
@@ -48,8 +48,9 @@ _CLAIMED = jobs.c["id", "attempt", "tenant", "kind", "match_id", "spec", "queue"
 
 
 def add(backend: Backend, db: Connection, **job: str | int | None) -> None:
-    """Wake the job's queue once this has been committed."""
-    due, request_id = Now() + backend.settings.sweep_seconds, logs.context.get().get("request_id")
+    """Insert a job. The caller must wake its queue after committing."""
+    due = Now() + backend.settings.sweep_seconds
+    request_id = logs.context.get().get("request_id")
     row = {"status": "queued", "created_at": Now(), "due_at": due, "request_id": request_id}
     db.execute(insert(jobs).values(**job, **row))
 
@@ -82,7 +83,7 @@ def _claim(backend: Backend, which: Any) -> Claim | None:
 
 
 def _turns() -> Any:
-    """Tenants with a job waiting, by fewest jobs running and then by longest unserved."""
+    """Select the tenants with a job waiting, by fewest jobs running and then longest unserved."""
     other = jobs.alias()
     theirs = (other.c.tenant == jobs.c.tenant) & (other.c.queue == bindparam("queue"))
     running = select(func.count()).where(theirs, other.c.status == "running").scalar_subquery()
@@ -105,7 +106,7 @@ def waiting_tenants(backend: Backend, queue: Queue) -> list[str]:
 
 
 def claim_next(backend: Backend, queue: Queue) -> Claim | None:
-    """The oldest job of the tenant whose turn it is."""
+    """Claim the oldest job of the tenant whose turn it is."""
     for tenant in waiting_tenants(backend, queue):
         oldest = (
             select(_OTHER.c.id)
@@ -120,7 +121,7 @@ def claim_next(backend: Backend, queue: Queue) -> Claim | None:
 
 
 def renew(backend: Backend, claim: Claim, progress: float) -> bool:
-    """False once the job has been cancelled, deleted or given to another worker."""
+    """Extend the lease, or return False if the job was cancelled, deleted or given to another."""
     lease = Now() + backend.settings.lease_seconds
     with backend.write() as db:
         renewal = update(jobs).where(claim.current).values(due_at=lease, progress=progress)
@@ -161,13 +162,13 @@ def end(db: Connection, which: ColumnElement[bool], status: str, error: str | No
 
 
 def cancel_readers(db: Connection, match_id: str) -> None:
-    """For when a match has changed: the live jobs that were planned on it as it was."""
+    """Cancel the live jobs that were planned on a match before it changed."""
     readers = select(job_inputs.c.job_id).where(job_inputs.c.match_id == match_id)
     end(db, jobs.c.id.in_(readers), "cancelled", f"match {match_id} was changed or deleted")
 
 
 def drop_reports(db: Connection, match_id: str) -> None:
-    """For when a match has been deleted: the reports on it that have no other match left."""
+    """Delete the reports on a deleted match that have no other match left."""
     on_it = select(job_inputs.c.job_id).where(job_inputs.c.match_id == match_id)
     left = select(job_inputs.c.job_id).join(matches, matches.c.id == job_inputs.c.match_id)
     orphaned = ~left.where(job_inputs.c.job_id == jobs.c.id).exists()
@@ -207,7 +208,7 @@ def requeue_lost(backend: Backend) -> list[str]:
 
 
 def overdue(backend: Backend) -> dict[Queue, int]:
-    """How many jobs in each queue have waited long enough for their wake-up to be thought lost."""
+    """Count each queue's jobs that have waited so long that their wake-up may be lost."""
     late = select(jobs.c.queue, func.count()).where(
         jobs.c.status == "queued", jobs.c.due_at <= Now()
     )

@@ -38,7 +38,7 @@ class Job(BaseModel, from_attributes=True):
 
 @dataclass(frozen=True)
 class Finished:
-    """A job that has succeeded, whose chunks may be read."""
+    """This job has succeeded, so its chunks may be read."""
 
     id: str
     spec: str
@@ -75,7 +75,7 @@ def with_fingerprint(backend: Backend, fingerprint: str) -> Job | None:
 
 
 def list_page(backend: Backend, tenant: str, paging: Paging, **equal: str | None) -> Page[Job]:
-    """Newest first. `equal` filters by column."""
+    """List the newest first. `equal` filters by column."""
     query = _JOB.where(jobs.c.tenant == tenant).order_by(jobs.c.created_at.desc(), jobs.c.id)
     with backend.read() as db:
         return paging.fetch(db, query, Job.model_validate, **equal)
@@ -88,7 +88,7 @@ def _require_success(job_id: str, row: Row[Any]) -> None:
 
 
 def result(backend: Backend, tenant: str, job_id: str) -> str:
-    """As JSON."""
+    """Return the result of a job that has succeeded, as JSON."""
     row = _own(backend, select(jobs.c.status, jobs.c.error, jobs.c.result), tenant, job_id)
     _require_success(job_id, row)
     return str(row.result)
@@ -105,7 +105,7 @@ def _finished_query(by_subject: bool, by_id: bool) -> Select[Any]:
 def finished(
     backend: Backend, match_id: str, kind: str, subject: str | None, job_id: str | None = None
 ) -> Finished:
-    """The named job of this match, or else its newest that has succeeded. Never one out of date."""
+    """Find the match's named job, or else its newest success. An outdated one is refused."""
     wanted = {"match_id": match_id, "kind": kind, "subject": subject, "id": job_id}
     with backend.read() as db:
         query = _finished_query(bool(subject), bool(job_id))

@@ -23,7 +23,7 @@ from services.storage.database import disk_is_full
 from services.tenants import limits
 
 PROGRESS_SECONDS = 0.25
-STUCK_SECONDS = 10  # for a job that is no longer wanted to notice, before its process is ended
+STUCK_SECONDS = 10  # An unwanted job has this long to stop before its process is ended.
 REFUSALS = (InputError, NotFoundError, ConflictError, StorageError)
 OUTAGES = (OperationalError, InterfaceError, InternalError)
 
@@ -37,19 +37,22 @@ def _fail(backend: Backend, claim: Claim, cause: str) -> None:
         log.warning("job failed", extra=logs.fields(error=cause))
 
 
-def _hold(context: JobContext, over: threading.Event, must_leave: Callable[[], bool]) -> None:
+def _renew_lease(context: JobContext, over: threading.Event, must_stop: Callable[[], bool]) -> None:
     """Renew the lease until the attempt is over, or must not go on."""
-    backend, settings = context.backend, context.backend.settings
+    backend = context.backend
+    settings = context.backend.settings
     setting = "training_seconds" if context.claim.queue == "training" else "job_seconds"
-    limit, third = getattr(settings, setting), settings.lease_seconds / 3
-    written, began = context.progress, time.monotonic()
+    limit = getattr(settings, setting)
+    third = settings.lease_seconds / 3
+    written = context.progress
+    began = time.monotonic()
     renewed = began
     while not over.wait(min(PROGRESS_SECONDS, third)):
         try:
             if time.monotonic() - began > limit:
                 cause = f"it ran past the time limit of {limit:g} s (OFFBALL_{setting.upper()})"
                 return _fail(backend, context.claim, cause)
-            if must_leave():
+            if must_stop():
                 ledger.release(backend, context.claim)
                 backend.broker.wake(context.claim.queue)
                 return log.info("job handed back, as the worker is stopping")
@@ -62,8 +65,8 @@ def _hold(context: JobContext, over: threading.Event, must_leave: Callable[[], b
             log.warning("could not renew the lease: %s", error.orig)
 
 
-def _watch(context: JobContext, over: threading.Event, must_leave: Callable[[], bool]) -> None:
-    _hold(context, over, must_leave)
+def _watch(context: JobContext, over: threading.Event, must_stop: Callable[[], bool]) -> None:
+    _renew_lease(context, over, must_stop)
     context.abandoned.set()
     if not over.wait(STUCK_SECONDS):
         log.error("the job does not stop, so its process ends")
@@ -72,20 +75,20 @@ def _watch(context: JobContext, over: threading.Event, must_leave: Callable[[], 
 
 
 @contextmanager
-def _lease(context: JobContext, must_leave: Callable[[], bool]) -> Iterator[None]:
+def _lease(context: JobContext, must_stop: Callable[[], bool]) -> Iterator[None]:
     over = threading.Event()
-    arguments = (_watch, context, over, must_leave)
-    keeper = threading.Thread(target=copy_context().run, args=arguments, daemon=True)
-    keeper.start()
+    arguments = (_watch, context, over, must_stop)
+    renewer = threading.Thread(target=copy_context().run, args=arguments, daemon=True)
+    renewer.start()
     try:
         yield
     finally:
         over.set()
-        keeper.join()
+        renewer.join()
 
 
 def cause_of(error: BaseException) -> str:
-    """For the job's owner. A fault's details go to the log alone."""
+    """Word an error for the job's owner. A fault's details go to the log alone."""
     if isinstance(error, REFUSALS):
         return logs.storable(str(error))
     log.error("a job met a fault", exc_info=error)
@@ -96,10 +99,10 @@ def cause_of(error: BaseException) -> str:
     return f"a fault in offball ({type(error).__name__}); the worker's log has the details"
 
 
-def _attempt(context: JobContext, must_leave: Callable[[], bool]) -> None:
+def _attempt(context: JobContext, must_stop: Callable[[], bool]) -> None:
     began = time.monotonic()
-    with _lease(context, must_leave):
-        if context.claim.kind != "ingest":  # room may have run out while it waited
+    with _lease(context, must_stop):
+        if context.claim.kind != "ingest":  # Room may have run out while the job waited.
             with context.backend.read() as db:
                 limits.check_storage(
                     limits.usage(db, context.backend.settings, context.claim.tenant)
@@ -118,17 +121,17 @@ def _about(claim: Claim) -> AbstractContextManager[None]:
     return logs.about(**ids, kind=claim.kind, tenant=claim.tenant)
 
 
-def run_claim(backend: Backend, claim: Claim, must_leave: Callable[[], bool]) -> None:
-    """The process is ended if the job hangs."""
+def run_claim(backend: Backend, claim: Claim, must_stop: Callable[[], bool]) -> None:
+    """Run one attempt at a job. The process is ended if the job hangs."""
     with _about(claim):
         log.info("job started")
         try:
-            _attempt(JobContext(backend, claim), must_leave)
+            _attempt(JobContext(backend, claim), must_stop)
         except AbandonedError:
             log.info("job no longer wanted")
         except (KeyboardInterrupt, SystemExit):
             raise
-        except BaseException as error:  # a panic in Polars is not an Exception
+        except BaseException as error:  # A panic in Polars is not an Exception.
             if isinstance(error, OUTAGES) and not disk_is_full(error):
                 # It is no fault of the job's: the lease runs out, and it is tried again.
                 log.warning("job lost the database: %s", error.orig)

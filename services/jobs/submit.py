@@ -22,7 +22,7 @@ from services.tenants import limits
 
 @dataclass(frozen=True)
 class PlannedJob:
-    """A job that has been planned, and may or may not exist."""
+    """This job has been planned, and may or may not be in the ledger yet."""
 
     tenant: str
     kind: str
@@ -30,7 +30,7 @@ class PlannedJob:
     fingerprint: str
 
     def add(self, backend: Backend, db: Connection, job_id: str, batch_id: str | None) -> Queue:
-        """Raises IntegrityError if the job exists, or its match no longer does."""
+        """Insert the job, or raise IntegrityError if it exists or its match no longer does."""
         queue = JOB_TYPES[self.kind].queue or ("batch" if batch_id else "single")
         ledger.add(
             backend,
@@ -49,7 +49,7 @@ class PlannedJob:
         return queue
 
 
-def order(backend: Backend, tenant: str, request: Any) -> PlannedJob:
+def plan_job(backend: Backend, tenant: str, request: Any) -> PlannedJob:
     check = JOB_TYPES[request.kind].plan
     assert check is not None
     plan = check(backend, tenant, request)
@@ -71,7 +71,8 @@ def _adopt(backend: Backend, job: Job) -> Job:
 
 def submit(backend: Backend, tenant: str, request: Any) -> Job:
     """Asking again for the same thing gives the same job, unless that failed or was cancelled."""
-    wanted, job_id = order(backend, tenant, request), new_id()
+    wanted = plan_job(backend, tenant, request)
+    job_id = new_id()
     if same := records.with_fingerprint(backend, wanted.fingerprint):
         return _adopt(backend, same)
     try:

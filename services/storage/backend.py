@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 
 class Backend:
-    """One for each process. It must not be used on both sides of a fork."""
+    """Each process has one backend, which must not be used on both sides of a fork."""
 
     def __init__(self, settings: Settings, worker: str = "") -> None:
         self.settings = settings
-        self.worker = worker  # the id of the worker that this process is part of
+        self.worker = worker  # This is the id of the worker that the process is part of.
         self.engine = connect(settings)
         self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
@@ -26,7 +26,7 @@ class Backend:
         return self._reader.connect()
 
     def write(self) -> AbstractContextManager[Connection]:
-        """One transaction, committed when the block ends."""
+        """Begin a transaction, which is committed when the block ends."""
         return self.engine.begin()
 
     @cached_property

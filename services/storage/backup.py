@@ -12,7 +12,7 @@ from services.core.settings import Settings
 
 
 def _copy(source: Path, target: Path) -> None:
-    """As of one moment, and under its name only once it is whole."""
+    """Copy a database as of one moment. The copy gets its name only once it is whole."""
     if target.exists():
         raise ConflictError(f"{target} exists, and is not overwritten")
     partial = target.with_name(f"{target.name}.partial")
@@ -23,7 +23,7 @@ def _copy(source: Path, target: Path) -> None:
             db.execute("SELECT version_num FROM alembic_version")
             db.execute("VACUUM INTO ?", [str(partial.resolve())])
         with partial.open("rb") as written:
-            os.fsync(written.fileno())  # which VACUUM INTO does not promise
+            os.fsync(written.fileno())  # VACUUM INTO does not promise to sync.
         partial.rename(target)
     except sqlite3.Error as error:
         raise ConflictError(f"cannot copy {source} as an offball database: {error}") from error

@@ -68,7 +68,7 @@ class Broker:
             log.warning("could not wake the %s queue: %s", queue, error)
 
     def backlog(self, queue: Queue) -> int | None:
-        """How many wake-ups no worker has taken yet. None if the broker does not answer."""
+        """Count the wake-ups that no worker has taken, or return None if the broker is away."""
         try:
             with self.celery.connection_for_write() as connection:
                 channel = connection.ensure_connection(max_retries=0).default_channel

@@ -22,14 +22,14 @@ from services.storage import planes
 from services.storage.tables import chunks
 
 FORMAT = 3
-_PLANES = " as planes of "  # between such an array's name and its kind of number
+_PLANES = " as planes of "  # This stands between such an array's name and its kind of number.
 
 Arrays = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
 class Span:
-    """The times for which a chunk has the nearest frame. A period's spans tile all time."""
+    """A chunk has the nearest frame for the times in its span. A period's spans tile all time."""
 
     period: int = 0
     start: float = -FOREVER
@@ -44,7 +44,7 @@ class Chunk:
 
 
 def split(period: Ints, time: Times, size: int) -> Iterator[tuple[slice, Span]]:
-    """Sorted frames as runs of at most `size` within a period."""
+    """Split sorted frames into runs of at most `size`, each within a period."""
     for number, rows in period_slices(period):
         for first in range(rows.start, rows.stop, size):
             end = min(first + size, rows.stop)
@@ -72,7 +72,7 @@ def unpack(data: bytes) -> Arrays:
 def array_chunks(
     stream: str, arrays: Arrays, size: int = 1024, mapper: Mapper = map
 ) -> Iterator[Chunk]:
-    """For arrays with a row for each frame, among them `period` and `time`."""
+    """Pack arrays that have a row for each frame, among them `period` and `time`."""
     smooth = [name for name, array in arrays.items() if array.ndim > 1 and array.dtype.kind == "f"]
 
     def chunk(run: tuple[slice, Span]) -> Chunk:
@@ -127,7 +127,7 @@ def _any_blob(db: Connection, job_id: str, stream: str) -> bytes:
 def read_blobs(
     db: Connection, job_id: str, stream: str, window: Window = EVERYTHING
 ) -> list[bytes]:
-    """The chunks that meet the window, in order. Only a job that has succeeded may be read."""
+    """Read the chunks that meet the window, in order. The job must have succeeded."""
     query = _STREAM.where(chunks.c.stop >= window.start, chunks.c.start <= window.end)
     if window.period is not None:
         query = query.where(chunks.c.period == window.period)

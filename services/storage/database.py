@@ -13,11 +13,11 @@ from sqlalchemy.sql.functions import FunctionElement
 from services.core.settings import Settings
 
 _BUSY_SECONDS = 60
-_SPARE_PAGES, _PAGES_AT_ONCE = 128, 8192  # of 8 kB
+_SPARE_PAGES, _PAGES_AT_ONCE = 128, 8192  # A page has 8 kB.
 
 
 class Now(FunctionElement[float]):
-    """The database's clock, which all hosts share, in seconds since 1970."""
+    """This reads the database's clock, which all hosts share, in seconds since 1970."""
 
     type = Double()
     inherit_cache = True
@@ -38,7 +38,7 @@ def new_id() -> str:
 
 
 def disk_is_full(error: BaseException) -> bool:
-    """This host's disk, or the database's."""
+    """Say whether the error means that this host's disk, or the database's, is full."""
     cause = getattr(error, "orig", error)
     return (
         getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
@@ -77,7 +77,7 @@ def shrink(engine: Engine) -> None:
 
 
 def _postgres(url: str, lease_seconds: float) -> Engine:
-    import psycopg  # slow to import, and SQLite's users never need it
+    import psycopg  # It is slow to import, and SQLite's users never need it.
 
     engine = create_engine(
         make_url(url).set(drivername="postgresql+psycopg"),

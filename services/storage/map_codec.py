@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from models.domain.types import Floats
 from models.kernels.jit import kernel
-from services.storage import chunks, planes
+from services.storage import chunks
 from services.storage.chunks import Arrays
 
 LEVELS = 625
@@ -45,7 +45,7 @@ def _values(residuals: Residuals, peaks: Floats, nx: int) -> Floats:
 
 
 def encode(values: Floats, nx: int) -> Arrays:
-    """frames × cells of values ≥ 0, as arrays with a row for each frame."""
+    """Encode frames × cells of values ≥ 0 as arrays with a row for each frame."""
     peaks = values.max(1)
     return {"residuals": _residuals(values, peaks, nx), "peaks": peaks}
 
@@ -55,12 +55,5 @@ def decode(arrays: Arrays, rows: slice | NDArray[np.bool_], nx: int) -> Floats:
 
 
 def pack(arrays: Arrays) -> bytes:
-    """A chunk of consecutive frames' arrays, those from `encode` among them."""
+    """Pack consecutive frames' arrays, those from `encode` among them, as a chunk."""
     return chunks.pack(arrays, smooth=[name for name, array in arrays.items() if array.ndim > 1])
-
-
-def unpack(data: bytes) -> Arrays:
-    arrays = chunks.unpack(data)
-    if (bytes_ := arrays.pop("planes", None)) is not None:  # format 1 kept each frame by itself
-        arrays["residuals"] = planes.join(bytes_[:, None], "i")[0]
-    return arrays

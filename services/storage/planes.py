@@ -45,7 +45,7 @@ def _join(planes: Planes, bits: Bits) -> None:
 
 
 def split(array: NDArray[Any]) -> Planes:
-    """For values of 2 or 4 bytes, and at least one row."""
+    """Split an array into planes. It needs values of 2 or 4 bytes, and at least one row."""
     bits = np.ascontiguousarray(array).view(f"i{array.itemsize}").reshape(len(array), -1)
     planes = np.empty((array.itemsize, *bits.shape), np.uint8)
     _split(bits, planes)
@@ -53,7 +53,7 @@ def split(array: NDArray[Any]) -> Planes:
 
 
 def join(planes: Planes, kind: str) -> NDArray[Any]:
-    """`kind` is the values' own: NumPy's `f` or `i`."""
+    """Undo `split`. `kind` is the values' own: NumPy's `f` or `i`."""
     size, rows = planes.shape[:2]
     bits = np.empty(planes.shape[1:], f"i{size}")
     _join(planes.reshape(size, rows, -1), bits.reshape(rows, -1))

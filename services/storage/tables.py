@@ -47,8 +47,8 @@ matches = Table(
     Column("created_at", Double, nullable=False),
     Column("ingest_job", Text),
     Column("info", Text),
-    Column("date", Text),  # when it was played, as YYYY-MM-DD
-    Column("digest", Text),  # of what was uploaded
+    Column("date", Text),  # The match was played on this day, written YYYY-MM-DD.
+    Column("digest", Text),  # This is the hash of what was uploaded.
     Column("event_provider", Text),
     Index(None, "tenant", "external_id", unique=True),
     Index(None, "tenant", "created_at"),
@@ -68,23 +68,26 @@ jobs = Table(
     Column("tenant", Text, nullable=False),
     Column("kind", Text, nullable=False),
     Column("match_id", ForeignKey("matches.id", ondelete="CASCADE")),
-    Column("subject", Text),  # what a match's results are looked up by, such as a map's model
+    Column("subject", Text),  # A match's results are looked up by this, such as a map's model.
     Column("spec", Text, nullable=False),
-    Column("fingerprint", Text, unique=True),  # null once the job has failed or been cancelled
+    # The fingerprint is null once the job has failed or been cancelled.
+    Column("fingerprint", Text, unique=True),
     Column("status", Text, nullable=False),
     Column("progress", Double, nullable=False, default=0),
     Column("error", Text),
     Column("result", Text),
     Column("attempt", Integer, nullable=False, default=0),
-    Column("losses", Integer, nullable=False, default=0),  # attempts whose lease ran out
-    Column("due_at", Double),  # when the sweep acts: a lease's end, or a wake-up's
+    # This counts the attempts whose lease ran out.
+    Column("losses", Integer, nullable=False, default=0),
+    Column("due_at", Double),  # The sweep acts at this time, when a lease or a wake-up ends.
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double),
     Column("queue", Text, nullable=False, server_default="single"),
-    Column("batch_id", Text),  # the batch that started it, while nobody else has asked for it
+    Column("batch_id", Text),  # This batch started the job, and nobody else has asked for it.
     Column("request_id", Text),
-    Column("bytes", BigInteger, nullable=False, server_default="0"),  # of uploads and results
+    # Uploads and results both count.
+    Column("bytes", BigInteger, nullable=False, server_default="0"),
     Index(None, "tenant", "created_at"),
     Index(None, "match_id", "kind", "subject"),
     Index(None, "due_at"),
@@ -94,7 +97,7 @@ jobs = Table(
     Index(None, "tenant", "bytes"),
 )
 
-# The jobs whose results a job reads. For one that read a match's files, `match_id` is that match.
+# A job reads these jobs' results. For one that read a match's files, `match_id` is that match.
 job_inputs = Table(
     "job_inputs",
     metadata,
@@ -103,7 +106,7 @@ job_inputs = Table(
     Column("match_id", Text, index=True),
 )
 
-# What a live job keeps from one attempt to the next.
+# A live job keeps these from one attempt to the next.
 checkpoints = Table(
     "checkpoints",
     metadata,
@@ -137,7 +140,7 @@ chunks = Table(
     ),
 )
 
-# The files that an ingest job reads, as they were sent, in pieces.
+# An ingest job's files are kept as they were sent, in pieces.
 uploads = Table(
     "uploads",
     metadata,
@@ -151,7 +154,7 @@ workers = Table(
     "workers",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("due_at", Double, nullable=False),  # it counts as gone after this
+    Column("due_at", Double, nullable=False),  # The worker counts as gone after this.
 )
 
 # A null or 0 takes the value in the settings.
@@ -171,7 +174,7 @@ schedules = Table(
     Column("tenant", Text, nullable=False),
     Column("request", Text, nullable=False),
     Column("next_at", Double),
-    Column("error", Text),  # why the last firing started no batch
+    Column("error", Text),  # This says why the last firing started no batch.
     Column("created_at", Double, nullable=False),
     Index(None, "tenant", "created_at"),
     Index(None, "next_at"),
@@ -188,7 +191,7 @@ batches = Table(
     Index(None, "tenant", "created_at"),
 )
 
-# One step of a batch for one match, or for all its matches at once.
+# An item is one step of a batch for one match, or for all its matches at once.
 batch_items = Table(
     "batch_items",
     metadata,

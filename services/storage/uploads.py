@@ -21,7 +21,8 @@ def store(db: Connection, job_id: str, number: int, content: IO[bytes]) -> None:
 
 def _pieces(db: Connection, job_id: str, number: int) -> Iterator[bytes]:
     query = select(uploads.c.data).where(uploads.c.job_id == job_id, uploads.c.file == number)
-    query, position = query.execution_options(binary=True), 0
+    query = query.execution_options(binary=True)
+    position = 0
     while data := db.scalar(query.where(uploads.c.position == position)):
         position += len(data)
         yield data

@@ -21,7 +21,7 @@ Role = Literal["read", "write"]
 class Caller:
     tenant: str
     role: Role
-    rate: float | None  # the tenant's own limit
+    rate: float | None  # This is the tenant's own limit, if it has one.
 
 
 class Key(BaseModel, from_attributes=True):

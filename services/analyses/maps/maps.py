@@ -38,7 +38,7 @@ def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, tim
         data = chunks.read_nearest(db, job.id, "maps", period, time)
     if data is None:
         raise NotFoundError(f"period: job {job.id} has no map in period {period}")
-    arrays = map_codec.unpack(data)
+    arrays = chunks.unpack(data)
     return from_chunk(match, job, arrays, int(nearest(arrays["time"], np.array([time]))[0]))
 
 

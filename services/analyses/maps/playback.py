@@ -59,7 +59,7 @@ def stored_maps(backend: Backend, job: Finished, window: Window) -> MapWindow:
         check_response_size(len(series["time"]) * grid.cells, backend.settings)
         blobs = chunks.read_blobs(db, job.id, "maps", window)
     parts = [np.zeros((0, grid.cells), np.float32)]
-    for part in map(map_codec.unpack, blobs):
+    for part in map(chunks.unpack, blobs):
         if (inside := window.holds(part["period"], part["time"])).any():
             parts.append(map_codec.decode(part, inside, grid.nx))
     return MapWindow(

@@ -13,10 +13,11 @@ from services.readers.parsing.streams import blocks
 
 
 class Lines:
-    """A block of a delimited text file, whose fields are checked as they are taken."""
+    """This holds a block of a delimited text file, and checks fields as they are taken."""
 
     def __init__(self, file: File, first: int, block: bytes, what: str) -> None:
-        self._file, self._what = file, what
+        self._file = file
+        self._what = what
         text = pl.Series(block.decode().split("\n")).str.strip_chars()
         self.numbers = first + (text != "").arg_true().cast(pl.Int64).to_numpy()
         self.text = text.filter(text != "")
@@ -36,13 +37,13 @@ class Lines:
             )
 
     def floats(self, text: pl.Series, needed: bool = False) -> Any:
-        """Empty is NaN. A field that the line lacks is refused."""
+        """Parse a field as floats. An empty one is NaN, and one that the line lacks is refused."""
         values = text.cast(pl.Float64, strict=False)
         self.refuse(values.is_null() & (needed or (text != "").fill_null(True)))
         return values.to_numpy()
 
     def people(self, lists: pl.Series, schema: dict[str, Any]) -> tuple[Ints, pl.DataFrame]:
-        """`a,b;c,d;` on each line, as one table and each row's line. `schema` names the fields."""
+        """Parse each line's `a,b;c,d;` into one table of `schema`, and give each row's line."""
         lists = lists.str.strip_chars(";")
         counts = (lists.str.count_matches(";", literal=True) + (lists != "")).to_numpy()
         rows = np.repeat(np.arange(len(lists)), counts)

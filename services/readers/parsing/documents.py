@@ -34,10 +34,10 @@ def _start(path: Path) -> bytes:
 
 
 def as_utf8(path: Path) -> Path:
-    """In UTF-8, each line ending in a line feed. A byte-order mark names any other encoding."""
+    """Return the file in UTF-8 with line feeds. A byte-order mark names any other encoding."""
     start = _start(path)
     if start[:4].isascii() and not re.search(rb"\r[^\n]", start):
-        return path  # it may be gigabytes, and its parser checks the encoding
+        return path  # It may be gigabytes, and its parser checks the encoding.
     copy = path.with_suffix(".text")
     with path.open("rb") as data, copy.open("wb") as out:
         pieces, _ = webencodings.iter_decode(
@@ -70,7 +70,7 @@ def _cleaned(file: File) -> Path:
 
 
 def document(file: File) -> Path:
-    """The file with no byte-order mark or leading space, and if XML, no DOCTYPE.
+    """Return the file with no byte-order mark or leading space. XML with a DOCTYPE is refused.
 
     Being text, it is no archive that kloppy would unpack without a limit.
     """
@@ -90,7 +90,7 @@ def document(file: File) -> Path:
 
 
 def opened(file: File) -> BinaryIO:
-    """All that kloppy may be given: it takes a str for a path or URL, and fetches it."""
+    """Open a file for kloppy, which must never get a str: it would fetch it as a path or URL."""
     return document(file).open("rb")
 
 
@@ -99,7 +99,7 @@ def head(file: File) -> bytes:
 
 
 def has_mark(file: File, mark: bytes) -> bool:
-    """Whether this pattern is near the start, which tells apart the files sent in one role."""
+    """Say whether this pattern is near the start, which tells apart the files of one role."""
     table = file.role == "events" and _start(file.path).startswith((ZIP, PARQUET))
     return not table and re.search(mark, head(file)) is not None
 
@@ -157,20 +157,20 @@ def parsing_unchecked(files: Sequence[File], what: str) -> Iterator[None]:
 
 
 def nan_to_null(text: bytes) -> bytes:
-    """Python writes NaN into JSON, which no strict parser takes."""
+    """Replace the NaN that Python writes into JSON, which no strict parser takes."""
     if b"NaN" not in text:
         return text
     return re.sub(rb'("[^"\\]*(?:\\.[^"\\]*)*")|NaN', lambda found: found[1] or b"null", text)
 
 
 def check_size(file: File, limit: int = MAX_META_BYTES) -> File:
-    """For a file that is parsed whole, at many times its size in memory."""
+    """Refuse a file that is too large to parse whole, which takes many times its size."""
     if (size := file.path.stat().st_size) > limit:
         raise file.error(f"is {size:,} bytes; the limit for such a file is {limit:,}")
     return file
 
 
 def load_json(file: File) -> Any:
-    """For a small file, such as a match's metadata."""
+    """Parse a small file whole, such as a match's metadata."""
     with parsing([file], "JSON"):
         return msgspec.json.decode(nan_to_null(document(file).read_bytes()))

@@ -25,7 +25,8 @@ Columns = Mapping[str, type[pl.DataType]]
 
 MAX_COLUMNS = 5000
 MAX_CELLS = 250_000_000
-_HEAD_BYTES, _HEAD_LINES = 1 << 20, 50
+_HEAD_BYTES = 1 << 20
+_HEAD_LINES = 50
 _UNITS = re.compile(r"""(?:[\s,;|"()\[\]#-]|\b(?:s|sec|seconds|m|metres|meters)\b)+""")
 _FRACTION = re.compile(r"-?\d+([.,])\d+")
 _NULLS = ["NA", "N/A", "null", "NULL", "None"]
@@ -34,13 +35,13 @@ _NULLS = ["NA", "N/A", "null", "NULL", "None"]
 class Sheet(ABC):
     file: File
     headers: list[str]
-    titles: Sequence[list[str]] = ()  # the rows above the header
+    titles: Sequence[list[str]] = ()  # These are the rows above the header.
     first_row = 1
     thousands: str | None = None
 
     @abstractmethod
     def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
-        """At most `most` rows. A column may come as text where it does not parse as asked."""
+        """Read at most `most` rows. A column may come as text if it does not parse as asked."""
 
     def read(self, columns: Columns, limit: int, setting: str) -> Table:
         most = min(limit, MAX_CELLS // max(1, len(self.headers)))
@@ -67,7 +68,7 @@ def _unreadable(file: File) -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, csv.Error, OSError) as error:
-        if isinstance(error, OSError) and error.errno:  # the worker's disk, not the user's file
+        if isinstance(error, OSError) and error.errno:  # The disk failed, and not the file.
             raise
         cause = str(error).strip().splitlines()[0].replace(str(file.path), file.name)
         raise file.error(f"is damaged or cut short ({cause[:200]})") from error
@@ -85,7 +86,8 @@ def _unreadable(file: File) -> Iterator[None]:
 
 class ParquetSheet(Sheet):
     def __init__(self, file: File) -> None:
-        self.file, self._scan = file, pl.scan_parquet(file.path, glob=False)
+        self.file = file
+        self._scan = pl.scan_parquet(file.path, glob=False)
         self.headers = self._scan.collect_schema().names()
 
     def _rows(self, columns: Columns, most: int) -> pl.DataFrame:
@@ -95,10 +97,11 @@ class ParquetSheet(Sheet):
 
 
 class JsonSheet(Sheet):
-    """Rows, as a list or as lines, or an object of columns; parsed in pieces to bound memory."""
+    """This reads rows, as a list or as lines, or an object of columns, a piece at a time."""
 
     def __init__(self, file: File) -> None:
-        self.file, self._columns = file, None
+        self.file = file
+        self._columns = None
         self._batches: Callable[[], Iterator[list[msgspec.Raw]]]
         start = head(file)
         if start.startswith(b"["):
@@ -110,7 +113,8 @@ class JsonSheet(Sheet):
             self._columns = streams.json_document(file, dict[str, msgspec.Raw])
             self.headers = list(self._columns)
             return
-        decode, seen = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode, {}
+        decode = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+        seen = {}
         for batch in self._batches():
             for row in batch:
                 seen.update(decode(row))
@@ -128,7 +132,8 @@ class JsonSheet(Sheet):
             if len({len(column) for column in series}) > 1:
                 raise self.file.error("its columns differ in length")
             return pl.DataFrame(series)
-        wanted, parts = pl.selectors.by_name(*columns, require_all=False), []
+        wanted = pl.selectors.by_name(*columns, require_all=False)
+        parts = []
         for batch in filter(None, self._batches()):
             part = pl.read_json(msgspec.json.encode(batch), infer_schema_length=None)
             parts.append(part.select(wanted))
@@ -151,14 +156,18 @@ class CsvSheet(Sheet):
     """The header is the first line with one of `marks`, under whichever separator gives one."""
 
     def __init__(self, file: File, path: Path, marks: Sequence[str]) -> None:
-        self.file, self._path, wanted = file, path, set(map(key, marks))
+        self.file = file
+        self._path = path
+        wanted = set(map(key, marks))
         with path.open(encoding="utf-8", newline="\n") as text:
             lines = text.read(_HEAD_BYTES).split("\n")[:_HEAD_LINES]
         for number, line in enumerate(lines):
             for separator in ",;\t|":
                 cells = _cells(line, separator)
                 if len(cells) > 1 and not wanted.isdisjoint(map(key, cells)):
-                    self._separator, self._skip, self.headers = separator, number, cells
+                    self._separator = separator
+                    self._skip = number
+                    self.headers = cells
                     self.titles = [_cells(title, separator) for title in lines[:number]]
                     # A row of units may stand under the header.
                     under = lines[number + 1 : number + 3]
@@ -247,7 +256,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _worksheet(file: File, marks: Sequence[str]) -> Sheet:
-    """The first that has the header."""
+    """Return the first worksheet that has the header."""
     for path in worksheets(file):
         with suppress(InputError):
             return CsvSheet(file, path, marks)

@@ -25,14 +25,14 @@ _PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
-_LAYERS = 3  # a client may gzip what is packed already
+_LAYERS = 3  # A client may gzip what is packed already.
 _DISK = (errno.ENOSPC, errno.EIO, errno.EDQUOT)
 ZIP = b"PK\x03\x04"
 _DAMAGE = (EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zipfile.BadZipFile)
 
 
 def _copy(data: IO[bytes], target: Path, room: int) -> int:
-    """Stops soon after `room` bytes."""
+    """Copy the data and return its size, stopping soon after `room` bytes."""
     with data, target.open("wb") as out:
         while out.tell() <= room and out.write(data.read(_PIECE)):
             pass
@@ -54,8 +54,9 @@ def _unzip(path: Path, target: Path, room: int) -> int:
 
 
 def _unpack_once(path: Path, room: int) -> tuple[int, bool]:
-    """The size, and whether the file was replaced by its content."""
-    unpacked, size = path.with_suffix(".unpacked"), path.stat().st_size
+    """Return the unpacked size, and whether the file was replaced by its content."""
+    unpacked = path.with_suffix(".unpacked")
+    size = path.stat().st_size
     with path.open("rb") as raw:
         start = raw.peek(10)
         if start.startswith(ZIP):
@@ -86,16 +87,17 @@ def unpack(path: Path, name: str, used: int, limit: int) -> int:
 
 
 def content_digest(content: IO[bytes], limit: int) -> str:
-    """Of what the file unpacks to, since an archive holds the time at which it was made."""
+    """Hash what the file unpacks to, since an archive holds the time at which it was made."""
     with ExitStack() as stack:
         stack.callback(content.seek, 0)
-        start, data = content.read(10), content
+        start = content.read(10)
+        data = content
         content.seek(0)
         if any(re.match(magic, start) for magic in (ZIP, *_PACKED)):
             path = Path(stack.enter_context(TemporaryDirectory(prefix="offball-"))) / "file"
             with path.open("wb") as out:
                 shutil.copyfileobj(content, out, _PIECE)
-            with suppress(InputError):  # the job that reads the file words the refusal
+            with suppress(InputError):  # The job that reads the file words the refusal.
                 unpack(path, "", 0, limit)
             data = stack.enter_context(path.open("rb"))
         return hashlib.file_digest(cast(Any, data), "sha256").hexdigest()

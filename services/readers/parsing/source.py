@@ -19,9 +19,10 @@ FileRole = Literal["tracking", "events", "meta"]
 @dataclass(frozen=True)
 class File:
     role: FileRole
-    name: str  # as the user sent it
-    path: Path  # unpacked; the reader may write beside it
-    on_read: Callable[[int], None] = lambda size: None  # for progress; raises if cancelled
+    name: str  # The name is as the user sent it.
+    path: Path  # The file is unpacked, and the reader may write beside it.
+    # This reports progress, and raises if the job is cancelled.
+    on_read: Callable[[int], None] = lambda size: None
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")
@@ -50,4 +51,4 @@ class Source:
 @dataclass(frozen=True)
 class Provider:
     read: Callable[[Source], Recording]
-    files: dict[FileRole, str]  # what to send in each role, for GET /v1/providers
+    files: dict[FileRole, str]  # GET /v1/providers shows this as what to send in each role.

@@ -13,14 +13,14 @@ from models.domain.types import Floats, Ints
 from services.readers.parsing.documents import document, head, nan_to_null, parsing
 from services.readers.parsing.source import File, Source
 
-BLOCK = 4 << 20  # bytes; also the longest line
-_LEAST_ITEM = 20  # bytes in a list's average object
+BLOCK = 4 << 20  # A block has this many bytes, and no line may be longer.
+_LEAST_ITEM = 20  # A list's average object must have this many bytes.
 
 T = TypeVar("T")
 
 
 class Record(msgspec.Struct, gc=False):
-    """Part of a JSON frame. Members that are not declared are skipped unparsed."""
+    """A record is part of a JSON frame. Members that are not declared are skipped unparsed."""
 
 
 class JsonPoint(Record, array_like=True):
@@ -32,12 +32,12 @@ NOWHERE = JsonPoint()
 
 
 def count_lines(text: bytes) -> int:
-    """Several times quicker than `bytes.count`."""
+    """Count line feeds, several times as fast as `bytes.count`."""
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def blocks(file: File) -> Iterator[tuple[int, bytes]]:
-    """Whole lines, and the number of the first."""
+    """Yield blocks of whole lines, each with the number of its first line."""
     number = 1
     with document(file).open("rb") as data:
         while block := data.read(BLOCK):
@@ -83,21 +83,22 @@ def json_document(file: File, kind: Any) -> Any:
 
 
 def json_list(file: File, within: str | None = None) -> list[msgspec.Raw]:
-    """The objects of a list that is the document, or its member `within`."""
+    """Return the objects of a list that is the document, or is its member `within`."""
 
     def decode(item: Any) -> Any:
         if within is None:
             return json_document(file, list[item])
         return getattr(json_document(file, msgspec.defstruct("", [(within, list[item])])), within)
 
-    size, counter = document(file).stat().st_size, count()
+    size = document(file).stat().st_size
+    counter = count()
 
     class Counted(Record):
         def __post_init__(self) -> None:
             if next(counter) > size // _LEAST_ITEM:
                 raise OverflowError
 
-    if size > BLOCK:  # a list of `{}` takes twenty times its size in memory
+    if size > BLOCK:  # A list of `{}` takes twenty times its size in memory.
         try:
             decode(Counted)
         except OverflowError:
@@ -109,7 +110,7 @@ def json_list(file: File, within: str | None = None) -> list[msgspec.Raw]:
 
 
 def batches(items: list[msgspec.Raw]) -> Iterator[tuple[int, list[msgspec.Raw]]]:
-    """About a block at a time, and the index of the first."""
+    """Yield about a block of items at a time, with the index of the first."""
     block = np.cumsum(np.fromiter(map(len, items), np.int64, len(items))) // BLOCK
     for start, stop in pairwise([*np.flatnonzero(np.diff(block, prepend=-1)).tolist(), len(items)]):
         yield start, items[start:stop]
@@ -127,7 +128,7 @@ def json_items(file: File, items: list[msgspec.Raw], kind: type[T], what: str) -
 
 
 def json_records(file: File, kind: type[T], what: str) -> Iterator[list[T]]:
-    """From JSON Lines or from one list."""
+    """Yield batches of records, from JSON Lines or from one list."""
     if head(file).startswith(b"["):
         return json_items(file, json_list(file), kind, what)
     return json_lines(file, kind, what)
@@ -142,19 +143,19 @@ def each_batch(source: Source, kind: type[T], what: str, add: Callable[[list[T]]
 
 
 def flatten(lists: Sequence[Sequence[T]]) -> tuple[Ints, list[T]]:
-    """Every member, and the index of the list that it came from."""
+    """Return the index of the list that each member came from, and the members."""
     lengths = np.fromiter(map(len, lists), np.intp, len(lists))
     return np.repeat(np.arange(len(lists)), lengths), list(chain.from_iterable(lists))
 
 
 def places(rows: Ints) -> Ints:
-    """Each member's place in its list, which stands in for a track's id where there is none."""
+    """Give each member's place in its list, which stands in for a missing track id."""
     counts = np.bincount(rows)
     return np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
 
 
 def member(items: Sequence[Any], name: str, dtype: Any = np.float64) -> Any:
-    """One member of each item, as an array. None becomes NaN."""
+    """Gather one member of each item into an array. None becomes NaN."""
     return np.fromiter(map(attrgetter(name), items), dtype, len(items))
 
 

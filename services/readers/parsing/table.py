@@ -11,21 +11,23 @@ from models.domain.types import InputError
 from services.readers.parsing.source import File
 
 MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "<na>"]
-# What a spreadsheet would run as a formula. Our CSV exports put an apostrophe before it.
+# A spreadsheet would run this as a formula. Our CSV exports put an apostrophe before it.
 FORMULA_START = r"[=+\-@\t\r]"
-GROUPED = r"-?[1-9]\d{0,2}(?:[.,]\d{3})+"  # 1,250 and 1.250, where the mark may be either kind
-_FEW = 1000  # distinct values: cleaning each once is quicker than cleaning every row
+# This matches 1,250 and 1.250, where the mark may be of either kind.
+GROUPED = r"-?[1-9]\d{0,2}(?:[.,]\d{3})+"
+_FEW = 1000  # With so few distinct values, cleaning each once is quicker than cleaning every row.
 
 
 def key(header: str) -> str:
-    """A header without its case, spacing and punctuation: `Time [s]` is `times`."""
+    """Strip a header of its case, spacing and punctuation: `Time [s]` becomes `times`."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
 
 
 def _plain_digits(text: pl.Series, thousands: str | None) -> pl.Series:
-    """A decimal point and no grouping, wherever the table or the column shows which is which."""
+    """Give numbers a decimal point and no grouping, where the table shows which mark is which."""
     text = text.str.normalize("NFKC").str.replace("−", "-", literal=True)
-    if not thousands and text.str.contains(r"^-?\d{3}$").any():  # 830 beside 1,250
+    # An 830 beside 1,250 shows that the mark groups thousands.
+    if not thousands and text.str.contains(r"^-?\d{3}$").any():
         thousands = ","
     if thousands:
         marked = text.filter(text.str.contains(thousands, literal=True))
@@ -34,7 +36,8 @@ def _plain_digits(text: pl.Series, thousands: str | None) -> pl.Series:
     decimal_comma = not text.str.contains(".", literal=True).any()
     group = "[ ']"
     if text.str.contains(r"\.\d{3},").any():
-        group, decimal_comma = "[ '.]", True
+        group = "[ '.]"
+        decimal_comma = True
     elif text.str.contains(r",\d{3}\.").any():
         group = "[ ',]"
     grouped = text.str.contains(rf"^-?\d{{1,3}}({group}\d{{3}})+([.,]\d*)?$").fill_null(False)
@@ -46,8 +49,8 @@ def _plain_digits(text: pl.Series, thousands: str | None) -> pl.Series:
 class Table:
     file: File
     data: pl.DataFrame
-    rows: pl.Series  # each row's number, as the user would count it in the file
-    thousands: str | None = None  # the mark that is not the file's decimal one
+    rows: pl.Series  # Rows are numbered as the user would count them in the file.
+    thousands: str | None = None  # This is the mark that is not the file's decimal one.
 
     def __len__(self) -> int:
         return len(self.data)
@@ -73,7 +76,7 @@ class Table:
         if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration):
             raise self.file.error(f"column {column!r} must hold plain values, not {values.dtype}")
         cell = pl.first().cast(pl.String).str.replace_all("\0", "").str.strip_chars()
-        if values.dtype.is_float():  # a column of shirt numbers with gaps
+        if values.dtype.is_float():  # Shirt numbers with gaps come as floats.
             cell = cell.str.strip_suffix(".0")
         present = pl.when(~cell.str.to_lowercase().is_in(MISSING))
         unescaped = cell.str.replace(f"^'({FORMULA_START})", "$1")
@@ -83,7 +86,7 @@ class Table:
         return values.to_frame().select(present.then(unescaped)).to_series()
 
     def numbers(self, column: str | None, limit: float = 1e15, clock: bool = False) -> pl.Series:
-        """Floats, null or NaN where missing. With `clock`, `12:30.5` is 750.5."""
+        """Parse floats, which are null or NaN where missing. With `clock`, `12:30.5` is 750.5."""
         if column is None:
             return pl.repeat(None, len(self), dtype=pl.Float64, eager=True)
         values = self.data[column]
@@ -101,7 +104,7 @@ class Table:
         return values
 
     def times(self, column: str) -> np.ndarray:
-        """Seconds."""
+        """Parse a column of times as seconds."""
         times = self.required(column, clock=True)
         if key(column).endswith("ms"):
             return np.asarray(times / 1000)
@@ -121,7 +124,7 @@ class Table:
 
 
 def seconds(text: pl.Series) -> pl.Series:
-    """`12.5`, `45:12.5` or `01:45:12.5` as seconds, also as pandas and Excel write a duration.
+    """Parse `12.5`, `45:12.5`, `01:45:12.5` or a duration of pandas or Excel as seconds.
 
     Anything else is null.
     """
@@ -131,7 +134,7 @@ def seconds(text: pl.Series) -> pl.Series:
 
 
 def _unix(text: pl.Series) -> pl.Series:
-    """ISO 8601 moments as seconds. Any other text is null."""
+    """Parse ISO 8601 moments as seconds. Any other text becomes null."""
     iso = text.str.replace(" ", "T").str.replace("Z$", "+00:00")
     naive, zoned = (
         iso.str.to_datetime(f"%Y-%m-%dT%H:%M:%S%.f{zone}", strict=False).dt.epoch("us")
@@ -141,7 +144,7 @@ def _unix(text: pl.Series) -> pl.Series:
 
 
 def find(file: File, headers: list[str], *keys: str) -> str | None:
-    """The header that has the first of these keys."""
+    """Return the header that has the first of these keys."""
     for wanted in keys:
         found = [header for header in headers if key(header) == wanted]
         if len(found) > 1:

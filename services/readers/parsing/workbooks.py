@@ -15,7 +15,9 @@ _OVERLAP = 32
 
 def _check_extent(file: File, book: zipfile.ZipFile, name: str) -> None:
     """The reader fills the rectangle around all cells, however few of them are in use."""
-    columns, rows, piece = {b"A"}, 1, b""
+    columns = {b"A"}
+    rows = 1
+    piece = b""
     with book.open(name) as sheet:
         while more := sheet.read(1 << 20):
             piece = piece[-_OVERLAP:] + more
@@ -32,7 +34,7 @@ def _check_extent(file: File, book: zipfile.ZipFile, name: str) -> None:
 
 
 def worksheets(file: File) -> Iterator[Path]:
-    """Each in turn, as CSV."""
+    """Yield each worksheet in turn, as a CSV file."""
     import fastexcel
 
     copy = file.path.with_suffix(".text")

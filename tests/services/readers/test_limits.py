@@ -27,7 +27,7 @@ import json, resource, sys
 from pathlib import Path
 resource.setrlimit(resource.RLIMIT_CPU, ({CPU_SECONDS}, {CPU_SECONDS}))
 resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
-from models.types import InputError
+from models.domain.types import InputError
 from services.storage.packing import unpack
 from tests.services.readers.reading import recording_of
 

@@ -11,7 +11,7 @@ def test_a_stored_map_is_within_a_thousandth_of_its_peak(seed):
     scales = np.array([[1], [1e-7], [0], [30]])
     values = (rng.random((4, nx * ny)) ** rng.uniform(0.1, 9) * scales).astype(np.float32)
     decoded = map_codec.decode(
-        map_codec.unpack(map_codec.pack(map_codec.encode(values, nx))), slice(None), nx
+        chunks.unpack(map_codec.pack(map_codec.encode(values, nx))), slice(None), nx
     )
     assert (np.abs(decoded - values).max(1) <= 0.001 * values.max(1)).all()
 
