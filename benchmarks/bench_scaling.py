@@ -16,14 +16,14 @@ from testkit.cluster import Cluster
 MATCHES = 6
 SECONDS, CONNECTIONS = 2, 8
 MODELS = ["ppcf", "obso", "pbcf", "bimos"]
-# The clip has 15,000 frames at 12.5 Hz. Requests go round COUNT of them, STEP frames apart.
+# The clip has 15,000 frames at 12.5 Hz. Requests go round them, `step` frames apart.
 WRK_SCRIPT = """
 wrk.headers["Authorization"] = os.getenv("BEARER")
-local count, step, n = 0, 0, 0
-function init(args) count, step = tonumber(args[1]), tonumber(args[2]) end
+local step, n = 0, 0
+function init(args) step = tonumber(args[1]) end
 function request()
   n = n + 1
-  return wrk.format(nil, wrk.path .. "?time=" .. (n % count) * step % 15000 / 12.5)
+  return wrk.format(nil, wrk.path .. "?time=" .. n * step % 15000 / 12.5)
 end
 function done(run, latency)
   local e = run.errors
@@ -31,11 +31,7 @@ function done(run, latency)
 end
 """
 
-READS = {
-    "500 maps, again and again": (500, 29),
-    "each map for the first time, in order": (15_000, 1),
-    "each map for the first time, at random": (15_000, 7919),
-}
+STEPS = {"stored maps, in order": 1, "stored maps, at random": 7919}
 
 _nudges = itertools.count(1)
 
@@ -78,11 +74,11 @@ def _workers(back_end: str) -> None:
     report(name, f"{one:.1f} s, {two:.1f} s, {one / two:.2f}×", "1.8×")
 
 
-def _load(client: Client, script: Path, path: str, count: int, step: int) -> tuple[float, float]:
+def _load(client: Client, script: Path, path: str, step: int) -> tuple[float, float]:
     """Requests a second, and the 99th percentile in milliseconds."""
     options = ["-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", "-s", str(script)]
     printed = subprocess.check_output(
-        ["wrk", *options, client.url + path, "--", str(count), str(step)],
+        ["wrk", *options, client.url + path, "--", str(step)],
         env=os.environ | {"BEARER": client.http.headers["Authorization"]},
         text=True,
     )
@@ -98,18 +94,12 @@ def _reading(back_end: str) -> None:
         client, match_ids = _client(started, node.url)
         await_batch(client, start_batch(client, [_maps("ppcf", frames="all")]))
         script.write_text(WRK_SCRIPT)
-        unread = iter(match_ids)
+        path = f"/v1/matches/{match_ids[0]}/maps/ppcf"
 
         def measure() -> dict[str, tuple[float, float]]:
-            figures = {}
-            for name, (count, step) in READS.items():
-                path = f"/v1/matches/{next(unread)}/maps/ppcf"
-                if count < 15_000:
-                    _load(client, script, path, count, step)
-                figures[name] = _load(client, script, path, count, step)
-            return figures
+            return {name: _load(client, script, path, step) for name, step in STEPS.items()}
 
-        empty, quiet = _load(client, script, "/healthz", 1, 1)[0], measure()
+        empty, quiet = _load(client, script, "/healthz", 1)[0], measure()
         batch = start_batch(client, [_maps(model) for model in 12 * MODELS], ids=match_ids[:2])
         time.sleep(1)
         busy = measure()

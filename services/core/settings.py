@@ -44,8 +44,6 @@ class Settings(BaseSettings):
     tenant_queued_jobs: PositiveInt = 10_000
     tenant_storage_bytes: PositiveInt = 10**12
 
-    cache_bytes: NonNegativeInt = 128 * 10**6
-
     max_request_bytes: PositiveInt = 2 * 10**9
     max_unpacked_bytes: PositiveInt = 4 * 10**9
     max_frames: PositiveInt = 1_000_000

@@ -94,7 +94,7 @@ def test_metrics_follow_the_queue_and_name_no_tenant(backend, http):
     assert idle["recent_jobs", "ingest", "succeeded"] == 1
 
 
-def test_a_cached_map_is_never_stale(backend, http):
+def test_a_map_follows_its_key_its_newest_job_and_its_match(backend, http):
     def compute(**more):
         job = http.post("/v1/jobs", json=MAPS | {"match_id": match_id} | more).json()
         drain(backend, "single")

@@ -162,4 +162,4 @@ def test_unfinished_work_ends_and_new_jobs_run(backend, http, recorded):
 def test_settings_that_have_gone_are_ignored(monkeypatch):
     monkeypatch.setenv("OFFBALL_PART_CELLS", "1000")
     monkeypatch.setenv("OFFBALL_CACHE_BYTES", "1000")
-    assert "part_cells" not in Settings().model_dump()
+    assert not {"part_cells", "cache_bytes"} & Settings().model_dump().keys()

@@ -28,7 +28,7 @@ from pathlib import Path
 resource.setrlimit(resource.RLIMIT_CPU, ({CPU_SECONDS}, {CPU_SECONDS}))
 resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
 from models.domain.types import InputError
-from services.storage.packing import unpack
+from services.readers.parsing.packing import unpack
 from tests.services.readers.reading import recording_of
 
 for folder in sorted(Path(sys.argv[1]).iterdir()):
