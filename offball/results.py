@@ -45,6 +45,8 @@ def _extent(grid: Grid) -> tuple[float, float, float, float]:
 
 @dataclass(frozen=True)
 class Map:
+    """A map has a model's value for each cell of the pitch, at one moment."""
+
     values: "NDArray[np.float32]"  # rows × columns, with row 0 at the lowest y
     grid: Grid
     period: int | None
@@ -65,13 +67,13 @@ class Map:
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
-        """For `imshow(values, origin="lower", extent=extent)`."""
+        """Give the edges in metres, for `imshow(values, origin="lower", extent=extent)`."""
         return _extent(self.grid)
 
 
 @dataclass(frozen=True)
 class Maps:
-    """Every array has a row for each map."""
+    """Every array has a row for each map. Times are seconds since the period began."""
 
     values: "NDArray[np.float32]"  # maps × rows × columns
     grid: Grid
@@ -82,11 +84,14 @@ class Maps:
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
+        """Give the edges in metres, as `Map.extent` does."""
         return _extent(self.grid)
 
 
 @dataclass(frozen=True)
 class Playback:
+    """A playback has a window's positions and maps as `arrays`, and its metadata as `about`."""
+
     arrays: "dict[str, NDArray[Any]]"
     about: Json
 

@@ -20,7 +20,7 @@ def repeatable(method: str, path: str) -> bool:
 
 
 def _asked_pause(response: httpx.Response, safe: bool) -> float | None:
-    """None if waiting will not help. A 429 with no Retry-After is a quota, not a rate."""
+    """Give None if waiting will not help. A 429 with no Retry-After is a quota, not a rate."""
     after = response.headers.get("retry-after", "")
     seconds = float(after) if after.isdecimal() else None
     if response.status_code == 429:

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 class Child:
-    """The API, with its socket's descriptor, or the worker, with its id."""
+    """A child is the API, with its socket's descriptor, or the worker, with its id."""
 
     def __init__(self, name: str, argument: int | str) -> None:
         self.name, self._argument = name, str(argument)

@@ -15,7 +15,7 @@ _RISING = 0.02  # m/s in one tick; less is a steady pace
 
 
 class Spans(NamedTuple):
-    """Runs, as columns: a player's index, and the first and the last row."""
+    """Runs are kept as columns: a player's index, and the first and the last row."""
 
     player: Ints
     start: Ints
@@ -38,7 +38,7 @@ def _last_row(
     pace: float,
     turn_cosine: float,
 ) -> int:
-    """Where the run that is under way at `row` ends."""
+    """Find where the run that is under way at `row` ends."""
     heading_x = heading_y = 0.0
     while steps_on(positions, joined, row + 1, player) and free[row + 1, player]:
         x, y = velocities[row, player, 0], velocities[row, player, 1]
@@ -59,7 +59,7 @@ def _last_row(
 def _first_row(
     positions: Floats, velocities: Floats, joined: Flags, free: Flags, player: int, row: int
 ) -> int:
-    """Where the speed began to rise."""
+    """Find where the speed began to rise."""
     while (
         steps_on(positions, joined, row, player)
         and free[row - 1, player]
@@ -75,7 +75,7 @@ def _peak(velocities: Floats, player: int, start: int, end: int) -> float:
 
 
 def _free(ticks: Ticks) -> tuple[Flags, Flags]:
-    """Rows × players: attacking without the ball; and holding it."""
+    """Flag, by row and player, who attacks without the ball and who holds it."""
     frames = ticks.frames
     holding = frames.holder[:, None] == np.arange(len(ticks.players))
     attacking = frames.possession[:, None] == team_indices(ticks.players)
@@ -92,7 +92,7 @@ def _bursts(
     acceleration: float,
     rest: int,
 ) -> Flags:
-    """Rows × players: a free attacker speeds up hard, not having held the ball lately."""
+    """Flag the rows at which an attacker speeds up hard, not having held the ball lately."""
     bursts = np.zeros(free.shape, np.bool_)
     rested_from = np.zeros(free.shape[1], np.intp)
     for row in range(len(free) - 1):
@@ -118,7 +118,8 @@ def _turn_cosine(rules: Detection) -> float:
 
 
 def _crowded(ticks: Ticks, runs: Spans, rules: Detection) -> Flags:
-    frames, teams = ticks.frames, team_indices(ticks.players)
+    frames = ticks.frames
+    teams = team_indices(ticks.players)
     offset = frames.positions[runs.end] - frames.positions[runs.end, runs.player][:, None]
     distance = np.linalg.norm(offset, axis=2)
     mate = (teams == teams[runs.player, None]) & (np.arange(len(teams)) != runs.player[:, None])
@@ -130,13 +131,15 @@ def _crowded(ticks: Ticks, runs: Spans, rules: Detection) -> Flags:
 
 
 def detect(ticks: Ticks, rules: Detection) -> Spans:
-    """In order of their starts."""
+    """Find the runs, in order of their starts."""
     free, holding = _free(ticks)
     track = ticks.frames.positions, ticks.velocities, ticks.joined, free
     bursts = _bursts(*track, holding, float(rules.acceleration), count(rules.rest))
-    pace, cosine = float(rules.speed), _turn_cosine(rules)
+    pace = float(rules.speed)
+    cosine = _turn_cosine(rules)
     shortest, longest = count(rules.min_duration), count(rules.max_duration)
-    found, done = [], [-1] * len(ticks.players)
+    found = []
+    done = [-1] * len(ticks.players)
     rows, players = np.divmod(np.flatnonzero(bursts), len(ticks.players))
     for row, player in zip(rows.tolist(), players.tolist(), strict=True):
         if row <= done[player]:
@@ -155,7 +158,7 @@ def detect(ticks: Ticks, rules: Detection) -> Spans:
 
 
 def ends_of(ticks: Ticks, players: Ints, starts: Ints, rules: Detection) -> Ints:
-    """For runs that a user names. The first `min_duration` counts whatever the player does."""
+    """Find where named runs end. The first `min_duration` counts whatever the player does."""
     track = ticks.frames.positions, ticks.velocities, ticks.joined, _free(ticks)[0]
     rows = np.minimum(starts + count(rules.min_duration), len(ticks.joined) - 1)
     ends = [

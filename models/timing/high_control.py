@@ -52,7 +52,8 @@ def _ending(
     ticks: Ticks, dead: Flags, rows: slice, goals: list[tuple[int, str, float]]
 ) -> tuple[PossessionEnd, slice]:
     """Give the outcome and the rows up to it. A team may keep the ball while it celebrates."""
-    frames, time = ticks.frames, ticks.frames.time[rows]
+    frames = ticks.frames
+    time = frames.time[rows]
     period, team = frames.period[rows.start], frames.possession[rows.start]
     for goal in goals:
         if goal[:2] == (period, TEAMS[team]) and time[0] <= goal[2] <= time[-1] + LATE_EVENT:
@@ -76,7 +77,8 @@ def possessions(
 ) -> list[Possession]:
     """`ratio` has a value for each tick, NaN where there is no map."""
     goals = match.events.filter(is_goal).select("period", "team", "start_time").drop_nulls().rows()
-    frames, result = ticks.frames, []
+    frames = ticks.frames
+    result = []
     for spell in found:
         outcome, rows = _ending(ticks, dead, spell, goals)
         seen = ~np.isnan(ratio[rows])

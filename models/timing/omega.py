@@ -13,20 +13,22 @@ from models.kernels.jit import kernel
 
 SMALLEST_RADIUS = 1.0  # m
 
-# Points along x and y. Each product just fits a whole number of the control kernel's blocks.
+# These count points along x and y. Each product just fits whole blocks of the control kernel.
 _RULES = ((6, 5), (8, 8), (12, 10), (16, 16), (24, 24), (40, 40))
 _SIDE_FOR_EDGES = 16
 
 
 @kernel
 def meeting(position: Floats, velocity: Floats, ball: Floats, ball_speed: float) -> Floats:
-    """Rows of Ω's x, y and radius; NaN where the ball cannot catch the runner."""
+    """Give rows of Ω's x, y and radius, which are NaN where the ball cannot catch the runner."""
     omega = np.full((len(ball), 3), np.nan, np.float32)
     for row in range(len(ball)):
         dx, dy = position[row, 0] - ball[row, 0], position[row, 1] - ball[row, 1]
         ux, uy = velocity[row, 0], velocity[row, 1]
-        gap, away, speed = dx * dx + dy * dy, dx * ux + dy * uy, ux * ux + uy * uy
-        # The first root of |d + u·t| = ball_speed·t, in the form that is stable as u nears it.
+        gap = dx * dx + dy * dy
+        away = dx * ux + dy * uy
+        speed = ux * ux + uy * uy
+        # Take the first root of |d + u·t| = ball_speed·t, in a form that is stable as u nears it.
         closing = np.sqrt(away * away + gap * (ball_speed**2 - speed)) - away
         if closing > 0 or gap == 0:
             t = gap / closing if gap else 0.0
@@ -36,7 +38,7 @@ def meeting(position: Floats, velocity: Floats, ball: Floats, ball_speed: float)
 
 
 def _beyond(points: Floats, pitch: Pitch) -> Floats:
-    """Metres outside the pitch."""
+    """Give the metres outside the pitch."""
     x = np.maximum(np.abs(points[:, 0]) - pitch.length / 2, 0)
     y = np.maximum(np.abs(points[:, 1]) - pitch.width / 2, 0)
     return np.asarray(np.hypot(x, y))
@@ -54,7 +56,7 @@ def in_play(omega: Floats, position: Floats, pitch: Pitch) -> Flags:
 
 @cache
 def _nodes(columns: int, rows: int) -> tuple[Floats, ...]:
-    """On −1 to 1. Along x, equal steps in angle tame the square root at each end of a disc."""
+    """Give nodes on −1 to 1. Along x, equal steps in angle tame the disc's square root."""
     angle = np.pi * ((np.arange(columns) + 0.5) / columns - 0.5)
     nodes = (np.sin(angle), np.cos(angle), *np.polynomial.legendre.leggauss(rows))
     return tuple(part.astype(np.float32) for part in nodes)
@@ -94,7 +96,7 @@ def _spread(
 def sampled(
     omega: Floats, pitch: Pitch, params: Params, has_edges: bool
 ) -> Iterator[tuple[Ints, Floats, Floats]]:
-    """Groups of rows, each with points in Ω on the pitch and weights that give the area mean.
+    """Group the rows, each with points in Ω on the pitch and weights that give the area mean.
 
     Control changes over the distance run in one arrival spread, so a wider Ω takes more points.
     So does a surface with edges. A finite acceleration makes one where each player's drift ends,
@@ -104,5 +106,6 @@ def sampled(
     side = np.maximum(3 + 0.8 * span, _SIDE_FOR_EDGES if has_edges or params.acceleration else 0)
     rule = np.searchsorted([rows for _, rows in _RULES[:-1]], side)
     for index in np.flatnonzero(np.bincount(rule)):
-        rows, nodes = np.flatnonzero(rule == index), _nodes(*_RULES[index])
+        rows = np.flatnonzero(rule == index)
+        nodes = _nodes(*_RULES[index])
         yield rows, *_spread(omega[rows], pitch.length / 2, pitch.width / 2, *nodes)

@@ -15,7 +15,7 @@ RUN_UP = RATE  # ticks over which the pace before a run is measured
 
 
 class Runs(NamedTuple):
-    """All that a run's scenarios share, as columns. Times are rows of the ticks."""
+    """The columns hold all that a run's scenarios share. Times are rows of the ticks."""
 
     player: Ints
     start: Ints
@@ -32,7 +32,7 @@ class Runs(NamedTuple):
 def _extent(
     positions: Floats, joined: Flags, player: int, start: int, low: int, high: int
 ) -> tuple[int, int]:
-    """The player's unbroken track around `start`, from no sooner than `low` to `high` at most."""
+    """Give the ends of the player's unbroken track around `start`, within `low` and `high`."""
     first = last = start
     while first > low and steps_on(positions, joined, first, player):
         first -= 1
@@ -43,7 +43,7 @@ def _extent(
 
 @kernel
 def _throw(holder: Ints, joined: Flags, player: int, start: int, until: int) -> int:
-    """The last row on which someone else has the ball that the player next gets, or −1."""
+    """Give the last row on which someone else has the ball that the player next gets, or −1."""
     catch = start
     while holder[catch] != player:
         catch += 1
@@ -65,8 +65,10 @@ def _nearest_defender(frames: Frames, teams: Ints, player: int, start: int, end:
 
 
 def set_up(ticks: Ticks, spans: Spans, reach: int, move_defender: bool) -> Runs:
-    """For shifts of up to `reach` ticks."""
-    frames, teams, rows = ticks.frames, team_indices(ticks.players), []
+    """Prepare the runs for shifts of up to `reach` ticks."""
+    frames = ticks.frames
+    teams = team_indices(ticks.players)
+    rows = []
     for player, start, end in zip(*(column.tolist() for column in spans), strict=True):
         defender = _nearest_defender(frames, teams, player, start, end) if move_defender else NOBODY
         first, last = start - max(reach, RUN_UP), end + 2 * reach
@@ -82,7 +84,7 @@ def set_up(ticks: Ticks, spans: Spans, reach: int, move_defender: bool) -> Runs:
 
 
 def possible(runs: Runs, shifts: Ints) -> Flags:
-    """Runs × shifts: the shifted run stays within the data."""
+    """Flag, by run and shift, whether the shifted run stays within the data."""
     inside = runs.end[:, None] + np.maximum(shifts, 0) <= runs.last[:, None]
     return np.asarray(inside & (runs.start[:, None] + shifts >= runs.earliest[:, None]))
 
@@ -100,11 +102,15 @@ def _shift(
     velocities: Floats,
 ) -> None:
     for at in range(len(row)):
-        r, by, now = run[at], shift[at], row[at]
-        p, start = movers[r], runs.start[r]
+        r = run[at]
+        by = shift[at]
+        now = row[at]
+        p = movers[r]
+        start = runs.start[r]
         if p == NOBODY or by == 0 or now < start + min(by, 0):
             continue
-        replayed, before = max(now - by, start), max(start - RUN_UP, runs.first[r])
+        replayed = max(now - by, start)
+        before = max(start - RUN_UP, runs.first[r])
         for axis in range(2):
             if replayed > runs.last[r]:
                 positions[at, p, axis], velocities[at, p, axis] = np.nan, 0
@@ -123,8 +129,9 @@ def _shift(
 
 
 def play(ticks: Ticks, runs: Runs, run: Ints, shift: Ints, row: Ints) -> Frames:
-    """A frame for each (run, shift, row): that row as it would be with that run so shifted."""
-    real, frames = ticks.frames, ticks.frames[row]
+    """Give a frame for each run, shift and row: that row with that run so shifted."""
+    real = ticks.frames
+    frames = ticks.frames[row]
     moved = frames.positions, cast(Floats, frames.velocities)
     for movers in (runs.player, runs.defender):
         _shift(real.positions, ticks.velocities, runs, movers, run, shift, row, *moved)

@@ -25,7 +25,7 @@ def _out(ball: Floats, info: MatchInfo) -> Flags:
 
 
 def stopped(frames: Frames, info: MatchInfo, events: pl.DataFrame) -> Flags:
-    """For each tick. A stoppage lasts until the next event at which someone has the ball."""
+    """Flag the stopped ticks. A stoppage lasts until the next event on the ball."""
     dead = np.zeros(len(frames), np.bool_)
     for period, rows in period_slices(frames.period):
         own = events.filter(event_class != "near", period=period)

@@ -53,8 +53,11 @@ class Habit(BaseModel):
     def of(cls, best_shifts: Sequence[float], max_shift: float) -> "Habit":
         from scipy.special import betaincinv, stdtrit
 
-        shifts, tail = np.array(best_shifts), (1 - CONFIDENCE) / 2
-        runs, early, late = len(shifts), int((shifts > 0).sum()), int((shifts < 0).sum())
+        shifts = np.array(best_shifts)
+        tail = (1 - CONFIDENCE) / 2
+        runs = len(shifts)
+        early = int((shifts > 0).sum())
+        late = int((shifts < 0).sum())
         low = betaincinv(early, late + 1, tail) if early else 0
         high = betaincinv(early + 1, late, 1 - tail) if late else 1
         interval = None

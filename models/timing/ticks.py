@@ -21,7 +21,7 @@ def count(seconds: float) -> int:
 
 @dataclass(frozen=True)
 class Ticks:
-    """Frames at each multiple of 0.1 s that the tracking covers."""
+    """Ticks are the frames at each multiple of 0.1 s that the tracking covers."""
 
     frames: Frames
     players: list[Player]
@@ -40,7 +40,7 @@ class Ticks:
 
 @inlined
 def steps_on(positions: Floats, joined: Flags, row: int, player: int) -> bool:
-    """Whether the player's track runs unbroken from the row before to this one."""
+    """Tell whether the player's track runs unbroken from the row before to this one."""
     if row < 1 or row >= len(joined) or not joined[row]:
         return False
     dx = positions[row, player, 0] - positions[row - 1, player, 0]
@@ -50,7 +50,7 @@ def steps_on(positions: Floats, joined: Flags, row: int, player: int) -> bool:
 
 @kernel
 def _between(values: Floats, before: Ints, share: Floats) -> Floats:
-    """Rows × columns, each row `share` of the way from row `before` to the next."""
+    """Give each row `share` of the way from row `before` to the next."""
     result = np.empty((len(before), values.shape[1]), np.float32)
     for row in range(len(before)):
         a, b = values[before[row]], values[before[row] + (share[row] > 0)]
@@ -60,7 +60,7 @@ def _between(values: Floats, before: Ints, share: Floats) -> Floats:
 
 
 def _place(time: Times) -> tuple[Ints, Ints, Times]:
-    """One period's ticks, the frame at or before each, and how far it is towards the next."""
+    """Give one period's ticks, the frame at or before each, and how far it is towards the next."""
     first = np.ceil((time - _ON_TICK) * RATE).astype(np.int64)
     on_frame = np.abs(first / RATE - time) <= _ON_TICK
     step = np.diff(time, append=np.inf)

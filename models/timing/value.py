@@ -24,7 +24,7 @@ _PER_PLAYER = ("positions", "velocities", "attacking", "keeper", "holder")
 
 @dataclass(frozen=True)
 class ControlFunction:
-    """Each player's control, summed with weights over points that differ from frame to frame."""
+    """It sums each player's control with weights, over points that differ between frames."""
 
     weighted: Callable[[Scenes, Floats, Floats, Sport, Params, bool], Maps]
     has_edges: bool = False  # such as the marker's shadow
@@ -38,7 +38,7 @@ CONTROLS: dict[ControlName, ControlFunction] = {
 
 
 def _without_absentees(scenes: Scenes, params: Params) -> tuple[Scenes, Ints]:
-    """And the players who are left. Substitutes and lost tracks would cost as much as they do."""
+    """Give the scenes and the players left in them. Absent ones would cost as much time."""
     named = [player in params.players for player in scenes.player_ids]
     seen = np.flatnonzero(scenes.present.any(0) | np.array(named))
     if len(seen) == len(named):
@@ -54,7 +54,7 @@ class Valuer:
     params: Params
 
     def frames(self, frames: Frames, players: list[Player], runner: Ints) -> tuple[Floats, Floats]:
-        """Ω and V_frame for each frame's runner. NaN with no runner, ball or defence."""
+        """Give Ω and V_frame for each frame's runner, or NaN with no runner, ball or defence."""
         each = np.arange(len(frames))
         position = frames.positions[each, runner]
         velocity = frames.velocities[each, runner].astype(np.float32)
@@ -76,7 +76,7 @@ class Valuer:
     def scenarios(
         self, ticks: Ticks, runs: Runs, shifts: Ints, window: int
     ) -> tuple[Floats, Floats]:
-        """Runs × shifts: V_scenario and the peak V_frame, NaN for a shift that leaves the data."""
+        """Give V_scenario and the peak V_frame by run and shift, or NaN outside the data."""
         possible = scenarios.possible(runs, shifts)
         run, column = np.nonzero(possible)
         lengths = (runs.end - runs.start + 1)[run]
@@ -94,10 +94,12 @@ class Valuer:
 
 @kernel
 def largest_means(values: Floats, stops: Ints, window: int) -> Floats:
-    """The largest moving average of each stretch of values; NaN if any of them is."""
-    largest, start = np.zeros(len(stops), np.float32), 0
+    """Give the largest moving average of each stretch of values, or NaN if any of them is."""
+    largest = np.zeros(len(stops), np.float32)
+    start = 0
     for index, stop in enumerate(stops):
-        width, total = min(window, stop - start), 0.0
+        width = min(window, stop - start)
+        total = 0.0
         for at in range(start, stop):
             total += values[at] - (values[at - width] if at - width >= start else 0)
             if at - start >= width - 1 and not total / width <= largest[index]:
@@ -107,7 +109,7 @@ def largest_means(values: Floats, stops: Ints, window: int) -> Floats:
 
 
 def verdicts(values: Floats, shifts: Ints) -> tuple[Floats, Ints]:
-    """V_timing, NaN with no other scenario; and the column of the best, nearest 0 in a tie."""
+    """Give V_timing, NaN with no other scenario, and the best column, nearest 0 in a tie."""
     real = shifts == 0
     other = np.fmax.reduce(values[:, ~real], axis=1, initial=np.nan)
     good = values >= np.fmax.reduce(values, axis=1, initial=0)[:, None] - TIE

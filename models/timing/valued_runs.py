@@ -59,7 +59,8 @@ def locate(ticks: Ticks, named: list[NamedRun], rules: Detection) -> Spans:
     frames = ticks.frames
     found = []
     for at, run in enumerate(named):
-        player, row = ids.index(run.player), ticks.row(run.period, run.start)
+        player = ids.index(run.player)
+        row = ticks.row(run.period, run.start)
         if row is None or np.isnan(frames.positions[row, player, 0]):
             raise InputError(f"runs.{at}: {run.player!r} is not tracked at {run.start:g} s")
         if frames.holder[row] == player:
@@ -123,7 +124,8 @@ def value_runs(
 ) -> list[ValuedRun]:
     """Value the detected runs in order of time, or the named ones. `each` maps over batches."""
     ticks = clock.resample(frames, players)
-    shifts, valuer = setup.shifts, setup.valuer
+    shifts = setup.shifts
+    valuer = setup.valuer
     spans = locate(ticks, named, setup.detection) if named else detect(ticks, setup.detection)
     if not len(spans.start):
         return []

@@ -76,7 +76,7 @@ class MatchMaps:
             values[batch] = maps.reshape(-1, grid.ny, grid.nx)
             return series
 
-        with threads(self._limits) as each:
+        with raising(JobError), threads(self._limits) as each:
             batches = list(setup.over_frames(frames, self._match.info.players, rows, keep, each))
         if not batches:
             none = {name: getattr(frames, name)[:0] for name in ("period", "time", "possession")}
@@ -89,7 +89,7 @@ class MatchMaps:
         if key not in self._kept:
             rows = self._rows(setup, EVERYTHING)
             batches = []
-            with threads(self._limits) as each:
+            with raising(JobError), threads(self._limits) as each:
                 for batch, series in setup.over_frames(
                     self._match.frames,
                     self._match.info.players,
@@ -114,4 +114,5 @@ class MatchMaps:
             raise OffballError(f"period: the match has no map in period {moment.period}")
         frames = self._match.frames
         frame = frames[rows[nearest(frames.time[rows], np.array([moment.time]))]]
-        return frame_map(setup, self._match.info, frame), frame
+        with raising(JobError):
+            return frame_map(setup, self._match.info, frame), frame

@@ -35,8 +35,8 @@ def warm_model(model: ModelName, settings: Settings) -> None:
 
 def warm_preparation() -> Match:
     """This is not safe before a fork, as Polars starts its threads."""
-    untold = replace(simulate("soccer", 8), holder=None, possession=None)
-    return prepare(untold, "soccer", Options(), Quality())
+    unlabelled = replace(simulate("soccer", 8), holder=None, possession=None)
+    return prepare(unlabelled, "soccer", Options(), Quality())
 
 
 def warm_timing(match: Match) -> list[ValuedRun]:

@@ -23,10 +23,9 @@ class Heat(AxesImage):
     """Pillow resamples several times as fast as Matplotlib, which counts in a clip."""
 
     def __init__(self, axes: Any, pitch: Pitch, scale: Scale) -> None:
-        super().__init__(axes, interpolation="bicubic", zorder=1)
-        self._pitch = Bbox.from_bounds(
-            -pitch.length / 2, -pitch.width / 2, pitch.length, pitch.width
-        )
+        x, y = pitch.length / 2, pitch.width / 2
+        super().__init__(axes, interpolation="bicubic", extent=(-x, x, -y, y), zorder=1)
+        self._pitch = Bbox.from_extents(-x, -y, x, y)
         self._two_sided = scale.two_sided
         self._colours = colours(scale).view(np.uint32)
         self.set_data(np.zeros((1, 1)))

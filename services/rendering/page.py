@@ -25,7 +25,7 @@ from services.rendering.legend import LEGEND, Roster, Scale, printable
 PAGE, EDGE = 12.0, 0.3
 MUTED = "#5d6975"
 BAR = 3.8  # the colour bar's length
-# For the scripts that Matplotlib's own DejaVu Sans lacks: Linux's usual fonts, then macOS's.
+# These usual fonts of Linux and macOS have the scripts that Matplotlib's DejaVu Sans lacks.
 FALLBACK_FONTS = [
     "Noto Sans CJK JP",
     "WenQuanYi Micro Hei",
@@ -94,10 +94,10 @@ class Canvas:
     def colour_bar(self, top: float, scale: Scale, labels: Sequence[str]) -> list[Text]:
         """Draw the bar, and give its labels."""
         left = PAGE - EDGE - BAR
-        inches = Bbox.from_bounds(left, self.height - top - 0.28, BAR, 0.14)
-        bar = BboxImage(
-            TransformedBbox(inches, self.figure.dpi_scale_trans), interpolation="nearest"
+        box = Bbox.from_bounds(
+            left / PAGE, 1 - (top + 0.28) / self.height, BAR / PAGE, 0.14 / self.height
         )
+        bar = BboxImage(TransformedBbox(box, self.figure.transFigure), interpolation="nearest")
         bar.set_data(colours(scale)[None])
         self.figure.add_artist(bar)
         self.text(PAGE - EDGE, top, scale.meaning, 9.5, ha="right", color=MUTED)

@@ -66,7 +66,8 @@ class CloseUp:
     def view(self, marks: Markings, width: float) -> list[tuple[float, float]]:
         """Give the limits of x and y. They pass the pitch's margin only if the points need it."""
         low, high = np.nanmin(self.points, 0), np.nanmax(self.points, 0)
-        shape, whole = np.array([width, self.height]), np.array(_reach(marks))
+        shape = np.array([width, self.height])
+        whole = np.array(_reach(marks))
         wanted = np.minimum((high - low) / 2 + 0.1 * marks.pitch.length, whole)
         reach = shape * (wanted / shape).max()
         slack = np.maximum(whole - reach, 0)
@@ -173,7 +174,8 @@ class PitchAxes:
         if self._heat:
             self._heat.show(moment.values, moment.attacking_team, ceiling)
         present = ~np.isnan(moment.positions[:, 0])
-        at, tints = moment.positions[present], self._tints[present].tolist()
+        at = moment.positions[present]
+        tints = self._tints[present].tolist()
         velocity = np.nan_to_num(moment.velocities[present].astype(np.float32))
         self._arrows.set(verts=self._arrow_shapes(at, velocity), facecolor=tints)
         self._markers.set(

@@ -1,4 +1,5 @@
 import gzip
+import io
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 from kloppy import sportec
+from matplotlib.transforms import Bbox
 from PIL import Image
 from polars.testing import assert_frame_equal
 
@@ -133,6 +135,12 @@ def test_empty_results_keep_their_shape(match):
 def test_a_plot_is_a_figure_of_its_own_that_leaves_matplotlib_as_it_was(match, tmp_path):
     first, second = (match.plot(time=time, width=600) for time in (3, 12))
     assert first._repr_png_() != second._repr_png_()
+    # Jupyter crops a figure, which must move the colour bar with its labels.
+    page = np.asarray(Image.open(io.BytesIO(second._repr_png_())))
+    second.savefig(tmp_path / "cropped.png", bbox_inches=Bbox([[1, 0], second.get_size_inches()]))
+    second.savefig(tmp_path / "tight.png", bbox_inches="tight")
+    cropped = np.asarray(Image.open(tmp_path / "cropped.png"), float)
+    assert abs(cropped[-40:, -200:] - page[-40:, -200:]).mean() < 1
     first.savefig(tmp_path / "plot.png")
     match.picture(tmp_path / "picture.png", time=3, width=600)
     plot, picture = (Image.open(tmp_path / f"{n}.png").convert("L") for n in ("plot", "picture"))

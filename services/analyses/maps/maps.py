@@ -25,7 +25,8 @@ _spec = lru_cache(256)(MapsSpec.model_validate_json)
 
 def evaluate_for(backend: Backend, tenant: str, request: Evaluation) -> Map:
     """Evaluate with the tenant's parameter set, if the request names one."""
-    name, control = request.parameter_set, MAP_MODELS[request.model].control
+    name = request.parameter_set
+    control = MAP_MODELS[request.model].control
     base = (
         parameter_sets.find(backend, tenant, name, request.sport).params[control] if name else None
     )
@@ -43,7 +44,8 @@ def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, tim
 
 
 def from_chunk(match: StoredMatch, job: Finished, arrays: chunks.Arrays, at: int) -> Map:
-    spec, row = _spec(job.spec), slice(at, at + 1)
+    spec = _spec(job.spec)
+    row = slice(at, at + 1)
     maps = Maps(
         map_codec.decode(arrays, row, spec.grid.nx),
         *(arrays[name][row] for name in ("team_value", "share", "at_position")),

@@ -40,21 +40,23 @@ def _plan(backend: Backend, tenant: str, request: RunHabitsRequest) -> Plan:
     return Plan(RunHabitsSpec(matches=setups), inputs)
 
 
-def tells(run: ValuedRun, shifts: int) -> bool:
+def is_informative(run: ValuedRun, shifts: int) -> bool:
     """A run that lacks its earlier scenarios could only ever look early."""
     values = [scenario.value for scenario in run.v_scenario]
     return len(values) == shifts and max(values) - min(values) > TIE
 
 
 def _run(context: JobContext, spec: RunHabitsSpec) -> RunHabitsResult:
-    found, left_out, setup = [], 0, next(iter(spec.matches.values()))
+    found = []
+    left_out = 0
+    setup = next(iter(spec.matches.values()))
     by_player: dict[tuple[str, str, str | None, int | None], list[ValuedRun]] = {}
     for match, runs in spec.valued(context):
         found.append(match)
-        telling = [one for one in runs if tells(one, len(setup.shifts))]
-        left_out += len(runs) - len(telling)
+        informative = [one for one in runs if is_informative(one, len(setup.shifts))]
+        left_out += len(runs) - len(informative)
         for player in match.players:
-            for one in (one for one in telling if one.player == player.id):
+            for one in (one for one in informative if one.player == player.id):
                 # An anonymous track may be someone else in the next period.
                 match_id, period = (match.id, one.period) if player.anonymous else (None, None)
                 by_player.setdefault((*identity(match, player), match_id, period), []).append(one)

@@ -128,7 +128,8 @@ def map_at(match: StoredMatch, job_id: str, replay: Replay, time: float) -> Map:
 
 
 def scenario(match: StoredMatch, job_id: str, replay: Replay) -> Scenario:
-    frames, players = replay.frames, replay.players
+    frames = replay.frames
+    players = replay.players
     omega, v_frame = replay.omega_and_v_frame
     seen = ~np.isnan(frames.positions[..., :1])
     state = np.concatenate([frames.positions, np.where(seen, frames.velocities, np.nan)], 2)
