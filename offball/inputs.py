@@ -19,14 +19,14 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 if TYPE_CHECKING:
     import polars as pl
 
-Role = Literal["tracking", "events", "meta"]
+_Role = Literal["tracking", "events", "meta"]
 # Any stands for a pandas frame and a kloppy dataset, whose packages have no type annotations.
 Input: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Any"
 Inputs: TypeAlias = "Input | Sequence[Input] | None"
 
 
 class UploadFiles(NamedTuple):
-    files: list[tuple[Role, Path]]
+    files: list[tuple[_Role, Path]]
     providers: dict[str, str]  # the `provider` and `event_provider` that the datasets need
 
 
@@ -68,7 +68,8 @@ def _encoded(value: Any) -> Any:
             raw = fields["raw_event"]
             clock = {n: getattr(raw, n) for n in ("time_min", "time_sec") if hasattr(raw, n)}
             raw = raw if isinstance(raw, dict) else clock
-            fields |= {"freeze_frame": None, "statistics": [], "state": None}
+            fields |= {name: None for name, own in fields.items() if isinstance(own, dict)}
+            fields |= {"freeze_frame": None, "statistics": []}
             fields["raw_event"] = json.dumps(raw, default=str)
         return {"class": kind, "fields": fields}
     return value.tolist() if hasattr(value, "tolist") else str(value)  # NumPy's numbers, or a date
@@ -114,7 +115,7 @@ def _write_json(content: object, path: Path) -> Path:
     return path
 
 
-def _write_tracking(dataset: Any, stem: Path) -> list[tuple[Role, Path]]:
+def _write_tracking(dataset: Any, stem: Path) -> list[tuple[_Role, Path]]:
     """Writes a row for the ball and for each player in each frame, and the metadata beside it."""
     import numpy as np
     import polars as pl
@@ -159,7 +160,7 @@ def _xy(point: Any) -> tuple[float, float]:
     return (point.x, point.y) if known else (nan, nan)
 
 
-def _write_statsbomb(dataset: Any, stem: Path) -> list[tuple[Role, Path]]:
+def _write_statsbomb(dataset: Any, stem: Path) -> list[tuple[_Role, Path]]:
     """Writes StatsBomb's own events, which say more than kloppy's, and their line-ups."""
     events = {event.raw_event["id"]: event.raw_event for event in dataset.events if event.raw_event}
     lineups = [
@@ -179,7 +180,7 @@ def _write_statsbomb(dataset: Any, stem: Path) -> list[tuple[Role, Path]]:
     ]
 
 
-def _add(upload: UploadFiles, role: Role, value: Input, stem: Path) -> None:
+def _add(upload: UploadFiles, role: _Role, value: Input, stem: Path) -> None:
     if isinstance(value, str | os.PathLike):
         upload.files.append((role, Path(value)))
     elif role == "tracking" and _is(value, "kloppy", "TrackingDataset"):
@@ -221,7 +222,7 @@ _FRAMES = (("polars", "DataFrame"), ("polars", "LazyFrame"), ("pandas", "DataFra
 def as_files(tracking: Inputs, events: Inputs = None, meta: Inputs = None) -> Iterator[UploadFiles]:
     """Gives each input as a file. Those that were in memory are deleted on leaving the block."""
     upload = UploadFiles([], {})
-    roles: dict[Role, Inputs] = {"tracking": tracking, "events": events, "meta": meta}
+    roles: dict[_Role, Inputs] = {"tracking": tracking, "events": events, "meta": meta}
     with TemporaryDirectory(prefix="offball-") as folder:
         for role, given in roles.items():
             several = isinstance(given, Iterator | Sequence) and not isinstance(given, str | bytes)

@@ -84,7 +84,7 @@ def _metadata(sent: Any) -> Any:
 
 
 def load_events(event_data: BinaryIO, coordinates: dict[str, str]) -> Any:
-    """Gives the events in their provider's own `coordinates`, as its files would."""
+    """Gives the events in their provider's own `coordinates` and orientation, as its files would."""
     from kloppy import domain
 
     sent = json.load(event_data)
@@ -97,7 +97,9 @@ def load_events(event_data: BinaryIO, coordinates: dict[str, str]) -> Any:
         provider = domain.Provider[coordinates[meta.provider].upper()]
         size = {"pitch_length": box.pitch_length, "pitch_width": box.pitch_width}
         system = domain.build_coordinate_system(provider, **size)
-    if orientation.name.startswith(("STATIC", "BALL")):
+    if meta.provider in ("metrica", "sportec") and orientation.name != "NOT_SET":
+        orientation = domain.Orientation.HOME_AWAY
+    elif orientation.name.startswith(("STATIC", "BALL")):
         orientation = domain.Orientation.ACTION_EXECUTING_TEAM
     transformer = domain.DatasetTransformer(
         from_coordinate_system=meta.coordinate_system,
@@ -109,6 +111,7 @@ def load_events(event_data: BinaryIO, coordinates: dict[str, str]) -> Any:
     for event in _decoded(sent["events"], known):
         raw = json.loads(event.raw_event)
         event.raw_event = SimpleNamespace(**raw) if "time_min" in raw else raw
+        event.ball_owning_team = event.ball_owning_team or event.team or meta.teams[0]
         events.append(event := transformer.transform_event(event))
         for name, point in vars(event).items():
             if isinstance(point, domain.Point):  # so that a corner flag is exactly one again
