@@ -32,7 +32,7 @@ OnProgress = Callable[[float], None]
 
 
 class _CountedFile(io.FileIO):
-    """A file that says when it has been read from."""
+    """This file reports each time that it is read from."""
 
     on_read: Callable[[], None]
 
@@ -90,7 +90,7 @@ class Client:
         self.http.close()
 
     def request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
-        """Any route, with httpx's arguments."""
+        """Call any route, with httpx's arguments."""
         response = retries.send(
             lambda: self.http.request(method, path, **arguments),
             retries.repeatable(method, path),
@@ -104,7 +104,7 @@ class Client:
         return self.request("GET", str(httpx.URL(path).copy_merge_params(_given(query))))
 
     def items(self, path: str, /, **query: Any) -> Iterator[Json]:
-        """Every item of a paged list."""
+        """Yield every item of a paged list."""
         offset = 0
         while offset is not None:
             page = self.get(path, **query, limit=1000, offset=offset).json()
@@ -182,11 +182,11 @@ class Client:
         self.request("DELETE", _path("jobs", job))
 
     def jobs(self, **filters: str | None) -> list[Job]:
-        """Newest first, by `match_id`, `kind` and `status`."""
+        """List jobs, newest first. The filters are `match_id`, `kind` and `status`."""
         return cast(list[Job], list(self.items("/v1/jobs", **filters)))
 
     def matches(self, **filters: str | None) -> list[Json]:
-        """Newest first, by `sport`, `external_id` and `tag`."""
+        """List matches, newest first. The filters are `sport`, `external_id` and `tag`."""
         return list(self.items("/v1/matches", **filters))
 
     def match(self, match_id: str) -> Json:
@@ -202,36 +202,36 @@ class Client:
         return pl.read_parquet(io.BytesIO(answer.content))
 
     def tracking(self, match_id: str, **window: Any) -> "pl.DataFrame":
-        """Also takes `velocities=True` and `ball=JOB`."""
+        """Return the frames in a window. This also takes `velocities=True` and `ball=JOB`."""
         return self._table(match_id, "tracking", window)
 
     def events(self, match_id: str, **window: Any) -> "pl.DataFrame":
         return self._table(match_id, "events", window)
 
     def table(self, path: str, /, **query: Any) -> "pl.DataFrame":
-        """A paged list, such as a match's runs, with a row for each item."""
+        """Return a paged list, such as a match's runs, with a row for each item."""
         import polars as pl
 
         return pl.DataFrame(list(self.items(path, **query)), infer_schema_length=None)
 
     def series(self, match_id: str, model: str = "ppcf", **window: Any) -> "pl.DataFrame":
-        """A row for each stored map. A player's columns are `ID_share` and so on."""
+        """Return a row for each stored map. A player's columns are `ID_share` and so on."""
         return self._table(match_id, f"series/{model}", window)
 
     def map(
         self, match_id: str, model: str = "ppcf", *, time: float, period: int = 1, **query: Any
     ) -> Map:
-        """The stored map nearest that moment."""
+        """Return the stored map nearest that moment."""
         path = f"{_path('matches', match_id)}/maps/{model}"
         return Map.of(self.get(path, period=period, time=time, **query).json())
 
     def playback(self, match_id: str, *, start: float, end: float, **query: Any) -> Playback:
-        """Positions as arrays, with the maps of `model` if one is named."""
+        """Return positions as arrays, with the maps of `model` if one is named."""
         path = f"{_path('matches', match_id)}/playback"
         return Playback.of(self.get(path, start=start, end=end, **query).content)
 
     def maps(self, match_id: str, model: str = "ppcf", **window: Any) -> Maps:
-        """Every stored map in the window, however many requests that takes."""
+        """Return every stored map in the window, however many requests that takes."""
         import numpy as np
 
         path = f"{_path('matches', match_id)}/series/{model}"
@@ -252,7 +252,7 @@ class Client:
         return Maps(values, grid, period, times, teams, np.asarray(totals))
 
     def evaluate(self, sport: str, scene: Json, model: str = "ppcf", **fields: Any) -> Map:
-        """One scene's map, at once. `fields` are `grid`, `pitch` and `params`."""
+        """Compute one scene's map at once. `fields` are `grid`, `pitch` and `params`."""
         body = {"sport": sport, "scene": scene, "model": model, **fields}
         return Map.of(self.request("POST", "/v1/evaluate", json=body).json())
 
@@ -271,5 +271,5 @@ class Client:
         return self.save(made["url"], file, format=None)
 
     def link(self, match_id: str, **moment: Any) -> str:
-        """The viewer's address for a match, at `period`, `time` and `model`. It holds no key."""
+        """Return the viewer's address at `period`, `time` and `model`. It holds no key."""
         return f"{self.url}/#{urlencode({'match': match_id} | _given(moment))}"

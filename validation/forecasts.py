@@ -14,7 +14,7 @@ from pathlib import Path
 
 from models.forecast import play, windows
 from models.forecast.play import CausalPlay
-from models.forecast.settings import NETWORKS, Candidate, Search, TrainingSchedule, races
+from models.forecast.settings import NETWORKS, Candidate, Search, TrainingSchedule, candidate_groups
 from models.forecast.training import Training
 from models.forecast.windows import FOLDS, Inputs
 from services.analyses.forecast.plots import by_model
@@ -60,9 +60,13 @@ def load(data: Path, name: str) -> CausalPlay:
 
 
 def _train(
-    tracking: CausalPlay, horizon: int, fold: int, race: list[Candidate], schedule: TrainingSchedule
+    tracking: CausalPlay,
+    horizon: int,
+    fold: int,
+    group: list[Candidate],
+    schedule: TrainingSchedule,
 ) -> Record:
-    training = Training(windows.split(windows.examples(tracking, horizon), fold), [race], schedule)
+    training = Training(windows.split(windows.examples(tracking, horizon), fold), [group], schedule)
     for _ in training.run():
         pass
     trained, test = training.result(), training.test
@@ -71,7 +75,7 @@ def _train(
         "trials": [outcome.model_dump() for outcome in trained.trials],
         "baselines": [outcome.model_dump() for outcome in trained.baselines],
     }
-    if race[0].architecture == "default":
+    if group[0].architecture == "default":
         errors = trained.forecaster.predict(test).progress[:, -1] - test.future()[:, -1, 0]
         record["errors"] = [errors.tolist(), training.linear_errors.tolist()]
         record["blocks"] = training.blocks.tolist()
@@ -90,19 +94,19 @@ def _extras(data: Path, name: str, horizon: int) -> Record:
 
 def _steps(data: Path, name: str, horizon: int) -> Iterator[tuple[str, Callable[[], Record]]]:
     def train(
-        race: list[Candidate], schedule: TrainingSchedule, fold: int = 0
+        group: list[Candidate], schedule: TrainingSchedule, fold: int = 0
     ) -> Callable[[], Record]:
-        return lambda: _train(load(data, name), horizon, fold, race, schedule)
+        return lambda: _train(load(data, name), horizon, fold, group, schedule)
 
     schedule = TrainingSchedule(max_epochs=MAX_EPOCHS, epoch_windows=EPOCH_WINDOWS[name])
-    for race in races(NETWORKS, DATA_SETS[name], SEARCH.draw(schedule.seed)):
-        yield f"{race[0].architecture}-{race[0].inputs}", train(race, schedule)
-    for race in races(["pooled_ridge", "default"], DATA_SETS[name], None):
-        yield f"{race[0].architecture}-{race[0].inputs}", train(race, DEFAULT_SCHEDULE)
+    for group in candidate_groups(NETWORKS, DATA_SETS[name], SEARCH.draw(schedule.seed)):
+        yield f"{group[0].architecture}-{group[0].inputs}", train(group, schedule)
+    for group in candidate_groups(["pooled_ridge", "default"], DATA_SETS[name], None):
+        yield f"{group[0].architecture}-{group[0].inputs}", train(group, DEFAULT_SCHEDULE)
     if "multivariate" in DATA_SETS[name]:
-        (race,) = races(["default"], ["multivariate"], None)
+        (group,) = candidate_groups(["default"], ["multivariate"], None)
         for fold in range(1, FOLDS):
-            yield f"fold{fold}", train(race, DEFAULT_SCHEDULE, fold)
+            yield f"fold{fold}", train(group, DEFAULT_SCHEDULE, fold)
         yield "extras", lambda: _extras(data, name, horizon)
 
 

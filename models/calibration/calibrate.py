@@ -53,7 +53,7 @@ class HeldOut(BaseModel):
 
 @dataclass(frozen=True)
 class Sample:
-    """What calibration keeps of one match."""
+    """This is what calibration keeps of one match."""
 
     sport: Sport  # with the match's pitch
     passes: Attempts
@@ -79,7 +79,7 @@ def with_paces(params: Params, pace: Mapping[str, float]) -> Params:
 
 
 def seconds_at_speeds(match: Match) -> dict[int, Times]:
-    """By player index, the time spent in each of SPEED_BINS. Keepers seldom sprint."""
+    """Gives each player's time in each of SPEED_BINS. Keepers seldom sprint."""
     frames, spent = match.frames, {}
     for at, player in enumerate(match.info.players):
         if match.info.frame_rate and not player.keeper and not player.anonymous:
@@ -90,7 +90,7 @@ def seconds_at_speeds(match: Match) -> dict[int, Times]:
 
 
 def paces(spent: Mapping[Who, Times]) -> dict[Who, tuple[float, float]]:
-    """Each player's measured top speed, and their pace beside the median player's.
+    """Gives each player's measured top speed, and their pace beside the median player's.
 
     The arrival model's speed is an average over a whole run, well under a sprint's peak, so a
     measured speed counts only as a ratio.
@@ -117,7 +117,7 @@ def _why_not(parts: list[Attempts], what: str) -> str | None:
 
 
 class _Folds:
-    """The matches' attempts of one kind, cut by match or else by blocks of time in each."""
+    """This cuts one kind of attempt into folds, by match or else by blocks of time."""
 
     def __init__(self, samples: list[Sample], kind: Literal["passes", "shots"], count: int) -> None:
         self.samples = [sample for sample in samples if len(getattr(sample, kind))]
@@ -131,7 +131,7 @@ class _Folds:
         ]
 
     def seen(self) -> list[Flags]:
-        """The attempts without each fold, and last all of them."""
+        """Gives the attempts without each fold, and last all of them."""
         return [np.concatenate(self.each) != fold for fold in range(self.count + 1)]
 
     def held_out(
@@ -160,7 +160,7 @@ class _Folds:
 def _control_fits(
     passes: _Folds, start: Fits, each: Mapper, tick: Callable[[], None]
 ) -> list[Fits]:
-    """Each model has its own, since what suits one makes the others worse."""
+    """Fits each control model apart, since what suits one makes the others worse."""
     everything, sport = pooled(passes.parts), passes.samples[0].sport
     order = np.random.default_rng(0).permutation(len(everything))
 

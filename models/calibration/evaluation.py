@@ -46,7 +46,7 @@ def log_loss(chance: Floats | Times, success: Flags) -> float:
 
 
 def auc(chance: Floats | Times, success: Flags) -> float | None:
-    """How often a success was given a higher chance than a failure. A tie counts half."""
+    """Gives how often a success had a higher chance than a failure. A tie counts half."""
     from scipy.stats import mannwhitneyu
 
     pairs = success.sum() * (~success).sum()
@@ -54,7 +54,7 @@ def auc(chance: Floats | Times, success: Flags) -> float | None:
 
 
 def skills(chances: Mapping[str, Floats | Times], success: Flags) -> Skills:
-    """With `constant`, the share of successes among these very attempts."""
+    """Scores each model, and as `constant` the share of successes among these very attempts."""
     models = {**chances, "constant": np.full(len(success), success.mean())} if len(success) else {}
     return Skills(
         attempts=len(success),
@@ -71,7 +71,7 @@ def joined(parts: list[Chances]) -> Chances:
 
 
 def completion(control: Control, passes: Attempts, sport: Sport, params: Params) -> Floats:
-    """The model's value where each pass ended. PBCF's is that of a pass, with no dribble."""
+    """Gives the model's value where each pass ended. PBCF's is for a pass with no dribble."""
     only_pass = params.model_copy(update={"pass_weight": 1.0})
     return _VALUE_AT[control](passes.scenes, passes.target[:, None].copy(), sport, only_pass)[:, 0]
 
@@ -85,7 +85,7 @@ def control_at_shots(shots: Attempts, sport: Sport, params: Params) -> Floats:
 
 
 def shot_chances(shots: Attempts, sport: Sport, fits: Fits) -> Chances:
-    """Each model's value where each shot was taken, the score model knowing its traits."""
+    """Gives each model's value where each shot was taken; the score model knows its traits."""
     scenes, places = shots.scenes, shots.scenes.ball[:, None].copy()
 
     def score(params: Params) -> Floats:

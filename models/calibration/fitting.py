@@ -56,7 +56,7 @@ def _maximise(
     nudge: float,
     tolerance: float,
 ) -> Times:
-    """Least squares on deviance residuals. `predict` is never 0 or 1.
+    """Minimises the squared deviance residuals. `predict` must never give 0 or 1.
 
     `nudge` finds the slopes, and must be long enough for float32 where a kernel predicts.
     """
@@ -84,7 +84,7 @@ def fit_control(
     params: Params,
     tick: Callable[[], None] = lambda: None,
 ) -> Params:
-    """The parameters under which that model best foretells these passes."""
+    """Finds the parameters under which that model best predicts these passes."""
     ranges = SHARED | OF_PASS if control == "pass" else SHARED
     names = [name for name in ranges if getattr(params, name) is not None]
     low, high, spread, _ = np.transpose([ranges[name] for name in names])
@@ -114,7 +114,7 @@ def fit_score(
     sees_players: bool,
     control: Floats | float = 1,
 ) -> LogisticScore:
-    """The model whose chance, times `control`, best foretells these attempts."""
+    """Finds the model whose chance, times `control`, best predicts these attempts."""
     spreads = _OF_PLACE | (_OF_PLAYERS if sees_players else {})
     design = np.stack([features[name] for name in spreads], 1).astype(np.float64)
     first = np.array([getattr(start, name) if start else 0.0 for name in spreads])

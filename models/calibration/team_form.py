@@ -85,7 +85,7 @@ def measure(
 
 
 def pearson(now: Times, later: Times) -> dict[str, dict[str, float | None]]:
-    """Each column of Indicators now, with each one later. None where r is undefined."""
+    """Correlates each indicator now with each one later, giving None where r is undefined."""
     names = list(Indicators.model_fields)
     table = np.full((len(names), len(names)), np.nan)
     if len(now) >= 3:

@@ -6,17 +6,17 @@ from models.domain.types import Flags, Ints
 
 
 def latest(flags: Flags, before_any: int = 0) -> Ints:
-    """For each row, the last one up to it that is flagged."""
+    """Gives, for each row, the last flagged row up to it."""
     return np.maximum.accumulate(np.where(flags, np.arange(len(flags)), before_any))
 
 
 def stretches(flags: Flags) -> list[list[int]]:
-    """The start and stop of each unbroken stretch of flagged rows."""
+    """Gives the start and stop of each unbroken stretch of flagged rows."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     return list(edges.reshape(-1, 2).tolist())
 
 
 def mean_known(values: np.ndarray, empty: float = np.nan) -> np.ndarray:
-    """Each row's mean without its NaNs, and with no warning if that leaves it `empty`."""
+    """Gives each row's mean without its NaNs, or `empty` if nothing is left."""
     count = (~np.isnan(values)).sum(1)
     return np.where(count > 0, np.nansum(values, 1) / np.maximum(count, 1), empty)

@@ -12,7 +12,7 @@ _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
 def to_degrees(corners: tuple[Place, ...], pitch: Pitch) -> Times:
-    """The 3 × 2 matrix that takes (x, y, 1) to (longitude, latitude), fitted to the corners."""
+    """Fits the 3 × 2 matrix that takes (x, y, 1) to (longitude, latitude) to the corners."""
     metres = np.column_stack([_CORNERS * (pitch.length, pitch.width), np.ones(4)])
     return np.asarray(np.linalg.lstsq(metres, [(c.lon, c.lat) for c in corners])[0])
 
@@ -31,13 +31,13 @@ def check_corners(corners: tuple[Place, ...], pitch: Pitch) -> None:
 
 
 def to_pitch(degrees: Times, corners: tuple[Place, ...], pitch: Pitch) -> Times:
-    """points × (longitude, latitude), as metres from the centre."""
+    """Converts points × (longitude, latitude) to metres from the centre."""
     matrix = to_degrees(corners, pitch)
     return np.asarray((degrees - matrix[2]) @ np.linalg.inv(matrix[:2]))
 
 
 def _east_and_north(corners: tuple[Place, ...]) -> Times:
-    """Metres from the corners' centre, on the WGS 84 ellipsoid."""
+    """Gives metres from the corners' centre, on the WGS 84 ellipsoid."""
     degrees = np.array([(corner.lon, corner.lat) for corner in corners])
     latitude = np.radians(degrees[:, 1].mean())
     bulge = 1 - ECCENTRICITY_SQUARED * np.sin(latitude) ** 2
@@ -46,7 +46,7 @@ def _east_and_north(corners: tuple[Place, ...]) -> Times:
 
 
 def survey(corners: tuple[Place, ...]) -> tuple[tuple[Place, ...], Pitch]:
-    """Corners in any order, put anticlockwise with a long side first, and the pitch they span.
+    """Puts corners anticlockwise with a long side first, and gives the pitch that they span.
 
     The first corner given stays at the −x end.
     """

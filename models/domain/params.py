@@ -90,7 +90,7 @@ class Params(Schema):
 
     @property
     def steepness(self) -> float:
-        """This is k in the chance σ(k(T − τ)) of having arrived by T."""
+        """Gives k, in the chance σ(k(T − τ)) of having arrived by T."""
         return math.pi / (math.sqrt(3) * self.arrival_spread)
 
     @property
@@ -99,7 +99,7 @@ class Params(Schema):
 
 
 class Detection(Schema):
-    """What counts as a run. A field that a request leaves out takes the sport's default."""
+    """These rules say what counts as a run. A field left out takes the sport's default."""
 
     model_config = ConfigDict(json_schema_extra=_hide_defaults)
 

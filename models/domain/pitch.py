@@ -9,7 +9,7 @@ from models.domain.types import Floats, Schema
 
 
 class Pitch(Schema):
-    """Sizes are in metres, with the origin at the centre and x along the length."""
+    """Sizes are in metres. The origin is at the centre, with x along the length."""
 
     length: float = Field(ge=5, le=200)
     width: float = Field(ge=5, le=150)
@@ -43,7 +43,7 @@ class Grid(BaseModel, frozen=True):
 
 @lru_cache(maxsize=16)
 def cell_centres(grid: Grid) -> Floats:
-    """Gives cells × 2, row by row from the lowest y."""
+    """Gives the centres as cells × 2, row by row from the lowest y."""
     x, y = np.meshgrid(
         grid.x0 + grid.dx * np.arange(grid.nx), grid.y0 + grid.dy * np.arange(grid.ny)
     )

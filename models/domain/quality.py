@@ -14,7 +14,7 @@ class Finding(BaseModel):
 
 
 class Quality(RootModel[dict[str, Finding]]):
-    """Findings by subject."""
+    """This holds the findings by subject."""
 
     root: dict[str, Finding] = {}
 
@@ -26,6 +26,6 @@ class Quality(RootModel[dict[str, Finding]]):
 
 
 def quoted_list(names: list[str], most: int = 8) -> str:
-    """A short list of users' own words, for a message."""
+    """Quotes the first few of a user's own words, for a message."""
     shown = ", ".join(repr(name[:60]) for name in names[:most])
     return shown + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -23,7 +23,7 @@ Label = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1
 
 
 class Schema(BaseModel):
-    """In a value that users send, a misspelt field is an error, not a silent default."""
+    """Users send these values, so a misspelt field is an error and not a silent default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

@@ -11,12 +11,12 @@ MOST_WINDOWS = 2**18
 
 
 def stand_still(horizon: int) -> Floats:
-    """The baselines are all linear: a row for each past frame, then one for the intercept."""
+    """Gives zero weights. A baseline has a row for each past frame, then one for the intercept."""
     return np.zeros((horizon + 1, horizon), np.float32)
 
 
 def constant_velocity(horizon: int) -> Floats:
-    """The mean velocity over the window goes on."""
+    """Gives the weights that continue the window's mean velocity."""
     weights = stand_still(horizon)
     weights[0] = -np.arange(1, horizon + 1) / (horizon - 1)
     return weights
@@ -27,7 +27,7 @@ def apply(weights: Floats, past: Floats) -> Floats:
 
 
 def _moments(windows: Windows, axis: int) -> np.ndarray:
-    """Mean products of the past, a constant and the future."""
+    """Gives the mean products of the past, a constant and the future."""
     windows, total = windows.thinned(MOST_WINDOWS), np.zeros((2 * windows.horizon + 1,) * 2)
     for part in windows.batches(8192):
         both = np.hstack(
@@ -38,7 +38,7 @@ def _moments(windows: Windows, axis: int) -> np.ndarray:
 
 
 def linear_regression(train: Windows, validation: Windows, axis: int = 0) -> Floats:
-    """Least squares for each step, with the ridge penalty that does best on validation."""
+    """Fits each step by least squares, with the ridge penalty that does best on validation."""
     size, seen, unseen = train.horizon + 1, _moments(train, axis), _moments(validation, axis)
     ridge = np.diag(np.append(np.full(size - 1, seen.diagonal()[: size - 1].mean() + 1e-6), 0))
     fits = [np.linalg.solve(seen[:size, :size] + p * ridge, seen[:size, size:]) for p in PENALTIES]

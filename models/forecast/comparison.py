@@ -12,7 +12,7 @@ from models.forecast.windows import Inputs
 
 
 class ModelErrors(Score):
-    """Of the model's trial that was best on validation."""
+    """These are the errors of the model's trial that was best on validation."""
 
     architecture: Architecture
     inputs: Inputs
@@ -21,7 +21,7 @@ class ModelErrors(Score):
 
 
 class MannWhitney(BaseModel):
-    """Two-sided, between the test RMSEs of the paper's networks."""
+    """This two-sided test compares the test RMSEs of the paper's networks."""
 
     u: float = Field(description="the pairs in which the multivariate trial has the larger error")
     p_value: float
@@ -63,7 +63,7 @@ def _model_errors(outcomes: Iterable[TrialResult]) -> list[ModelErrors]:
 
 
 def _mann_whitney(outcomes: Sequence[TrialResult]) -> MannWhitney | None:
-    """None unless networks were tested with both kinds of input."""
+    """Gives None unless networks were tested with both kinds of input."""
     from scipy.stats import mannwhitneyu
 
     tested = {(o.candidate, o.test.rmse) for o in outcomes if o.test}

@@ -30,14 +30,14 @@ MIRROR = np.array([1, -1], np.float32)
 
 @lru_cache
 def knots(horizon: int) -> tuple[np.ndarray, Floats]:
-    """Their steps, closer together at first, and the matrix that interpolates between them."""
+    """Gives the knots' steps, closer together at first, and the matrix that interpolates them."""
     steps = np.ceil(horizon * (np.arange(KNOTS + 1) / KNOTS) ** 1.5).astype(int)
     hats = [np.interp(np.arange(1, horizon + 1), steps, hat) for hat in np.eye(KNOTS + 1)[1:]]
     return steps[1:] - 1, np.array(hats, np.float32)
 
 
 def perceptrons(weights: Mapping[str, Any], pooled: Any) -> Any:
-    """members × windows × 2 × knots. It takes NumPy's arrays, or torch's tensors in training."""
+    """Gives members × windows × 2 × knots, from NumPy arrays or, in training, torch tensors."""
     layer = 0
     while f"hidden{layer}" in weights:
         pooled = (pooled @ weights[f"hidden{layer}"] + weights[f"bias{layer}"]).clip(min=0)
@@ -49,7 +49,7 @@ def perceptrons(weights: Mapping[str, Any], pooled: Any) -> Any:
 def attention(
     xp: ModuleType, weights: Mapping[str, Any], present: Any, scalars: Any, vectors: Any, end: Any
 ) -> Any:
-    """windows × 2 × knots: a sum of the vectors of the players whom each head attends to.
+    """Gives windows × 2 × knots, a sum of the vectors of the players that each head attends to.
 
     The same weights serve x and y, so it is symmetric under mirroring as it stands.
     """
@@ -67,7 +67,7 @@ def attention(
 
 
 def _linear(weights: Weights, windows: Windows) -> Floats:
-    """2 × windows × steps."""
+    """Gives the linear forecast, as 2 × windows × steps."""
     past = windows.past()
     pairs = enumerate((weights["linear"], weights["linear_sideways"]))
     return np.array([baselines.apply(linear, past[..., axis]) for axis, linear in pairs])
@@ -75,7 +75,7 @@ def _linear(weights: Weights, windows: Windows) -> Floats:
 
 @dataclass(frozen=True)
 class Examples:
-    """Windows as the members take them. Errors and corrections are in `unit`s, for each knot."""
+    """These are windows as the members take them, with each knot's errors in its `unit`."""
 
     situation: Situation
     pooled: Floats  # standardised
@@ -88,13 +88,13 @@ class Examples:
         return cls(situation, pooled, linear, linear[..., -1].T / weights["unit"][-1])
 
     def errors(self, weights: Weights, future: Floats) -> Floats:
-        """windows × 2 × knots: of the linear forecast."""
+        """Gives the linear forecast's errors, as windows × 2 × knots."""
         steps = knots(future.shape[1])[0]
         missed = future[:, steps].swapaxes(1, 2) - self.linear[..., steps].swapaxes(0, 1)
         return np.asarray(missed / weights["unit"])
 
     def path(self, weights: Weights) -> Floats:
-        """2 × windows × steps, in metres."""
+        """Gives the forecast in metres, as 2 × windows × steps."""
         seen = self.situation
         members = [(self.pooled @ weights["ridge"]).reshape(-1, 2, KNOTS)]
         if "out" in weights:
@@ -109,7 +109,7 @@ class Examples:
         return np.asarray(self.linear + correction @ knots(self.linear.shape[2])[1])
 
     def spread(self, weights: Weights) -> Floats:
-        """windows × steps: the expected size of the error in progress, over its mean."""
+        """Gives the expected size of the error in progress over its mean, as windows × steps."""
         hats = knots(self.linear.shape[2])[1]
         return np.asarray(1 + (self.pooled @ weights["spread"]).clip(min=-0.7) @ hats)
 
@@ -120,7 +120,7 @@ def examples(weights: Weights, windows: Windows) -> Examples:
 
 
 def predict(weights: Weights, windows: Windows) -> tuple[Floats, ...]:
-    """Progress, sideways movement, and the two ends of the interval of progress."""
+    """Gives progress, sideways movement, and the two ends of the interval of progress."""
     parts = []
     for batch in windows.batches(BATCH):
         seen = examples(weights, batch)
@@ -131,14 +131,14 @@ def predict(weights: Weights, windows: Windows) -> tuple[Floats, ...]:
 
 
 def ridge(pooled: Floats, mirror: Floats, targets: Floats, signs: Floats, penalty: float) -> Floats:
-    """Fitted to the examples and their mirror images. `signs` is what mirroring does to targets."""
+    """Fits the examples and their mirror images. `signs` is what mirroring does to targets."""
     gram = pooled.T @ pooled * (np.outer(mirror, mirror) > 0) / len(pooled)
     cross = pooled.T @ targets * (np.outer(mirror, signs) > 0) / len(pooled)
     return np.linalg.solve(gram + penalty * np.eye(len(gram)), cross).astype(np.float32)
 
 
 class Fit:
-    """The part that needs no gradient descent: all of `pooled_ridge`."""
+    """This part of the model needs no gradient descent, and is all of `pooled_ridge`."""
 
     def __init__(
         self, train: Windows, validation: Windows, players: bool, tokens: bool, seed: int = 0

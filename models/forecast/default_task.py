@@ -21,7 +21,7 @@ def _random(*shape: int) -> Tensor:
 
 
 class _Members(nn.Module):
-    """Only their weights. Every output starts at 0, which is linear regression."""
+    """This holds only the members' weights. Outputs start at 0, which is linear regression."""
 
     def __init__(self, fit: Fit, settings: Hyperparameters) -> None:
         super().__init__()

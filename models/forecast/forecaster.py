@@ -28,7 +28,7 @@ def require_torch(task: str) -> None:
 
 @dataclass(frozen=True)
 class Forecasts:
-    """windows × steps, in metres from the ball, with the attack going +x."""
+    """Each array is windows × steps, in metres from the ball, with the attack going +x."""
 
     progress: Floats
     # The default model alone gives these.

@@ -15,7 +15,7 @@ MOST_WINDOWS = 512
 
 
 def rebuilt(windows: Windows, series: Floats) -> Windows:
-    """The windows whose paper features are `series`, for models that read the tracking itself.
+    """Gives the windows whose paper features are `series`, for models that read the tracking.
 
     A player ends at their last x and y, and got there at their speeds and headings.
     """
@@ -37,13 +37,13 @@ def rebuilt(windows: Windows, series: Floats) -> Windows:
 
 
 def feature_names(count: int) -> list[tuple[int | None, str]]:
-    """Each feature's player, by place in shirt order from 1, and its kind."""
+    """Gives each feature's player, by place in shirt order from 1, and its kind."""
     places = range(1, 1 + count // len(PLAYER_FEATURES))
     return [(None, "progress"), *((place, kind) for place in places for kind in PLAYER_FEATURES)]
 
 
 def importances(forecaster: Forecaster, test: Windows) -> Iterator[float]:
-    """For each feature, the mean rise in the RMSE of the target's last step, in metres."""
+    """Gives the mean rise in the last step's RMSE, in metres, due to each feature."""
     test, rng = test.thinned(MOST_WINDOWS), np.random.default_rng(0)
     series, truth = test.series(forecaster.candidate.inputs), test.future()[:, -1, 0]
 

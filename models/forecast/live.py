@@ -33,7 +33,7 @@ class PlayerTrack(Schema):
 
 
 class Lookback(Schema):
-    """The latest frames, oldest first. The last is the moment of the forecast."""
+    """These are the latest frames, oldest first. The last is the moment of the forecast."""
 
     attacking_team: Team
     direction: Direction = Field(description="where the attacking team is going")

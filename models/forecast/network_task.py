@@ -21,7 +21,7 @@ def tensor(array: Floats) -> Tensor:
 
 
 class Scaled(nn.Module):
-    """A network with the training set's means and deviations. What is missing is at the mean."""
+    """This wraps a network in the training set's scaling. A missing value takes the mean."""
 
     mean: Tensor
     deviation: Tensor
@@ -52,7 +52,7 @@ def trained(candidate: Candidate, horizon: int, weights: Weights) -> Scaled:
 
 
 class NetworkTask:
-    """The mean squared error of progress, over every step."""
+    """A network learns to minimise the mean squared error of progress over every step."""
 
     def __init__(self, candidate: Candidate, train: Windows, validation: Windows) -> None:
         self.candidate, self.train = candidate, train

@@ -33,7 +33,7 @@ _STOPS = event_class.is_in(["stop", "score"])
 
 @dataclass(frozen=True)
 class CausalPlay:
-    """One or more matches. Every array has a row for each tick."""
+    """This holds one or more matches. Every array has a row for each tick."""
 
     sport: SportName
     match: Ints
@@ -51,19 +51,19 @@ class CausalPlay:
     def of_attack(
         cls, sport: SportName, ball: Floats, positions: Floats, half: Floats, spell: int
     ) -> "CausalPlay":
-        """Spells of that many ticks, in which the first team has the ball and attacks +x."""
+        """Builds spells of that many ticks, in which the first team has the ball and attacks +x."""
         ticks, ones = np.arange(len(ball)), np.ones(len(ball), np.int8)
         age = ticks % spell + 1
         return cls(sport, ones, ones, ticks / RATE, ball, positions, half, 0 * ones, ones, age, age)
 
     @cached_property
     def direction(self) -> Floats:
-        """The sign of x towards which the team in possession attacks."""
+        """Gives the sign of x towards which the team in possession attacks."""
         return np.asarray(self.home_direction * (1 - 2 * self.possession), np.float32)
 
     @cached_property
     def line_ups(self) -> Floats:
-        """ticks × teams × places × (x, y, speed, heading), each team attacking +x."""
+        """Gives ticks × teams × places × (x, y, speed, heading), each team attacking +x."""
         places = _fill_places(self.positions, SPORTS[self.sport].team_size)
         forward = self.home_direction[:, None].astype(np.float32) * np.array([1, -1], np.float32)
         places *= forward[..., None, None]
@@ -96,7 +96,7 @@ def _fill_places(positions: Floats, size: int) -> Floats:
 def _extrapolate(
     time: Times, tracks: Floats, rows: Ints, ticks: Times, columns: Ints, top_speed: float
 ) -> Floats:
-    """Each tick from its row and the one before. Interpolating would read the one after."""
+    """Takes each tick from its row and the one before, as interpolating would look ahead."""
     values = np.full((len(ticks), len(columns), 2), np.nan, np.float32)
     for tick in range(len(ticks)):
         row = rows[tick]
@@ -116,7 +116,7 @@ def _extrapolate(
 
 
 def squads(players: Sequence[Player]) -> Ints:
-    """teams × squad: indices of the players in shirt order, padded with NOBODY."""
+    """Gives each team's player indices in shirt order, padded with NOBODY."""
 
     def shirt(index: int) -> tuple[float, list[int | str]]:
         number, parts = players[index].shirt, re.split(r"([0-9]+)", players[index].id)
@@ -131,7 +131,7 @@ def squads(players: Sequence[Player]) -> Ints:
 def resample(
     time: Times, ball: Floats, positions: Floats, order: Ints, ticks: Times
 ) -> tuple[Floats, Floats, Ints]:
-    """The ball, the squads and the latest frame at each tick of one period."""
+    """Gives the ball, the squads and the latest frame at each tick of one period."""
     rows = np.searchsorted(time, ticks + _EARLY) - 1
     one = np.zeros(1, np.intp)
     balls = _extrapolate(time, ball.reshape(-1, 1, 2), rows, ticks, one, TOP_BALL_SPEED)[:, 0]
@@ -155,19 +155,19 @@ def _nearest_team(ball: Floats, positions: Floats, reach: float) -> Ints:
 
 
 def run_lengths(holds: Flags) -> Ints:
-    """For how many rows in a row it has held, this one included."""
+    """Counts the consecutive true rows that end at each row."""
     return np.arange(len(holds)) - arrays.latest(~holds, before_any=-1)
 
 
 def _marked(ticks: Times, events: pl.DataFrame, value: pl.Expr) -> Ints:
-    """At each tick, `value` of the latest event for which it is not null."""
+    """Gives, at each tick, `value` of the latest event for which it is not null."""
     known = events.select("start_time", value=value.cast(pl.Int8)).drop_nulls()
     latest = np.searchsorted(known["start_time"].to_numpy(), ticks + _EARLY)
     return np.append(np.int8(NOBODY), known["value"].to_numpy())[latest]
 
 
 def _possession(ticks: Times, near: Ints, events: pl.DataFrame) -> Ints:
-    """The team of the last player to have had the ball, or else of the last event."""
+    """Gives the team of the last player to have had the ball, or else of the last event."""
     touch: Ints = np.full(len(ticks), NOBODY, np.int8)
     for team in range(2):
         touch[run_lengths(near == team) >= DWELL] = team
@@ -179,7 +179,7 @@ def _possession(ticks: Times, near: Ints, events: pl.DataFrame) -> Ints:
 def _ages(
     ticks: Times, ball: Floats, near: Ints, half: Floats, events: pl.DataFrame
 ) -> tuple[Ints, Ints]:
-    """Ticks since the last stoppage: as known at the time, and in hindsight."""
+    """Counts the ticks since the last stoppage, both as known at the time and in hindsight."""
     step = np.hypot(*np.diff(ball, axis=0, prepend=ball[:1]).T)
     still = run_lengths(step == 0)
     abandoned = run_lengths(~((still >= FROZEN) & (near == NOBODY))) < still
@@ -198,7 +198,7 @@ def _ages(
 
 
 def _ticks(time: Times, longest_step: float) -> Times:
-    """Every tenth of a second, but for those in a gap, which leave one tick to mark it."""
+    """Gives every tenth of a second. A gap in the tracking leaves only one tick to mark it."""
     gaps = np.flatnonzero(np.diff(time) > longest_step)
     starts, ends = time[np.append(0, gaps + 1)], time[np.append(gaps, -1)]
     stretches = [

@@ -31,7 +31,7 @@ def gain(error: float, baseline: float) -> float:
 
 
 def blocks(windows: Windows) -> Ints:
-    """Each window's block. Windows overlap, so blocks and not windows are resampled."""
+    """Gives each window's block. Windows overlap, so blocks and not windows are resampled."""
     span = int(np.minimum(np.diff(windows.moments), windows.horizon).sum())
     ticks = max(windows.horizon, min(span // 8, max(2 * windows.horizon, 100)))
     return np.unique((windows.moments - windows.moments[0]) // ticks, return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""The paper's protocol: a race among settings, of which the worse half leave every cycle."""
+"""Trains several settings as the paper does, and drops the worse half after each cycle."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +20,7 @@ BATCH = 64
 
 
 class TrainingTask(Protocol):
-    """What one architecture learns from."""
+    """A task gives one architecture its network, its examples and its loss."""
 
     def __len__(self) -> int: ...
 
@@ -32,7 +32,7 @@ class TrainingTask(Protocol):
 
 
 def rate_factor(epochs: float) -> float:
-    """A warm-up and then a cosine in each cycle, whose peak is half the last one's."""
+    """Each cycle has a warm-up and then a cosine, and peaks half as high as the last."""
     cycle, along = divmod(epochs / CYCLE, 1)
     falling = (1 + math.cos(math.pi * (along - WARM_UP) / (1 - WARM_UP))) / 2
     return float(0.5**cycle * (along / WARM_UP if along < WARM_UP else falling))
@@ -58,9 +58,9 @@ class Trial:
     pruned: bool = False
 
     @classmethod
-    def start(cls, lesson: TrainingTask, settings: Hyperparameters, seed: int) -> "Trial":
+    def start(cls, task: TrainingTask, settings: Hyperparameters, seed: int) -> "Trial":
         torch.manual_seed(seed)
-        network = lesson.build(settings)
+        network = task.build(settings)
         optimiser = torch.optim.AdamW(
             network.parameters(), weight_decay=settings.weight_decay, fused=True
         )
@@ -74,22 +74,22 @@ class Trial:
         return "budget" if len(self.losses) >= schedule.max_epochs else None
 
     def epoch(
-        self, lesson: TrainingTask, schedule: TrainingSchedule, pulse: Callable[[], None]
+        self, task: TrainingTask, schedule: TrainingSchedule, pulse: Callable[[], None]
     ) -> None:
         # Seeded afresh, so that a resumed run is the same as an unbroken one.
         rng = np.random.default_rng([self.seed, len(self.losses)])
         torch.manual_seed(int(rng.integers(2**31)))
-        rows = rng.permutation(len(lesson))[: schedule.epoch_windows]
+        rows = rng.permutation(len(task))[: schedule.epoch_windows]
         batches = np.array_split(rows, math.ceil(len(rows) / BATCH))
         self.network.train()
         for step, batch in enumerate(batches):
             factor = rate_factor(len(self.losses) + (step + 0.5) / len(batches))
             self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * factor
             self.optimiser.zero_grad()
-            torch.autograd.backward(lesson.loss(self.network, batch))
+            torch.autograd.backward(task.loss(self.network, batch))
             self.optimiser.step()
             pulse()
-        loss = lesson.validate(self.network.eval())
+        loss = task.validate(self.network.eval())
         loss = loss if math.isfinite(loss) else math.inf
         if not self.losses or loss < min(self.losses):
             self.best = _arrays(self.network.state_dict())
@@ -120,7 +120,7 @@ class Trial:
 class SuccessiveHalving:
     def __init__(
         self,
-        lesson: TrainingTask,
+        task: TrainingTask,
         candidates: Sequence[Hyperparameters],
         schedule: TrainingSchedule,
         threads: int = 1,
@@ -128,9 +128,9 @@ class SuccessiveHalving:
         # Threads cost a narrow network more than they save.
         widest = max(settings.width for settings in candidates)
         torch.set_num_threads(max(1, min(threads, widest // 64)))
-        self.lesson, self.schedule = lesson, schedule
+        self.task, self.schedule = task, schedule
         self.trials = [
-            Trial.start(lesson, settings, schedule.seed * 1000 + at)
+            Trial.start(task, settings, schedule.seed * 1000 + at)
             for at, settings in enumerate(candidates)
         ]
 
@@ -138,7 +138,7 @@ class SuccessiveHalving:
         """Yields its rough progress after each epoch, when it can be saved."""
         while alive := [trial for trial in self.trials if not trial.ending(self.schedule)]:
             for trial in alive:
-                trial.epoch(self.lesson, self.schedule, pulse)
+                trial.epoch(self.task, self.schedule, pulse)
             epochs = len(alive[0].losses)
             if epochs % CYCLE == 0:
                 alive = [trial for trial in alive if not trial.ending(self.schedule)]

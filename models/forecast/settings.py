@@ -66,7 +66,7 @@ class Candidate(Schema):
 
 
 class Search(Schema):
-    """Each architecture, with each kind of input, is a race among `candidates` settings."""
+    """Each architecture, with each kind of input, tries `candidates` settings."""
 
     architectures: list[Architecture] = Field(default=["default", *NETWORKS], min_length=1)
     inputs: list[Inputs] | None = Field(
@@ -79,7 +79,7 @@ class Search(Schema):
     learning_rates: list[LearningRate] = Field(default=[5e-4, 3e-3], min_length=1, max_length=16)
 
     def draw(self, seed: int) -> list[Hyperparameters]:
-        """Without repeats, from every combination."""
+        """Draws settings from every combination, without repeats."""
         lists = (self.widths, self.layers, self.dropouts, self.learning_rates)
         grid = sorted(set(itertools.product(*lists)))
         drawn = np.random.default_rng(seed).permutation(len(grid))[: self.candidates]
@@ -89,12 +89,12 @@ class Search(Schema):
         ]
 
 
-def races(
+def candidate_groups(
     architectures: Iterable[Architecture],
     inputs: Iterable[Inputs],
     settings: list[Hyperparameters] | Hyperparameters | None,
 ) -> list[list[Candidate]]:
-    """One for each architecture and kind of input. A lone `settings` overrides what it sets."""
+    """Gives a group for each architecture and input. A lone `settings` overrides defaults."""
     found: dict[tuple[Architecture, Inputs], Sequence[Hyperparameters | None]] = {}
     for name, kind in itertools.product(architectures, inputs):
         usual = DEFAULT_SETTINGS if name == "default" else Hyperparameters()

@@ -50,7 +50,7 @@ def _dot(a: Vectors, b: Vectors) -> Floats:
 
 
 def _ball(windows: Windows) -> tuple[Groups, Vectors, Vectors]:
-    """Its features, its place and its velocity."""
+    """Gives the ball's features, place and velocity."""
     play, now = windows.play, windows.moments
     lags = np.array([*BALL_LAGS, windows.horizon // 2, windows.horizon - 1])
     track = _complex(play.ball)[now - lags[:, None]] * play.direction[now]
@@ -74,7 +74,7 @@ def _ball(windows: Windows) -> tuple[Groups, Vectors, Vectors]:
 def _first_to_ball(
     offset: Vectors, velocity: Vectors, ball_velocity: Vectors, sport: Sport
 ) -> tuple[Floats, Vectors, Floats]:
-    """Each player's chance of being first to the ball as it runs on, and where and when.
+    """Gives each player's chance of being first to the rolling ball, and where and when.
 
     This is pitch control's race, run along the ball's own path.
     """
@@ -130,7 +130,7 @@ class _Teams:
         self.winner = (self.motion * self.chance).sum((1, 2))
 
     def pooled(self) -> Groups:
-        """Each team's motion, averaged with weights that pick out one kind of player."""
+        """Averages each team's motion with weights that pick out one kind of player."""
         near, close = np.exp(-self.distance / 8), np.exp(-self.distance / 2)
         within_pass = np.sqrt(near)
         weights = np.array(
@@ -166,7 +166,7 @@ class _Teams:
         ]
 
     def tokens(self) -> tuple[Floats, Floats, Floats]:
-        """Each player's own features, of about unit size."""
+        """Gives each player's own features, scaled to about unit size."""
         team = np.array([1, -1], np.float32)[:, None, None]
         away: NDArray[Any] = self.offset / (self.distance * self.unit + 1)
         ball, carried = self.ball_velocity, self.winner[1]
@@ -212,7 +212,7 @@ class _Teams:
 def describe(
     windows: Windows, players: bool, tokens: bool = True, hidden: Flags | None = None
 ) -> Situation:
-    """`hidden` is teams × squad × windows: players to treat as missing."""
+    """`hidden` marks the players to treat as missing, as teams × squad × windows."""
     groups, place, velocity = _ball(windows)
     each = (np.zeros((len(windows), 0, 1), np.float32),) * 3
     if players:

@@ -41,7 +41,7 @@ class Trained:
 
     @property
     def beats_linear(self) -> bool:
-        """On validation."""
+        """Tells whether the model beats linear regression on validation."""
         return _loss(self.best) < _loss(self.baselines[-1])
 
 
@@ -50,7 +50,7 @@ def _loss(outcome: TrialResult) -> float:
 
 
 class Training:
-    """`races` holds the candidates of one architecture and one kind of input in each of its lists.
+    """Each of `groups` holds the candidates of one architecture and one kind of input.
 
     It can be saved whenever `run` yields, and then goes on as if it had never stopped.
     """
@@ -58,12 +58,12 @@ class Training:
     def __init__(
         self,
         split: Split,
-        races: Sequence[Sequence[Candidate]],
+        groups: Sequence[Sequence[Candidate]],
         schedule: TrainingSchedule,
         threads: int = 1,
     ) -> None:
         self.threads, drawn = threads, schedule.epoch_windows or 2 * MOST_VALIDATED
-        self.train, self.races, self.schedule = split.train, races, schedule
+        self.train, self.groups, self.schedule = split.train, groups, schedule
         self.validation = split.validation.thinned(min(drawn // 2, MOST_VALIDATED))
         self.test = split.test.thinned(MOST_TESTED)
         horizon = self.train.horizon
@@ -77,7 +77,7 @@ class Training:
         self.linear_errors = linear[:, -1] - self._truth[:, 0]
         self._trials: list[TrialResult] = []
         self._best: Weights = {}
-        self._race: Callable[[], Weights] = dict
+        self._search_state: Callable[[], Weights] = dict
 
     def _score(self, forecaster: Forecaster) -> Score:
         forecasts, (ahead, aside) = forecaster.predict(self.test), self._truth.T
@@ -115,22 +115,24 @@ class Training:
         from models.forecast.network_task import NetworkTask
         from models.forecast.search import SuccessiveHalving
 
-        lesson: DefaultTask | NetworkTask
+        task: DefaultTask | NetworkTask
         if candidates[0].architecture == "default":
-            lesson = DefaultTask(self._fit(candidates[0]))
+            task = DefaultTask(self._fit(candidates[0]))
         else:
-            lesson = NetworkTask(candidates[0], self.train, self.validation)
-        race = SuccessiveHalving(
-            lesson, [c.settings for c in candidates if c.settings], self.schedule, self.threads
+            task = NetworkTask(candidates[0], self.train, self.validation)
+        search = SuccessiveHalving(
+            task, [c.settings for c in candidates if c.settings], self.schedule, self.threads
         )
-        if saved := self._race():
-            race.restore(saved)
-        self._race = race.save
-        yield from race.run(pulse)
-        for candidate, trial, ending in zip(candidates, race.trials, race.endings(), strict=True):
+        if saved := self._search_state():
+            search.restore(saved)
+        self._search_state = search.save
+        yield from search.run(pulse)
+        for candidate, trial, ending in zip(
+            candidates, search.trials, search.endings(), strict=True
+        ):
             loss, weights, test = min(trial.losses), {}, None
             if ending != "pruned" and loss < math.inf:
-                weights = lesson.finish(trial.best)
+                weights = task.finish(trial.best)
                 test = self._score(Forecaster(candidate, self.train.horizon, weights))
                 pulse()
             outcome = TrialResult(
@@ -142,30 +144,34 @@ class Training:
                 test=test,
             )
             self._keep(outcome, weights)
-        self._race = dict
+        self._search_state = dict
 
     def run(self, pulse: Callable[[], None] = lambda: None) -> Iterator[float]:
         """Yields its progress after each epoch. `pulse` is called after each batch."""
-        if learned := [race[0].architecture for race in self.races if race[0].settings]:
+        if learned := [group[0].architecture for group in self.groups if group[0].settings]:
             require_torch(f"training {learned[0]}")
         started = 0
-        for at, race in enumerate(self.races):
-            started += len(race)
+        for at, group in enumerate(self.groups):
+            started += len(group)
             if started <= len(self._trials):
                 continue
-            if race[0].settings is None:
-                self._keep(*self._fitted(race[0]))
+            if group[0].settings is None:
+                self._keep(*self._fitted(group[0]))
             else:
-                yield from ((at + along) / len(self.races) for along in self._learn(race, pulse))
-            yield (at + 1) / len(self.races)
+                yield from ((at + along) / len(self.groups) for along in self._learn(group, pulse))
+            yield (at + 1) / len(self.groups)
 
     def save(self) -> Weights:
         trials = np.frombuffer(_OUTCOMES.dump_json(self._trials), np.uint8)
-        return {"trials": trials} | prefixed(self._best, "best/") | prefixed(self._race(), "race/")
+        return (
+            {"trials": trials}
+            | prefixed(self._best, "best/")
+            | prefixed(self._search_state(), "race/")
+        )
 
     def restore(self, saved: Weights) -> None:
         self._trials = _OUTCOMES.validate_json(saved["trials"].tobytes())
-        self._best, self._race = within(saved, "best/"), lambda: within(saved, "race/")
+        self._best, self._search_state = within(saved, "best/"), lambda: within(saved, "race/")
 
     def result(self) -> Trained:
         if not self._best:

@@ -19,7 +19,7 @@ LEAST_SHARE = 0.05  # of the windows, so that a clip among whole matches is neve
 
 @dataclass(frozen=True)
 class Windows:
-    """Each sees the `horizon` ticks up to its moment, and is judged on the `horizon` after."""
+    """A window sees the `horizon` ticks up to its moment, and is judged on as many after it."""
 
     play: CausalPlay
     horizon: int
@@ -35,7 +35,7 @@ class Windows:
         return (self[at : at + size] for at in range(0, len(self), size))
 
     def thinned(self, most: int) -> "Windows":
-        """Evenly. Neighbouring windows say nearly the same."""
+        """Keeps evenly spaced windows, since neighbours say nearly the same."""
         return self[:: -(-len(self) // most)]
 
     def _ball(self, first: int) -> Floats:
@@ -46,22 +46,22 @@ class Windows:
         return path
 
     def past(self) -> Floats:
-        """windows × horizon × 2: the ball from where it is now, with the attack going +x."""
+        """Gives the ball from where it is now, as windows × horizon × 2, attacking +x."""
         return self._ball(1 - self.horizon)
 
     def future(self) -> Floats:
-        """As `past`. Its x is the target, progress."""
+        """Gives the ball's future in the form of `past`. Its x, progress, is the target."""
         return self._ball(1)
 
     def room(self) -> Floats:
-        """(least, most) × (x, y) × windows × 1: how far the ball can go and stay in play."""
+        """Gives how far the ball can go in play, as (least, most) × (x, y) × windows × 1."""
         play, now = self.play, self.moments
         place = play.ball[now].T * play.direction[now]
         edge = np.maximum(play.half[now].T + OUT_BY, np.abs(place))
         return np.array([-edge - place, edge - place])[..., None]
 
     def series(self, inputs: Inputs) -> Floats:
-        """The paper's input, windows × horizon × features: progress, then each player's KINDS."""
+        """Gives the paper's input, windows × horizon × (progress, then each player's KINDS)."""
         progress = self.past()[..., :1]
         if inputs == "univariate":
             return progress
@@ -71,17 +71,17 @@ class Windows:
 
     @property
     def seen(self) -> Ints:
-        """windows × horizon: the ticks of each."""
+        """Gives each window's ticks, as windows × horizon."""
         return self.moments[:, None] + np.arange(1 - self.horizon, 1)
 
 
 def every_window(play: CausalPlay, horizon: int) -> Windows:
-    """Each moment at which a forecast can be made, whatever happens next."""
+    """Gives each moment at which a forecast can be made, whatever happens next."""
     return Windows(play, horizon, np.flatnonzero((play.age >= horizon) & (play.possession >= 0)))
 
 
 def examples(play: CausalPlay, horizon: int, same_possession: bool = False) -> Windows:
-    """Each window whose future is known, and has no stoppage in it."""
+    """Gives each window whose future is known and has no stoppage in it."""
     kept = np.append(False, np.diff(play.possession) == 0) & (play.settled_age > 1)
     held = (run_lengths(kept) + 1) * (play.possession != NOBODY)
     asked = f"horizon: {horizon} frames ({horizon / RATE:g} s)"
@@ -110,7 +110,7 @@ class Split:
 
 
 def _apart(windows: Windows, block: Ints) -> Ints:
-    """The windows that share no frame, nor a gap's worth beside it, with an earlier block's."""
+    """Finds the windows that share no frame, nor a gap's worth beside it, with an earlier block."""
     kept, free = [], 0
     for number in np.unique(block):
         rows = np.flatnonzero((block == number) & (windows.moments >= free))
@@ -121,12 +121,12 @@ def _apart(windows: Windows, block: Ints) -> Ints:
 
 
 def _roles(group: Ints, fold: int) -> Ints:
-    """0 is training, 1 validation and 2 the test."""
+    """Role 0 is training, 1 is validation and 2 is the test."""
     return np.array([0, 0, 0, 1, 2]).take(group + fold, mode="wrap")
 
 
 def split(windows: Windows, fold: int = 0) -> Split:
-    """By match where that gives each role a fair part, or else by blocks. Folds rotate them."""
+    """Splits by match if that gives each role a fair part, else by blocks. Folds rotate roles."""
     match = np.unique(windows.play.match[windows.moments], return_inverse=True)[1]
     role, rows = _roles(match, fold), np.arange(len(windows))
     fair = max(FEWEST, LEAST_SHARE * len(windows))

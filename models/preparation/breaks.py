@@ -31,7 +31,7 @@ class Division:
 
 
 def _paused(time: Times, places: Floats, events: Times) -> Flags:
-    """For each second."""
+    """Tells for each second whether play has paused."""
     speed = mean_known(length(np.diff(places, axis=0, prepend=places[:1])), 0)
     paused = np.convolve(speed, np.ones(BLOCK) / BLOCK, "same") < IDLE
     for start, stop in stretches(~paused):
@@ -52,7 +52,7 @@ def _blocks(shape: Floats) -> Floats:
 
 
 def _likeness(before: Floats, after: Floats, fewest: int) -> float:
-    """Near 1 if the same ends are kept, near −1 if they are changed, and 0 if it is unclear.
+    """Gives about 1 if the ends are kept, about −1 if they change, and 0 if it is unclear.
 
     The blocks on each side are in order of distance from the moment between them.
     """
@@ -69,7 +69,7 @@ def _likeness(before: Floats, after: Floats, fewest: int) -> float:
 
 
 class _Session:
-    """One row a second."""
+    """Every array has a row for each second."""
 
     def __init__(self, play: PeriodTracks, span: TimeRange, events: Times, by_sides: bool) -> None:
         self.time = np.arange(span[0], span[1] + 1e-6)
@@ -107,7 +107,7 @@ class _Session:
         return [(start, stop)]
 
     def _unbroken_change(self, start: int, stop: int) -> list[float]:
-        """About when the ends change with no pause to show where one period stops."""
+        """Finds about when the ends change with no pause to show where one period stops."""
         rows = self._playing(start, stop)
         blocks = _blocks(self.shape[rows])
         found = [_likeness(blocks[:at][::-1], blocks[at:], PLENTY) for at in range(len(blocks))]
@@ -119,7 +119,7 @@ class _Session:
 def divide(
     play: PeriodTracks, span: TimeRange, events: Times, is_match: bool, by_sides: bool
 ) -> Division:
-    """`span` without its breaks. `events` are the sorted times of those that show play.
+    """Cuts the breaks out of `span`. `events` are the sorted times of those that show play.
 
     Unless `is_match`, it may be training, where only a plain change of ends means anything.
     `by_sides` says that the sport's teams keep their ends through a period.

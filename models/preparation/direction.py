@@ -28,7 +28,7 @@ _EVIDENCE = {
 
 
 def _goal_side(recording: Recording, rows: slice) -> float:
-    """Metres by which the home team stands further towards −x than the away team, on average."""
+    """Gives the mean metres by which the home team stands further towards −x than the away team."""
     sample = slice(rows.start, rows.stop, max(1, (rows.stop - rows.start) // SAMPLES))
     x, ball = recording.positions[sample, :, 0], recording.ball[sample, 0]
     teams = team_indices(recording.players)
@@ -41,7 +41,7 @@ def _goal_side(recording: Recording, rows: slice) -> float:
 
 
 def _progress(recording: Recording, possession: Ints, holder: Ints) -> Floats:
-    """The ball's step into each frame: towards +x if the home team has it, and back if not."""
+    """Gives the ball's step into each frame: to +x if the home team has it, and back if not."""
     step, team = np.diff(recording.ball[:, 0]), possession[1:]
     # The ball's return to the centre after a goal is not progress; a jump between holders is.
     played = np.abs(step) <= FASTEST_BALL * np.minimum(np.diff(recording.time), 1)
@@ -51,7 +51,7 @@ def _progress(recording: Recording, possession: Ints, holder: Ints) -> Floats:
 
 
 def _held(recording: Recording, possession: Ints, holder: Ints, rows: slice) -> Ints:
-    """The period's frames in which the ball is in hand. Tracking often stops at a goal's catch."""
+    """Finds the period's frames with the ball in hand. Tracking often stops at a goal's catch."""
     stops = np.diff(recording.time[rows], append=np.inf) > PAUSE
     in_hand = (holder[rows] != NOBODY) | stops | (not recording.players)
     return np.flatnonzero(in_hand & known(recording.ball[rows]) & (possession[rows] != NOBODY))
@@ -90,7 +90,7 @@ def home_directions(
     points: Ints,
     quality: Quality,
 ) -> Ints:
-    """+1 or −1 for each frame. `points` are the frames at which events show a point to begin."""
+    """Gives +1 or −1 for each frame. `points` are the frames at which events begin a point."""
     direction = np.empty(len(recording.time), np.int8)
     progress = _progress(recording, possession, holder)
     for period, rows in period_slices(recording.period):

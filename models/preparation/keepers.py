@@ -34,14 +34,14 @@ def _named(options: Options, players: list[Player]) -> list[int]:
 
 
 def _lead(distance: Floats) -> Floats:
-    """frames × players: by how much each is nearer than all the others; negative if one is not."""
+    """Gives by how much each player is nearer than all others in each frame; negative if not."""
     padded = np.column_stack([distance, np.full((len(distance), 2), 200, np.float32)])
     first, second = np.sort(padded, axis=1).T[:2, :, None]
     return np.asarray(np.where(distance == first, second, first) - distance)
 
 
 def _candidates(offsets: Floats, squad: Ints, team_size: int, flagged: Flags) -> Ints:
-    """Those of the squad who play as keepers, the likeliest first.
+    """Finds those of the squad who play as keepers, the likeliest first.
 
     `offsets` are everyone's, from the centre of this team's goal.
     """
@@ -84,7 +84,7 @@ def find_keepers(
     options: Options,
     quality: Quality,
 ) -> Ints:
-    """frames × 2 player indices, NOBODY while a team has no keeper in view."""
+    """Gives frames × 2 player indices, with NOBODY while a team has no keeper in view."""
     if recording.keepers is not None and not options.keepers:
         return recording.keepers
     keepers = np.full((len(recording.time), 2), NOBODY, np.int16)

@@ -27,7 +27,7 @@ UNEXPECTED = 0.6  # what a reception is worth by a player whom the events do not
 
 @kernel
 def kicks(time: Times, ball: Floats, span: int) -> Floats:
-    """From 0 to 1 for each frame. A ball that is out of sight counts as still."""
+    """Scores each frame from 0 to 1 as a kick. A ball that is out of sight counts as still."""
     strength = np.zeros(len(time), np.float32)
     for f in range(len(time)):
         a, b = max(f - span, 0), min(f + span, len(time) - 1)
@@ -76,7 +76,7 @@ def touch_scores(
     rate: float,
     reach: float,
 ) -> Floats:
-    """events × `width` frames from each one's `first`. `actors` is events × players."""
+    """Scores `width` frames from each event's `first`. `actors` is events × players."""
     scores = np.zeros((len(roles), width), np.float32)
     for e in range(len(roles)):
         way = 1 if roles[e] == GIVES else -1 if roles[e] == GAINS else 0
@@ -91,7 +91,7 @@ def touch_scores(
 def best_path(
     time: Times, scores: Floats, roles: Ints, first: Ints, expected: Times, cost: float
 ) -> Ints:
-    """The frames, in the events' order, with the most score less `cost` a second moved."""
+    """Finds the frames, in the events' order, with the most score less `cost` a second moved."""
     events, width = scores.shape
     source = np.empty((events, width), np.int16)
     best, where = np.zeros(width), np.zeros(width, np.int16)  # over the frames up to each
@@ -132,7 +132,7 @@ def receptions(
     rate: float,
     reach: float,
 ) -> NDArray[np.intp]:
-    """Each pass's last frame and its receiver, who is NOBODY if the ball goes out.
+    """Finds each pass's last frame and its receiver, who is NOBODY if the ball goes out.
 
     A row of `passes` is its frame, the next event's frame, its player and the expected receiver.
     """

@@ -13,7 +13,7 @@ CLEAR = 15.0  # m, over all events, by which a flip must bring them nearer
 
 
 def _best_flip(points: Floats, reference: Floats) -> Floats:
-    """Choose no flip unless one at least halves the distance."""
+    """Chooses no flip unless one at least halves the distance."""
     gaps = points * FLIPS[:, None] - reference
     cost = np.minimum(np.hypot(gaps[..., 0], gaps[..., 1]), FAR).sum(1)
     best = cost.argmin()

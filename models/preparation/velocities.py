@@ -17,7 +17,7 @@ TOP_ACCELERATION = 6.0  # m/s², on average over that time
 
 
 def frame_interval(recording: Recording) -> float | None:
-    """Return the seconds between frames, ignoring dropped samples and rounded times."""
+    """Gives the seconds between frames, ignoring dropped samples and rounded times."""
     steps = np.diff(recording.time)[np.diff(recording.period) == 0]
     if not len(steps):
         return None
@@ -27,7 +27,7 @@ def frame_interval(recording: Recording) -> float | None:
 
 @inlined
 def _reachable(time: Times, positions: Floats, a: int, b: int, p: int) -> bool:
-    """Say whether a player could run from frame `a` to `b`. A missing position gives False."""
+    """A step with a missing position at either end counts as unreachable."""
     dx, dy = positions[b, p, 0] - positions[a, p, 0], positions[b, p, 1] - positions[a, p, 1]
     return bool(dx * dx + dy * dy <= (TOP_SPEED * (time[b] - time[a]) + JITTER) ** 2)
 
@@ -57,7 +57,7 @@ def _mend_spikes(time: Times, positions: Floats, longest_step: float) -> int:
 def _differentiate(
     time: Times, positions: Floats, span: int, longest_step: float, velocities: Floats
 ) -> int:
-    """Take central differences over `span` frames each way, within each unbroken track."""
+    """Takes a central difference over `span` frames each way, or fewer at a stretch's ends."""
     frames, players = positions.shape[:2]
     first, last = np.zeros(players, np.intp), np.zeros(players, np.intp)
     jumps = 0

@@ -148,7 +148,9 @@ def test_a_statsbomb_dataset_keeps_its_shots_freeze_frames():
     paths = [KLOPPY / f"statsbomb_{part}.json" for part in ("event", "lineup")]
     expected = read((), *(path.read_bytes() for path in paths), provider="statsbomb")
     found = from_memory((), statsbomb.load(*paths))
-    assert_same_events(found, expected)
+    assert (found.info.players, found.info.teams) == (expected.info.players, expected.info.teams)
+    kept = expected.events.filter(pl.col("type") != "own goal for")  # kloppy drops it
+    assert_frame_equal(found.events, kept)
     np.testing.assert_array_equal(found.frames.positions, expected.frames.positions)
 
 

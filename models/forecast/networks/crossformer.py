@@ -10,7 +10,7 @@ ROUTERS = 3
 
 
 class _TwoStage(nn.Module):
-    """Attention across time within each feature, then across features through a few routers."""
+    """This attends across time within each feature, then across features through routers."""
 
     def __init__(self, segments: int, settings: Hyperparameters) -> None:
         super().__init__()
@@ -28,7 +28,7 @@ class _TwoStage(nn.Module):
 
 
 class _Scale(nn.Module):
-    """One level of the hierarchy: its encoder layer, its decoder layer and its own forecast."""
+    """Each level of the hierarchy has an encoder layer, a decoder layer and its own forecast."""
 
     def __init__(self, level: int, segments: int, length: int, settings: Hyperparameters) -> None:
         super().__init__()

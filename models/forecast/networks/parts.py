@@ -12,7 +12,7 @@ HEAD_WIDTH = 16
 
 
 class Attention(nn.Module):
-    """softmax((scale · QKᵀ) / √d + bias) V, over batch × tokens × width."""
+    """This computes softmax((scale · QKᵀ) / √d + bias) V over batch × tokens × width."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -38,8 +38,6 @@ class Attention(nn.Module):
 
 
 class Residual(nn.Module):
-    """Add, then normalise."""
-
     def __init__(
         self, settings: Hyperparameters, norm: Callable[[int], nn.Module] = nn.LayerNorm
     ) -> None:
@@ -52,7 +50,7 @@ class Residual(nn.Module):
 
 
 class Block(nn.Module):
-    """Attention to `source`, or among the tokens, and then a feed-forward network."""
+    """A block attends to `source`, or among its tokens, then applies a feed-forward network."""
 
     def __init__(
         self, settings: Hyperparameters, norm: Callable[[int], nn.Module] = nn.LayerNorm
@@ -78,7 +76,7 @@ class Block(nn.Module):
 
 
 class StepEmbedding(nn.Module):
-    """A token for each step: its features, plus the sinusoids of its position."""
+    """Each step's token is its features plus the sinusoids of its position."""
 
     sinusoids: Tensor
 
@@ -94,7 +92,7 @@ class StepEmbedding(nn.Module):
 
 
 class MixingHead(nn.Module):
-    """The target from every feature's own forecast, for networks that keep features apart.
+    """This mixes each feature's own forecast into the target, for networks that part them.
 
     Without it they would ignore the players. It starts as the target's forecast alone.
     """
@@ -104,12 +102,12 @@ class MixingHead(nn.Module):
         self.weights = nn.Parameter(torch.zeros(features - 1))
 
     def forward(self, forecasts: Tensor) -> Tensor:
-        """batch × features × steps."""
+        """The input is batch × features × steps."""
         return forecasts[:, 0] + (self.weights[:, None] * forecasts[:, 1:]).sum(1)
 
 
 def stationarise(series: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Each window's features at mean 0 and deviation 1, with that mean and deviation."""
+    """Scales each window's features to mean 0 and deviation 1, and gives the old two as well."""
     mean = series.mean(1, keepdim=True)
     centred = series - mean
     deviation = (centred.square().mean(1, keepdim=True) + 1e-5).sqrt()

@@ -11,7 +11,7 @@ SCALES = 3
 
 
 def pyramid(sizes: list[int]) -> Tensor:
-    """nodes × nodes: whether one is the other, its neighbour, its parent or its child."""
+    """Tells for each pair of nodes whether they are the same, neighbours, or parent and child."""
     scale = torch.repeat_interleave(torch.tensor(sizes))
     # Counted from the end, so that the latest steps always have a parent.
     back = torch.cat([torch.arange(size).flip(0) for size in sizes])

@@ -45,7 +45,7 @@ class Transformer(nn.Module):
 
 
 class _Projector(nn.Module):
-    """A de-stationary factor, from the raw series and one of the statistics taken from it."""
+    """This learns a de-stationary factor from the raw series and one of its statistics."""
 
     def __init__(self, steps: int, features: int, width: int, outputs: int) -> None:
         super().__init__()

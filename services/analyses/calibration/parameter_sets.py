@@ -37,7 +37,7 @@ class ParameterSet(BaseModel):
 
 
 def find(backend: Backend, tenant: str, name: str, sport: SportName) -> ParameterSet:
-    """By its name or its job's id."""
+    """Finds a parameter set by its name or its job's id."""
     query = (
         select(jobs.c.result)
         .filter_by(tenant=tenant, kind="calibrate", status="succeeded")

@@ -49,7 +49,7 @@ class FeatureImportance(BaseModel):
 
 
 class Importance(BaseModel):
-    """Of the forecaster that is best on validation; a multivariate one, if there is any."""
+    """This is measured on the best forecaster on validation, multivariate if there is one."""
 
     forecaster_id: str
     architecture: Architecture

@@ -112,7 +112,7 @@ def entry(backend: Backend, tenant: str, forecaster_id: str) -> Registered:
 
 
 def of_sport(backend: Backend, tenant: str, sport: SportName) -> list[TrainResult]:
-    """Newest first."""
+    """Lists the sport's forecasters, newest first."""
     with backend.read() as db:
         ids = db.scalars(_OF_SPORT, {"tenant": tenant, "sport": sport}).all()
     return [_result(backend, tenant, forecaster_id) for forecaster_id in ids]
@@ -127,7 +127,7 @@ def choose(
     players: bool,
     simulated: bool = False,
 ) -> TrainResult:
-    """The named forecaster, if it suits. Or else the newest that suits and beats the baseline."""
+    """Gives the named forecaster if it suits, or the newest that suits and beats the baseline."""
     if forecaster_id:
         info = get(backend, tenant, forecaster_id)
         if sport not in (None, info.sport):

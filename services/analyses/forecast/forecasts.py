@@ -123,7 +123,7 @@ def check_forecastable(match: StoredMatch, field: str) -> None:
 
 
 def training_matches(backend: Backend, tenant: str, match_ids: list[str]) -> list[StoredMatch]:
-    """In the order of their upload, so that the same matches always give the same split."""
+    """Orders the matches by upload, so that the same matches always give the same split."""
     found = of_one_sport(backend, tenant, match_ids)
     for match in found:
         check_forecastable(match, "match_ids")
@@ -144,7 +144,7 @@ def on_stride(time: Times, stride: int) -> Flags:
 
 
 def encode(windows: Windows, forecasts: Forecasts) -> Weights:
-    """In centimetres, each step from the last, which packs several times smaller."""
+    """Stores each step in centimetres from the last, which packs several times smaller."""
     play, now = windows.play, windows.moments
     metres = np.stack([part for part in vars(forecasts).values() if part is not None], 1)
     steps = np.rint(metres.clip(-_LONGEST, _LONGEST) * 100).astype(np.int16)

@@ -56,7 +56,7 @@ def _gain(axes: Any, model: ModelErrors, row: float, colour: str, marker: str) -
 
 
 def by_model(parts: Sequence[Comparison], about: str, gains: bool, picture: Picture) -> bytes:
-    """A panel for each horizon, with a row for each architecture."""
+    """Draws a panel for each horizon, with a row for each architecture."""
     present = {model.architecture for part in parts for model in part.models}
     rows = [name for name in NAMES if name in present and not (gains and name in BASELINES)]
     rows = rows or list(BASELINES)

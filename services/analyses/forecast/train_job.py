@@ -14,7 +14,7 @@ from models.forecast.settings import (
     Hyperparameters,
     Search,
     TrainingSchedule,
-    races,
+    candidate_groups,
 )
 from models.forecast.training import Training
 from models.forecast.windows import Inputs
@@ -58,7 +58,7 @@ class TrainSpec(BaseModel):
     match_ids: list[str]
     horizon: int
     same_possession: bool
-    races: list[list[Candidate]]
+    races: list[list[Candidate]]  # Stored jobs have the candidate groups under this name.
     schedule: TrainingSchedule
     name: str | None
 
@@ -79,7 +79,7 @@ def _plan(backend: Backend, tenant: str, request: TrainRequest) -> Plan:
         match_ids=[match.id for match in found],
         horizon=request.horizon,
         same_possession=request.same_possession,
-        races=races(
+        races=candidate_groups(
             architectures, inputs, search.draw(request.seed) if search else request.settings
         ),
         schedule=TrainingSchedule(**request.model_dump(include=set(TrainingSchedule.model_fields))),

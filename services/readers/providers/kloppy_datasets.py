@@ -97,9 +97,9 @@ def load_events(event_data: BinaryIO, coordinates: dict[str, str]) -> Any:
         provider = domain.Provider[coordinates[meta.provider].upper()]
         size = {"pitch_length": box.pitch_length, "pitch_width": box.pitch_width}
         system = domain.build_coordinate_system(provider, **size)
-    if meta.provider in ("metrica", "sportec") and orientation.name != "NOT_SET":
+    if meta.provider in ("datafactory", "metrica", "sportec") and orientation.name != "NOT_SET":
         orientation = domain.Orientation.HOME_AWAY
-    elif orientation.name.startswith(("STATIC", "BALL")):
+    elif orientation.name != "NOT_SET":
         orientation = domain.Orientation.ACTION_EXECUTING_TEAM
     transformer = domain.DatasetTransformer(
         from_coordinate_system=meta.coordinate_system,

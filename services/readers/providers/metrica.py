@@ -14,7 +14,7 @@ from services.readers.tables.common import read_sheets
 
 
 def _team(sheet: CsvSheet) -> str:
-    """From the title rows, or failing that the file's name."""
+    """Finds the team in the title rows, or failing that in the file's name."""
     for text in (" ".join(cell for row in sheet.titles for cell in row), sheet.file.name):
         sides = set(re.findall(r"(?<![a-z])(home|away)(?![a-z])", text.lower()))
         if len(sides) == 1:

@@ -89,7 +89,7 @@ def _elapsed(period: Ints, game_clock: Times) -> Times:
 
 
 def _running(time: Times) -> Flags:
-    """The longest run of times that rises. It leaves out a stopped clock, and one put back."""
+    """Keeps the longest run of rising times, leaving out a clock that stops or is put back."""
     lowest: list[float] = []
     rank = []
     for value in time.tolist():
@@ -114,7 +114,7 @@ def _in_play(moments: list[_Frame], source: Source) -> tuple[list[_Frame], Ints,
 
 
 def _gather(source: Source) -> tuple[Game, list[Squad], list[_Frame]]:
-    """The distinct moments of every file, in order."""
+    """Gives the distinct moments of every file, in order."""
     games, squads, moments, count = [], list[Squad](), dict[tuple[int, float], _Frame](), 0
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
@@ -150,13 +150,13 @@ def _metadata(game: Game, squads: list[Squad]) -> Metadata:
     )
 
 
-def _who(bodies: list[Body], squads: list[Squad], sightings: TrackBuilder) -> Ints:
+def _who(bodies: list[Body], squads: list[Squad], builder: TrackBuilder) -> Ints:
     ids, first, inverse = np.unique(member(bodies, "id", np.int64), True, True)
     sides, columns = {squad.teamid: side for side, squad in zip(TEAMS, squads, strict=True)}, []
     for own, at in zip(ids.tolist(), first, strict=True):
-        if str(own) not in sightings.by_id and bodies[at].team in sides:
-            sightings.enrol(person(sides[bodies[at].team], None, own))
-        columns.append(BALL if own == _BALL_ID else sightings.by_id.get(str(own), BYSTANDER))
+        if str(own) not in builder.by_id and bodies[at].team in sides:
+            builder.enrol(person(sides[bodies[at].team], None, own))
+        columns.append(BALL if own == _BALL_ID else builder.by_id.get(str(own), BYSTANDER))
     return np.array(columns, np.int32)[inverse]
 
 
@@ -222,16 +222,16 @@ def read(source: Source) -> Recording:
     sheets: dict[File, Sheet] = {file: open_sheet(file) for file in source.with_role("events")}
     plays = {f: s for f, s in sheets.items() if find(f, s.headers, "eventmsgtype", "pctimestring")}
     rest = replace(source, files=[file for file in source.files if file not in plays])
-    sightings = TrackBuilder(rest, _metadata(game, squads))
+    builder = TrackBuilder(rest, _metadata(game, squads))
     moments, period, time = _in_play(moments, source)
     decode = msgspec.json.Decoder(list[Body], strict=False).decode
     for first in range(0, len(moments), _BATCH):
         batch = slice(first, first + _BATCH)
-        with parsing([sightings.file], WHAT):
+        with parsing([builder.file], WHAT):
             rows, bodies = flatten([decode(moment.bodies) for moment in moments[batch]])
-            who = _who(bodies, squads, sightings)
-        sightings.add_timed(period[batch][rows], time[batch][rows], who, points(bodies))
-    recording = sightings.recording("ft", "corner")
+            who = _who(bodies, squads, builder)
+        builder.add_timed(period[batch][rows], time[batch][rows], who, points(bodies))
+    recording = builder.recording("ft", "corner")
     tables = [_play_by_play(sheet, game, recording, source) for sheet in plays.values()]
     events = pl.concat([recording.events, *tables]).sort(
         "period", "start_time", maintain_order=True

@@ -43,7 +43,7 @@ def _coded(table: Table, column: str, codes: dict[str, Any], blank: Any = None) 
 
 
 def _open(file: File, source: Source) -> tuple[Table, dict[str, str]]:
-    """The table, and the file's own spelling of each column."""
+    """Gives the table, and the file's own spelling of each column."""
     sheet, names = open_sheet(file, ["frame"]), {}
     for name in _COLUMNS:
         if not (found := find(file, sheet.headers, name)):
@@ -109,7 +109,7 @@ def _attack_sign(x: Floats, disc: Floats) -> float:
 def _events(
     recording: Recording, period: int, rows: slice, offence: Team, goal_line: float
 ) -> list[dict[str, Any]]:
-    """One possession's. `goal_line` is the x of the line that the offence attacks."""
+    """Gives one possession's events. `goal_line` is the x of the line that the offence attacks."""
     assert recording.holder is not None
     held = rows.start + np.flatnonzero(recording.holder[rows] != NOBODY)
     holder, events = recording.holder, []

@@ -14,7 +14,7 @@ LONGEST_MATCH = 4 * 3600.0  # s; a clock that starts later than this tells the t
 
 
 def nominal_starts(sport: Sport, period: int) -> list[float]:
-    """What the match clock reads as the period begins, under each of the sport's schedules."""
+    """Gives what the match clock reads as the period begins, under each of the schedules."""
     return [
         sum(lengths[: period - 1]) + lengths[-1] * max(0, period - 1 - len(lengths))
         for lengths in sport.schedules
@@ -22,7 +22,7 @@ def nominal_starts(sport: Sport, period: int) -> list[float]:
 
 
 def _start(sport: Sport, period: int, first: float, last: float, previous: float | None) -> float:
-    """The clock's reading when the period began. `previous` is its last in the period before."""
+    """Gives the clock's reading when the period began. `previous` is its last before that."""
     if first > LONGEST_MATCH:
         return first
     if period == 1:
@@ -40,7 +40,7 @@ def _start(sport: Sport, period: int, first: float, last: float, previous: float
 
 
 def _stated_start(sport: Sport, period: int, first: float, last: float) -> float:
-    """For a clock that should restart each period. In added time it reads as if it had not."""
+    """Gives the start on a clock that should restart. Added time reads as if it had not."""
     start, end = (nominal_starts(sport, number)[0] for number in (period, period + 1))
     runs_on = abs(first - start) <= SEAMLESS or (first > start - EARLY and last > (start + end) / 2)
     return start if runs_on and period > 1 else 0
@@ -49,7 +49,7 @@ def _stated_start(sport: Sport, period: int, first: float, last: float) -> float
 def restart_clock(
     recording: Recording, source: Source, restarts: bool = False
 ) -> tuple[Recording, dict[int, float]]:
-    """The recording on period clocks, and what was subtracted from each period's times.
+    """Puts the recording on period clocks, and gives what was subtracted in each period.
 
     `restarts` says that the format's clock is meant to start from 0 in each period.
     """

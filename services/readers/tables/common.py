@@ -19,7 +19,7 @@ def read(source: Source) -> Recording:
 
 
 def read_sheets(sheets: list[Sheet], unit: Unit, origin: Origin, source: Source) -> Recording:
-    """For any provider whose tracking can take the common headers. Options override the axes."""
+    """Reads any tracking that can take the common headers. The options override the axes."""
     unused = len(source.with_role("meta"))
     source.quality.note("meta", "dropped", unused, "meta files, which this provider does not use")
     axes = Axes.of(source.options.unit or unit, source.options.origin or origin, source.pitch)

@@ -32,7 +32,7 @@ class Axes:
         )
 
     def convert(self, points: Floats) -> None:
-        """In place, for any array whose last axis is x and y."""
+        """Converts, in place, any array whose last axis is x and y."""
         if (self.scale != 1).any() or self.shift.any():
             for axis in range(2):
                 metres = points[..., axis] * self.scale[axis] + self.shift[axis]

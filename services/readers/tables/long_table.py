@@ -61,7 +61,7 @@ def _no_player(team: str | None, player: str | None) -> int | None:
 
 
 def _clubs(names: set[str], sheet: Sheet, source: Source) -> dict[Team, Club]:
-    """For a table that calls its teams by their own names."""
+    """Finds the clubs of a table that calls its teams by their own names."""
     given = {key(name): team for team, name in source.options.team_names.items()}
     known = {given[key(name)]: club(name) for name in names if key(name) in given}
     spelt = {key(name): name for name in sorted(names)}
@@ -81,7 +81,7 @@ def _clubs(names: set[str], sheet: Sheet, source: Source) -> dict[Team, Club]:
 def _who(
     table: Table, found: dict[str, str | None], sheet: Sheet, source: Source
 ) -> tuple[Metadata, pl.Series]:
-    """The line-ups, and whom each row is of."""
+    """Gives the line-ups, and the player of each row."""
     cells = pl.DataFrame({name: table.text(found[name]) for name in ("team", "player", "name")})
     distinct = cells.unique(["team", "player"], keep="first", maintain_order=True)
     if len(distinct) > 2 * source.limits.max_people:  # some are officials, or spelt two ways
@@ -135,13 +135,13 @@ def read_long(sheet: Sheet, source: Source) -> FileTracks:
     xy = points(table, [(str(found["x"]), str(found["y"]))])[:, 0]
     # Rows with no player are told apart by their place among those of their frame.
     track = places(np.cumsum(np.diff(time, prepend=time[0]) != 0))
-    sightings = TrackBuilder(source, metadata, [sheet.file])
-    sightings.add_timed(
+    builder = TrackBuilder(source, metadata, [sheet.file])
+    builder.add_timed(
         period, time, who.to_numpy(), xy, NOBODY if possession is None else possession, track
     )
     if found["ball_x"] and found["ball_y"]:
         ball = points(table, [(found["ball_x"], found["ball_y"])])[:, 0]
         seen = np.flatnonzero(~np.isnan(ball).any(1))
         first = seen[distinct_frames(period[seen], time[seen])[0]] if len(seen) else seen
-        sightings.add_timed(period[first], time[first], BALL, ball[first])
-    return replace(sightings.tracks(), teams=metadata.teams)
+        builder.add_timed(period[first], time[first], BALL, ball[first])
+    return replace(builder.tracks(), teams=metadata.teams)

@@ -17,7 +17,7 @@ TOLERATED_CONFLICTS = 0.02
 
 
 def distinct_frames(period: Ints, time: Times) -> tuple[Ints, Ints]:
-    """The first row of each distinct moment in order, and each row's frame."""
+    """Gives the first row of each distinct moment in order, and each row's frame."""
     order = np.lexsort((time, period))
     new = np.append(True, (np.diff(period[order]) != 0) | (np.diff(time[order]) > SAME_TIME))
     frame = np.empty(len(order), np.intp)
@@ -35,7 +35,7 @@ def _whole(points: Floats, source: Source) -> Floats:
 
 
 def _first_rows(tracks: FileTracks, frame: Ints, source: Source) -> Ints | slice:
-    """The rows to keep, in order of time: of rows that share a moment, the first."""
+    """Gives the rows in order of time, keeping the first of those that share a moment."""
     steps = np.diff(frame)
     if (steps > 0).all():
         return slice(None)
@@ -55,13 +55,13 @@ def _first_rows(tracks: FileTracks, frame: Ints, source: Source) -> Ints | slice
 
 
 def _run(indices: Ints) -> Ints | slice:
-    """Consecutive indices as a slice, which NumPy copies far faster."""
+    """Turns consecutive indices into a slice, which NumPy copies far faster."""
     consecutive = len(indices) and (np.diff(indices) == 1).all()
     return slice(indices[0], indices[-1] + 1) if consecutive else indices
 
 
 def _combined(parts: Sequence[tuple[Ints, Ints, Floats]], frames: int, columns: int) -> Floats:
-    """From each file's rows, columns and points. Where several have a point, the first wins."""
+    """Combines each file's rows, columns and points. Where several have a point, the first wins."""
     if len(parts) == 1:  # it has every row and column
         [(_, own, points)] = parts
         in_order = isinstance(_run(own), slice)
@@ -76,7 +76,7 @@ def _combined(parts: Sequence[tuple[Ints, Ints, Floats]], frames: int, columns: 
 
 
 def merge(files: list[FileTracks], source: Source) -> Recording:
-    """A recording with no events, on the files' own clock and coordinates."""
+    """Gives a recording with no events, on the files' own clock and coordinates."""
     by_name: dict[str, Player] = {}
     for tracks in files:
         for player in tracks.players:

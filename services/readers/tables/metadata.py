@@ -67,7 +67,7 @@ def full_name(*parts: str | None) -> str:
 
 
 def day(text: object) -> datetime.date | None:
-    """None unless it begins with an ISO date, such as 2024-05-04."""
+    """Gives None unless the text begins with an ISO date, such as 2024-05-04."""
     try:
         return datetime.date.fromisoformat(str(text)[:10])
     except ValueError:
@@ -75,7 +75,6 @@ def day(text: object) -> datetime.date | None:
 
 
 def from_kloppy(teams: Iterable[Any]) -> Metadata:
-    """Line-ups that kloppy has read."""
     from kloppy.domain import PositionType
 
     metadata = Metadata()
@@ -91,7 +90,7 @@ def from_kloppy(teams: Iterable[Any]) -> Metadata:
 
 
 def frame_spans(periods: Iterable[Any], rate: float) -> dict[int, tuple[float, float]]:
-    """The first and last frame of each period that kloppy has read."""
+    """Gives the first and last frame of each of kloppy's periods."""
     return {
         period.id: (
             round(period.start_timestamp.total_seconds() * rate),
@@ -102,7 +101,7 @@ def frame_spans(periods: Iterable[Any], rate: float) -> dict[int, tuple[float, f
 
 
 def find_meta(source: Source, marker: bytes) -> File | None:
-    """The meta file whose start has this pattern. Others may be there for the events."""
+    """Finds the meta file whose start has this pattern. Others may be there for the events."""
     found = (file for file in source.with_role("meta") if has_mark(file, marker))
     return next(map(check_size, found), None)
 
@@ -115,7 +114,7 @@ def need_meta(source: Source, marker: bytes, what: str) -> File:
 
 
 def stated_pitch(size: tuple[object, object], source: Source) -> Pitch | None:
-    """In metres with the long side first, or None where the file gives no usable size."""
+    """Gives the pitch in metres, long side first, or None if the file has no usable size."""
     try:
         first, second = (float(str(side).replace(",", ".")) for side in size)
         width, length = sorted((first, second))

@@ -42,7 +42,7 @@ class TrackBuilder:
         self._rows = self._whole_frames = self._count = self._first = 0
 
     def enrol(self, player: Player) -> int:
-        """Someone whom the line-ups leave out."""
+        """Adds a player whom the line-ups leave out."""
         self.players.append(player)
         check_people(len(self.players) - len(self._metadata.players), self.file, self.source)
         if player.provider_id:
@@ -50,7 +50,7 @@ class TrackBuilder:
         return len(self.players) - 1
 
     def wearing(self, team: Ints | int, shirt: Any) -> Ints:
-        """`team` is an index of TEAMS, or NOBODY for officials. No shirt is no identity."""
+        """Finds players by shirt. `team` is an index of TEAMS, or NOBODY for officials."""
         team = np.broadcast_to(team, shirt.shape)
         known = (shirt >= 0) & (shirt < SHIRTS) & (team != NOBODY)
         number = np.where(known, shirt, 0).astype(np.intp)
@@ -68,12 +68,12 @@ class TrackBuilder:
         return index
 
     def keepers(self, who: Ints) -> None:
-        """Those whom the frames mark as keepers."""
+        """Marks these players as keepers."""
         for index in np.unique(who[who >= 0]):
             self.players[index] = self.players[index].model_copy(update={"keeper": True})
 
     def identify(self, who: Ints, provider_id: Callable[[int], object]) -> None:
-        """Take from the sightings the ids of players whom the line-ups gave none."""
+        """Takes from the frames the ids of players whom the line-ups gave none."""
         for index, player in enumerate(self.players):
             if not player.provider_id and (own := who == index).any():
                 found = provider_id(int(own.argmax()))
@@ -82,7 +82,7 @@ class TrackBuilder:
                 )
 
     def add_frames(self, period: Any, time: Times, ball: Floats, possession: Any = NOBODY) -> None:
-        """Whole frames. The rows given to `add` count in the latest of these batches."""
+        """Adds whole frames. The rows given to `add` count in the latest of these batches."""
         self._whole_frames += len(time)
         self._check_frames(self._whole_frames)
         if self._frames and len(time):
@@ -104,7 +104,7 @@ class TrackBuilder:
         possession: Any = NOBODY,
         track: Any = 0,
     ) -> None:
-        """Sightings that each carry their own moment."""
+        """Adds positions that each carry their own moment."""
         if len(time):
             period = np.broadcast_to(period, time.shape)
             first, rows = distinct_frames(period, time)
@@ -171,7 +171,7 @@ class TrackBuilder:
         self._seen.append((rows, who, xy))
 
     def _place(self, frame: Ints, frames: int) -> tuple[list[Player], Floats]:
-        """The players who were seen, and their positions with the ball's in the last column."""
+        """Gives the players who were seen and their positions, with the ball's last."""
         seen = np.zeros(len(self.players) + 1, np.bool_)
         for _, who, _ in self._seen:
             seen[who] = True
@@ -226,7 +226,7 @@ class TrackBuilder:
     def recording(
         self, unit: Unit = "m", origin: Origin = "centre", events: list[File] | None = None
     ) -> Recording:
-        """For a provider whose times count from each period's start.
+        """Finishes the recording of a provider whose times count from each period's start.
 
         `events` stand in for the source's own.
         """
@@ -269,7 +269,7 @@ def _carried_on(recording: Recording, source: Source) -> Ints | None:
 
 
 def side_of(values: Any, home: object, away: object) -> Ints:
-    """A provider's marks for the two teams, as indices of TEAMS. Any other mark is NOBODY."""
+    """Turns a provider's marks for the teams into indices of TEAMS. Any other mark is NOBODY."""
     values = np.asarray(values, object) if isinstance(values, list) else values
     return np.where(values == home, 0, np.where(values == away, 1, NOBODY)).astype(np.int8)
 
@@ -277,7 +277,7 @@ def side_of(values: Any, home: object, away: object) -> Ints:
 def in_periods(
     frame: Times, spans: dict[int, tuple[float, float]], rate: float
 ) -> tuple[Ints, Times]:
-    """Each frame number's period, 0 outside them all, and its seconds since that began."""
+    """Gives each frame number's period, or 0 outside them all, and its seconds in it."""
     period, time = np.zeros(len(frame), np.int32), np.zeros(len(frame))
     for number, (start, end) in spans.items():
         own = (frame >= start) & (frame <= end)

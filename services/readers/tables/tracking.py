@@ -20,7 +20,7 @@ COORDINATE = re.compile(r"(home|away)[\s_-]*([^\x00-\x1f]{1,150}?)[\s_-]+([xy])"
 
 @dataclass(frozen=True)
 class FileTracks:
-    """One file's rows, in its own order, clock and coordinates."""
+    """These are one file's rows, in its own order, clock and coordinates."""
 
     file: File
     players: list[Player]
@@ -79,7 +79,7 @@ def timed_rows(table: Table, period: str, time: str, source: Source) -> Table:
 
 
 def teams(table: Table, column: str | None, *clubs: dict[Team, Club]) -> pl.Series:
-    """`home` or `away`, from those words or from a club's name or id."""
+    """Gives `home` or `away`, from those words or from a club's name or id."""
     sides: dict[str, str] = {
         key(label): team
         for named in clubs

@@ -6,7 +6,7 @@ import numpy as np
 
 from models.forecast import windows
 from models.forecast.play import CausalPlay
-from models.forecast.settings import Hyperparameters, TrainingSchedule, races
+from models.forecast.settings import Hyperparameters, TrainingSchedule, candidate_groups
 from models.forecast.training import Training
 
 HORIZON = 16
@@ -30,7 +30,7 @@ def training(architecture, inputs="multivariate", settings=None, play=None, **sc
     split = windows.split(windows.examples(play or signal(), HORIZON))
     settings = settings or Hyperparameters(width=16, dropout=0, learning_rate=1e-2)
     schedule = TrainingSchedule(**{"max_epochs": 4, "epoch_windows": 1280} | schedule)
-    return Training(split, races([architecture], [inputs], settings), schedule)
+    return Training(split, candidate_groups([architecture], [inputs], settings), schedule)
 
 
 def finished(started):

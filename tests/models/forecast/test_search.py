@@ -35,9 +35,11 @@ def raced(*scripts):
     from models.forecast.search import SuccessiveHalving
 
     settings = [Hyperparameters(width=8 * (at + 1)) for at in range(len(scripts))]
-    race = SuccessiveHalving(Scripted(*scripts), settings, TrainingSchedule())
-    list(race.run(lambda: None))
-    return [(ending, len(t.losses)) for ending, t in zip(race.endings(), race.trials, strict=True)]
+    search = SuccessiveHalving(Scripted(*scripts), settings, TrainingSchedule())
+    list(search.run(lambda: None))
+    return [
+        (ending, len(t.losses)) for ending, t in zip(search.endings(), search.trials, strict=True)
+    ]
 
 
 def test_halving_early_stopping_and_reintegration():
