@@ -165,7 +165,8 @@ class Client:
         timeout: float = float("inf"),
     ) -> Json:
         """Return the job's result once it has one. After a TimeoutError the job goes on."""
-        state, deadline = self.job(job) if isinstance(job, str) else job, time.monotonic() + timeout
+        state = self.job(job) if isinstance(job, str) else job
+        deadline = time.monotonic() + timeout
         poll = 0.2 if on_progress else min(LONGEST_POLL, (self.http.timeout.read or 60) / 2)
         while state["status"] in ("queued", "running"):
             if (left := deadline - time.monotonic()) <= 0:
@@ -240,15 +241,18 @@ class Client:
         source = {"model": model, "job": found["job_id"]}
         grid = self.playback(match_id, start=0, end=0, **source).about["grid"]
         values = np.empty((len(times), grid["ny"], grid["nx"]), np.float32)
-        first, most = 0, max(1, CELLS_AT_ONCE // (grid["nx"] * grid["ny"]))
+        first = 0
+        most = max(1, CELLS_AT_ONCE // (grid["nx"] * grid["ny"]))
         while first < len(times):
-            ahead, start = slice(first, first + most), float(times[first])
+            ahead = slice(first, first + most)
+            start = float(times[first])
             near = (period[ahead] == period[first]) & (times[ahead] <= start + SECONDS_AT_ONCE)
             stop = first + int(near.sum())
             part = {"period": int(period[first]), "start": start, "end": float(times[stop - 1])}
             values[first:stop] = self.playback(match_id, **part, **source).maps
             first = stop
-        teams, totals = np.array(found["attacking_team"], str), np.float32(found["team_value"])
+        teams = np.array(found["attacking_team"], str)
+        totals = np.float32(found["team_value"])
         return Maps(values, grid, period, times, teams, np.asarray(totals))
 
     def evaluate(self, sport: str, scene: Json, model: str = "ppcf", **fields: Any) -> Map:

@@ -89,13 +89,16 @@ def _metadata(meta: Any, unlisted: Sequence[Any] = ()) -> dict[str, Any]:
 
     if meta.coordinate_system is None:
         raise ValueError("the kloppy dataset has no coordinate system")
+    box = _encoded(meta.pitch_dimensions)["fields"]
+    for side in ("pitch_length", "pitch_width"):  # Impect's dimensions forget the real size.
+        box[side] = getattr(meta.coordinate_system, f"_{side}", None) or box[side]
     return {
         "provider": getattr(meta.provider, "name", "").lower(),
         "date": meta.date,
         "orientation": meta.orientation.name,
         "origin": meta.coordinate_system.origin.name,
         "vertical_orientation": meta.coordinate_system.vertical_orientation.name,
-        "pitch_dimensions": _encoded(meta.pitch_dimensions)["fields"],
+        "pitch_dimensions": box,
         "periods": [[p.id, p.start_timestamp, p.end_timestamp] for p in meta.periods],
         "teams": [
             {

@@ -80,7 +80,8 @@ def with_paces(params: Params, pace: Mapping[str, float]) -> Params:
 
 def seconds_at_speeds(match: Match) -> dict[int, Times]:
     """Gives each player's time in each of SPEED_BINS. Keepers seldom sprint."""
-    frames, spent = match.frames, {}
+    frames = match.frames
+    spent = {}
     for at, player in enumerate(match.info.players):
         if match.info.frame_rate and not player.keeper and not player.anonymous:
             seen = frames.velocities[~np.isnan(frames.positions[:, at, 0]), at].astype(np.float32)
@@ -100,7 +101,8 @@ def paces(spent: Mapping[Who, Times]) -> dict[Who, tuple[float, float]]:
         who: float(SPEED_BINS[:0:-1][(spent[who][::-1].cumsum() >= FLAT_OUT).argmax()])
         for who in tracked
     }
-    usual, found = np.median(list(measured.values()) or [1]), {}
+    usual = np.median(list(measured.values()) or [1])
+    found = {}
     for who, speed in measured.items():
         difference = np.clip(speed / usual - 1, -MOST_DIFFERENT, MOST_DIFFERENT)
         trust = tracked[who] / (tracked[who] + HALF_TRUSTED)
@@ -122,7 +124,8 @@ class _Folds:
     def __init__(self, samples: list[Sample], kind: Literal["passes", "shots"], count: int) -> None:
         self.samples = [sample for sample in samples if len(getattr(sample, kind))]
         self.parts: list[Attempts] = [getattr(sample, kind) for sample in self.samples]
-        self.count, self.by_match = count, len(self.parts) >= count
+        self.count = count
+        self.by_match = len(self.parts) >= count
         self.each: list[Ints] = [
             np.full(len(part), at % count)
             if self.by_match
@@ -143,7 +146,8 @@ class _Folds:
         before, after, success = [], [], []
         for sample, part, fold_of in zip(self.samples, self.parts, self.each, strict=True):
             for fold in np.unique(fold_of):
-                own, fits = part[fold_of == fold], fitted[fold].items()
+                own = part[fold_of == fold]
+                fits = fitted[fold].items()
                 paced = {control: with_paces(params, sample.pace) for control, params in fits}
                 before += [chances(own, sample.sport, start)] if start else []
                 after.append(chances(own, sample.sport, paced))
@@ -161,7 +165,8 @@ def _control_fits(
     passes: _Folds, start: Fits, each: Mapper, tick: Callable[[], None]
 ) -> list[Fits]:
     """Fits each control model apart, since what suits one makes the others worse."""
-    everything, sport = pooled(passes.parts), passes.samples[0].sport
+    everything = pooled(passes.parts)
+    sport = passes.samples[0].sport
     order = np.random.default_rng(0).permutation(len(everything))
 
     def fit(seen: Flags) -> Fits:
@@ -179,9 +184,11 @@ def _score_fits(shots: _Folds, fitted: list[Fits], sees_players: bool) -> list[F
             for s in shots.samples
         ]
     )
-    success, scored = np.concatenate([part.success for part in shots.parts]), []
+    success = np.concatenate([part.success for part in shots.parts])
+    scored = []
     for seen, fits in zip(shots.seen(), fitted, strict=True):
-        columns, goals = {name: column[seen] for name, column in features.items()}, success[seen]
+        columns = {name: column[seen] for name, column in features.items()}
+        goals = success[seen]
         start = fits["pbcf"].score
         first = start if isinstance(start, LogisticScore) else None
         models = dict.fromkeys(fits, fit_score(columns, goals, first, sees_players))
@@ -204,7 +211,10 @@ def calibrate(
     tick: Callable[[], None] = lambda: None,
 ) -> Calibration:
     """`each` maps over the folds. `tick` is called often, and may raise to stop the fit."""
-    fitted, passes, shots, skipped = [start] * (folds + 1), None, None, dict[FitTarget, str]()
+    fitted = [start] * (folds + 1)
+    passes = None
+    shots = None
+    skipped = dict[FitTarget, str]()
     if "passes" in parts:
         if cause := _why_not([sample.passes for sample in samples], "passes with an end"):
             skipped["passes"] = cause

@@ -52,7 +52,8 @@ def measure(
     points = cell_centres(Grid.over(sport.pitch, sport.grid))
 
     def team_values(name: ModelName, scenes: Scenes) -> Floats:
-        model, values = MAP_MODELS[name], np.empty(len(scenes.ball), np.float32)
+        model = MAP_MODELS[name]
+        values = np.empty(len(scenes.ball), np.float32)
         for start in range(0, len(values), BATCH):
             tick()
             rows = slice(start, start + BATCH)

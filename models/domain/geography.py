@@ -1,4 +1,4 @@
-"""Between pitch metres and longitude and latitude."""
+"""Converts between pitch metres and longitude and latitude."""
 
 import numpy as np
 

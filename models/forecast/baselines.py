@@ -39,7 +39,9 @@ def _moments(windows: Windows, axis: int) -> np.ndarray:
 
 def linear_regression(train: Windows, validation: Windows, axis: int = 0) -> Floats:
     """Fits each step by least squares, with the ridge penalty that does best on validation."""
-    size, seen, unseen = train.horizon + 1, _moments(train, axis), _moments(validation, axis)
+    size = train.horizon + 1
+    seen = _moments(train, axis)
+    unseen = _moments(validation, axis)
     ridge = np.diag(np.append(np.full(size - 1, seen.diagonal()[: size - 1].mean() + 1e-6), 0))
     fits = [np.linalg.solve(seen[:size, :size] + p * ridge, seen[:size, size:]) for p in PENALTIES]
     errors = [(w * (unseen[:size, :size] @ w - 2 * unseen[:size, size:])).sum() for w in fits]

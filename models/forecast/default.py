@@ -151,7 +151,8 @@ class Fit:
             "blend": np.ones(1, np.float32),
         }
         weights["linear_sideways"][-1] = 0  # neither side is favoured
-        train, rng = train.thinned(MOST_EXAMPLES), np.random.default_rng(seed)
+        train = train.thinned(MOST_EXAMPLES)
+        rng = np.random.default_rng(seed)
         squads = train.play.positions.shape[1:3]
 
         def see(windows: Windows, hidden: float) -> Situation:
@@ -163,7 +164,9 @@ class Fit:
             joined = {name: np.concatenate([getattr(p, name) for p in parts]) for name in names}
             return Situation(mirror=parts[0].mirror, **joined)
 
-        seen, linear, self.future = see(train, HIDDEN), _linear(weights, train), train.future()
+        seen = see(train, HIDDEN)
+        linear = _linear(weights, train)
+        self.future = train.future()
         weights["mean"] = seen.pooled.mean(0) * (seen.mirror > 0)
         weights["deviation"] = np.sqrt(np.square(seen.pooled - weights["mean"]).mean(0)) + 1e-2
         missed = np.square(self.future - linear.transpose(1, 2, 0)).mean((0, 2))
@@ -172,7 +175,8 @@ class Fit:
         self.validation = Examples.of(weights, see(validation, 0), _linear(weights, validation))
         self.wanted = validation.future()[..., 0]
         self.errors = self.train.errors(weights, self.future)
-        targets, signs = self.errors.reshape(len(train), -1), MIRROR.repeat(KNOTS)
+        targets = self.errors.reshape(len(train), -1)
+        signs = MIRROR.repeat(KNOTS)
         weights["ridge"] = ridge(self.train.pooled, seen.mirror, targets, signs, self.penalty)
         self.weights = weights
 
@@ -191,7 +195,8 @@ class Fit:
         unseen = self.wanted - self.validation.path(weights)[0]
         sizes = np.abs(seen[:, knots(seen.shape[1])[0]])
         sizes = sizes / (sizes.mean(0) + 1e-6) - 1
-        mirror, kept = self.train.situation.mirror, np.ones(KNOTS, np.float32)
+        mirror = self.train.situation.mirror
+        kept = np.ones(KNOTS, np.float32)
         weights["spread"] = ridge(self.train.pooled, mirror, sizes, kept, 3 * self.penalty)
         tails = [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
         low, high = np.array(

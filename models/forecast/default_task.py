@@ -1,4 +1,4 @@
-"""Training the default model's perceptrons and attention, each against its own error."""
+"""Trains the default model's perceptrons and attention, each against its own error."""
 
 import numpy as np
 import torch
@@ -26,7 +26,8 @@ class _Members(nn.Module):
     def __init__(self, fit: Fit, settings: Hyperparameters) -> None:
         super().__init__()
         self.dropout = settings.dropout
-        seen, width = fit.train.situation, settings.width
+        seen = fit.train.situation
+        width = settings.width
         weights = {
             "out": torch.zeros(PERCEPTRONS, width, 2 * KNOTS),
             "out_bias": torch.zeros(PERCEPTRONS, 1, 2 * KNOTS),
@@ -62,8 +63,11 @@ class DefaultTask:
 
     def loss(self, network: nn.Module, rows: Ints) -> Tensor:
         assert isinstance(network, _Members)
-        weights, train = dict(network.named_parameters()), self.fit.train
-        seen, pooled, errors = train.situation, train.pooled[rows], self.fit.errors[rows]
+        weights = dict(network.named_parameters())
+        train = self.fit.train
+        seen = train.situation
+        pooled = train.pooled[rows]
+        errors = self.fit.errors[rows]
         loss = tensor(np.zeros((), np.float32))
         if "embed" in weights:
             players = (

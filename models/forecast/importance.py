@@ -19,7 +19,9 @@ def rebuilt(windows: Windows, series: Floats) -> Windows:
 
     A player ends at their last x and y, and got there at their speeds and headings.
     """
-    play, count, horizon = windows.play, len(windows), windows.horizon
+    play = windows.play
+    count = len(windows)
+    horizon = windows.horizon
     forward = play.direction[windows.moments, None, None]
     ball = play.ball[windows.seen] * forward
     ball[..., 0] = ball[:, -1:, 0] + series[..., 0]
@@ -44,8 +46,10 @@ def feature_names(count: int) -> list[tuple[int | None, str]]:
 
 def importances(forecaster: Forecaster, test: Windows) -> Iterator[float]:
     """Gives the mean rise in the last step's RMSE, in metres, due to each feature."""
-    test, rng = test.thinned(MOST_WINDOWS), np.random.default_rng(0)
-    series, truth = test.series(forecaster.candidate.inputs), test.future()[:, -1, 0]
+    test = test.thinned(MOST_WINDOWS)
+    rng = np.random.default_rng(0)
+    series = test.series(forecaster.candidate.inputs)
+    truth = test.future()[:, -1, 0]
 
     def error() -> float:
         if forecaster.is_network:
@@ -54,7 +58,8 @@ def importances(forecaster: Forecaster, test: Windows) -> Iterator[float]:
 
     plain = error()
     for feature in range(series.shape[2]):
-        kept, errors = series[..., feature].copy(), []
+        kept = series[..., feature].copy()
+        errors = []
         for _ in range(REPEATS):
             series[..., feature] = rng.permutation(kept)
             errors.append(error())

@@ -1,4 +1,4 @@
-"""One window as a user posts it."""
+"""Turns the frames that a user posts into one window."""
 
 import math
 from typing import Annotated, Self

@@ -55,12 +55,14 @@ class NetworkTask:
     """A network learns to minimise the mean squared error of progress over every step."""
 
     def __init__(self, candidate: Candidate, train: Windows, validation: Windows) -> None:
-        self.candidate, self.train = candidate, train
+        self.candidate = candidate
+        self.train = train
         sample = train.thinned(512).series(candidate.inputs)
         known = np.ma.masked_invalid(sample.reshape(-1, sample.shape[-1]))
         self.mean, self.deviation = known.mean(0).filled(0), known.std(0).filled(1).clip(min=0.1)
         self.mean[0] = 0  # no progress stays 0, going in and coming out
-        self.seen, self.wanted = validation.series(candidate.inputs), validation.future()[..., 0]
+        self.seen = validation.series(candidate.inputs)
+        self.wanted = validation.future()[..., 0]
 
     def __len__(self) -> int:
         return len(self.train)

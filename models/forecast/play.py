@@ -52,7 +52,8 @@ class CausalPlay:
         cls, sport: SportName, ball: Floats, positions: Floats, half: Floats, spell: int
     ) -> "CausalPlay":
         """Builds spells of that many ticks, in which the first team has the ball and attacks +x."""
-        ticks, ones = np.arange(len(ball)), np.ones(len(ball), np.int8)
+        ticks = np.arange(len(ball))
+        ones = np.ones(len(ball), np.int8)
         age = ticks % spell + 1
         return cls(sport, ones, ones, ticks / RATE, ball, positions, half, 0 * ones, ones, age, age)
 
@@ -119,7 +120,8 @@ def squads(players: Sequence[Player]) -> Ints:
     """Gives each team's player indices in shirt order, padded with NOBODY."""
 
     def shirt(index: int) -> tuple[float, list[int | str]]:
-        number, parts = players[index].shirt, re.split(r"([0-9]+)", players[index].id)
+        number = players[index].shirt
+        parts = re.split(r"([0-9]+)", players[index].id)
         natural = [int(part) if at % 2 else part for at, part in enumerate(parts)]
         return math.inf if number is None else number, natural
 
@@ -150,7 +152,8 @@ def _nearest_team(ball: Floats, positions: Floats, reach: float) -> Ints:
                 dx = positions[tick, team, player, 0] - ball[tick, 0]
                 dy = positions[tick, team, player, 1] - ball[tick, 1]
                 if dx * dx + dy * dy < least:
-                    teams[tick], least = team, dx * dx + dy * dy
+                    teams[tick] = team
+                    least = dx * dx + dy * dy
     return teams
 
 
@@ -231,7 +234,8 @@ def from_match(match: Match) -> CausalPlay:
     longest_step = min(max(0.35, 1.5 / (info.frame_rate or RATE)), 1.5)
     periods = []
     for period, rows in period_slices(frames.period):
-        own, events = frames[rows], logged.filter(period=period)
+        own = frames[rows]
+        events = logged.filter(period=period)
         marked = _ticks(own.time, longest_step)
         gap = np.isnan(marked)
         ticks = np.fmax.accumulate(np.append(own.time[0], marked))[1:]

@@ -104,7 +104,8 @@ class Trial:
         return arrays
 
     def restore(self, arrays: Weights) -> None:
-        self.losses, self.pruned = arrays["losses"].tolist(), bool(arrays["pruned"][0])
+        self.losses = arrays["losses"].tolist()
+        self.pruned = bool(arrays["pruned"][0])
         self.best = within(arrays, "best/")
         load(self.network, within(arrays, "network/"))
         saved = self.optimiser.state_dict()
@@ -128,7 +129,8 @@ class SuccessiveHalving:
         # Threads cost a narrow network more than they save.
         widest = max(settings.width for settings in candidates)
         torch.set_num_threads(max(1, min(threads, widest // 64)))
-        self.task, self.schedule = task, schedule
+        self.task = task
+        self.schedule = schedule
         self.trials = [
             Trial.start(task, settings, schedule.seed * 1000 + at)
             for at, settings in enumerate(candidates)

@@ -51,10 +51,12 @@ def _dot(a: Vectors, b: Vectors) -> Floats:
 
 def _ball(windows: Windows) -> tuple[Groups, Vectors, Vectors]:
     """Gives the ball's features, place and velocity."""
-    play, now = windows.play, windows.moments
+    play = windows.play
+    now = windows.moments
     lags = np.array([*BALL_LAGS, windows.horizon // 2, windows.horizon - 1])
     track = _complex(play.ball)[now - lags[:, None]] * play.direction[now]
-    place, half = track[0], play.half[now].T
+    place = track[0]
+    half = play.half[now].T
     legs = (track[:-3] - track[1:-2]) * (RATE / np.diff(lags[:-2])[:, None]).astype(np.float32)
     velocity = legs[0] = np.where(np.abs(legs[0]) < TOP_BALL_SPEED, legs[0], 0)
     legs = _capped(legs, TOP_BALL_SPEED / 2)
@@ -76,7 +78,7 @@ def _first_to_ball(
 ) -> tuple[Floats, Vectors, Floats]:
     """Gives each player's chance of being first to the rolling ball, and where and when.
 
-    This is pitch control's race, run along the ball's own path.
+    This is pitch control, taken along the ball's own path.
     """
     seconds = FLIGHT[:, None, None, None]
     ball = ball_velocity * (DRAG * (1 - np.exp(-FLIGHT / DRAG)))[:, None]
@@ -99,12 +101,15 @@ class _Teams:
         self, windows: Windows, place: Vectors, ball_velocity: Vectors, hidden: Flags | None
     ) -> None:
         play, sport = windows.play, SPORTS[windows.play.sport]
-        own, ticks = play.possession[windows.moments], windows.moments - np.c_[list(PLAYER_LAGS)]
+        own = play.possession[windows.moments]
+        ticks = windows.moments - np.c_[list(PLAYER_LAGS)]
         track = _complex(play.positions)[ticks[:, None], np.array([own, 1 - own])]
         track = np.ascontiguousarray(track.swapaxes(2, 3)) * play.direction[windows.moments]
         if hidden is not None:
             track[:, hidden] = np.nan
-        self.place, self.ball_velocity, self.unit = place, ball_velocity, sport.pitch.length / 100
+        self.place = place
+        self.ball_velocity = ball_velocity
+        self.unit = sport.pitch.length / 100
         self.present = ~np.isnan(track[0])
         self.offset = np.where(self.present, track[0] - place, FAR)
 
@@ -116,7 +121,8 @@ class _Teams:
 
         self.velocity, self.trend = rate(0, 1), rate(0, 3)
         self.turn = self.velocity - rate(1, 2)
-        self.distance, self.speed = np.abs(self.offset) / self.unit, np.abs(self.velocity)
+        self.distance = np.abs(self.offset) / self.unit
+        self.speed = np.abs(self.velocity)
         self.chance, self.where, self.when = _first_to_ball(
             self.offset, self.velocity, ball_velocity, sport
         )
@@ -150,7 +156,8 @@ class _Teams:
         advance = np.where(self.present, self.offset.real, np.nan)
         ends = np.concatenate([np.fmax.reduce(advance, 1), np.fmin.reduce(advance, 1)])
         flying = 1 - np.exp(-np.square(np.abs(self.where) / (5 * self.unit)))
-        edge, when = self.edge, self.when
+        edge = self.edge
+        when = self.when
         return [
             means.reshape(-1, len(edge)),
             self.winner,
@@ -169,7 +176,8 @@ class _Teams:
         """Gives each player's own features, scaled to about unit size."""
         team = np.array([1, -1], np.float32)[:, None, None]
         away: NDArray[Any] = self.offset / (self.distance * self.unit + 1)
-        ball, carried = self.ball_velocity, self.winner[1]
+        ball = self.ball_velocity
+        carried = self.winner[1]
         scalars = [
             team,
             team * self.edge,

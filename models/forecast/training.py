@@ -1,4 +1,4 @@
-"""Training any set of architectures on one split, and keeping the best on validation."""
+"""Trains any set of architectures on one split, and keeps the best on validation."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -62,8 +62,11 @@ class Training:
         schedule: TrainingSchedule,
         threads: int = 1,
     ) -> None:
-        self.threads, drawn = threads, schedule.epoch_windows or 2 * MOST_VALIDATED
-        self.train, self.groups, self.schedule = split.train, groups, schedule
+        self.threads = threads
+        drawn = schedule.epoch_windows or 2 * MOST_VALIDATED
+        self.train = split.train
+        self.groups = groups
+        self.schedule = schedule
         self.validation = split.validation.thinned(min(drawn // 2, MOST_VALIDATED))
         self.test = split.test.thinned(MOST_TESTED)
         horizon = self.train.horizon
@@ -72,7 +75,8 @@ class Training:
             "constant_velocity": baselines.constant_velocity(horizon),
             "linear_regression": baselines.linear_regression(self.train, self.validation),
         }
-        self._truth, self.blocks = self.test.future()[:, -1], blocks(self.test)
+        self._truth = self.test.future()[:, -1]
+        self.blocks = blocks(self.test)
         linear = baselines.apply(self._linear["linear_regression"], self.test.past()[..., 0])
         self.linear_errors = linear[:, -1] - self._truth[:, 0]
         self._trials: list[TrialResult] = []
@@ -80,7 +84,8 @@ class Training:
         self._search_state: Callable[[], Weights] = dict
 
     def _score(self, forecaster: Forecaster) -> Score:
-        forecasts, (ahead, aside) = forecaster.predict(self.test), self._truth.T
+        forecasts = forecaster.predict(self.test)
+        ahead, aside = self._truth.T
         errors = forecasts.progress[:, -1] - ahead
         result = score(errors, self.linear_errors, self.blocks)
         if forecasts.low is not None and forecasts.high is not None:
@@ -91,7 +96,8 @@ class Training:
         return result
 
     def _fit(self, candidate: Candidate) -> Fit:
-        players, tokens = candidate.inputs == "multivariate", candidate.architecture == "default"
+        players = candidate.inputs == "multivariate"
+        tokens = candidate.architecture == "default"
         return Fit(self.train, self.validation, players, tokens, self.schedule.seed)
 
     def _fitted(self, candidate: Candidate) -> tuple[TrialResult, Weights]:
@@ -101,7 +107,8 @@ class Training:
             weights = self._fit(candidate).finish({})
         forecaster = Forecaster(candidate, self.train.horizon, weights)
         errors = forecaster.predict(self.validation).progress - self.validation.future()[..., 0]
-        loss, test = float(np.square(errors).mean()), self._score(forecaster)
+        loss = float(np.square(errors).mean())
+        test = self._score(forecaster)
         outcome = TrialResult(candidate=candidate, ending="fitted", validation_mse=loss, test=test)
         return outcome, weights
 
@@ -130,7 +137,9 @@ class Training:
         for candidate, trial, ending in zip(
             candidates, search.trials, search.endings(), strict=True
         ):
-            loss, weights, test = min(trial.losses), {}, None
+            loss = min(trial.losses)
+            weights = {}
+            test = None
             if ending != "pruned" and loss < math.inf:
                 weights = task.finish(trial.best)
                 test = self._score(Forecaster(candidate, self.train.horizon, weights))
@@ -171,7 +180,8 @@ class Training:
 
     def restore(self, saved: Weights) -> None:
         self._trials = _OUTCOMES.validate_json(saved["trials"].tobytes())
-        self._best, self._search_state = within(saved, "best/"), lambda: within(saved, "race/")
+        self._best = within(saved, "best/")
+        self._search_state = lambda: within(saved, "race/")
 
     def result(self) -> Trained:
         if not self._best:

@@ -55,7 +55,8 @@ class Windows:
 
     def room(self) -> Floats:
         """Gives how far the ball can go in play, as (least, most) × (x, y) × windows × 1."""
-        play, now = self.play, self.moments
+        play = self.play
+        now = self.moments
         place = play.ball[now].T * play.direction[now]
         edge = np.maximum(play.half[now].T + OUT_BY, np.abs(place))
         return np.array([-edge - place, edge - place])[..., None]
@@ -111,7 +112,8 @@ class Split:
 
 def _apart(windows: Windows, block: Ints) -> Ints:
     """Finds the windows that share no frame, nor a gap's worth beside it, with an earlier block."""
-    kept, free = [], 0
+    kept = []
+    free = 0
     for number in np.unique(block):
         rows = np.flatnonzero((block == number) & (windows.moments >= free))
         if len(rows):
@@ -128,7 +130,8 @@ def _roles(group: Ints, fold: int) -> Ints:
 def split(windows: Windows, fold: int = 0) -> Split:
     """Splits by match if that gives each role a fair part, else by blocks. Folds rotate roles."""
     match = np.unique(windows.play.match[windows.moments], return_inverse=True)[1]
-    role, rows = _roles(match, fold), np.arange(len(windows))
+    role = _roles(match, fold)
+    rows = np.arange(len(windows))
     fair = max(FEWEST, LEAST_SHARE * len(windows))
     if match.max() + 1 >= FOLDS and np.bincount(role).min() >= fair:
         return Split("match", *(windows[role == number] for number in range(3)))

@@ -1,4 +1,4 @@
-"""The breaks between periods in tracking that runs straight through them.
+"""Finds the breaks between periods in tracking that runs straight through them.
 
 A pause is a stretch in which the players are idle or nothing is coded. It parts two periods if the
 players' order along the pitch is reversed after it, as a change of ends leaves it.
@@ -77,7 +77,8 @@ class _Session:
         # Substitutes beside the pitch keep their places whichever way the team plays.
         half = play.pitch.length / 2 + play.habits.in_goal, play.pitch.width / 2
         places[(np.abs(places) > half).any(2)] = np.nan
-        self.paused, self.by_sides = _paused(self.time, places, events), by_sides
+        self.paused = _paused(self.time, places, events)
+        self.by_sides = by_sides
         x = places[..., 0]  # players change wings in play, but backs stay behind forwards
         self.shape = fill_nan(x - mean_known(x)[:, None], 0) * by_sides
         self.doubts: list[float] = []

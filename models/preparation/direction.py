@@ -1,4 +1,4 @@
-"""Which way the home team attacks in each period."""
+"""Finds which way the home team attacks in each period."""
 
 from itertools import pairwise
 
@@ -30,7 +30,8 @@ _EVIDENCE = {
 def _goal_side(recording: Recording, rows: slice) -> float:
     """Gives the mean metres by which the home team stands further towards −x than the away team."""
     sample = slice(rows.start, rows.stop, max(1, (rows.stop - rows.start) // SAMPLES))
-    x, ball = recording.positions[sample, :, 0], recording.ball[sample, 0]
+    x = recording.positions[sample, :, 0]
+    ball = recording.ball[sample, 0]
     teams = team_indices(recording.players)
     home, away = mean_known(x[:, teams == 0]), mean_known(x[:, teams == 1])
     if np.isnan(away - home).all():
@@ -42,7 +43,8 @@ def _goal_side(recording: Recording, rows: slice) -> float:
 
 def _progress(recording: Recording, possession: Ints, holder: Ints) -> Floats:
     """Gives the ball's step into each frame: to +x if the home team has it, and back if not."""
-    step, team = np.diff(recording.ball[:, 0]), possession[1:]
+    step = np.diff(recording.ball[:, 0])
+    team = possession[1:]
     # The ball's return to the centre after a goal is not progress; a jump between holders is.
     played = np.abs(step) <= FASTEST_BALL * np.minimum(np.diff(recording.time), 1)
     played |= (np.minimum(holder[:-1], holder[1:]) != NOBODY) & ~np.isnan(step)
@@ -94,14 +96,16 @@ def home_directions(
     direction = np.empty(len(recording.time), np.int8)
     progress = _progress(recording, possession, holder)
     for period, rows in period_slices(recording.period):
-        flag, opening = _SIGNS[recording.home_direction.get(period)], _SIGNS[given.get(period)]
+        flag = _SIGNS[recording.home_direction.get(period)]
+        opening = _SIGNS[given.get(period)]
         if recording.snapshots:  # their reader has turned them, which leaves nothing to set
             opening = flag or opening
         elif not sport.stays_goal_side:
             opening = opening or flag
             held = _held(recording, possession, holder, rows)
             if len(held) and not len(points) and not flag:
-                x, line = recording.ball[rows, 0], length / 2 - sport.goal.inset
+                x = recording.ball[rows, 0]
+                line = length / 2 - sport.goal.inset
                 direction[rows] = ends_from_play(x, possession[rows], held, line, opening)
                 if not opening:
                     _note("direction_from_ball", quality)

@@ -1,4 +1,4 @@
-"""Who is in goal for each team in each frame."""
+"""Finds who is in goal for each team in each frame."""
 
 import numpy as np
 
@@ -88,7 +88,8 @@ def find_keepers(
     if recording.keepers is not None and not options.keepers:
         return recording.keepers
     keepers = np.full((len(recording.time), 2), NOBODY, np.int16)
-    named, teams = _named(options, recording.players), team_indices(recording.players)
+    named = _named(options, recording.players)
+    teams = team_indices(recording.players)
     inferred: set[int] = set()
     for team in range(len(TEAMS)):
         squad = np.flatnonzero(teams == team)

@@ -115,9 +115,11 @@ def best_path(
         for w in range(width):
             top = w if total[w] > total[top] else top
             best[w], where[w] = total[top], top
-    chosen, w = np.empty(events, np.intp), where[width - 1]
+    chosen = np.empty(events, np.intp)
+    w = where[width - 1]
     for e in range(events - 1, -1, -1):
-        chosen[e], w = w, source[e, w]
+        chosen[e] = w
+        w = source[e, w]
     return chosen
 
 
@@ -139,7 +141,9 @@ def receptions(
     found = np.full((len(passes), 2), NOBODY, np.intp)
     for e in range(len(passes)):
         start, stop, passer, expected = passes[e]
-        top, since, inside = 0.0, np.inf, False
+        top = 0.0
+        since = np.inf
+        inside = False
         for f in range(start + 1, stop + 1):
             waited = WAITING * max(time[f] - since, 0)
             if time[f] - time[start] > LONGEST_FLIGHT or (top + waited > 3 and expected != OUT):
@@ -155,6 +159,7 @@ def receptions(
                 score = _score(positions, ball, kick, f, p, -1, rate, FADES * reach)
                 score *= 0 if p == passer else 1 if expected == p or expected < 0 else UNEXPECTED
                 if score >= FOUND and score - waited > top:
-                    top, since = score - waited, min(since, time[f])
+                    top = score - waited
+                    since = min(since, time[f])
                     found[e, 0], found[e, 1] = f, p
     return found

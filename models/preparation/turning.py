@@ -1,4 +1,4 @@
-"""Turning events' coordinates to the tracking's frame."""
+"""Turns events' coordinates to the tracking's frame."""
 
 import numpy as np
 import polars as pl

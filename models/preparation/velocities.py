@@ -1,4 +1,4 @@
-"""Velocities, from tracks with gaps, spikes and jumps."""
+"""Computes velocities from tracks with gaps, spikes and jumps."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -116,7 +116,8 @@ def mend_and_differentiate(
     span = max(1, int(HALF_WINDOW / interval + 0.49))
     longest_step = max(LONGEST_STEP, 3 * interval)
     for _, rows in period_slices(recording.period):
-        time, positions = recording.time[rows], mended[rows]
+        time = recording.time[rows]
+        positions = mended[rows]
         exact = np.zeros(positions.shape, np.float32)
         spikes = _mend_spikes(time, positions, longest_step)
         quality.note("spikes", "repaired", spikes, "one-frame position spikes, interpolated")

@@ -1,1 +1,1 @@
-"""Files in, a `Recording` out. A new provider is one file here and one line in `providers`."""
+"""Reads an upload's files into a `Recording`. A new provider is one file in `providers`."""

@@ -33,7 +33,8 @@ def check_roles(provider: str, event_provider: str | None, roles: set[FileRole])
 
 
 def read_recording(source: Source, provider: str, event_provider: str | None) -> Recording:
-    events, coded = source.with_role("events"), False
+    events = source.with_role("events")
+    coded = False
     if events and source.with_role("tracking"):
         if event_provider is None and sends_own_events(_vendor(provider), source):
             event_provider = _vendor(provider)

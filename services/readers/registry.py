@@ -1,4 +1,4 @@
-"""Every provider."""
+"""Collects every provider's reader by name."""
 
 from typing import TYPE_CHECKING, Literal
 

@@ -1,4 +1,4 @@
-"""The options that an upload's providers have no use for."""
+"""Reports the options that an upload's providers have no use for."""
 
 from models.ball.play import known
 from models.domain.match import Recording
@@ -12,7 +12,8 @@ def note_unused_options(source: Source, provider: str, coded: bool, recording: R
 
     They are reported and not refused, since events that are added later may need them.
     """
-    worn, possessions = provider in vendors.READS, provider in ufatrack.READS
+    worn = provider in vendors.READS
+    possessions = provider in ufatrack.READS
     tracked = not recording.snapshots
     by_gps, by_coding = "GPS files", "events coded from video"
     uses = {

@@ -60,6 +60,7 @@ def sample(name):
     own = SAMPLES[name]
     tracking, meta = ([p.read_bytes() for p in own.paths(role)] for role in ("tracking", "meta"))
     tracking = shortened(name, tracking)
+    meta = [file.replace(b'XSizeMeters="105', b'XSizeMeters="101') for file in meta]
     return read(tracking, meta=meta, provider=own.provider), LOADERS[own.provider](tracking, meta)
 
 
@@ -99,6 +100,7 @@ def test_a_tracking_dataset_loses_nothing_of_its_files(name, monkeypatch):
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_every_coordinate_system_in_every_orientation(system):
     expected, dataset = sample("tracab")
+    assert expected.info.pitch.length == 101
     assert {frame.ball_owning_team.ground.value for frame in dataset.frames} == {"home", "away"}
     for orientation in ORIENTATIONS:
         found = from_memory(transformed(dataset, system, orientation))

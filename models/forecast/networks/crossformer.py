@@ -14,7 +14,8 @@ class _TwoStage(nn.Module):
 
     def __init__(self, segments: int, settings: Hyperparameters) -> None:
         super().__init__()
-        self.across_time, self.receive = Block(settings), Block(settings)
+        self.across_time = Block(settings)
+        self.receive = Block(settings)
         self.routers = nn.Parameter(torch.randn(segments, ROUTERS, settings.width))
         self.send = Attention(settings.width)
 
@@ -35,7 +36,8 @@ class _Scale(nn.Module):
         width = settings.width
         self.merge = nn.Linear(2 * width, width) if level else None
         self.encode = _TwoStage(segments >> level, settings)
-        self.decode, self.cross = _TwoStage(segments, settings), Block(settings)
+        self.decode = _TwoStage(segments, settings)
+        self.cross = Block(settings)
         self.head = nn.Linear(width, length)
 
     def forward(self, past: Tensor, future: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -52,9 +54,11 @@ class Crossformer(nn.Module):
     def __init__(self, steps: int, features: int, settings: Hyperparameters) -> None:
         super().__init__()
         merges = min(settings.layers, 3)
-        segments, width = 2**merges, settings.width
+        segments = 2**merges
+        width = settings.width
         self.length = steps // segments
-        self.embed, self.norm = nn.Linear(self.length, width), nn.LayerNorm(width)
+        self.embed = nn.Linear(self.length, width)
+        self.norm = nn.LayerNorm(width)
         self.position = nn.Parameter(0.1 * torch.randn(features, segments, width))
         self.future = nn.Parameter(torch.randn(1, features, segments, width))
         levels = range(merges + 1)

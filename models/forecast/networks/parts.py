@@ -1,4 +1,4 @@
-"""What several networks share."""
+"""Defines the layers that several networks share."""
 
 from collections.abc import Callable
 
@@ -42,7 +42,8 @@ class Residual(nn.Module):
         self, settings: Hyperparameters, norm: Callable[[int], nn.Module] = nn.LayerNorm
     ) -> None:
         super().__init__()
-        self.dropout, self.norm = nn.Dropout(settings.dropout), norm(settings.width)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.norm = norm(settings.width)
 
     def forward(self, tokens: Tensor, change: Tensor) -> Tensor:
         total: Tensor = self.norm((tokens + self.dropout(change)).flatten(0, -2))

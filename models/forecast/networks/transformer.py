@@ -11,7 +11,8 @@ from models.forecast.settings import Hyperparameters
 class _DecoderLayer(nn.Module):
     def __init__(self, settings: Hyperparameters) -> None:
         super().__init__()
-        self.attention, self.add = Attention(settings.width), Residual(settings)
+        self.attention = Attention(settings.width)
+        self.add = Residual(settings)
         self.cross = Block(settings)
 
     def forward(

@@ -75,14 +75,13 @@ def _plan(backend: Backend, tenant: str, request: CalibrateRequest) -> Plan:
 
 
 def _run(context: JobContext, spec: CalibrateSpec) -> CalibrateResult:
-    found, samples = (
-        [matches.for_job(context, match_id) for match_id in spec.match_ids],
-        list[Sample](),
-    )
+    found = [matches.for_job(context, match_id) for match_id in spec.match_ids]
+    samples = list[Sample]()
     spent: dict[tuple[str, str], Times] = {}
     for stored in found:
         context.report(_READING * len(samples) / len(found))
-        match, sport = matches.load(context.backend, stored), SPORTS[stored.sport].on(stored.pitch)
+        match = matches.load(context.backend, stored)
+        sport = SPORTS[stored.sport].on(stored.pitch)
         samples.append(Sample(sport, attempts.passes(match, sport), attempts.shots(match, sport)))
         for at, seconds in seconds_at_speeds(match).items() if "speeds" in spec.fit else ():
             who = identity(stored, stored.players[at])

@@ -50,7 +50,8 @@ class EvaluationResult(ReportResult, EvaluationSpec):
 
 
 def _plan(backend: Backend, tenant: str, request: EvaluationRequest) -> Plan:
-    found, chosen = with_scenes(backend, tenant, request.match_ids), []
+    found = with_scenes(backend, tenant, request.match_ids)
+    chosen = []
     if all(match.date for match in found):
         found.sort(key=lambda match: str(match.date))
     for match in found:
@@ -68,17 +69,17 @@ def _plan(backend: Backend, tenant: str, request: EvaluationRequest) -> Plan:
 
 
 def _run(context: JobContext, spec: EvaluationSpec) -> EvaluationResult:
-    found, done = (
-        [matches.for_job(context, one.match_id) for one in spec.matches],
-        list[Measured](),
-    )
+    found = [matches.for_job(context, one.match_id) for one in spec.matches]
+    done = list[Measured]()
 
     def one(at: int) -> Measured:
-        match, params = matches.load(context.backend, found[at]), spec.matches[at].params
+        match = matches.load(context.backend, found[at])
+        params = spec.matches[at].params
         sport = SPORTS[match.info.sport].on(match.info.pitch)
         return measure(match, sport, params, lambda: context.report(len(done) / len(found)))
 
-    teams, seasons = [], defaultdict[str, list[Indicators]](list)
+    teams = []
+    seasons = defaultdict[str, list[Indicators]](list)
     for match, measured in zip(found, context.in_threads(one, range(len(found)), 1), strict=True):
         done.append(measured)
         for team, name in squads(match).items():

@@ -52,7 +52,8 @@ class ForecastResult(Result, ForecastSpec):
 
 
 def _plan(backend: Backend, tenant: str, request: ForecastRequest) -> Plan:
-    match, limit = matches.get(backend, tenant, request.match_id), backend.settings
+    match = matches.get(backend, tenant, request.match_id)
+    limit = backend.settings
     forecasts.check_forecastable(match, "match_id")
     info = forecasters.choose(
         backend,
@@ -96,8 +97,10 @@ def _windows(context: JobContext, spec: ForecastSpec) -> Windows:
 
 def _run(context: JobContext, spec: ForecastSpec) -> ForecastResult:
     info = forecasters.get(context.backend, context.claim.tenant, spec.forecaster_id)
-    forecaster, windows = forecasters.load(context.backend, info), _windows(context, spec)
-    now, encoded = windows.moments, list[bytes]()
+    forecaster = forecasters.load(context.backend, info)
+    windows = _windows(context, spec)
+    now = windows.moments
+    encoded = list[bytes]()
     parts = list(chunks.split(windows.play.period[now], windows.play.time[now], CHUNK))
 
     def compute(part: tuple[slice, Span]) -> tuple[Chunk, bytes]:

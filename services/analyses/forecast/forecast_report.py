@@ -102,7 +102,8 @@ def _importance(
     context: JobContext, tracking: CausalPlay, info: TrainResult, share: float
 ) -> Importance:
     test = windows.split(windows.examples(tracking, info.horizon, info.data.same_possession)).test
-    names, features = importance.feature_names(test[:1].series(info.inputs).shape[2]), []
+    names = importance.feature_names(test[:1].series(info.inputs).shape[2])
+    features = []
     rises = importance.importances(forecasters.load(context.backend, info), test)
     for (player, kind), rise in zip(names, rises, strict=True):
         features.append(FeatureImportance(player=player, kind=kind, importance=rise))

@@ -1,4 +1,4 @@
-"""The registry. A forecaster is a finished `train` job: its result, and its weights as a chunk."""
+"""A forecaster is a finished `train` job: its result, and its weights as a chunk."""
 
 from datetime import datetime
 from functools import lru_cache
@@ -107,7 +107,8 @@ def get(backend: Backend, tenant: str, forecaster_id: str) -> TrainResult:
 
 
 def entry(backend: Backend, tenant: str, forecaster_id: str) -> Registered:
-    info, job = get(backend, tenant, forecaster_id), records.get(backend, tenant, forecaster_id)
+    info = get(backend, tenant, forecaster_id)
+    job = records.get(backend, tenant, forecaster_id)
     return Registered(**dict(info), created_at=job.finished_at, outdated=job.outdated)
 
 

@@ -145,7 +145,8 @@ def on_stride(time: Times, stride: int) -> Flags:
 
 def encode(windows: Windows, forecasts: Forecasts) -> Weights:
     """Stores each step in centimetres from the last, which packs several times smaller."""
-    play, now = windows.play, windows.moments
+    play = windows.play
+    now = windows.moments
     metres = np.stack([part for part in vars(forecasts).values() if part is not None], 1)
     steps = np.rint(metres.clip(-_LONGEST, _LONGEST) * 100).astype(np.int16)
     steps[..., 1:] = np.diff(steps)
@@ -164,7 +165,8 @@ def centimetres(steps: Any) -> Floats:
 
 
 def _decode(arrays: Weights) -> list[Forecast]:
-    parts, origin = centimetres(arrays["steps"]), np.rint(arrays["origin"] * 100)
+    parts = centimetres(arrays["steps"])
+    origin = np.rint(arrays["origin"] * 100)
     absent: Any = [None] * len(parts)
     path = low = high = absent
     if parts.shape[1] > 1:
@@ -200,7 +202,8 @@ def stored(backend: Backend, job: Finished, window: Window, stride: int) -> Stor
 
 
 def live(backend: Backend, tenant: str, request: LiveRequest) -> LiveForecast:
-    window, most = request.window, backend.settings.max_people
+    window = request.window
+    most = backend.settings.max_people
     if len(window.players) > most:
         raise LimitError("window.players: too many", most, "max_people")
     # The latest frame of a player is not read, as in training.
@@ -208,7 +211,8 @@ def live(backend: Backend, tenant: str, request: LiveRequest) -> LiveForecast:
     info = forecasters.choose(
         backend, tenant, request.forecaster_id, request.sport, request.horizon, players
     )
-    forecaster, pitch = forecasters.load(backend, info), request.pitch or SPORTS[info.sport].pitch
+    forecaster = forecasters.load(backend, info)
+    pitch = request.pitch or SPORTS[info.sport].pitch
     windows = window.windows(info.sport, pitch, info.horizon, recent=not forecaster.is_network)
     arrays = encode(windows, forecaster.predict(windows))
     if window.direction == "-x":

@@ -91,7 +91,8 @@ def by_model(parts: Sequence[Comparison], about: str, gains: bool, picture: Pict
 
 
 def _importance(part: HorizonReport, about: str, picture: Picture) -> bytes:
-    found, colour = part.importance, _STYLES["multivariate"][0]
+    found = part.importance
+    colour = _STYLES["multivariate"][0]
     width, height = (PAGE - 3.4) / 3, 3.6
     with page(1.3 + height + 0.7, picture) as sheet:
         notes = NAMES[found.architecture], f"{part.horizon} frames", f"{found.repeats} shuffles"

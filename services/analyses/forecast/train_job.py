@@ -66,7 +66,8 @@ class TrainSpec(BaseModel):
 def _plan(backend: Backend, tenant: str, request: TrainRequest) -> Plan:
     found = training_matches(backend, tenant, request.match_ids)
     players = any(match.players for match in found)
-    search, inputs = request.search, [request.inputs] if request.inputs else None
+    search = request.search
+    inputs = [request.inputs] if request.inputs else None
     architectures = [request.architecture or "default"]
     if search:
         inputs = search.inputs or inputs or list(get_args(Inputs) if players else ())

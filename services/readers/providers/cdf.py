@@ -92,7 +92,7 @@ def _period(name: str) -> int:
 
 @dataclass
 class _Clock:
-    """When each period began. What the metadata leaves out is taken from its first frame."""
+    """This knows when each period began, from the metadata or else from its first frame."""
 
     rate: float | None = None
     starts: dict[int, float] = field(default_factory=dict)
@@ -122,7 +122,8 @@ class _Clock:
 
 
 def _metadata(meta: Any) -> tuple[Metadata, _Clock]:
-    venue, match = meta.get("venue") or meta.get("stadium") or {}, meta["match"]
+    venue = meta.get("venue") or meta.get("stadium") or {}
+    match = meta["match"]
     size = venue.get("pitch_length"), venue.get("pitch_width")
     metadata = Metadata(size=size, date=day(match.get("kickoff_time")))
     for team in TEAMS:
@@ -149,27 +150,29 @@ def _metadata(meta: Any) -> tuple[Metadata, _Clock]:
     return metadata, clock
 
 
-def _add(frames: list[_Frame], clock: _Clock, metadata: Metadata, sightings: TrackBuilder) -> None:
+def _add(frames: list[_Frame], clock: _Clock, metadata: Metadata, builder: TrackBuilder) -> None:
     period = [_period(frame.period) for frame in frames]
-    time = clock.times(frames, period, sightings.source)
+    time = clock.times(frames, period, builder.source)
     for team in TEAMS:
         metadata.teams.setdefault(team, club(None, getattr(frames[0].teams, team).id))
     balls = [frame.ball or _Object() for frame in frames]
     owners = [str(ball.poss_team_id) for ball in balls]
     possession = side_of(owners, *(metadata.teams[team].provider_id for team in TEAMS))
-    sightings.add_frames(np.array(period), time, streams.points(balls), possession)
+    builder.add_frames(np.array(period), time, streams.points(balls), possession)
     for at, team in enumerate(TEAMS):
         rows, people = streams.flatten([getattr(frame.teams, team).players for frame in frames])
         who: dict[object, int] = {None: HOME_UNKNOWN - at}
         for own in dict.fromkeys(player.id for player in people if player.id is not None):
-            index = sightings.by_id.get(str(own))
-            who[own] = sightings.enrol(person(team, None, own)) if index is None else index
+            index = builder.by_id.get(str(own))
+            who[own] = builder.enrol(person(team, None, own)) if index is None else index
         seen = np.array([who[player.id] for player in people], np.int32)
-        sightings.add(rows, seen, streams.points(people), streams.places(rows))
+        builder.add(rows, seen, streams.points(people), streams.places(rows))
 
 
 def _row(event: _Event, clock: _Clock, metadata: Metadata) -> tuple[object, ...]:
-    period, kind, words = _period(event.period), event.type, [event.sub_type, event.outcome_type]
+    period = _period(event.period)
+    kind = event.type
+    words = [event.sub_type, event.outcome_type]
     if kind in _GROUPS and event.sub_type:
         kind = str(words.pop(0))
     if kind == "shot" and event.outcome_type == "successful":
@@ -189,7 +192,7 @@ def _row(event: _Event, clock: _Clock, metadata: Metadata) -> tuple[object, ...]
 
 
 def _as_table(file: File, clock: _Clock, metadata: Metadata, source: Source) -> File:
-    """CDF events as the common table. Any other file is taken to be that already."""
+    """Writes CDF events as the common table. Any other file is taken to be that already."""
     if not has_mark(file, rb'"event"\s*:\s*\{'):
         return file
     rows: list[tuple[object, ...]] = []
@@ -211,14 +214,15 @@ def _as_table(file: File, clock: _Clock, metadata: Metadata, source: Source) -> 
 
 
 def read(source: Source) -> Recording:
-    metadata, clock = Metadata(), _Clock()
+    metadata = Metadata()
+    clock = _Clock()
     if meta := find_meta(source, rb'"kickoff_time"|"is_starter"'):
         with parsing_unchecked([meta], "Common Data Format metadata"):
             metadata, clock = _metadata(load_json(meta))
-    sightings = TrackBuilder(source, metadata)
-    streams.each_batch(source, _Frame, WHAT, lambda batch: _add(batch, clock, metadata, sightings))
+    builder = TrackBuilder(source, metadata)
+    streams.each_batch(source, _Frame, WHAT, lambda batch: _add(batch, clock, metadata, builder))
     events = [_as_table(file, clock, metadata, source) for file in source.with_role("events")]
-    return sightings.recording(events=events)
+    return builder.recording(events=events)
 
 
 READS = {

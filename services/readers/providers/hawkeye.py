@@ -109,20 +109,20 @@ def _size(source: Source) -> tuple[object, object]:
     return None, None
 
 
-def _add(file: File, metadata: Metadata, sightings: TrackBuilder) -> None:
+def _add(file: File, metadata: Metadata, builder: TrackBuilder) -> None:
     check_size(file, MAX_MINUTE_BYTES)
     minute: _Minute = streams.json_document(file, _Minute)
     sides: dict[str, Team] = {str(team.id): TEAMS[not team.home] for team in minute.details.teams}
     for team in minute.details.teams:
         metadata.teams.setdefault(sides[str(team.id)], club(team.name, team.id))
     for player in minute.details.players:
-        if str(player.id) not in sightings.by_id:
+        if str(player.id) not in builder.by_id:
             if not (side := sides.get(str(player.team_id))):
                 raise ContentError(f"player {player.id} is of a team that `details` does not list")
             keeper = player.role.name == "Goalkeeper"
-            sightings.enrol(person(side, player.jersey_number, player.id, keeper=keeper))
+            builder.enrol(person(side, player.jersey_number, player.id, keeper=keeper))
     if not (period := minute.sequences.segment):
-        sightings.outside(len(minute.samples.ball))
+        builder.outside(len(minute.samples.ball))
         return
     # Not from the match minute, which the next period repeats after added time.
     starts = {segment.segment: segment.startTimeUTC for segment in minute.segments}
@@ -135,7 +135,7 @@ def _add(file: File, metadata: Metadata, sightings: TrackBuilder) -> None:
 
     people, balls = minute.samples.people, minute.samples.ball
     rows, samples = streams.flatten([one.centroid for one in people])
-    known = sightings.by_id.get
+    known = builder.by_id.get
     who = [
         known(str(one.person_id), BYSTANDER) if one.role.name in _PLAYERS else BYSTANDER
         for one in people
@@ -146,16 +146,16 @@ def _add(file: File, metadata: Metadata, sightings: TrackBuilder) -> None:
         (balls, BALL, side_of(owners, *TEAMS)),
     ):
         xy = streams.points([sample.pos or streams.NOWHERE for sample in own])
-        sightings.add_timed(period, start + streams.member(own, "time"), index, xy, possession)
+        builder.add_timed(period, start + streams.member(own, "time"), index, xy, possession)
 
 
 def read(source: Source) -> Recording:
     metadata = Metadata(size=_size(source))
-    sightings = TrackBuilder(source, metadata)
+    builder = TrackBuilder(source, metadata)
     for file in source.with_role("tracking"):
         with parsing([file], "Hawk-Eye's ball or centroid samples"):
-            _add(file, metadata, sightings)
-    return sightings.recording()
+            _add(file, metadata, builder)
+    return builder.recording()
 
 
 READS = {

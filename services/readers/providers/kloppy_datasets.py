@@ -84,7 +84,7 @@ def _metadata(sent: Any) -> Any:
 
 
 def load_events(event_data: BinaryIO, coordinates: dict[str, str]) -> Any:
-    """Gives the events in their provider's own `coordinates` and orientation, as its files would."""
+    """Gives the events in their provider's own `coordinates` and orientation."""
     from kloppy import domain
 
     sent = json.load(event_data)
@@ -92,7 +92,9 @@ def load_events(event_data: BinaryIO, coordinates: dict[str, str]) -> Any:
     known = {("Period", str(period.id)): period for period in meta.periods}
     for team in meta.teams:
         known |= {("Team", team.team_id): team} | {("Player", p.player_id): p for p in team.players}
-    box, system, orientation = meta.pitch_dimensions, meta.coordinate_system, meta.orientation
+    box = meta.pitch_dimensions
+    system = meta.coordinate_system
+    orientation = meta.orientation
     if meta.provider in coordinates:
         provider = domain.Provider[coordinates[meta.provider].upper()]
         size = {"pitch_length": box.pitch_length, "pitch_width": box.pitch_width}
@@ -155,7 +157,8 @@ def read(source: Source) -> Recording:
     with parsing([meta_file], WHAT):
         sent = load_json(meta_file)
         meta = _metadata(sent["kloppy_tracking"])
-        box, pitch = meta.pitch_dimensions, _pitch(meta, source)
+        box = meta.pitch_dimensions
+        pitch = _pitch(meta, source)
         metadata = from_kloppy(meta.teams)
         metadata.size = box.pitch_length, box.pitch_width
         metadata.date = day(meta.date)

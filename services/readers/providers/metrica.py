@@ -28,7 +28,8 @@ def _with_common_headers(file: File) -> Sheet:
         key(header).startswith("player") for header in sheet.headers
     ):
         raise file.error("is not Metrica's tracking CSV, which has columns such as 'Player1'")
-    team, headers = _team(sheet), [*sheet.headers]
+    team = _team(sheet)
+    headers = [*sheet.headers]
     for at, header in enumerate(sheet.headers):
         if (name := key(header)) == "ball" or name.startswith("player"):
             if any(sheet.headers[at + 1 : at + 2]):

@@ -22,16 +22,16 @@ _AXES: dict[str, tuple[Unit, Origin]] = {
 
 
 def _fields(text: pl.Series, register: Any) -> Iterator[tuple[Any, pl.Series]]:
-    """Each leaf of a layout, and its text on every line."""
+    """Yields each leaf of a layout, with its text on every line."""
     parts = text.str.split_exact(register.separator, len(register.children) - 1).struct.unnest()
     for child, part in zip(register.children, parts, strict=True):
         yield from _fields(part, child) if hasattr(child, "children") else [(child, part)]
 
 
-def _add(lines: Lines, layout: Any, epts: Any, sightings: TrackBuilder) -> None:
+def _add(lines: Lines, layout: Any, epts: Any, builder: TrackBuilder) -> None:
     channels = {
         channel.player_channel_id: (
-            sightings.listed(channel.player.player_id),
+            builder.listed(channel.player.player_id),
             channel.channel.channel_id,
         )
         for channel in epts.player_channels
@@ -52,13 +52,13 @@ def _add(lines: Lines, layout: Any, epts: Any, sightings: TrackBuilder) -> None:
 
     period, time = in_periods(_frames(lines, layout), _spans(epts), epts.frame_rate)
     live = period > 0
-    sightings.outside(int((~live).sum()))
-    sightings.add_frames(period[live], time[live], points(BALL)[live])
-    people = [who for who in range(len(sightings.players)) if (who, "x") in columns]
+    builder.outside(int((~live).sum()))
+    builder.add_frames(period[live], time[live], points(BALL)[live])
+    people = [who for who in range(len(builder.players)) if (who, "x") in columns]
     if people:
         rows = np.arange(np.count_nonzero(live))
         xy = np.concatenate([points(who)[live] for who in people])
-        sightings.add(np.tile(rows, len(people)), np.repeat(people, len(rows)), xy)
+        builder.add(np.tile(rows, len(people)), np.repeat(people, len(rows)), xy)
 
 
 def _frames(lines: Lines, layout: Any) -> Any:
@@ -81,7 +81,7 @@ def read(source: Source) -> Recording:
         [unit] = {s.channels[0].unit for s in epts.sensors if s.sensor_id == "position"}
     if epts.pitch_dimensions:
         metadata.size = epts.pitch_dimensions.pitch_length, epts.pitch_dimensions.pitch_width
-    sightings = TrackBuilder(source, metadata)
+    builder = TrackBuilder(source, metadata)
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
             for lines in text_lines(file, WHAT):
@@ -89,8 +89,8 @@ def read(source: Source) -> Recording:
                 starts = [layout.start_frame for layout in layouts[1:]]
                 current = np.searchsorted(starts, _frames(lines, layouts[0]), "right")
                 for at in np.unique(current):
-                    _add(lines.where(current == at), layouts[at], epts, sightings)
-    return sightings.recording(*_AXES.get(unit, ("m", "centre")))
+                    _add(lines.where(current == at), layouts[at], epts, builder)
+    return builder.recording(*_AXES.get(unit, ("m", "centre")))
 
 
 READS = {

@@ -67,7 +67,8 @@ def _metadata(source: Source) -> Metadata:
         sides = {own.provider_id: team for team, own in metadata.teams.items()}
         with parsing_unchecked([file], "this match's PFF roster"):
             for entry in load_json(file):
-                team, player = sides[str(entry["team"]["id"])], entry["player"]
+                team = sides[str(entry["team"]["id"])]
+                player = entry["player"]
                 keeper = entry["positionGroupType"] == "GK"
                 metadata.players.append(
                     person(team, entry["shirtNumber"], player["id"], player.get("nickname"), keeper)
@@ -87,17 +88,18 @@ def _unsmooth(frame: _Frame) -> None:
     frame.ballsSmoothed = decode(frame.balls) or frame.ballsSmoothed
 
 
-def _frames(file: File, sightings: TrackBuilder) -> Iterator[list[_Frame]]:
+def _frames(file: File, builder: TrackBuilder) -> Iterator[list[_Frame]]:
     """The last of each batch are held back, since a break may follow them."""
     held: list[_Frame] = []
     blended = 0  # frames from the first of `held` that a break before them reaches
     for batch in streams.json_records(file, _Frame, WHAT):
         timed = [frame for frame in batch if frame.period and frame.periodElapsedTime is not None]
-        sightings.outside(len(batch) - len(timed))
+        builder.outside(len(batch) - len(timed))
         frames = held + timed
         raw = np.arange(len(frames)) < blended
         for at in (np.flatnonzero(np.diff(streams.member(frames, "period"))) + 1).tolist():
-            raw[max(0, at - BLENDED) : at + BLENDED], blended = True, at + BLENDED
+            raw[max(0, at - BLENDED) : at + BLENDED] = True
+            blended = at + BLENDED
         for at in np.flatnonzero(raw).tolist():
             _unsmooth(frames[at])
         ready, held = frames[:-BLENDED], frames[-BLENDED:]
@@ -106,8 +108,8 @@ def _frames(file: File, sightings: TrackBuilder) -> Iterator[list[_Frame]]:
     yield held
 
 
-def _add(frames: list[_Frame], sightings: TrackBuilder) -> None:
-    sightings.add_frames(
+def _add(frames: list[_Frame], builder: TrackBuilder) -> None:
+    builder.add_frames(
         streams.member(frames, "period"),
         streams.member(frames, "periodElapsedTime"),
         streams.points([_ball(frame) for frame in frames]),
@@ -116,17 +118,17 @@ def _add(frames: list[_Frame], sightings: TrackBuilder) -> None:
     rows, people = streams.flatten(
         [team or [] for f in frames for team in (f.homePlayersSmoothed, f.awayPlayersSmoothed)]
     )
-    who = sightings.wearing(rows % 2, streams.member(people, "jersey_num"))
-    sightings.add(rows // 2, who, streams.points(people), streams.places(rows))
+    who = builder.wearing(rows % 2, streams.member(people, "jersey_num"))
+    builder.add(rows // 2, who, streams.points(people), streams.places(rows))
 
 
 def read(source: Source) -> Recording:
-    sightings = TrackBuilder(source, _metadata(source))
+    builder = TrackBuilder(source, _metadata(source))
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
-            for frames in _frames(file, sightings):
-                _add(frames, sightings)
-    return sightings.recording()
+            for frames in _frames(file, builder):
+                _add(frames, builder)
+    return builder.recording()
 
 
 READS = {

@@ -69,9 +69,9 @@ def _metadata(source: Source) -> Metadata:
     return metadata
 
 
-def _add(frames: list[_Frame], sightings: TrackBuilder) -> None:
+def _add(frames: list[_Frame], builder: TrackBuilder) -> None:
     balls = [(frame.ball and frame.ball.xyz) or _Point3() for frame in frames]
-    sightings.add_frames(
+    builder.add_frames(
         streams.member(frames, "period"),
         streams.member(frames, "game_clock"),
         streams.points([streams.NOWHERE if ball.z == UNSEEN else ball for ball in balls]),
@@ -79,16 +79,16 @@ def _add(frames: list[_Frame], sightings: TrackBuilder) -> None:
     )
     lists = [team or [] for frame in frames for team in (frame.home_players, frame.away_players)]
     rows, people = streams.flatten(lists)
-    who = sightings.wearing(rows % 2, streams.member(people, "number"))
-    sightings.identify(who, lambda at: people[at].player_id)
+    who = builder.wearing(rows % 2, streams.member(people, "number"))
+    builder.identify(who, lambda at: people[at].player_id)
     xy = streams.points([player.xyz or streams.NOWHERE for player in people])
-    sightings.add(rows // 2, who, xy, streams.places(rows))
+    builder.add(rows // 2, who, xy, streams.places(rows))
 
 
 def read(source: Source) -> Recording:
-    sightings = TrackBuilder(source, _metadata(source))
-    streams.each_batch(source, _Frame, WHAT, lambda frames: _add(frames, sightings))
-    return sightings.recording()
+    builder = TrackBuilder(source, _metadata(source))
+    streams.each_batch(source, _Frame, WHAT, lambda frames: _add(frames, builder))
+    return builder.recording()
 
 
 READS = {

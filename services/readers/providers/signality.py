@@ -50,9 +50,9 @@ def _metadata(source: Source) -> Metadata:
     return metadata
 
 
-def _add(frames: list[_Frame], sightings: TrackBuilder) -> None:
+def _add(frames: list[_Frame], builder: TrackBuilder) -> None:
     balls = [frame.ball or _Object() for frame in frames]
-    sightings.add_frames(
+    builder.add_frames(
         streams.member(frames, "phase"),
         streams.member(frames, "match_time") / 1000,
         streams.points([ball.position or streams.NOWHERE for ball in balls]),
@@ -62,16 +62,16 @@ def _add(frames: list[_Frame], sightings: TrackBuilder) -> None:
         [group or [] for f in frames for group in (f.home_team, f.away_team, f.referees)]
     )
     team = np.array([0, 1, NOBODY])[rows % 3]
-    who = sightings.wearing(team, streams.member(people, "jersey_number"))
-    sightings.keepers(who[streams.member(people, "role") == _KEEPER])
+    who = builder.wearing(team, streams.member(people, "jersey_number"))
+    builder.keepers(who[streams.member(people, "role") == _KEEPER])
     xy = streams.points([player.position or streams.NOWHERE for player in people])
-    sightings.add(rows // 3, who, xy, np.nan_to_num(streams.member(people, "track_id")))
+    builder.add(rows // 3, who, xy, np.nan_to_num(streams.member(people, "track_id")))
 
 
 def read(source: Source) -> Recording:
-    sightings = TrackBuilder(source, _metadata(source))
-    streams.each_batch(source, _Frame, WHAT, lambda frames: _add(frames, sightings))
-    return sightings.recording()
+    builder = TrackBuilder(source, _metadata(source))
+    streams.each_batch(source, _Frame, WHAT, lambda frames: _add(frames, builder))
+    return builder.recording()
 
 
 READS = {

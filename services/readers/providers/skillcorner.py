@@ -51,9 +51,10 @@ class _Frame(streams.Record):
 
 
 def _metadata(match: Any) -> tuple[Metadata, dict[int | None, int]]:
-    """And who each tracked object is, by its number in old files."""
+    """Gives the metadata, and who each tracked object is by its number in old files."""
     size = match.get("pitch_length"), match.get("pitch_width")
-    metadata, objects = Metadata(size=size, date=day(match.get("date_time"))), {}
+    metadata = Metadata(size=size, date=day(match.get("date_time")))
+    objects = {}
     for team in TEAMS:
         own = match[f"{team}_team"]
         metadata.teams[team] = club(own.get("name"), own["id"])
@@ -71,15 +72,15 @@ def _metadata(match: Any) -> tuple[Metadata, dict[int | None, int]]:
 
 
 def _add(
-    batch: list[_Frame], objects: dict[int | None, int], sightings: TrackBuilder, source: Source
+    batch: list[_Frame], objects: dict[int | None, int], builder: TrackBuilder, source: Source
 ) -> None:
     frames = [frame for frame in batch if frame.period and (frame.time or frame.timestamp)]
-    sightings.outside(len(batch) - len(frames))
+    builder.outside(len(batch) - len(frames))
     period = streams.member(frames, "period")
     time = seconds(pl.Series([f.time or f.timestamp for f in frames], dtype=pl.String)).to_numpy()
     for number in np.unique(period).clip(max=99):  # the clock is the match's, and runs on
         time = time - (period == number) * nominal_starts(source.sport, int(number))[0]
-    sightings.add_frames(
+    builder.add_frames(
         period,
         time,
         streams.points([frame.ball_data or streams.NOWHERE for frame in frames]),
@@ -89,10 +90,10 @@ def _add(
     who = [
         objects.get(one.trackable_object, _GROUPS.get(one.group_name or "", BYSTANDER))
         if one.player_id is None
-        else sightings.listed(str(one.player_id))
+        else builder.listed(str(one.player_id))
         for one in seen
     ]
-    sightings.add(
+    builder.add(
         rows,
         np.array(who, np.int32),
         streams.points(seen),
@@ -104,9 +105,9 @@ def read(source: Source) -> Recording:
     meta = need_meta(source, rb'"trackable_object"|"home_team_score"', "SkillCorner's match file")
     with parsing_unchecked([meta], "SkillCorner's match file"):
         metadata, objects = _metadata(load_json(meta))
-    sightings = TrackBuilder(source, metadata)
-    streams.each_batch(source, _Frame, WHAT, lambda batch: _add(batch, objects, sightings, source))
-    return sightings.recording()
+    builder = TrackBuilder(source, metadata)
+    streams.each_batch(source, _Frame, WHAT, lambda batch: _add(batch, objects, builder, source))
+    return builder.recording()
 
 
 READS = {

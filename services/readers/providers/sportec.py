@@ -44,8 +44,8 @@ def _metadata(file: File) -> Metadata:
 class _FrameSets:
     """Takes the parser's elements one by one; a tree of a match would fill many gigabytes."""
 
-    def __init__(self, metadata: Metadata, sightings: TrackBuilder) -> None:
-        self._sightings = sightings
+    def __init__(self, metadata: Metadata, builder: TrackBuilder) -> None:
+        self._builder = builder
         self._sides = {club.provider_id: team for team, club in metadata.teams.items()}
         self._set: dict[str, str] = {}
         self._cells: list[str | None] = []
@@ -61,17 +61,19 @@ class _FrameSets:
             self._set = attributes
 
     def _who(self) -> int:
-        team, own = self._set["TeamId"], self._set["PersonId"]
+        team = self._set["TeamId"]
+        own = self._set["PersonId"]
         if team.upper() == "BALL":
             return BALL
-        if own in self._sightings.by_id or (team.startswith("DFL-CLU") and team not in self._sides):
-            return self._sightings.listed(own)
+        if own in self._builder.by_id or (team.startswith("DFL-CLU") and team not in self._sides):
+            return self._builder.listed(own)
         if team in self._sides:
-            return self._sightings.enrol(person(self._sides[team], None, own))
+            return self._builder.enrol(person(self._sides[team], None, own))
         return BYSTANDER
 
     def flush(self) -> None:
-        cells, self._cells = self._cells, []
+        cells = self._cells
+        self._cells = []
         if not cells:
             return
         text = pl.Series(cells, dtype=pl.String).replace("", None)
@@ -85,22 +87,24 @@ class _FrameSets:
             raise ContentError(f"a <FrameSet> has no {min(missing)}")
         who = self._who()
         if (section := SECTIONS.get(self._set["GameSection"])) is None:
-            self._sightings.outside(len(frame) if who == BALL else 0)
+            self._builder.outside(len(frame) if who == BALL else 0)
             return
-        xy, possession = np.stack([x, y], 1).astype(np.float32), side_of(owner, 1, 2)
-        self._sightings.add_timed(section[0], (frame - section[1]) / RATE, who, xy, possession)
+        xy = np.stack([x, y], 1).astype(np.float32)
+        possession = side_of(owner, 1, 2)
+        self._builder.add_timed(section[0], (frame - section[1]) / RATE, who, xy, possession)
 
 
 def read(source: Source) -> Recording:
     metadata = _metadata(need_meta(source, rb"<MatchInformation", "Sportec's match information"))
-    sightings = TrackBuilder(source, metadata)
+    builder = TrackBuilder(source, metadata)
     for file in source.with_role("tracking"):
         with parsing([file], "Sportec's positions"), opened(file) as data:
-            sets, parser = _FrameSets(metadata, sightings), expat.ParserCreate()
+            sets = _FrameSets(metadata, builder)
+            parser = expat.ParserCreate()
             parser.StartElementHandler = sets.start
             parser.ParseFile(data)
             sets.flush()
-    return sightings.recording()
+    return builder.recording()
 
 
 READS = {

@@ -33,7 +33,8 @@ from services.readers.tables.tracking import periods
 
 WHAT = "SportVU JSON"
 QUARTER, OVERTIME = 720.0, 300.0
-_BALL_ID, _BATCH = -1, 5000
+_BALL_ID = -1
+_BATCH = 5000
 
 # By EVENTMSGTYPE.
 _TYPES = {
@@ -95,10 +96,12 @@ def _running(time: Times) -> Flags:
     for value in time.tolist():
         rank.append(at := bisect_left(lowest, value))
         lowest[at : at + 1] = [value]
-    keep, wanted = np.zeros(len(time), np.bool_), len(lowest) - 1
+    keep = np.zeros(len(time), np.bool_)
+    wanted = len(lowest) - 1
     for at in reversed(range(len(time))):
         if rank[at] == wanted:
-            keep[at], wanted = True, wanted - 1
+            keep[at] = True
+            wanted = wanted - 1
     return keep
 
 
@@ -115,7 +118,10 @@ def _in_play(moments: list[_Frame], source: Source) -> tuple[list[_Frame], Ints,
 
 def _gather(source: Source) -> tuple[Game, list[Squad], list[_Frame]]:
     """Gives the distinct moments of every file, in order."""
-    games, squads, moments, count = [], list[Squad](), dict[tuple[int, float], _Frame](), 0
+    games = []
+    squads = list[Squad]()
+    moments = dict[tuple[int, float], _Frame]()
+    count = 0
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
             games.append(game := json_document(file, Game))
@@ -152,7 +158,8 @@ def _metadata(game: Game, squads: list[Squad]) -> Metadata:
 
 def _who(bodies: list[Body], squads: list[Squad], builder: TrackBuilder) -> Ints:
     ids, first, inverse = np.unique(member(bodies, "id", np.int64), True, True)
-    sides, columns = {squad.teamid: side for side, squad in zip(TEAMS, squads, strict=True)}, []
+    sides = {squad.teamid: side for side, squad in zip(TEAMS, squads, strict=True)}
+    columns = []
     for own, at in zip(ids.tolist(), first, strict=True):
         if str(own) not in builder.by_id and bodies[at].team in sides:
             builder.enrol(person(sides[bodies[at].team], None, own))
@@ -180,7 +187,8 @@ def _play_by_play(sheet: Sheet, game: Game, recording: Recording, source: Source
         source.quality.note("other_games", "dropped", int((~own).sum()), "play-by-play rows")
         table = table.where(own.fill_null(True))
     at_period, at_clock = str(names["period"]), str(names["pctimestring"])
-    period, clock = periods(table, at_period), table.required(at_clock, clock=True)
+    period = periods(table, at_period)
+    clock = table.required(at_clock, clock=True)
     # A spreadsheet takes 11:40 for hours and minutes, and writes it back as 11:40:00.
     if clock.max(initial=0) > QUARTER and not (clock % 60).any():
         clock = clock / 60

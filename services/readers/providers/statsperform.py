@@ -34,11 +34,12 @@ def _metadata(source: Source) -> Metadata:
 
 
 def _size(kick_offs: Floats, source: Source) -> tuple[object, object]:
-    """No file gives it, but the origin is a corner, so the centre spot is at half of it."""
+    """No file gives the pitch's size, but from a corner the centre spot is at half of it."""
     spots = kick_offs[~np.isnan(kick_offs).any(1)]
     if len(spots) < 2 or source.options.pitch or source.options.unit or source.options.origin:
         return None, None
-    centre, usual = spots.mean(0), np.array([source.pitch.length, source.pitch.width]) / 2
+    centre = spots.mean(0)
+    usual = np.array([source.pitch.length, source.pitch.width]) / 2
     agree = np.ptp(spots, axis=0).max() < KICK_OFF_ERROR
     if not (agree and KICK_OFF_ERROR < np.linalg.norm(centre - usual) < usual[1] / 3):
         return None, None
@@ -48,7 +49,7 @@ def _size(kick_offs: Floats, source: Source) -> tuple[object, object]:
     return length, width
 
 
-def _add(lines: Lines, sightings: TrackBuilder) -> Floats:
+def _add(lines: Lines, builder: TrackBuilder) -> Floats:
     """Gives the ball at any kick-off among the lines."""
     moment, people, ball = lines.text.str.split_exact(":", 2).struct.unnest()
     lines.refuse(people.is_null() | ~lines.text.str.contains(r"[;:]$"))
@@ -57,26 +58,27 @@ def _add(lines: Lines, sightings: TrackBuilder) -> Floats:
     fields = ball.str.split_exact(",", 1).struct.unnest()
     xy = np.stack([lines.floats(value) for value in fields], 1).astype(np.float32)
     time = lines.floats(clock, needed=True) / 1000
-    sightings.add_frames(lines.floats(period, needed=True), time, xy)
+    builder.add_frames(lines.floats(period, needed=True), time, xy)
 
     rows, table = lines.people(people, _PERSON)
     kind = table["kind"].to_numpy()
     team = side_of(np.where(kind >= _KEEPERS, kind - _KEEPERS, kind), 0, 1)
-    who = sightings.wearing(team, table["shirt"].to_numpy())
-    sightings.identify(who, lambda at: table["id"][at])
-    sightings.keepers(who[kind >= _KEEPERS])
-    sightings.add(rows, who, table.select("x", "y").to_numpy(order="c"), streams.places(rows))
+    who = builder.wearing(team, table["shirt"].to_numpy())
+    builder.identify(who, lambda at: table["id"][at])
+    builder.keepers(who[kind >= _KEEPERS])
+    builder.add(rows, who, table.select("x", "y").to_numpy(order="c"), streams.places(rows))
     return xy.compress(time == 0, 0)
 
 
 def read(source: Source) -> Recording:
-    metadata, kick_offs = _metadata(source), [np.empty((0, 2), np.float32)]
-    sightings = TrackBuilder(source, metadata)
+    metadata = _metadata(source)
+    kick_offs = [np.empty((0, 2), np.float32)]
+    builder = TrackBuilder(source, metadata)
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
-            kick_offs += (_add(lines, sightings) for lines in text_lines(file, WHAT))
+            kick_offs += (_add(lines, builder) for lines in text_lines(file, WHAT))
     metadata.size = _size(np.concatenate(kick_offs), source)
-    return sightings.recording(origin="top-left")
+    return builder.recording(origin="top-left")
 
 
 READS = {

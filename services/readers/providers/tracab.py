@@ -100,7 +100,8 @@ def _metadata(file: File) -> tuple[Metadata, dict[int, tuple[float, float]], flo
 
     with parsing_unchecked([file], "Tracab metadata"), opened(file) as data:
         parser = get_metadata_parser(data)
-        metadata, rate = from_kloppy(parser.extract_lineups()), parser.extract_frame_rate()
+        metadata = from_kloppy(parser.extract_lineups())
+        rate = parser.extract_frame_rate()
         spans = frame_spans(parser.extract_periods(), rate)
         with suppress(LookupError, AttributeError, ValueError, TypeError):
             metadata.size = parser.extract_pitch_dimensions()
@@ -112,19 +113,20 @@ def _metadata(file: File) -> tuple[Metadata, dict[int, tuple[float, float]], flo
 def read(source: Source) -> Recording:
     meta = need_meta(source, rb"Phase1StartFrame|iStartFrame", "Tracab's metadata file")
     metadata, spans, rate = _metadata(meta)
-    sightings = TrackBuilder(source, metadata)
+    builder = TrackBuilder(source, metadata)
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
             for batch in _json(file) if head(file).startswith(b"{") else _dat(file):
                 period, time = in_periods(batch.frame, spans, rate)
-                live, owner = period > 0, side_of(batch.owner, "H", "A")
-                sightings.outside(int((~live).sum()))
-                sightings.add_frames(period[live], time[live], batch.ball[live], owner[live])
+                live = period > 0
+                owner = side_of(batch.owner, "H", "A")
+                builder.outside(int((~live).sum()))
+                builder.add_frames(period[live], time[live], batch.ball[live], owner[live])
                 own = slice(None) if live.all() else live[batch.rows]
-                who = sightings.wearing(side_of(batch.team[own], HOME, AWAY), batch.shirt[own])
+                who = builder.wearing(side_of(batch.team[own], HOME, AWAY), batch.shirt[own])
                 rows = (np.cumsum(live) - 1)[batch.rows[own]]
-                sightings.add(rows, who, batch.xy[own], batch.track[own])
-    return sightings.recording("cm")
+                builder.add(rows, who, batch.xy[own], batch.track[own])
+    return builder.recording("cm")
 
 
 READS = {

@@ -44,7 +44,8 @@ def _coded(table: Table, column: str, codes: dict[str, Any], blank: Any = None) 
 
 def _open(file: File, source: Source) -> tuple[Table, dict[str, str]]:
     """Gives the table, and the file's own spelling of each column."""
-    sheet, names = open_sheet(file, ["frame"]), {}
+    sheet = open_sheet(file, ["frame"])
+    names = {}
     for name in _COLUMNS:
         if not (found := find(file, sheet.headers, name)):
             raise missing_column(sheet, name)
@@ -100,7 +101,8 @@ def _tracks(file: File, period: int, rate: float, source: Source) -> FileTracks:
 
 def _attack_sign(x: Floats, disc: Floats) -> float:
     """Cutters wait downfield of the disc, and completed throws mostly gain ground."""
-    ahead, seen = x - disc[:, None], disc[~np.isnan(disc)]
+    ahead = x - disc[:, None]
+    seen = disc[~np.isnan(disc)]
     if np.isnan(ahead).all():
         return 0
     return float(np.sign(np.nanmean(ahead) + seen[-1] - seen[0]))
@@ -112,7 +114,8 @@ def _events(
     """Gives one possession's events. `goal_line` is the x of the line that the offence attacks."""
     assert recording.holder is not None
     held = rows.start + np.flatnonzero(recording.holder[rows] != NOBODY)
-    holder, events = recording.holder, []
+    holder = recording.holder
+    events = []
 
     def add(kind: str, subtype: str | None, start: int, end: int, receiver: bool = False) -> None:
         actor = recording.players[holder[start]]
@@ -142,7 +145,8 @@ def _events(
 
 def _with_play(recording: Recording, source: Source, end_zone: float) -> Recording:
     """Adds possession, the direction of attack and the events."""
-    teams, quality = team_indices(recording.players), source.quality
+    teams = team_indices(recording.players)
+    quality = source.quality
     holder = np.full(len(recording.time), NOBODY) if recording.holder is None else recording.holder
     recording = replace(recording, holder=holder.astype(np.int16))
     possession = np.append(teams, np.int8(NOBODY))[holder]
@@ -150,7 +154,8 @@ def _with_play(recording: Recording, source: Source, end_zone: float) -> Recordi
     events = []
     for period, rows in period_slices(recording.period):
         offence = _offence(source.options, period)
-        attack, team = TEAMS.index(offence), possession[rows]
+        attack = TEAMS.index(offence)
+        team = possession[rows]
         team[0] = attack if team[0] == NOBODY else team[0]
         team[:] = team[latest(team != NOBODY)]
         own = rows.start + np.flatnonzero(team == attack)
@@ -178,7 +183,8 @@ class Layout:
     def read(self, source: Source) -> Recording:
         if source.sport is not SPORTS["ultimate"]:
             raise InputError("sport: this provider's files are of Ultimate; send sport=ultimate")
-        files, given = source.with_role("tracking"), source.options
+        files = source.with_role("tracking")
+        given = source.options
         if len(files) > MAX_PERIOD:
             raise InputError(f"tracking: {len(files):,} files; the limit is {MAX_PERIOD:,}")
         if beyond := [period for period in given.offence if period > len(files)]:

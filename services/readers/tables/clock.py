@@ -1,4 +1,4 @@
-"""From a file's clock to seconds since each period began."""
+"""Converts a file's clock to seconds since each period began."""
 
 from dataclasses import replace
 
@@ -53,8 +53,10 @@ def restart_clock(
 
     `restarts` says that the format's clock is meant to start from 0 in each period.
     """
-    time, starts = recording.time.copy(), {}
-    inferred, previous = [], None
+    time = recording.time.copy()
+    starts = {}
+    inferred = []
+    previous = None
     for period, rows in period_slices(recording.period):
         first, last = float(time[rows.start]), float(time[rows.stop - 1])
         start = source.options.period_starts.get(period)
@@ -63,7 +65,8 @@ def restart_clock(
             start = _stated_start(*span) if restarts else _start(*span, previous)
             inferred += [f"period {period} at {start:.10g} s"] if start else []
         time[rows] = np.round(time[rows] - start, 6)
-        starts[period], previous = start, last
+        starts[period] = start
+        previous = last
     detail = f"the clock began {', '.join(inferred[:8])}; options.period_starts sets this"
     source.quality.note("clock", "inferred", len(inferred), detail)
     return replace(recording, time=time), starts

@@ -1,4 +1,4 @@
-"""From a file's unit and origin to metres from the centre."""
+"""Converts a file's unit and origin to metres from the centre."""
 
 from dataclasses import dataclass
 

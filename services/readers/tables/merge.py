@@ -1,4 +1,4 @@
-"""Several files' rows, in any order and perhaps repeated, as one run of frames."""
+"""Merges several files' rows, in any order and perhaps repeated, into one run of frames."""
 
 from collections.abc import Sequence
 
@@ -69,7 +69,8 @@ def _combined(parts: Sequence[tuple[Ints, Ints, Floats]], frames: int, columns: 
     combined = np.full((frames, columns, 2), np.nan, np.float32)
     pairs = combined.view(np.complex64)[..., 0]
     for rows, own, points in reversed(parts):
-        runs, new = (_run(rows), _run(own)), points.view(np.complex64)[..., 0]
+        runs = (_run(rows), _run(own))
+        new = points.view(np.complex64)[..., 0]
         where = runs if slice in map(type, runs) else np.ix_(rows, own)
         pairs[where] = np.where(np.isnan(new.real), pairs[where], new)
     return combined
@@ -93,7 +94,8 @@ def merge(files: list[FileTracks], source: Source) -> Recording:
         raise LimitError(f"{names}: {len(first):,} frames", source.limits.max_frames, "max_frames")
 
     positions, balls = [], []
-    possession, holder = np.full(len(first), NOBODY, np.int8), np.full(len(first), NOBODY, np.int16)
+    possession = np.full(len(first), NOBODY, np.int8)
+    holder = np.full(len(first), NOBODY, np.int16)
     frames = np.split(frame, np.cumsum([len(tracks.time) for tracks in files])[:-1])
     _check_shared_clock(files, frames)
     for tracks, own in zip(files, frames, strict=True):

@@ -54,7 +54,8 @@ def person(
 
 def distinct_ids(players: list[Player]) -> list[Player]:
     """Two players of a team may be listed with one shirt."""
-    counts, distinct = Counter[str](), []
+    counts = Counter[str]()
+    distinct = []
     for player in players:
         counts[name := player.id.casefold()] += 1
         again = {"id": f"{player.id} ({counts[name]})"}

@@ -29,7 +29,8 @@ class TrackBuilder:
     def __init__(self, source: Source, metadata: Metadata, files: list[File] | None = None) -> None:
         files = files or source.with_role("tracking")
         self.file = replace(files[0], name=" and ".join(file.name for file in files[:2]))
-        self.source, self._metadata = source, metadata
+        self.source = source
+        self._metadata = metadata
         self.players = list(metadata.players)
         self.by_id = {p.provider_id: at for at, p in enumerate(self.players) if p.provider_id}
         self._by_shirt = np.full((2, SHIRTS), BYSTANDER, np.int32)
@@ -117,7 +118,8 @@ class TrackBuilder:
 
     def add(self, rows: Ints, who: Any, xy: Floats, track: Any = 0) -> None:
         """`track` tells apart the unidentified players of a team."""
-        who, rows = np.broadcast_to(who, rows.shape), (rows + self._first).astype(np.int32)
+        who = np.broadcast_to(who, rows.shape)
+        rows = (rows + self._first).astype(np.int32)
         self._count += len(rows)
         self._check_frames(self._count // (self.source.limits.max_people + 10))
         missing = np.isnan(xy)
@@ -147,7 +149,8 @@ class TrackBuilder:
             raise self.file.error(f"has a period that is not a whole number from 1 to {MAX_PERIOD}")
         team = np.broadcast_to(possession, time.shape).astype(np.int8)
         self._frames.append((period.astype(np.int16), np.round(time, 6), team))
-        self._first, self._rows = self._rows, self._rows + len(time)
+        self._first = self._rows
+        self._rows = self._rows + len(time)
 
     def _name_unknown(self, frame: Ints) -> None:
         """Tracks come and go by the thousand, so those that never overlap share a column."""
@@ -157,11 +160,13 @@ class TrackBuilder:
         at = frame[rows]
         breaks = (np.diff(team) != 0) | (np.diff(track) != 0) | (np.diff(at) > SAME_TRACK)
         starts = np.flatnonzero(np.append(True, breaks))
-        stops, who = np.append(starts[1:], len(at)), np.empty(len(at), np.int32)
+        stops = np.append(starts[1:], len(at))
+        who = np.empty(len(at), np.int32)
         last_seen: list[dict[int, int]] = [{}, {}]
         for stretch in np.argsort(at[starts], kind="stable"):
             start, stop = starts[stretch], stops[stretch]
-            columns, side = last_seen[team[start]], TEAMS[team[start]]
+            columns = last_seen[team[start]]
+            side = TEAMS[team[start]]
             # Empty frames between two people keep a velocity from joining them.
             column = next((c for c, last in columns.items() if last + SAME_TRACK < at[start]), None)
             if column is None:
@@ -179,7 +184,8 @@ class TrackBuilder:
         column = np.cumsum(seen) - 1
         check_people(int(column[BALL]), self.file, self.source)
         placed = np.full((frames, column[BALL] + 1, 2), np.nan, np.float32)
-        cells, total = placed.view(np.complex64).reshape(-1), 0
+        cells = placed.view(np.complex64).reshape(-1)
+        total = 0
         batches = [(r, who, xy.view(np.complex64)[:, 0]) for r, who, xy in self._seen]
         for rows, who, xy in reversed(batches):  # the first of repeats wins
             cells[(frame[rows] * placed.shape[1] + column[who])[::-1]] = xy[::-1]
@@ -230,7 +236,8 @@ class TrackBuilder:
 
         `events` stand in for the source's own.
         """
-        source, metadata = self.source, self._metadata
+        source = self.source
+        metadata = self._metadata
         if events:
             source = replace(source, files=source.with_role("tracking") + events)
         stated = stated_pitch(metadata.size, source)

@@ -14,7 +14,8 @@ from services.readers.parsing.formats import Sheet, missing_column
 from services.readers.parsing.source import File, Source
 from services.readers.parsing.table import Table, find, key
 
-PERIOD, TIME = ("period", "periodid"), ("times", "timems", "time", "timestamp")
+PERIOD = ("period", "periodid")
+TIME = ("times", "timems", "time", "timestamp")
 COORDINATE = re.compile(r"(home|away)[\s_-]*([^\x00-\x1f]{1,150}?)[\s_-]+([xy])", re.IGNORECASE)
 
 
@@ -41,7 +42,8 @@ def _player_columns(sheet: Sheet, source: Source) -> dict[Player, tuple[str, str
         if match := COORDINATE.fullmatch(header.strip()):
             team: Team = "home" if match[1].lower() == "home" else "away"
             player = Player(id=f"{team.title()}_{match[2]}", team=team)
-            name, axis = player.id.casefold(), match[3].lower()
+            name = player.id.casefold()
+            axis = match[3].lower()
             players.setdefault(name, player)
             if axis in axes.setdefault(name, {}):
                 raise sheet.file.error(f"has two columns for {header!r}")
