@@ -151,6 +151,8 @@ def read_arrays(db: Connection, job_id: str, stream: str, window: Window = EVERY
         inside = np.flatnonzero(window.holds(part["period"], part["time"]))
         rows = slice(inside[0], inside[-1] + 1) if len(inside) else slice(0)
         parts.append({name: array[rows] for name, array in part.items()})
+    if len(parts) == 1:
+        return parts[0]
     return {name: np.concatenate([p.pop(name) for p in parts[::-1]]) for name in list(parts[0])}
 
 

@@ -24,7 +24,7 @@ class BallRequest(BallSpec):
 
 
 class BallError(BaseModel):
-    """Metres from the tracked ball, for a reconstruction made with that ball hidden."""
+    """Distances are in metres from the tracked ball, which was hidden from the reconstruction."""
 
     frames: int
     mean: float
