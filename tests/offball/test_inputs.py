@@ -152,7 +152,7 @@ def test_a_statsbomb_dataset_keeps_its_shots_freeze_frames():
     found = from_memory((), statsbomb.load(*paths))
     assert (found.info.players, found.info.teams) == (expected.info.players, expected.info.teams)
     kept = expected.events.filter(pl.col("type") != "own goal for")  # kloppy drops it
-    assert_frame_equal(found.events, kept)
+    assert_frame_equal(found.events.drop("id"), kept.drop("id"))  # An id counts the events.
     np.testing.assert_array_equal(found.frames.positions, expected.frames.positions)
 
 
