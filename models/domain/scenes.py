@@ -9,6 +9,15 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from models.domain.types import Flags, Floats, InputError, Ints
 
 
+# No pitch is this many metres long. Far beyond it, kernels take minutes and then overflow.
+_LARGEST = 1e5
+
+
+def in_range(values: Floats) -> Flags:
+    """Flags the values that a kernel can take, which NaN and infinity are not."""
+    return np.abs(values) < _LARGEST
+
+
 def as_array(
     name: str, values: ArrayLike, dtype: DTypeLike, shape: tuple[int | None, ...]
 ) -> NDArray[Any]:
@@ -58,11 +67,11 @@ class Scenes:
 
     def check_values(self) -> None:
         """Raises `InputError` unless every frame can have a map."""
-        if not np.isfinite(self.ball).all():
-            raise InputError("ball: every frame needs a finite position")
-        state = self.positions + self.velocities
-        if (np.isfinite(state[..., 0] + state[..., 1]) != self.present).any():
-            raise InputError("positions, velocities: these must be finite for a present player")
+        if not in_range(self.ball).all():
+            raise InputError("ball: every frame needs a finite position, in metres")
+        state = np.abs(self.positions) + np.abs(self.velocities)
+        if (in_range(state[..., 0] + state[..., 1]) != self.present).any():
+            raise InputError("positions, velocities: a present player needs finite m and m/s")
         if (np.abs(self.direction) != 1).any():
             raise InputError("direction: this must be 1 or -1 in every frame")
 

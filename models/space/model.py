@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from models.domain.params import Params
-from models.domain.scenes import Maps, Scenes, as_array
+from models.domain.scenes import Maps, Scenes, as_array, in_range
 from models.domain.sport import Sport
 from models.domain.types import Floats, InputError
 
@@ -41,8 +41,8 @@ class MapModel:
     ) -> Maps:
         """Gives each scene's map at `points` (n × 2, in metres). Kernels check nothing."""
         checked = as_array("points", points, np.float32, (None, 2))
-        if not len(checked) or not np.isfinite(checked).all():
-            raise InputError("points: there must be at least one, and all must be finite")
+        if not len(checked) or not in_range(checked).all():
+            raise InputError("points: there must be at least one, each finite and in metres")
         scenes.check_values()
         return self.function(scenes, checked, sport, params, *component)
 

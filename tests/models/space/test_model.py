@@ -63,7 +63,17 @@ def test_each_frames_own_points_may_be_float64(model):
 
 
 @pytest.mark.parametrize(
-    "points", [POINTS.T, POINTS[0], POINTS[None], POINTS[:0], [(0, np.nan)], [(0, 1), (2,)], "x"]
+    "points",
+    [
+        POINTS.T,
+        POINTS[0],
+        POINTS[None],
+        POINTS[:0],
+        POINTS * 1e30,
+        [(0, np.nan)],
+        [(0, 1), (2,)],
+        "x",
+    ],
 )
 def test_unusable_points_are_named(points):
     with pytest.raises(InputError, match=r"^points: "):
@@ -78,7 +88,13 @@ def test_an_array_of_the_wrong_shape_is_named(name):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("ball", np.nan), ("positions", np.inf), ("velocities", np.nan), ("direction", 0)],
+    [
+        ("ball", np.nan),
+        ("ball", 1e12),
+        ("positions", np.inf),
+        ("velocities", np.nan),
+        ("direction", 0),
+    ],
 )
 def test_a_value_that_can_have_no_map_is_named(name, value):
     array = getattr(SCENES, name).copy()
