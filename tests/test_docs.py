@@ -21,7 +21,9 @@ from pydantic import TypeAdapter
 import offball
 from api.problems import Problem
 from models.domain.quality import Quality
+from models.domain.scene import Scene
 from models.simulation import simulate
+from models.sports import SPORTS
 from services.batches.store import NewBatch
 from services.core.settings import Settings
 from services.jobs.registry import JOB_TYPES
@@ -154,7 +156,17 @@ def test_the_examples_in_the_librarys_docstrings(example_folder):
         exec("".join(example.source for example in found), names)
 
 
-@pages_with("python", but=LIBRARY_PAGES)
+def test_the_example_model_gives_a_map():
+    defined = {}
+    exec("".join(blocks("docs/architecture.md", "python")), defined)
+    players = [{"id": team, "team": team, "x": x, "y": 0} for team, x in (("home", 0), ("away", 9))]
+    scene = Scene(attacking_team="home", direction="+x", ball={"x": 0, "y": 0}, players=players)
+    soccer = SPORTS["soccer"]
+    maps = defined["voronoi"](scene.batch(), [(1, 0), (4.5, 0), (8, 0)], soccer, soccer.params)
+    assert maps.values.tolist() == [[1, 0.5, 0]]
+
+
+@pages_with("python", but=[*LIBRARY_PAGES, "docs/architecture.md"])
 def test_python_examples(sqlite_client, match_id, page):
     before = len(sqlite_client.jobs(status="succeeded"))
     exec("".join(blocks(page, "python")), {"client": sqlite_client, "match_id": match_id})
