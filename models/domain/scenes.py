@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from models.domain.types import Flags, Floats, InputError, Ints
 
-
 # No pitch is this many metres long. Far beyond it, kernels take minutes and then overflow.
 _LARGEST = 1e5
 
