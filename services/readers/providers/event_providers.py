@@ -1,4 +1,4 @@
-"""Providers' event feeds, beside any provider's tracking or alone."""
+"""Reads providers' event feeds, beside any provider's tracking or alone."""
 
 import importlib
 from collections.abc import Callable
@@ -19,6 +19,7 @@ from services.core.errors import LimitError
 from services.readers.parsing.documents import has_mark, opened, parsing_unchecked
 from services.readers.parsing.source import File, FileRole, Provider, Source
 from services.readers.parsing.streams import Record, json_document
+from services.readers.providers import statsbomb
 from services.readers.providers.kloppy_datasets import load_events
 from services.readers.providers.kloppy_events import Feed, feed
 from services.readers.tables.events import note_unknown
@@ -39,7 +40,7 @@ class FeedFile:
 @dataclass(frozen=True)
 class EventProvider:
     title: str
-    loader: str  # in kloppy
+    loader: str | None  # kloppy's function, if kloppy reads the files
     coordinates: str  # kloppy's name for the feed's own
     parts: dict[str, FeedFile]  # by the loader's argument, events first
     home_id: Callable[[File, Source], str | None] = lambda *_: None  # where kloppy only guesses
@@ -66,7 +67,7 @@ def _wyscout_home(file: File, source: Source) -> str | None:
 EVENT_PROVIDERS = {
     "statsbomb": EventProvider(
         "StatsBomb",
-        "statsbomb.load",
+        None,
         "statsbomb",
         {
             "event_data": FeedFile("the events JSON", rb'"possession_team"'),
@@ -139,7 +140,7 @@ EVENT_PROVIDERS = {
     ),
     "kloppy": EventProvider(
         "kloppy",
-        "",
+        None,
         "",
         {
             "event_data": FeedFile(
@@ -184,7 +185,7 @@ def _sort_files(provider: EventProvider, source: Source) -> dict[str, File]:
 
 def _dataset(provider: EventProvider, inputs: dict[str, Any]) -> Any:
     if not provider.loader:
-        native = {name: one.coordinates for name, one in EVENT_PROVIDERS.items() if one.loader}
+        native = {name: one.coordinates for name, one in EVENT_PROVIDERS.items() if one.coordinates}
         return load_events(**inputs, coordinates=native)
     module, function = provider.loader.split(".")
     load = getattr(importlib.import_module(f"kloppy.{module}"), function)
@@ -198,6 +199,8 @@ def _load(name: str, pitch: Pitch, source: Source) -> Feed:
         if file.path.stat().st_size > MAX_FEED_BYTES:
             raise file.error(f"is over {MAX_FEED_BYTES:,} bytes, too large for one match's events")
     sent = list(files.values())
+    if name == "statsbomb":
+        return statsbomb.feed(files["event_data"], files["lineup_data"], pitch, source)
     with ExitStack() as stack, parsing_unchecked(sent, f"{provider.title} events"):
         inputs = {argument: stack.enter_context(opened(file)) for argument, file in files.items()}
         dataset = _dataset(provider, inputs)
@@ -212,9 +215,11 @@ def _load(name: str, pitch: Pitch, source: Source) -> Feed:
 def with_events(name: str, recording: Recording, source: Source) -> Recording:
     """The tracking with this provider's events, which take its teams and its players' ids."""
     read = _load(name, source.options.pitch or recording.pitch or source.pitch, source)
-    theirs, clubs = read.metadata.players, read.metadata.teams
+    theirs = read.metadata.players
+    clubs = read.metadata.teams
     pairing = pair_lineups(theirs, clubs, recording.players, recording.teams)
-    events, note = read.events, source.quality.note
+    events = read.events
+    note = source.quality.note
     if pairing.swapped:
         events = events.with_columns(pl.col("team").replace(TEAMS, TEAMS[::-1]))
         clubs = {other(team): club for team, club in clubs.items()}

@@ -1,4 +1,4 @@
-"""kloppy's event datasets as the common event table, with the feed's own line-ups."""
+"""Turns kloppy's event datasets into the common event table, with the feed's own line-ups."""
 
 import re
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from models.domain.actions import BodyPart
 from models.domain.lineups import named_the_other_way
 from models.domain.match import EVENT_SCHEMA
 from models.domain.pitch import Pitch
@@ -22,8 +23,14 @@ if TYPE_CHECKING:
 CLOCKS_APART = 30.0  # s between an event's wall clock and its match clock before the first is wrong
 LONGEST_EVENT = 60.0  # s
 _IN_SUBTYPE = ("SetPieceQualifier", "GoalkeeperQualifier", "DuelQualifier", "CardQualifier")
-# StatsBomb's for a shot that the keeper does not touch, and Datafactory's plurals.
+# The first is StatsBomb's name for a shot that the keeper does not touch. Datafactory uses plurals.
 _RENAMED = {"Goal Keeper": "shot faced", "clearances": "clearance", "offsides": "offside"}
+_BODY_PARTS: dict[str, BodyPart] = {
+    **dict.fromkeys(("RIGHT_FOOT", "LEFT_FOOT", "DROP_KICK"), "foot"),
+    **dict.fromkeys(("BOTH_HANDS", "LEFT_HAND", "RIGHT_HAND", "KEEPER_ARM"), "hand"),
+    **dict.fromkeys(("HEAD", "HEAD_OTHER"), "head"),
+    **dict.fromkeys(("OTHER", "CHEST"), "other"),
+}
 
 
 @dataclass(frozen=True)
@@ -42,18 +49,27 @@ def _kind(event: Any) -> tuple[str, str | None]:
     crossed = any(getattr(q.value, "name", None) == "CROSS" for q in qualifiers)
     parts = [q.value.name for q in qualifiers if type(q).__name__ in _IN_SUBTYPE and q.value]
     parts += [event.result.name] if event.result else []
+    if not parts and getattr(event, "card_type", None):
+        parts = [event.card_type.name]
     name = str(event.event_name)
     kind = "cross" if crossed and name == "pass" else _RENAMED.get(name, _words(name))
     return kind or "event", "-".join(map(_words, parts)) or None
 
 
+def _body_part(event: Any) -> BodyPart | None:
+    named = (q.value for q in event.qualifiers or [] if type(q).__name__ == "BodyPartQualifier")
+    return next((_BODY_PARTS.get(part.name) for part in named if part), None)
+
+
 def _moment(event: Any, periods: list[Any], sport: Sport) -> tuple[int, float]:
     """An event's period, and its seconds since that began."""
-    raw, own, seconds = event.raw_event, event.period, event.timestamp.total_seconds()
-    if hasattr(raw, "time_min"):  # Opta stamps an event edited later with that day, not its minute
+    raw = event.raw_event
+    own = event.period
+    seconds = event.timestamp.total_seconds()
+    if hasattr(raw, "time_min"):  # Opta stamps an event that was edited later with that later day.
         clock = 60 * raw.time_min + raw.time_sec - nominal_starts(sport, own.id)[0]
         return own.id, clock if abs(seconds - clock) > CLOCKS_APART and clock >= 0 else seconds
-    if isinstance(raw, dict) and "subtypes" in raw:  # Metrica's are on the tracking file's clock
+    if isinstance(raw, dict) and "subtypes" in raw:  # Metrica uses its tracking file's clock.
         at = own.start_timestamp + event.timestamp
         for period in periods:
             if period.start_timestamp <= at <= period.end_timestamp:
@@ -111,7 +127,7 @@ def _placeholders(points: Times, events: pl.DataFrame, box: Any) -> Flags:
 
 
 def _backwards(events: pl.DataFrame, x: Times, orientation: str, swapped: bool) -> Flags:
-    """Events given with the home team attacking −x."""
+    """Flags the events given with the home team attacking −x."""
     if orientation == "ACTION_EXECUTING_TEAM":
         return events["team"].eq_missing("away").to_numpy()
     # The flag is the first half's, if there is one, and teams toss again before extra time.
@@ -129,7 +145,7 @@ def _in_metres(events: pl.DataFrame, meta: Any, pitch: Pitch, swapped: bool) -> 
     points[_placeholders(points, events, meta.coordinate_system.pitch_dimensions)] = np.nan
     points = to_metres(points, meta.coordinate_system, pitch)
     points[_backwards(events, points[:, 0, 0], meta.orientation.name, swapped)] *= -1
-    shots = (events["type"] == "shot").to_numpy()  # kloppy ends Impect's 100 m from the centre
+    shots = (events["type"] == "shot").to_numpy()  # kloppy ends Impect's shots far off the pitch.
     points[shots, 1, 0] = points[shots, 1, 0].clip(-pitch.length / 2, pitch.length / 2)
     columns = pl.DataFrame(points.reshape(-1, 4).round(2), places, orient="row").fill_nan(None)
     return events.with_columns(*columns.cast(pl.Float32))
@@ -145,7 +161,8 @@ def feed(dataset: "EventDataset", home_id: str | None, pitch: Pitch, source: Sou
         clubs[0].ground, clubs[1].ground = clubs[1].ground, clubs[0].ground
         clubs.reverse()
     metadata = from_kloppy(clubs)
-    metadata.players, metadata.date = distinct_ids(metadata.players), day(meta.date)
+    metadata.players = distinct_ids(metadata.players)
+    metadata.date = day(meta.date)
 
     timed = [event for event in dataset.events if event.period and event.timestamp is not None]
     source.quality.note(
@@ -156,6 +173,8 @@ def feed(dataset: "EventDataset", home_id: str | None, pitch: Pitch, source: Sou
     detail = "events whose time stamp is far from the match clock, which was used instead"
     source.quality.note("event_wall_clock", "repaired", moved, detail)
     events = pl.DataFrame([_row(*moment) for moment in moments], EVENT_SCHEMA, orient="row")
+    parts = pl.Series([_body_part(event) for event in timed], dtype=pl.String)
+    events = events.with_columns(body_part=parts)
     unnamed = len(events.filter(pl.col("from").is_null(), pl.col("type").is_in(["pass", "shot"])))
     detail = "passes and shots by nobody in the lineups, which may be another match's"
     source.quality.note("event_actors", "missing", unnamed, detail)

@@ -1,4 +1,4 @@
-"""StatsBomb's events with their 360 or shot freeze frames: one scene an event, no velocities.
+"""Reads StatsBomb's events, beside tracking or with a scene for each freeze frame.
 
 Every event and freeze frame has the acting team attacking towards high x, on a 120 × 80 grid with
 y pointing down. Here the home team attacks +x throughout.
@@ -8,126 +8,42 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from models.domain.lineups import named_the_other_way
 from models.domain.match import EVENT_SCHEMA, Club, Player, Recording
 from models.domain.pitch import Pitch
-from models.domain.types import MAX_PERIOD, NOBODY, TEAMS, Floats, InputError
+from models.domain.types import NOBODY, TEAMS, Floats, InputError, Team
 from services.core.errors import LimitError
 from services.readers.parsing.documents import has_mark, parsing
 from services.readers.parsing.source import File, Provider, Source
-from services.readers.parsing.streams import Record, json_records
-from services.readers.tables.metadata import club, person
+from services.readers.parsing.streams import json_records
+from services.readers.providers.kloppy_events import Feed
+from services.readers.providers.statsbomb_records import Event, Figure, Frame360, Lineup, Named
+from services.readers.tables.metadata import Metadata, club, person
 from services.readers.tables.tracking import check_people
 
 T = TypeVar("T")
-Location = Annotated[
-    list[Annotated[float, msgspec.Meta(ge=-100, le=220)]], msgspec.Meta(min_length=2)
-]
-
 TICK = 0.001  # s between the scenes of events that share a time
 ACTOR_GAP, MIRRORED_GAP = 15.0, 1.0  # grid units
 GOALKEEPER = 1  # a position's id
-_HAS_BALL = {"Pass", "Shot", "Carry", "Ball Receipt*", "Dribble", "Miscontrol", "Dispossessed"}
-_HAS_BALL |= {"Ball Recovery", "Interception", "Clearance"}
-_RENAMED = {"Goal Keeper": "shot faced", "Ball Recovery": "recovery"}
+_RENAMED = {"Goal Keeper": "goalkeeper", "Ball Recovery": "recovery", "Corner": "corner kick"}
 _SET_PIECES = {"Corner", "Free Kick", "Goal Kick", "Kick Off", "Throw-in", "Penalty"}
+_PLACES = ["start_x", "start_y", "end_x", "end_y"]
+_UNTOUCHED = {"Shot Faced", "Goal Conceded", "Penalty Conceded"}  # The keeper only watches these.
+_BODY_PARTS = {"Head": "head", "Keeper Arm": "hand", "Both Hands": "hand", "Other": "other"}
+_BODY_PARTS |= dict.fromkeys(("Left Hand", "Right Hand"), "hand")
+_BODY_PARTS |= dict.fromkeys(("Left Foot", "Right Foot", "Drop Kick"), "foot")
 
 
-class Named(Record):
-    id: int
-    name: str = ""
-
-
-class Figure(Record):
-    """Someone in a freeze frame. A shot's names them; a 360 frame's does not."""
-
-    location: Location
-    teammate: bool
-    actor: bool = False
-    keeper: bool = False
-    player: Named | None = None
-    position: Named | None = None
-
-
-class Detail(Record):
-    end_location: Location | None = None
-    outcome: Named | None = None
-    type: Named | None = None
-    body_part: Named | None = None
-    recipient: Named | None = None
-    cross: bool | None = None
-    freeze_frame: list[Figure] | None = None
-
-
-class Starter(Record):
-    player: Named
-    jersey_number: int | None = None
-
-
-class Tactics(Record):
-    lineup: list[Starter] = []  # noqa: RUF012 - msgspec copies it
-
-
-class Event(Record):
-    id: str
-    index: int
-    period: Annotated[int, msgspec.Meta(ge=1, le=MAX_PERIOD)]
-    timestamp: Annotated[str, msgspec.Meta(pattern=r"^\d\d?:\d\d:\d\d(\.\d+)?$")]
-    type: Named
-    team: Named
-    possession_team: Named
-    player: Named | None = None
-    position: Named | None = None
-    location: Location | None = None
-    duration: float | None = None
-    tactics: Tactics | None = None
-    sent: Detail | None = msgspec.field(default=None, name="pass")
-    shot: Detail | None = None
-    carry: Detail | None = None
-    dribble: Detail | None = None
-    ball_receipt: Detail | None = None
-
-    @property
-    def detail(self) -> Detail:
-        return self.sent or self.shot or self.carry or self.dribble or self.ball_receipt or _PLAIN
-
-    @property
-    def seconds(self) -> float:
-        hours, minutes, rest = map(float, self.timestamp.split(":"))
-        return round(3600 * hours + 60 * minutes + rest, 3)
-
-    @property
-    def has_ball(self) -> bool:
-        missed = self.ball_receipt and self.ball_receipt.outcome
-        return self.type.name in _HAS_BALL and not missed
-
-
-class Frame360(Record):
-    event_uuid: str
-    freeze_frame: list[Figure] | None = None
-
-
-class _Member(Record):
-    player_id: int
-    jersey_number: int | None = None
-
-
-class Lineup(Record):
-    lineup: list[_Member]
-
-
-_PLAIN = Detail()
 _PARTS = {"events": rb'"possession_team"', "360": rb'"event_uuid"', "lineups": rb'"team_name"'}
 
 
 def _sort_files(source: Source) -> dict[str, File]:
-    """By content, so any may come in any role."""
+    """Tells the files apart by their content, so any may come in any role."""
     found: dict[str, File] = {}
     for file in source.files:
         part = next((name for name, mark in _PARTS.items() if has_mark(file, mark)), None)
@@ -170,6 +86,7 @@ class _Squads:
     """A column for each named player, and as many for the unnamed as any one scene needs."""
 
     shirts: dict[int, int | None]
+    listed: list[tuple[int, Named]] = field(default_factory=list)  # the line-ups, with their sides
     players: list[Player] = field(default_factory=list)
     columns: dict[tuple[int, bool, int], int] = field(default_factory=dict)
 
@@ -182,11 +99,14 @@ class _Squads:
         return self.columns[key]
 
     def unnamed(self, side: int, number: int) -> int:
-        """Number 0 is the keeper."""
+        """The column of a team's unnamed player, where number 0 is the keeper."""
         if (key := (side, False, number)) not in self.columns:
             name = f"{TEAMS[side].title()}_unknown{number or '_keeper'}"
             self._add(key, Player(id=name, team=TEAMS[side], anonymous=True))
         return self.columns[key]
+
+    def id_of(self, side: int, who: Named | None) -> str | None:
+        return who and self.players[self.named(side, who)].id
 
     def _add(self, key: tuple[int, bool, int], player: Player) -> None:
         self.columns[key] = len(self.players)
@@ -194,8 +114,7 @@ class _Squads:
 
 
 def _figures(event: Event, frames: dict[str, list[Figure]], source: Source) -> list[Figure]:
-    """The actor, who has the ball or is at it, comes last. A shot's own freeze frame is the better
-    one, as it has names."""
+    """The people in the scene, the actor last. A shot's own frame wins, as it has names."""
     if event.location is None or event.player is None:
         return []
     figures, place = event.detail.freeze_frame or frames.get(event.id, []), event.location
@@ -212,15 +131,57 @@ def _figures(event: Event, frames: dict[str, list[Figure]], source: Source) -> l
     return [*others, acting] if others else []
 
 
+def _text(name: str) -> str:
+    return _RENAMED.get(name) or " ".join(re.findall(r"[^\W_]+", name.lower()))[:100]
+
+
 def _kind(event: Event) -> tuple[str, str | None]:
-    detail, name = event.detail, event.type.name
-    parts = [detail.type.name] if detail.type and detail.type.name in _SET_PIECES else []
+    """The event's type and subtype."""
+    detail = event.detail
+    kind = detail.type.name if detail.type else ""
+    if event.type.name == "Goal Keeper" and (not kind or kind in _UNTOUCHED):
+        return "shot faced", None
+    if event.bad_behaviour and detail.card:
+        return "card", _text(detail.card.name)
+    parts = [kind] if kind in _SET_PIECES or (kind and (event.goalkeeper or event.duel)) else []
     if event.shot and detail.body_part and detail.body_part.name == "Head":
         parts.append("head")
+    if detail.recovery_failure:
+        parts.append("fail")
     if detail.outcome or event.sent:
         parts.append(detail.outcome.name if detail.outcome else "complete")
-    words = [" ".join(re.findall(r"[^\W_]+", part.lower()))[:100] for part in (name, *parts)]
-    return "cross" if detail.cross else _RENAMED.get(name, words[0]), "-".join(words[1:]) or None
+    return "cross" if detail.cross else _text(event.type.name), "-".join(map(_text, parts)) or None
+
+
+def _rows(event: Event, side: int, squads: _Squads, time: float) -> list[dict[str, Any]]:
+    """The event's row, and one for a card or a ball out of play that it only flags."""
+    detail = event.detail
+    lasts = event.duration if event.duration and 0 < event.duration < 600 else 0
+    end = round(time + lasts, 3)
+    shared = {"team": TEAMS[side], "period": event.period, "from": squads.id_of(side, event.player)}
+    row = shared | dict(zip(("type", "subtype"), _kind(event), strict=True))
+    row |= {"start_time": time, "end_time": end if lasts else None}
+    receiver = None if detail.outcome else detail.recipient  # A failed pass names its target.
+    row["to"] = squads.id_of(side, detail.replacement or receiver)
+    row["body_part"] = detail.body_part and _BODY_PARTS.get(detail.body_part.name)
+    row |= dict(zip(_PLACES[:2], event.location or (), strict=False))
+    row |= dict(zip(_PLACES[2:], detail.end_location or (), strict=False))
+    rows = [row]
+    if event.foul_committed and detail.card:
+        rows.append(
+            shared | {"type": "card", "subtype": _text(detail.card.name), "start_time": end}
+        )
+    if event.out or (detail.outcome and detail.outcome.name.lower().endswith(("out", "off t"))):
+        rows.append(shared | {"type": "ball out", "from": None, "start_time": end})
+    return rows
+
+
+def _table(rows: list[dict[str, Any]], pitch: Pitch) -> pl.DataFrame:
+    table = pl.DataFrame(rows, schema=pl.Schema({**EVENT_SCHEMA, "body_part": pl.String()}))
+    ends = _to_metres(table[_PLACES].to_numpy().reshape(-1, 2, 2), pitch)
+    ends[(table["team"] == "away").to_numpy()] *= -1
+    places = pl.DataFrame(ends.reshape(-1, 4), _PLACES, orient="row").fill_nan(None)
+    return table.with_columns(*places).sort("period", "start_time", maintain_order=True)
 
 
 def _sides(events: list[Event], file: File, source: Source) -> list[Named]:
@@ -235,41 +196,66 @@ def _sides(events: list[Event], file: File, source: Source) -> list[Named]:
     return teams[::-1] if swap else teams
 
 
-def _in_order(file: File, source: Source) -> list[Event]:
-    events = _records(file, Event, "StatsBomb events", source)
-    distinct = sorted({event.id: event for event in events}.values(), key=lambda e: e.index)
-    source.quality.note("event_repeats", "dropped", len(events) - len(distinct), "repeated events")
-    return distinct
+def _load(
+    file: File, lineups: File | None, source: Source
+) -> tuple[list[tuple[int, Event]], _Squads, dict[Team, Club]]:
+    """The events in order, each with its team's index, and the players and clubs."""
+    sent = _records(file, Event, "StatsBomb events", source)
+    events = sorted({event.id: event for event in sent}.values(), key=lambda event: event.index)
+    source.quality.note("event_repeats", "dropped", len(sent) - len(events), "repeated events")
+    teams = _sides(events, file, source)
+    sides = {team.id: side for side, team in enumerate(teams)}
+    shirts = {s.player.id: s.jersey_number for e in events if e.tactics for s in e.tactics.lineup}
+    squads = _Squads(shirts)
+    for team in _records(lineups, Lineup, "StatsBomb lineups", source):
+        for member in team.lineup:
+            shirts[member.player_id] = member.jersey_number
+            if team.team_id in sides:
+                squads.listed.append(
+                    (sides[team.team_id], Named(member.player_id, member.player_name))
+                )
+    events.sort(key=lambda event: (event.period, event.seconds))
+    clubs = {side: club(team.name, team.id) for side, team in zip(TEAMS, teams, strict=True)}
+    return [(sides[event.team.id], event) for event in events], squads, clubs
+
+
+def feed(file: File, lineups: File, pitch: Pitch, source: Source) -> Feed:
+    """The events and line-ups, to go beside another provider's tracking."""
+    events, squads, clubs = _load(file, lineups, source)
+    for side, member in squads.listed:
+        squads.named(side, member)
+        check_people(len(squads.players), lineups, source)
+    rows = []
+    for side, event in events:
+        rows += _rows(event, side, squads, event.seconds)
+        check_people(len(squads.players), file, source)
+    return Feed(_table(rows, pitch), Metadata(squads.players, clubs))
 
 
 def read(source: Source) -> Recording:
     files = _sort_files(source)
-    events, pitch = _in_order(files["events"], source), source.pitch
-    teams = _sides(events, files["events"], source)
+    events, squads, clubs = _load(files["events"], files.get("lineups"), source)
     frames = {
         frame.event_uuid: frame.freeze_frame or []
         for frame in _records(files.get("360"), Frame360, "StatsBomb 360 frames", source)
     }
-    if frames and not any(event.id in frames for event in events):
+    if frames and not any(event.id in frames for _, event in events):
         raise files["360"].error(f"has no frame of an event in {files['events'].name}")
-    shirts = {s.player.id: s.jersey_number for e in events if e.tactics for s in e.tactics.lineup}
-    for team in _records(files.get("lineups"), Lineup, "StatsBomb lineups", source):
-        shirts |= {member.player_id: member.jersey_number for member in team.lineup}
 
-    squads, rows, places, seen = _Squads(shirts), [], [], []
+    rows = []
+    seen = []
     scenes: list[tuple[float, ...]] = []
     previous = (0, 0.0)
-    for event in sorted(events, key=lambda event: (event.period, event.seconds)):
-        side, detail, time = int(event.team.id == teams[1].id), event.detail, event.seconds
-        involved = event.player, detail.recipient
-        actor, to = (squads.named(side, who) if who else None for who in involved)
+    for side, event in events:
+        time = event.seconds
+        actor = squads.named(side, event.player) if event.player else NOBODY
         if event.period == previous[0]:
             time = max(time, previous[1])
         if figures := _figures(event, frames, source):
             if scenes and scenes[-1][:2] == (event.period, time):
                 time = round(time + TICK, 3)
-            assert actor is not None
-            keepers, unnamed = [NOBODY, NOBODY], Counter[int]()
+            keepers = [NOBODY, NOBODY]
+            unnamed = Counter[int]()
             for figure in figures:
                 own = side if figure.teammate else 1 - side
                 in_goal = figure.keeper or (figure.position and figure.position.id == GOALKEEPER)
@@ -282,32 +268,20 @@ def read(source: Source) -> Recording:
                     column = squads.unnamed(own, unnamed[own])
                 keepers[own] = column if in_goal else keepers[own]
                 seen.append((len(scenes), column, side, *figure.location[:2]))
-            attack = side if event.has_ball else int(event.possession_team.id == teams[1].id)
+            attack = (
+                side if event.has_ball or event.possession_team.id == event.team.id else 1 - side
+            )
             holder = actor if event.has_ball else NOBODY
             scenes.append((event.period, time, attack, holder, actor, *keepers))
+        own_row, *flagged = _rows(event, side, squads, time)
+        rows += [own_row | {"start_frame": len(scenes) - 1 if figures else None}, *flagged]
+        previous = (event.period, time)
         check_people(len(squads.players), files["events"], source)
-        previous, frame = (event.period, time), len(scenes) - 1 if figures else None
-        end = (
-            round(time + event.duration, 3) if event.duration and 0 < event.duration < 600 else None
-        )
-        names = (None if who is None else squads.players[who].id for who in (actor, to))
-        rows.append((TEAMS[side], *_kind(event), event.period, frame, time, None, end, *names))
-        places.append([(p or [np.nan] * 2)[:2] for p in (event.location, detail.end_location)])
 
     if not scenes:
         raise files["events"].error("has no shot freeze frames; send the 360 JSON with it, as meta")
-    table = pl.DataFrame(rows, schema=list(EVENT_SCHEMA.items())[:-4], orient="row")
-    ends = _to_metres(places, pitch)
-    ends[(table["team"] == "away").to_numpy()] *= -1
-    columns = pl.DataFrame(ends.reshape(-1, 4), EVENT_SCHEMA.names()[-4:], orient="row")
-    return _recording(
-        squads.players,
-        np.array(scenes),
-        np.array(seen),
-        table.hstack(columns.fill_nan(None)),
-        [club(team.name, team.id) for team in teams],
-        pitch,
-    )
+    table = _table(rows, source.pitch)
+    return _recording(squads.players, np.array(scenes), np.array(seen), table, clubs, source.pitch)
 
 
 def _recording(
@@ -315,7 +289,7 @@ def _recording(
     scenes: Any,
     seen: Any,
     events: pl.DataFrame,
-    clubs: list[Club],
+    clubs: dict[Team, Club],
     pitch: Pitch,
 ) -> Recording:
     """A row of `scenes` is period, time, attack, holder, actor and the two keepers. A row of
@@ -334,7 +308,7 @@ def _recording(
         possession=scenes[:, 2].astype(np.int8),
         holder=scenes[:, 3].astype(np.int16),
         keepers=scenes[:, 5:].astype(np.int16),
-        teams=dict(zip(TEAMS, clubs, strict=True)),
+        teams=clubs,
         home_direction=dict.fromkeys(np.unique(period).tolist(), "+x"),
         snapshots=True,
     )

@@ -165,3 +165,21 @@ def test_metricas_events_follow_the_periods_of_its_tracking():
     passes = read(*map(gzip.decompress, sent), provider="metrica_epts").events.filter(type="pass")
     assert (len(passes), passes["start_frame"].null_count()) == (26, 0)
     assert passes["start_time"].equals(passes["original_start_time"])
+
+
+def test_headers_and_cards_keep_their_detail():
+    names = ("statsperform_event_ma3.json", "statsperform_event_ma1.json")
+    events = read((), *map(sample, names), provider="statsperform").events
+    assert len(events.filter(action="shot", body_part="head")) == 10
+    assert not events.filter(action="card")["outcome"].has_nulls()
+
+
+def test_statsbombs_events_mean_the_same_beside_tracking_and_alone():
+    sent = [sample(f"statsbomb_3788741_{part}.json") for part in ("event", "lineup")]
+    alone = read((), sent, provider="statsbomb").events
+    beside = read(tracking(), sent, event_provider="statsbomb", synchronise=False).events
+    columns = ["type", "subtype", "action", "outcome", "body_part", "set_piece"]
+    assert alone[columns].sort(columns).equals(beside[columns].sort(columns))
+    counts = dict(alone["action"].value_counts().rows())
+    assert [counts[action] for action in ("own_goal", "keeper_save", "card")] == [1, 6, 2]
+    assert alone.filter(outcome="fail")["to"].is_null().all()
