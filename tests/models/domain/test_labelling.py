@@ -9,6 +9,7 @@ from models.domain.actions import CLASS_OF, Action, BodyPart, Meaning, Outcome, 
 from models.domain.coding_options import EventClass
 from models.domain.labelling import EVERY_SPORT, labelled, meanings, type_key
 from models.sports import SPORTS
+from testkit.data import ROOT
 
 
 def label(rows, sport="soccer", classes=None):
@@ -85,3 +86,10 @@ def test_each_action_has_a_class_and_no_vocabulary_lists_a_type_twice():
     for vocabulary in (EVERY_SPORT, *(sport.vocabulary for sport in SPORTS.values())):
         keys = [type_key(name) for names in vocabulary.values() for name in names.split(", ")]
         assert len(keys) == len(set(keys))
+
+
+def test_the_manual_lists_every_type_and_action():
+    page = (ROOT / "docs/events.md").read_text()
+    assert all(f"`{action}`" in page for action in get_args(Action))
+    for vocabulary in (EVERY_SPORT, *(sport.vocabulary for sport in SPORTS.values())):
+        assert [names for names in vocabulary.values() if f"| {names} |" not in page] == []

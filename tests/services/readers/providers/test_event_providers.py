@@ -136,7 +136,10 @@ def test_a_feed_saved_on_windows_is_the_same(encoding):
         (lambda events, lineups: [events[:2000], lineups], "cut short"),
         (lambda events, lineups: [events, events, lineups], "Send one match's"),
         (lambda events, lineups: [events, lineups, b"a,b"], "none of StatsBomb's"),
-        (lambda events, lineups: [events.replace(b'"period"', b'"half"'), lineups], "no 'period'"),
+        (
+            lambda events, lineups: [events.replace(b'"period"', b'"half"'), lineups],
+            "item 1.*`period`",
+        ),
     ],
 )
 def test_a_bad_feed_is_refused_with_its_cause(change, cause):
