@@ -1,4 +1,4 @@
-"""Where the players' own movement says that the ball is: near whom the others are running at.
+"""Finds the ball from the players' own movement: it is near whom the others are running at.
 
 A linear score for each player is the evidence of a hidden Markov chain over who is nearest the
 ball. Every cue looks only backwards in time.
@@ -17,15 +17,15 @@ LOOK_AHEAD = 2.0  # s of the players' motion that carry their centre towards the
 REACTION = 0.6  # s by which the players follow the ball
 SETTLING = 3.0  # s that the chain needs to find the ball
 BATCH = 512
-# For the cues in the order of `cues`. `python -m validation.ball --fit` gives them.
+# The weights are in the order of `cues`. `python -m validation.ball --fit` gives them.
 WEIGHTS = np.array([0.44, 0.55, -0.71, 0.59, 0.32, 0.13, 0.62, 0.08], np.float32)
-TEMPER = 0.6  # successive ticks are far from independent
+TEMPER = 0.6  # Successive ticks are far from independent.
 SWITCH = 0.15  # the chance in a tick that the ball moves on to another player
 
 
 @kernel
 def _neighbours(places: Floats, running: Floats, teams: Ints, near: Floats, sums: Floats) -> None:
-    """For each player: how fast teammates and opponents run at them, and the nearest teammate."""
+    """Measures how fast teammates and opponents run at each player, and the nearest teammate."""
     for f in range(len(places)):
         for p in range(len(teams)):
             for q in range(p):
@@ -34,7 +34,8 @@ def _neighbours(places: Floats, running: Floats, teams: Ints, near: Floats, sums
                 if np.isnan(apart):
                     continue
                 near[f, p, q] = near[f, q, p] = closeness = np.exp(apart * np.float32(-1 / NEAR))
-                pull, rivals = closeness / (apart + np.float32(1)), int(teams[p] != teams[q])
+                pull = closeness / (apart + np.float32(1))
+                rivals = int(teams[p] != teams[q])
                 sums[f, p, rivals] += pull * (dx * running[f, q, 0] + dy * running[f, q, 1])
                 sums[f, q, rivals] -= pull * (dx * running[f, p, 0] + dy * running[f, p, 1])
                 if not rivals:
@@ -43,7 +44,7 @@ def _neighbours(places: Floats, running: Floats, teams: Ints, near: Floats, sums
 
 
 def cues(play: PeriodTracks, frames: Ints) -> tuple[Floats, Floats]:
-    """frames × players × cues, and how near each two players are: 1 together, 0 if unseen."""
+    """Returns frames × players × cues, and each pair's nearness: 1 together, 0 if unseen."""
     back = round(WINDOW / play.interval)
     rows = np.maximum(frames - back * np.arange(3)[:, None], 0)
     seconds = np.maximum(-np.diff(play.time[rows], axis=0), 1e-3).astype(np.float32)
@@ -71,7 +72,7 @@ def cues(play: PeriodTracks, frames: Ints) -> tuple[Floats, Floats]:
 
 
 def ticks(play: PeriodTracks, wanted: Flags) -> Ints:
-    """The first wanted frame in each tick of the clock."""
+    """Returns the first wanted frame in each tick of the clock."""
     frames = np.flatnonzero(wanted)
     return frames[np.diff(np.floor(play.time[frames] / TICK + 1e-6), prepend=-np.inf) > 0]
 
@@ -95,11 +96,12 @@ def _filter(belief: Floats, near: Floats, evidence: Floats, switch: Floats, foun
 
 
 def beliefs(play: PeriodTracks, frames: Ints, told: Floats, switch: Floats) -> Floats:
-    """frames × players: the chance of being nearest the ball, given that frame and those before.
+    """Returns each player's chance of being nearest the ball, from each frame and those before.
 
     `told` is what events say in the same shape, and NaN in the frames that have none.
     """
-    found, belief = told.copy(), np.ones(len(play.teams), np.float32)
+    found = told.copy()
+    belief = np.ones(len(play.teams), np.float32)
     for first in range(0, len(frames), BATCH):
         batch = slice(first, first + BATCH)
         values, near = cues(play, frames[batch])
@@ -110,8 +112,9 @@ def beliefs(play: PeriodTracks, frames: Ints, told: Floats, switch: Floats) -> F
 
 
 def centre_of(weights: Floats, places: Floats) -> tuple[Floats, Floats]:
-    """The point that is least far from the weighted places, nearly, and that mean distance."""
-    weights, places = weights * known(places), fill_nan(places, 0)
+    """Approximates the weighted places' geometric median, and their mean distance from it."""
+    weights = weights * known(places)
+    places = fill_nan(places, 0)
     pull = weights
     with np.errstate(invalid="ignore", divide="ignore"):
         for _ in range(3):
@@ -122,7 +125,7 @@ def centre_of(weights: Floats, places: Floats) -> tuple[Floats, Floats]:
 
 
 def watched(play: PeriodTracks, time: Times) -> Floats:
-    """With hindsight, the ball at these sorted times; NaN where nobody is seen."""
+    """Finds the ball at these sorted times with hindsight. It is NaN where nobody is seen."""
     next_time = np.append(time, np.inf)[np.searchsorted(time, play.time - REACTION - TICK)]
     frames = ticks(play, next_time - play.time <= SETTLING)
     if not len(frames) or not len(play.teams):

@@ -1,4 +1,4 @@
-"""The ball from the past alone: no later event, receiver, outcome or frame is looked at."""
+"""Reconstructs the ball from the past alone, with no later event, receiver, outcome or frame."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ SURE = 0.5  # the chance from which the likeliest player is called the holder
 
 
 def _told(play: PeriodTracks, touches: Touches, at: Ints, spot: Floats) -> Floats:
-    """touches × players: who is nearest the ball just after each."""
+    """Returns, for each touch and player, how likely they are nearest the ball just after it."""
     apart = length(play.positions[at] - spot[:, None])
     is_actor = np.arange(len(play.teams)) == touches.actor[:, None]
     sides = np.where(play.teams == touches.team[:, None], 1, OPPONENT)
@@ -27,10 +27,11 @@ def _told(play: PeriodTracks, touches: Touches, at: Ints, spot: Floats) -> Float
 def _followed(
     play: PeriodTracks, touches: Touches, at: Ints, spot: Floats, touch: Ints
 ) -> tuple[Floats, Floats, Ints]:
-    """In each frame the ball by the players' movement since the last event, its spread, and who
+    """Finds each frame's ball from the movement since the last event, with its spread and who
     likely has it."""
     frames = np.union1d(attention.ticks(play, np.ones(len(play.time), np.bool_)), at)
-    told, says = np.full((len(frames), len(play.teams)), np.nan, np.float32), known(spot)
+    told = np.full((len(frames), len(play.teams)), np.nan, np.float32)
+    says = known(spot)
     told[np.searchsorted(frames, at[says])] = _told(play, touches, at, spot)[says]
     kept = (~touches.gives & (touches.actor != NOBODY))[touch[frames]] & (frames >= at[0])
     switch = np.where(kept, KEPT_SWITCH, attention.SWITCH).astype(np.float32)
@@ -47,12 +48,14 @@ def _followed(
 
 def causal_track(play: PeriodTracks, touches: Touches, follows_players: bool) -> BallTrack:
     """Without `follows_players` the ball stays with its last handler."""
-    time, frames = play.time, np.arange(len(play.time))
+    time = play.time
+    frames = np.arange(len(play.time))
     touches = touches[touches.time <= time[-1] + 1e-6]
     if not len(touches):
         return BallTrack.unknown(len(time))
     at = np.searchsorted(time, touches.time - 1e-6)
-    begun, touch = frames >= at[0], np.maximum(np.searchsorted(at, frames, "right") - 1, 0)
+    begun = frames >= at[0]
+    touch = np.maximum(np.searchsorted(at, frames, "right") - 1, 0)
     waited = np.maximum(time - touches.time[touch], 0)
     spot = fill_nan(play.place(at, touches.actor), touches.point)
     spot[touches.exact] = touches.point[touches.exact]
@@ -76,7 +79,7 @@ def causal_track(play: PeriodTracks, touches: Touches, follows_players: bool) ->
     ball = ball[latest(known(ball))]
     placed = known(ball)
     holder[~known(play.place(frames, holder)) | ~placed] = NOBODY
-    stopped = (time >= touches.stop[touch]) | (waited > play.habits.quiet)
+    stopped = (time >= touches.stop[touch]) | (waited > play.dynamics.quiet)
     return BallTrack(
         ball=ball,
         holder=holder,

@@ -1,4 +1,4 @@
-"""From touch to touch: one player holds the ball, it flies, and the next player holds it."""
+"""Moves the ball from touch to touch: one player holds it, it flies, and the next holds it."""
 
 from dataclasses import dataclass
 
@@ -35,7 +35,7 @@ HELD_ERROR, FLIGHT_ERROR, SHIFT_ERROR, LOST_ERROR = 1.4, 0.055, 0.25, 10.0
 
 @dataclass(frozen=True)
 class _Legs:
-    """What happens after each touch, until the next."""
+    """Each row says what happens to the ball between one touch and the next."""
 
     spot: Floats  # the ball at the touch
     offset: Floats  # from where its player would carry it
@@ -58,11 +58,11 @@ def _spots(play: PeriodTracks, touches: Touches) -> tuple[Floats, Floats]:
 def _arrival(
     play: PeriodTracks, origin: Floats, release: Times, receiver: Ints, fallback: Floats
 ) -> Times:
-    """When a ball sent now meets a receiver on the move. NaN with nobody and nowhere to reach."""
+    """Finds when a ball sent now meets its moving receiver, or NaN if it has no target."""
     catch = release
     for _ in range(3):
         target = fill_nan(play.place(play.frame(fill_nan(catch, release)), receiver), fallback)
-        catch = release + play.habits.flight_time(length(target - origin))
+        catch = release + play.dynamics.flight_time(length(target - origin))
     return catch
 
 
@@ -70,7 +70,8 @@ def _with_receptions(play: PeriodTracks, touches: Touches) -> Touches:
     """Add a touch for each named receiver who has no event of their own."""
     passes = touches.gives & (touches.receiver != NOBODY) & np.isnan(touches.stop)
     passes &= touches.receiver != following(touches.actor, NOBODY)
-    own, nowhere = touches[passes], np.full((passes.sum(), 2), np.nan, np.float32)
+    own = touches[passes]
+    nowhere = np.full((passes.sum(), 2), np.nan, np.float32)
     catch = _arrival(play, _spots(play, own)[0], own.time, own.receiver, nowhere)
     catch = np.where(own.end_time > own.time, own.end_time, catch)
     caught = Touches.plain(catch, own.receiver, play.teams[own.receiver], nowhere, exact=False)
@@ -80,7 +81,8 @@ def _with_receptions(play: PeriodTracks, touches: Touches) -> Touches:
 def _way_out(play: PeriodTracks, spot: Floats, time: Times, restart: Floats) -> Floats:
     """A restart by the end line does not say where the ball crossed it, but the chase does."""
     half = np.array([play.pitch.length, play.pitch.width]) / 2
-    way, line = watched(play, time + CHASE) - spot, np.sign(restart[:, 0]) * half[0]
+    way = watched(play, time + CHASE) - spot
+    line = np.sign(restart[:, 0]) * half[0]
     with np.errstate(divide="ignore", invalid="ignore"):
         reach = (line - spot[:, 0]) / way[:, 0]
         across = np.clip(spot[:, 1] + reach * way[:, 1], -half[1], half[1])
@@ -91,7 +93,7 @@ def _way_out(play: PeriodTracks, spot: Floats, time: Times, restart: Floats) -> 
 def _destinations(
     play: PeriodTracks, touches: Touches, spot: Floats, dead: Flags
 ) -> tuple[Floats, Flags]:
-    """Where the ball goes if no tracked player is seen to get it, and which go at the goal."""
+    """Finds where the ball goes if no tracked player gets it, and which balls go at the goal."""
     moves = length(touches.end_point - touches.point) > 0
     end = fill_nan(
         np.where(dead[:, None], np.nan, following(spot, np.nan)),
@@ -101,15 +103,18 @@ def _destinations(
     out = dead & following(touches.kind == "restart", False) & np.isnan(touches.stop)
     out &= touches.gives & ~known(end)
     end[out] = _way_out(play, spot[out], touches.time[out], following(spot, np.nan)[out])
-    inset = play.habits.goal_inset
+    inset = play.dynamics.goal_inset
     shots = (touches.kind == "shot") & (dead | (inset > 0))
     end[shots] = np.sign(spot[shots]) * (play.pitch.length / 2 - inset, 0)
     return end, shots
 
 
 def _legs(play: PeriodTracks, touches: Touches) -> _Legs:
-    time, gives, (spot, offset) = touches.time, touches.gives, _spots(play, touches)
-    stop, until = touches.dead_from(play.habits.quiet), following(time, np.inf)
+    time = touches.time
+    gives = touches.gives
+    (spot, offset) = _spots(play, touches)
+    stop = touches.dead_from(play.dynamics.quiet)
+    until = following(time, np.inf)
     dead = np.isfinite(stop)
     end, shots = _destinations(play, touches, spot, dead)
     receiver = np.where(dead | shots, NOBODY, following(touches.actor, NOBODY))
@@ -117,7 +122,7 @@ def _legs(play: PeriodTracks, touches: Touches) -> _Legs:
 
     # A player who keeps the ball, and is not the next to have it, passed it without an event.
     spare = np.fmax(
-        np.where(dead, 0, until - time) - play.habits.flight_time(length(end - spot)), 0
+        np.where(dead, 0, until - time) - play.dynamics.flight_time(length(end - spot)), 0
     )
     release = np.where(gives, time, time + spare * np.where(in_air, 1, UNCODED_PASS))
     carries = ~gives & (dead | ((receiver == touches.actor) & (receiver != NOBODY)))
@@ -140,14 +145,17 @@ def _legs(play: PeriodTracks, touches: Touches) -> _Legs:
 
 def _bridge(play: PeriodTracks, ball: Floats, maybe_live: Flags) -> Floats:
     """Fill in, in place, the frames where no tracked player has the ball. Returns their error."""
-    seen, error = known(ball), np.zeros(len(ball), np.float32)
+    seen = known(ball)
+    error = np.zeros(len(ball), np.float32)
     time, anchors, live = play.time[~seen], play.time[seen], maybe_live[~seen]
-    after, padded = np.searchsorted(anchors, time), np.concatenate([[-np.inf], anchors, [np.inf]])
+    after = np.searchsorted(anchors, time)
+    padded = np.concatenate([[-np.inf], anchors, [np.inf]])
     nearness = 1 / (time - padded[after]) + 1 / (padded[after + 1] - time)
     astray = 1 - np.exp(-1 / (DRIFT * nearness))
     filled = interpolated(time, anchors, ball[seen])
     filled[live] += astray[live, None] * fill_nan(watched(play, time[live]) - filled[live], 0)
-    ball[~seen], error[~seen] = filled, LOST_ERROR * astray
+    ball[~seen] = filled
+    error[~seen] = LOST_ERROR * astray
     return error
 
 
@@ -155,10 +163,14 @@ def flight_track(play: PeriodTracks, touches: Touches) -> BallTrack:
     if not len(touches):
         return BallTrack.unknown(len(play.time))
     touches = _with_receptions(play, touches)
-    legs, time, frames = _legs(play, touches), play.time, np.arange(len(play.time))
+    legs = _legs(play, touches)
+    time = play.time
+    frames = np.arange(len(play.time))
     leg = np.maximum(np.searchsorted(touches.time, time + 1e-6, "right") - 1, 0)
     until = following(touches.time, np.inf)[leg]
-    release, catch, first = legs.release[leg], legs.catch[leg], touches.time[0]
+    release = legs.release[leg]
+    catch = legs.catch[leg]
+    first = touches.time[0]
 
     released = time > release + 1e-6
     flying = released & (time < catch - 1e-6)
@@ -175,10 +187,11 @@ def flight_track(play: PeriodTracks, touches: Touches) -> BallTrack:
 
     pull = np.exp(-np.abs(time - touches.time[touch]) / SETTLE).astype(np.float32)
     ball = play.carried(frames, holder) + pull[:, None] * legs.offset[touch]
-    own, stride = leg[flying], legs.target - legs.origin
+    own = leg[flying]
+    stride = legs.target - legs.origin
     along = (time - release)[flying] / (catch - release)[flying]
     swing = along * (1 - along)
-    ball[flying] = legs.origin[own] + (along + play.habits.slowing * swing)[:, None] * stride[own]
+    ball[flying] = legs.origin[own] + (along + play.dynamics.slowing * swing)[:, None] * stride[own]
     for moment, point in ((legs.catch[~unheard], legs.target[~unheard]), (touches.time, legs.spot)):
         at = play.frame(moment)
         ball[at] = fill_nan(ball[at], point)
@@ -203,7 +216,8 @@ def flight_track(play: PeriodTracks, touches: Touches) -> BallTrack:
 
 
 def _swept(play: PeriodTracks, ball: Floats, seconds: Times) -> Floats:
-    """How far the ball moves in that time before each frame, and after it."""
-    frames, reach = np.arange(len(ball)), np.round(seconds / play.interval).astype(np.intp)
+    """Measures how far the ball moves in that time before each frame, and after it."""
+    frames = np.arange(len(ball))
+    reach = np.round(seconds / play.interval).astype(np.intp)
     before, after = (ball.take(frames + way * reach, 0, mode="clip") for way in (-1, 1))
     return np.asarray(length(before - ball) + length(after - ball))

@@ -1,4 +1,4 @@
-"""What a partly tracked ball says about its own gaps."""
+"""Fills the gaps of a partly tracked ball, starting from the frames at their edges."""
 
 import numpy as np
 
@@ -24,26 +24,28 @@ def _nearest_player(play: PeriodTracks, ball: Floats, frames: Ints, reach: float
 
 
 def _unflown(play: PeriodTracks, ball: Floats) -> Flags:
-    """Frames in which a ball that jumps from holder to holder, as in UFATrack, was in the air."""
-    step, flying = length(np.diff(ball, axis=0)), np.zeros(len(ball), np.bool_)
-    jumps = np.flatnonzero(step > play.habits.speed * np.diff(play.time))
+    """Flags when a ball that jumps from holder to holder, as in UFATrack, was in the air."""
+    step = length(np.diff(ball, axis=0))
+    flying = np.zeros(len(ball), np.bool_)
+    jumps = np.flatnonzero(step > play.dynamics.speed * np.diff(play.time))
     thrower = _nearest_player(play, ball, jumps, ON_PLAYER)
     catcher = _nearest_player(play, ball, jumps + 1, ON_PLAYER)
     jumps = jumps[(thrower != NOBODY) & (catcher != NOBODY) & (thrower != catcher)]
     catch = play.time[jumps + 1]
     earliest = np.concatenate([play.time[:1], catch[:-1]]) + SHORTEST_HOLD
-    release = np.maximum(catch - play.habits.flight_time(step[jumps]), earliest)
+    release = np.maximum(catch - play.dynamics.flight_time(step[jumps]), earliest)
     for first, last in zip(np.searchsorted(play.time, release, "right"), jumps, strict=True):
         flying[first : last + 1] = True
     return flying
 
 
 def _edges(play: PeriodTracks, ball: Floats, flying: Flags, reach: float, causal: bool) -> Touches:
-    """A touch at the last tracked frame before each gap and, unless causal, at the first after."""
+    """Makes a touch of the last tracked frame before each gap and, unless causal, the next."""
     seen = known(ball)
     before = np.flatnonzero(seen[:-1] & ~seen[1:])
     after = np.flatnonzero(~seen[:-1] & seen[1:])[: 0 if causal else None] + 1
-    frames, dwell = np.concatenate([before, after]), round(DWELL / play.interval)
+    frames = np.concatenate([before, after])
+    dwell = round(DWELL / play.interval)
     inward = np.clip(np.concatenate([before - dwell, after + dwell]), 0, len(ball) - 1)
     actor = _nearest_player(play, ball, frames, reach)
     actor[actor != _nearest_player(play, ball, inward, reach)] = NOBODY
@@ -57,19 +59,22 @@ def _edges(play: PeriodTracks, ball: Floats, flying: Flags, reach: float, causal
 def between(
     play: PeriodTracks, touches: Touches, ball: Floats, reach: float
 ) -> tuple[BallTrack, Flags]:
-    """The ball in the gaps, and the frames in which the tracked one stands."""
+    """Returns the ball in the gaps, and the frames in which the tracked ball is kept."""
     flying = _unflown(play, ball)
     ball = np.where(flying[:, None], np.nan, ball)
     seen = known(ball)
     if seen.all():
         return BallTrack.unknown(len(ball)), seen
-    # A last row of nothing stands for the edge that a gap at either end has not got.
-    time, padded = np.append(play.time, np.nan), np.vstack([ball, [np.nan, np.nan]])
-    before, after = latest(seen, -1), len(seen) - 1 - latest(seen[::-1], -1)[::-1]
+    # A gap at either end of the period lacks an edge, so an empty last row stands for it.
+    time = np.append(play.time, np.nan)
+    padded = np.vstack([ball, [np.nan, np.nan]])
+    before = latest(seen, -1)
+    after = len(seen) - 1 - latest(seen[::-1], -1)[::-1]
 
     touches = retimed(play, touches)
     at = play.frame(touches.time)
-    fits, spot = ~seen[at] & ~flying[at], fill_nan(play.place(at, touches.actor), touches.point)
+    fits = ~seen[at] & ~flying[at]
+    spot = fill_nan(play.place(at, touches.actor), touches.point)
     for edge in (before[at], after[at]):
         fits &= ~(length(spot - padded[edge]) > reach + FASTEST * np.abs(time[edge] - touches.time))
     track = flight_track(play, _edges(play, ball, flying, reach, False).merged(touches[fits]))
@@ -84,13 +89,14 @@ def between(
 
 
 def onward(play: PeriodTracks, touches: Touches, ball: Floats, reach: float) -> BallTrack:
-    """The ball in the gaps, from what came before each frame."""
+    """Returns the ball in the gaps, from what came before each frame."""
     seen = known(ball)
     if seen.all():
         return BallTrack.unknown(len(ball))
     at = np.minimum(np.searchsorted(play.time, touches.time - 1e-6), len(ball) - 1)
     edges = _edges(play, ball, np.zeros_like(seen), reach, True)
-    track, last = causal_track(play, edges.merged(touches[~seen[at]]), True), latest(seen, -1)
+    track = causal_track(play, edges.merged(touches[~seen[at]]), True)
+    last = latest(seen, -1)
     gap = ~seen & (last >= 0)
     last, earlier = last[gap], np.maximum(last[gap] - max(1, round(0.2 / play.interval)), 0)
     seconds = np.maximum(play.time[last] - play.time[earlier], 1e-3)[:, None]

@@ -1,4 +1,4 @@
-"""The rugby paper's rule: the ball is at a handler, and a Gaussian filter smooths its path."""
+"""Follows the rugby paper: the ball is at a handler, and a Gaussian filter smooths its path."""
 
 from itertools import pairwise
 
@@ -23,12 +23,13 @@ def _smoothed(ball: Floats, breaks: Flags, interval: float) -> Floats:
 
 
 def handler_track(play: PeriodTracks, touches: Touches) -> BallTrack:
-    frames, at = np.arange(len(play.time)), play.frame(touches.time)
+    frames = np.arange(len(play.time))
+    at = play.frame(touches.time)
     if not touches.handles.any():
         return BallTrack.unknown(len(frames))
     # A stop that was noted after a tackle still ends its handler's move.
     handling = np.flatnonzero(touches.handles)
-    stops = np.minimum.reduceat(touches.dead_from(play.habits.quiet), handling)
+    stops = np.minimum.reduceat(touches.dead_from(play.dynamics.quiet), handling)
     touches, at = touches[handling], at[handling]
     last = np.maximum(np.searchsorted(at, frames, "right") - 1, 0)
     after = frames > at[last]

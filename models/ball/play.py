@@ -1,4 +1,4 @@
-"""One period as the reconstruction sees it: the players, and the touches of the ball."""
+"""Holds what the reconstruction knows of one period: the players and the touches of the ball."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,7 +21,7 @@ LAST_WORD = 3.0  # s for which an event holds, if play then stops unannounced
 
 @dataclass(frozen=True)
 class BallTrack:
-    """Every array has a row for each frame."""
+    """A track holds the ball and who has it. Every array has a row for each frame."""
 
     ball: Floats  # NaN in a period that has nothing to go on
     holder: Ints  # an index of players, or NOBODY
@@ -104,12 +104,13 @@ class Touches:
 
     @cached_property
     def possession(self) -> Ints:
-        """The last team named, by each touch."""
+        """For each touch, this is the team that was last named."""
         return self.team[latest(self.team != NOBODY)]
 
     def dead_from(self, quiet: float) -> Times:
-        """For each touch, when play stops before the next one; infinite if it goes on."""
-        wait, restart = np.diff(self.time, append=np.inf), self.kind == "restart"
+        """Finds when play stops after each touch and before the next, or infinity if it goes on."""
+        wait = np.diff(self.time, append=np.inf)
+        restart = self.kind == "restart"
         # Some providers log a set piece, and then the pass that it is.
         stops = following(restart, False) & ~(restart & (wait < LAST_WORD)) | (wait > quiet)
         assumed = np.where(stops, self.time + np.minimum(wait / 2, LAST_WORD), np.inf)
@@ -117,8 +118,9 @@ class Touches:
 
     @classmethod
     def plain(cls, time: Times, actor: Ints, team: Ints, point: Floats, exact: bool) -> "Touches":
-        """Moments at which a player has the ball or, with no actor, it is in the air."""
-        never, kind = np.full(len(time), np.nan), np.where(actor == NOBODY, "give", "keep")
+        """Makes touches at which a player has the ball or, with no actor, it is in the air."""
+        never = np.full(len(time), np.nan)
+        kind = np.where(actor == NOBODY, "give", "keep")
         nowhere, nobody = np.full_like(point, np.nan), np.full_like(actor, NOBODY)
         sure = np.full(len(time), exact), np.zeros(len(time))
         return cls(time, kind, actor, team, point, nowhere, nobody, never, never, *sure)
@@ -134,13 +136,13 @@ class Touches:
 
 
 def _points(events: pl.DataFrame, edge: str) -> Floats:
-    """NaN unless both coordinates are given."""
+    """Returns each event's start or end point, which is NaN unless both coordinates are given."""
     points = events.select(f"{edge}_x", f"{edge}_y").to_numpy()
     return np.where(np.isnan(points).any(1, keepdims=True), np.nan, points)
 
 
 def find_touches(events: pl.DataFrame, players: list[Player]) -> Touches:
-    """The touches in one period's events, which are in order. A stop marks the touch before it."""
+    """Finds the touches in one period's ordered events. A stop marks the touch before it."""
     kind, time = pl.col("class"), pl.col("start_time")
     tracked = {who: player_indices(events[who], players).astype(np.int16) for who in ("from", "to")}
     stop_follows = pl.when(kind.shift(-1) == "stop").then(time.shift(-1))
@@ -199,13 +201,13 @@ class PeriodTracks:
     positions: Floats
     teams: Ints
     pitch: Pitch
-    habits: BallDynamics
+    dynamics: BallDynamics
 
     def frame(self, time: Times) -> Ints:
         return nearest(self.time, time)
 
     def place(self, frames: Ints, players: Ints) -> Floats:
-        """Where each player is in each frame; NaN for NOBODY."""
+        """Returns where each player is in each frame, or NaN for NOBODY."""
         count = self.positions.shape[1]
         if not count:
             return np.full((*np.broadcast(frames, players).shape, 2), np.nan, np.float32)
@@ -215,11 +217,11 @@ class PeriodTracks:
 
     @cached_property
     def interval(self) -> float:
-        """From the first frames alone, so that no later one changes what came before."""
+        """The interval comes from the first frames, so that no later one changes the past."""
         return max(float(np.median(np.diff(self.time[:10]))), 0.002) if len(self.time) > 1 else 1
 
     def velocity(self, frames: Ints, players: Ints, before: float, after: float) -> Floats:
-        """Over the seconds before and after each frame; 0 where the player is not seen."""
+        """Averages over the seconds before and after each frame, and is 0 for an unseen player."""
         first = np.maximum(frames - round(before / self.interval), 0)
         last = np.minimum(frames + round(after / self.interval), len(self.time) - 1)
         seconds = np.maximum(self.time[last] - self.time[first], 1e-3).astype(np.float32)
@@ -227,8 +229,8 @@ class PeriodTracks:
         return fill_nan(moved / seconds[..., None], 0)
 
     def carried(self, frames: Ints, players: Ints) -> Floats:
-        """Where the ball is if that player has it."""
-        ahead = self.habits.lead * self.velocity(frames, players, 0.3, 0.3)
+        """Returns where the ball is if that player has it."""
+        ahead = self.dynamics.lead * self.velocity(frames, players, 0.3, 0.3)
         return self.place(frames, players) + ahead
 
 

@@ -1,4 +1,4 @@
-"""When each touch really happened, judged without the ball.
+"""Estimates when each touch really happened, judged without the ball.
 
 The errors of an analyst's times form a hidden Markov chain. The evidence is how near each player
 is to the event's coordinates, how the player and the nearest opponent move, and whether the ball
@@ -18,33 +18,31 @@ STEP = 0.2
 SHIFTS = np.arange(-20, 21) * STEP  # s added to an event's time
 POINT_ERROR = 1.5  # m between an event's coordinates and its player
 POINT_TAIL = 3.2
-# Log odds that a moment is the touch, for each unit of the cues in `_signs`.
+# These are the log odds that a moment is the touch, for each unit of the cues in `_movement_cues`.
 SPEED, TURN, PRESSED, CLOSING, AIMED = 0.4, 0.65, 4.5, 0.65, 0.8
 MEMORY = 0.5  # correlation of one event's error with the next one's
 HASTE = 0.25  # s by which a pass may beat its usual flight time
 ONE_TOUCH = 0.25  # the odds of playing the ball on at once
 HOLD = 3.2  # s, the usual time on the ball
-# Log odds, for each touch, that the times are right as they are. The signs overstate their case.
+# These are the log odds, for each touch, that the times are right. The cues overstate their case.
 TRUST, TRUST_WITH_SIGNS = 0.2, 0.8
 SAMPLE = 300  # touches that choose how late and how scattered the times are
 BLOCK = 2000  # touches at once, to bound the memory
-# The errors' mean and spread in seconds, the first being that of exact times.
+# Each hypothesis is the errors' mean and spread in seconds. The first is that of exact times.
 _HYPOTHESES = np.array([(0, 0.08), *product(np.arange(-2, 2.1, 0.5), (0.4, 0.9))])
 
 
-def _signs(
+def _movement_cues(
     play: PeriodTracks, touches: Touches, spots: Floats, frames: Ints, place: Floats
 ) -> Floats:
-    """touches × shifts: log odds of a touch, from how its player and the nearest opponent move."""
+    """Returns touches × shifts of log odds, from how the player and nearest opponent move."""
 
     def later(values: Floats, steps: int) -> Floats:
         return values.take(np.arange(len(SHIFTS)) + steps, 1, mode="clip")
 
     actor = touches.actor[:, None]
-    velocity, way = (
-        play.velocity(frames, actor, 0.3, 0.3),
-        following(spots, np.nan)[:, None] - place,
-    )
+    velocity = play.velocity(frames, actor, 0.3, 0.3)
+    way = following(spots, np.nan)[:, None] - place
     aim = fill_nan((velocity * way).sum(-1) / (length(way) + 3), 0) * touches.gives[:, None]
     apart = length(play.positions[frames] - place[:, :, None])
     room = np.fmin.reduce(apart, 2, where=(play.teams != play.teams[actor])[:, None], initial=20)
@@ -58,20 +56,20 @@ def _signs(
 
 
 def _fit(play: PeriodTracks, touches: Touches, spots: Floats) -> Floats:
-    """touches × shifts: how much that moment looks like the touch."""
+    """Returns how much each shifted moment looks like its touch, as touches × shifts."""
     frames = play.frame(touches.time[:, None] + SHIFTS)
     place = play.carried(frames, touches.actor[:, None])
     miss = fill_nan(length(place - touches.point[:, None]), POINT_ERROR)
     odds = -POINT_TAIL * np.log1p((miss / POINT_ERROR) ** 2)
-    if play.habits.telling and len(play.teams):
-        odds += _signs(play, touches, spots, frames, place)
+    if play.dynamics.telling and len(play.teams):
+        odds += _movement_cues(play, touches, spots, frames, place)
     fit = np.exp(odds - odds.max(1, keepdims=True)) + 1e-9
     return np.asarray(fit)
 
 
 def _pace(play: PeriodTracks, touches: Touches, spots: Floats) -> Floats:
-    """(touches − 1) × shifts × shifts: how likely the time from each touch to the next is."""
-    flight = fill_nan(play.habits.flight_time(length(np.diff(spots, axis=0))), 0)
+    """Returns how likely each wait between touches is, as (touches − 1) × shifts × shifts."""
+    flight = fill_nan(play.dynamics.flight_time(length(np.diff(spots, axis=0))), 0)
     flight *= touches.gives[:-1] & (np.diff(touches.actor) != 0)
     change = np.arange(1 - len(SHIFTS), len(SHIFTS)) * STEP
     spare = (np.diff(touches.time) - flight)[:, None] + change
@@ -82,7 +80,7 @@ def _pace(play: PeriodTracks, touches: Touches, spots: Floats) -> Floats:
 
 
 def _priors(hypotheses: Times) -> tuple[Floats, Floats]:
-    """For each mean and spread of the errors: the first shift, and each shift given the last."""
+    """Returns the chances of the first shift and of each given the last, for each hypothesis."""
     mean, spread = hypotheses.T[..., None, None]
 
     def scattered(centre: Times, scale: Times) -> Floats:
@@ -94,9 +92,10 @@ def _priors(hypotheses: Times) -> tuple[Floats, Floats]:
 
 
 def _forward(fit: Floats, pace: Floats, first: Floats, onward: Floats) -> tuple[Floats, Times]:
-    """touches × hypotheses × shifts, and each hypothesis's log likelihood."""
+    """Returns touches × hypotheses × shifts, and each hypothesis's log likelihood."""
     beliefs: Floats = np.empty((len(fit), *first.shape), np.float32)
-    totals, belief = np.empty((len(fit), len(first), 1)), first
+    totals = np.empty((len(fit), len(first), 1))
+    belief = first
     for at in range(len(fit)):
         if at:
             belief = (beliefs[at - 1, :, None] @ (onward * pace[at - 1]))[:, 0]
@@ -107,15 +106,18 @@ def _forward(fit: Floats, pace: Floats, first: Floats, onward: Floats) -> tuple[
 
 
 def _shifts(play: PeriodTracks, touches: Touches) -> Times:
-    """2 × touches: each one's expected shift, and its standard deviation."""
+    """Returns each touch's expected shift and its standard deviation, as 2 × touches."""
     spots = fill_nan(touches.point, play.place(play.frame(touches.time), touches.actor))
     fit, pace = _fit(play, touches, spots), _pace(play, touches, spots)
     evidence = _forward(fit[:SAMPLE], pace, *_priors(_HYPOTHESES))[1] - np.abs(_HYPOTHESES[:, 0])
-    evidence[0] += (TRUST_WITH_SIGNS if play.habits.telling else TRUST) * min(len(touches), SAMPLE)
+    evidence[0] += (TRUST_WITH_SIGNS if play.dynamics.telling else TRUST) * min(
+        len(touches), SAMPLE
+    )
     if not (best := evidence.argmax()):
         return np.zeros((2, len(touches)))
     first, onward = _priors(_HYPOTHESES[best, None])
-    beliefs, rest = _forward(fit, pace, first, onward)[0][:, 0], np.ones(len(SHIFTS), np.float32)
+    beliefs = _forward(fit, pace, first, onward)[0][:, 0]
+    rest = np.ones(len(SHIFTS), np.float32)
     for at in range(len(fit) - 2, -1, -1):
         rest = (onward[0] * pace[at]) @ (rest * fit[at + 1])
         rest /= rest.sum()
@@ -126,7 +128,7 @@ def _shifts(play: PeriodTracks, touches: Touches) -> Times:
 
 
 def retimed(play: PeriodTracks, touches: Touches) -> Touches:
-    """The touches at their likeliest times, still in order."""
+    """Returns the touches at their likeliest times, still in order."""
     if not len(touches):
         return touches
     blocks = (touches[at : at + BLOCK] for at in range(0, len(touches), BLOCK))

@@ -1,4 +1,4 @@
-"""Where a video's clock lies on the tracking's, from how the players that its events name move.
+"""Aligns a video's clock with the tracking's, from how the players that its events name move.
 
 Around an event its player runs, turns, and is near an opponent and the next player, more than
 the others are. Viterbi's algorithm finds the offsets with most such evidence, at a price for each
@@ -30,7 +30,7 @@ SIGNIFICANT = 4.5  # standard deviations
 
 
 def _standard(values: Floats) -> Floats:
-    """Columns of mean 0 and deviation 1, without outliers, and 0 where missing."""
+    """Scales columns to mean 0 and deviation 1, without outliers. A missing value becomes 0."""
     seen = ~np.isnan(values)
     count = np.maximum(seen.sum(0), 1).astype(np.float32)
     centred = fill_nan(values - np.nansum(values, 0) / count, 0)
@@ -43,7 +43,7 @@ def _beside_others(values: Floats) -> Floats:
 
 
 def _involvement(play: PeriodTracks, ticks: Times) -> Floats:
-    """players × ticks."""
+    """Scores how much each player seems to be at the ball, as players × ticks."""
     now, soon = play.frame(ticks)[:, None], play.frame(ticks + LAG)[:, None]
     everyone = np.arange(len(play.teams))
     places = play.place(soon, everyone)
@@ -60,15 +60,17 @@ def _involvement(play: PeriodTracks, ticks: Times) -> Floats:
 
 
 class _Evidence:
-    """For each event, a score at every offset."""
+    """The evidence is a score for each event at every offset."""
 
     def __init__(self, play: PeriodTracks, time: Times, actor: Ints) -> None:
         ticks = np.arange(play.time[0], play.time[-1] + STEP / 2, STEP)
-        self._cues, frames = _involvement(play, ticks), play.frame(ticks)
+        self._cues = _involvement(play, ticks)
+        frames = play.frame(ticks)
         self._first = np.round((time.max() - time) / STEP).astype(np.intp)
         self.offsets = ticks[0] - time.max() + STEP * np.arange(len(ticks) + self._first.max())
         together = (np.abs(np.diff(time)) < SAME_MOVE) & (np.diff(actor) != 0)
-        self._actor, self._next = actor, np.append(np.where(together, actor[1:], NOBODY), NOBODY)
+        self._actor = actor
+        self._next = np.append(np.where(together, actor[1:], NOBODY), NOBODY)
 
         @lru_cache(512)
         def closeness(one: int, other: int) -> Floats:
@@ -85,7 +87,7 @@ class _Evidence:
             window += self._closeness(min(one, other), max(one, other))
 
     def offset(self, events: range) -> float:
-        """The best one, or NaN unless it stands out."""
+        """Returns the best offset, or NaN unless it stands out."""
         scores = np.zeros(len(self.offsets), np.float32)
         for event in events:
             self.add(scores, event)
@@ -100,9 +102,10 @@ class _Evidence:
 
 
 def _cuts(evidence: _Evidence, prices: Times) -> Iterator[int]:
-    """The first event of each stretch of video, last stretch first."""
+    """Finds the first event of each uncut stretch of video, the last stretch first."""
     scores = np.zeros(len(evidence.offsets), np.float32)
-    since, began = np.zeros(len(scores), np.int16), []
+    since = np.zeros(len(scores), np.int16)
+    began = []
     for event, price in enumerate(prices):
         evidence.add(scores, event)
         best = scores.argmax()
@@ -116,7 +119,7 @@ def _cuts(evidence: _Evidence, prices: Times) -> Iterator[int]:
 
 
 def video_offsets(play: PeriodTracks, events: pl.DataFrame, players: list[Player]) -> Times:
-    """The seconds to add to each event's time; NaN if they cannot be told.
+    """Returns the seconds to add to each event's time, or NaN if they cannot be told.
 
     `events` have their `action`, and may have a `period`.
     """
@@ -135,9 +138,11 @@ def video_offsets(play: PeriodTracks, events: pl.DataFrame, players: list[Player
     new_period = np.append(np.diff(period) != 0, False)
     cuts = [*sorted(_cuts(evidence, np.where(new_period, PERIOD_CUT, CUT))), len(named)]
     every_period, time = ordered["period"].fill_null(0).to_numpy(), ordered["start_time"].to_numpy()
-    places, explained = named["place"].to_numpy(), 0
+    places = named["place"].to_numpy()
+    explained = 0
     for first, end in pairwise(cuts):
-        offset, start = evidence.offset(range(first, end)), 0
+        offset = evidence.offset(range(first, end))
+        start = 0
         explained += 0 if np.isnan(offset) else end - first
         if first and (new_period[first - 1] or not np.isnan(offset + offsets[-1])):
             # The evidence blurs a cut by a few events: it is at a new period, or the longest wait.

@@ -75,7 +75,7 @@ class _Session:
         self.time = np.arange(span[0], span[1] + 1e-6)
         places = play.positions[play.frame(self.time)]
         # Substitutes beside the pitch keep their places whichever way the team plays.
-        half = play.pitch.length / 2 + play.habits.in_goal, play.pitch.width / 2
+        half = play.pitch.length / 2 + play.dynamics.in_goal, play.pitch.width / 2
         places[(np.abs(places) > half).any(2)] = np.nan
         self.paused = _paused(self.time, places, events)
         self.by_sides = by_sides

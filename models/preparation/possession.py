@@ -25,14 +25,17 @@ def _nearest_with_hysteresis(time: Times, distance: Floats, reach: float) -> Int
     for f in range(len(time)):
         if holder != NOBODY and not distance[f, holder] <= reach * RELEASE:
             holder = NOBODY
-        nearest, limit = NOBODY, reach
+        nearest = NOBODY
+        limit = reach
         if holder != NOBODY:
             limit = min(reach, distance[f, holder] - MARGIN)
         for p in range(distance.shape[1]):
             if distance[f, p] <= limit:
-                nearest, limit = p, distance[f, p]
+                nearest = p
+                limit = distance[f, p]
         if nearest != rival:
-            rival, since = nearest, f
+            rival = nearest
+            since = f
         # Whoever has the ball as the data begins has nobody to take it from.
         if rival != NOBODY and (time[f] - time[since] >= DWELL - 1e-6 or f == 0):
             holder = rival
@@ -90,7 +93,8 @@ def _team_in_possession(
 
 def _prefer_actors(holder: Ints, distance: Floats, reach: float, events: pl.DataFrame) -> None:
     """Near the ball, whoever acts next or acted last in the period has it, not a bystander."""
-    frames, at = np.arange(len(holder)), events["frame"].to_numpy()
+    frames = np.arange(len(holder))
+    at = events["frame"].to_numpy()
     actors = np.append(events["actor"].to_numpy(), NOBODY)
     upcoming = np.searchsorted(at, frames)
     for actor in (actors[upcoming - 1], actors[upcoming]):
@@ -130,7 +134,8 @@ def find_possession(
             holder = _nearest_with_hysteresis(time, distance, reach)
             _prefer_actors(holder, distance, reach, own)
         holder[team_of[holder] != team] = NOBODY
-        possession[rows], holders[rows] = team, holder
+        possession[rows] = team
+        holders[rows] = holder
     _report(recording, len(events), possession, holders, quality)
     return possession, holders
 

@@ -1,4 +1,4 @@
-"""What an analyst coded, from Sportscode XML or a spreadsheet: timed codes with labels."""
+"""Reads an analyst's timed codes and their labels, from Sportscode XML or a spreadsheet."""
 
 import math
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from services.readers.parsing.table import Table, find, key, seconds
 CODES = ("Type", "Event", "Event type", "Code", "Action", "Row", "Row name")
 STARTS = ("Start", "Start Time [s]", "Start time", "Time", "Time [s]", "Video time", "Timestamp")
 ENDS = ("End", "End Time [s]", "End time")
-# The names of a label's group, or of a column, for each field.
+# Each field may come as a label's group or a column under any of these names.
 GROUPS = {
     "player": ("player", "players", "playername", "from", "athlete"),
     "receiver": ("receiver", "to"),
@@ -104,7 +104,8 @@ def _spreadsheet(file: File, most: int) -> list[Clip]:
     groups = [name for name in sheet.headers if key(name) in FIELDS and name != code]
     wanted = filter(None, [code, start, end, *places, *groups])
     table = sheet.read(dict.fromkeys(wanted, pl.String), most, "max_events")
-    codes, starts = table.text(code), _times(table, start)
+    codes = table.text(code)
+    starts = _times(table, start)
     table.refuse(codes.is_null(), code, "stands where a type is needed")
     table.refuse(pl.Series(np.isnan(starts)), start, "stands where the event's start is needed")
     cells = {name: table.text(name).to_list() for name in groups}

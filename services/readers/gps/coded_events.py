@@ -60,7 +60,8 @@ class CodedEventReader:
         loose = [text for field, text in clip.labels if field is None]
         team, code = self._marks.split(clip.code)
         if type_key(clip.code) in self._types:  # "Ball away" names no team.
-            team, code = None, clip.code
+            team = None
+            code = clip.code
         if "team" in said:
             team = self._marks.team(said["team"]) or team or self._marks.other
             if team is None:
@@ -97,7 +98,7 @@ class CodedEventReader:
         return events
 
     def read(self, file: File) -> pl.DataFrame:
-        """The file's events on the video's clock, with a period only where the file gives one."""
+        """Reads events on the video's clock, with a period only where the file gives one."""
         source = self._source
         rows = [row for clip in read_clips(file, source) for row in self._events(file, clip)]
         events = pl.DataFrame(rows, schema=EVENT_SCHEMA)

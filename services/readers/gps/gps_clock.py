@@ -1,4 +1,4 @@
-"""One 10 Hz clock for sensors that each keep their own, and the periods and the video on it."""
+"""Puts sensors that each keep their own clock on one at 10 Hz, and finds the periods on it."""
 
 import datetime
 from dataclasses import dataclass, replace
@@ -47,7 +47,7 @@ class Clock:
 
 
 def _tidy(fixes: Fixes, source: Source) -> Fixes:
-    """In order, with each fix once."""
+    """Sorts a sensor's fixes and drops the repeated ones."""
     time, points = fixes.time, fixes.points
     placed = ~np.isnan(points).any(1)
     source.quality.note("gps_no_fix", "dropped", int((~placed).sum()), "rows with no position")
@@ -70,7 +70,7 @@ def _tidy(fixes: Fixes, source: Source) -> Fixes:
 
 
 def common_clock(sensors: list[Fixes], source: Source) -> tuple[Clock, list[Fixes]]:
-    """The clock, and the sensors that have fixes, tidied and with their times on it."""
+    """Returns the common clock, and the sensors that have fixes, with their times on it."""
     sensors = [_tidy(fixes, source) for fixes in sensors]
     empty = [fixes.name for fixes in sensors if not len(fixes.time)]
     if len(empty) == len(sensors):
@@ -98,7 +98,7 @@ def common_clock(sensors: list[Fixes], source: Source) -> tuple[Clock, list[Fixe
 
 
 def resample(fixes: Fixes, clock: Clock) -> Floats:
-    """frames × 2, NaN where the sensor is silent. `fixes` are in metres."""
+    """Resamples fixes in metres to frames × 2, with NaN where the sensor is silent."""
     time = clock.time
     track = np.column_stack([np.interp(time, fixes.time, axis) for axis in fixes.points.T])
     edges = np.concatenate([[-np.inf], fixes.time, [np.inf]])
@@ -109,7 +109,7 @@ def resample(fixes: Fixes, clock: Clock) -> Floats:
 
 
 def joined(parts: list[Fixes], clock: Clock) -> Floats:
-    """One player's files."""
+    """Joins the files of one player into one track."""
     track = resample(parts[0], clock)
     for fixes in parts[1:]:
         other = resample(fixes, clock)
@@ -123,7 +123,7 @@ def joined(parts: list[Fixes], clock: Clock) -> Floats:
 
 
 def _spells(clock: Clock, on_pitch: Flags) -> list[tuple[float, float]]:
-    """The stretches between long absences of most players."""
+    """Finds the stretches between long absences of most players."""
     count = on_pitch.sum(1)
     busy = clock.time[count >= np.quantile(count[count > 0], 0.75) / 2]
     breaks = np.flatnonzero(np.diff(busy) >= BREAK)
@@ -135,7 +135,8 @@ def _spells(clock: Clock, on_pitch: Flags) -> list[tuple[float, float]]:
 
 def _around_events(spells: list[tuple[float, float]], events: pl.DataFrame) -> Periods:
     """Spells before the first event are the warm-up. Where events have periods, those rule."""
-    time, last = pl.col("start_time"), spells[-1][1]
+    time = pl.col("start_time")
+    last = spells[-1][1]
     coded = events.filter(time.is_between(spells[0][0], last))
     first_event = coded["start_time"].quantile(0.02)
     spells = [spell for spell in spells if spell[1] >= (first_event or 0)]
@@ -156,7 +157,8 @@ def _around_events(spells: list[tuple[float, float]], events: pl.DataFrame) -> P
             gaps = [(a[1], b[0]) for a, b in pairwise(spells) if end <= (a[1] + b[0]) / 2 <= start]
             middle = round((end + start) / 2, 1)
             stop, resume = gaps[0] if gaps else (middle - 1 / RATE, middle)
-            periods[one], periods[other] = (before[0], stop), (resume, after[1])
+            periods[one] = (before[0], stop)
+            periods[other] = (resume, after[1])
     done = max((end for _, end in periods.values()), default=-1)
     later = [spell for spell in spells if spell[0] > done]
     return periods | dict(enumerate(later, max(periods, default=0) + 1))
@@ -185,7 +187,7 @@ def given_periods(clock: Clock, source: Source) -> Periods:
 def _without_breaks(
     clock: Clock, play: PeriodTracks, has_ball: bool, events: pl.DataFrame, source: Source
 ) -> list[TimeRange]:
-    """The spells, parted where the players take a break without leaving the pitch."""
+    """Splits the spells where the players take a break without leaving the pitch."""
     in_play = labelled(events, source.sport.vocabulary, source.options.event_classes)
     in_play = in_play.filter(~is_off_ball)
     times = np.sort(in_play["start_time"].to_numpy())

@@ -1,4 +1,4 @@
-"""Each vendor's export, as a list of one sensor's fixes.
+"""Reads each vendor's export as a list of one sensor's fixes.
 
 The layouts are those seen in public files, not in the vendors' manuals.
 """
@@ -40,7 +40,7 @@ class Fixes:
 
 
 def composed(text: str) -> str:
-    """One spelling for accents, which macOS splits from their letters, and for spaces."""
+    """Normalises spaces, and accents, which macOS splits from their letters."""
     return unicodedata.normalize("NFKC", text)
 
 
@@ -71,7 +71,7 @@ def _floats(table: Table, column: str, limit: float = 1e15) -> Times:
 
 
 def _title(sheet: Sheet, name: str) -> str | None:
-    """From a row above the header such as `# Athlete: "Smith"`."""
+    """Reads a value from a row above the header, such as `# Athlete: "Smith"`."""
     for cells in sheet.titles:
         label, _, value = ",".join(filter(None, cells)).partition(":")
         if key(label) == name:
@@ -80,7 +80,7 @@ def _title(sheet: Sheet, name: str) -> str | None:
 
 
 def _stamps(table: Table, column: str) -> tuple[Times, bool]:
-    """Times of day or Excel's serial days, as seconds, and whether they have a date."""
+    """Reads times of day or Excel's serial days as seconds, and says whether they have a date."""
     text = table.text(column)
     if not text.str.contains(":", literal=True).any():
         days = table.required(column)
@@ -112,14 +112,14 @@ def _clock(table: Table, stamp: str, elapsed: str | None) -> tuple[Times, bool]:
 
 def _degrees(table: Table, latitude: str, longitude: str) -> Times:
     points = np.column_stack([_floats(table, longitude, 180), _floats(table, latitude, 90)])
-    points[(points == 0).all(1)] = np.nan  # what a receiver writes until it has a fix
+    points[(points == 0).all(1)] = np.nan  # A receiver writes zeros until it has a fix.
     return points
 
 
 def _by_sensor(
     table: Table, source: Source, *columns: str | None
 ) -> Iterator[tuple[tuple[str | None, ...], Table]]:
-    """The rows of each distinct value of these columns."""
+    """Groups the rows by each distinct value of these columns."""
     present = [column for column in columns if column]
     if present:
         check_people(table.data.n_unique(present) // FILES_EACH, table.file, source)
@@ -139,18 +139,21 @@ def _is_simulated(sheet: Sheet) -> bool:
 def catapult(file: File, source: Source) -> Iterator[Fixes]:
     sheet = open_sheet(file, ("Latitude", "Lat"))
     latitude, longitude = _needed(sheet, "Latitude", "Lat"), _needed(sheet, "Longitude", "Lon")
-    stamp, elapsed = _needed(sheet, "Timestamp", "Time"), _column(sheet, "Seconds")
+    stamp = _needed(sheet, "Timestamp", "Time")
+    elapsed = _column(sheet, "Seconds")
     most = source.limits.max_frames * ROWS_PER_FRAME
     table = _read(sheet, [latitude, longitude, elapsed], [stamp], most)
     reference = _title(sheet, "centisectime") or ""
     if elapsed and re.fullmatch(r"\d{1,14}", reference, re.ASCII):
-        time, dated = int(reference) / 100 + table.required(elapsed), True
+        time = int(reference) / 100 + table.required(elapsed)
+        dated = True
         local = _stamps(Table(file, table.data.head(1), table.rows), stamp)[0][0]
         zone = round(((local - time[0] + 11 * 3600) % DAY - 11 * 3600) / ZONE_STEP) * ZONE_STEP
         time += zone
     else:
         time, dated = _clock(table, stamp, elapsed)
-    name, points = _title(sheet, "athlete") or stem(file), _degrees(table, latitude, longitude)
+    name = _title(sheet, "athlete") or stem(file)
+    points = _degrees(table, latitude, longitude)
     yield Fixes(file, name, time, dated, points, _is_simulated(sheet))
 
 
@@ -163,7 +166,8 @@ def statsports(file: File, source: Source) -> Iterator[Fixes]:
     table = _read(sheet, [latitude, longitude, elapsed], [stamp, *who], most)
     for (name, player_id), rows in _by_sensor(table, source, *who):
         time, dated = _clock(rows, stamp, elapsed)
-        points, name = _degrees(rows, latitude, longitude), name or player_id or stem(file)
+        points = _degrees(rows, latitude, longitude)
+        name = name or player_id or stem(file)
         yield Fixes(file, name, time, dated, points, _is_simulated(sheet), player_id)
 
 
@@ -176,5 +180,6 @@ def kinexon(file: File, source: Source) -> Iterator[Fixes]:
         _read(sheet, [stamp, x, y], who, most), source, *who
     ):
         points = np.column_stack([_floats(rows, x, 1e6), _floats(rows, y, 1e6)])
-        time, name = rows.required(stamp) / 1000, name or shirt or sensor or stem(file)
+        time = rows.required(stamp) / 1000
+        name = name or shirt or sensor or stem(file)
         yield Fixes(file, name, time, True, points, _is_simulated(sheet), None, shirt, group)

@@ -18,7 +18,7 @@ _SHIRT = re.compile(r"(?i)(?:player|no|home|away)?[\W_]*(\d{1,3})(?:[\W_].*)?|.*
 
 
 class TeamMarks:
-    """The words that stand for each team: those of `options.teams`, and the usual ones."""
+    """Knows the words that stand for each team: those of `options.teams`, and the usual ones."""
 
     def __init__(self, options: Options, clubs: dict[Team, Club], opponents: Team = "away") -> None:
         given = [
@@ -39,7 +39,7 @@ class TeamMarks:
         ]
 
     def split(self, text: str) -> tuple[Team | None, str]:
-        """The team that the text marks, and the text without that mark."""
+        """Returns the team that the text marks, and the text without that mark."""
         text = composed(text)
         for pattern, team in self._patterns:
             if pattern.search(text):
@@ -47,7 +47,7 @@ class TeamMarks:
         return None, text
 
     def team(self, *texts: str | None) -> Team | None:
-        """From the first text that marks one team only: `Reds v Blues` says nothing."""
+        """Uses the first text that marks only one team, as `Reds v Blues` says nothing."""
         for text in filter(None, texts):
             team, rest = self.split(text)
             if team and self.split(rest)[0] in (None, team):
@@ -110,7 +110,8 @@ def wearers(sensors: list[Fixes], source: Source) -> tuple[list[Wearer], dict[Te
         raise InputError(f"options.player_names: no file or athlete is named {quoted_list(unused)}")
     if unmarked == len(people):  # The marks are there only for the events' codes.
         found = {("home", *who[1:]): fixes for who, fixes in found.items()}
-        names, others = {("home", *who[1:]): name for who, name in names.items()}, "home"
+        names = {("home", *who[1:]): name for who, name in names.items()}
+        others = "home"
     detail = f"files with no team's mark, taken as {others}; options.teams sets them"
     source.quality.note("gps_teams", "inferred", unmarked, detail)
     check_people(len(found), people[-1].file, source)

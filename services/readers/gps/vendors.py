@@ -1,4 +1,4 @@
-"""Catapult, STATSports and Kinexon exports, with events coded from video."""
+"""Reads Catapult, STATSports and Kinexon exports, with events coded from video."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -36,7 +36,7 @@ ON_PITCH = 0.05  # the least share of fixes that the right corners enclose
 
 
 def _surveyed(source: Source) -> tuple[Source, tuple[Place, ...]]:
-    """The source with the pitch that its corners span, and those corners in order."""
+    """Returns the source with the pitch that its corners span, and those corners in order."""
     options = source.options
     if not options.pitch_corners:
         raise InputError(
@@ -61,7 +61,8 @@ def _ball(sensors: list[Fixes], clock: Clock, bounds: Times) -> Floats:
     for fixes in sensors:
         track = resample(fixes, clock)
         travelled = np.nancumsum(length(np.diff(track, axis=0, prepend=track[:1])), dtype=float)
-        reach, frames = 2 * RATE, np.arange(len(track))
+        reach = 2 * RATE
+        frames = np.arange(len(track))
         lately = travelled.take(frames + reach, mode="clip") - travelled.take(
             frames - reach, mode="clip"
         )
@@ -74,7 +75,8 @@ def _ball(sensors: list[Fixes], clock: Clock, bounds: Times) -> Floats:
 def _drop_off_pitch(positions: Floats, bounds: Times, source: Source) -> None:
     """The bench, the tunnel and the dressing room are no part of play."""
     outside = (np.abs(positions[..., 0]) > bounds[0]) | (np.abs(positions[..., 1]) > bounds[1])
-    seen, off = known(positions).sum(), int(outside.sum())
+    seen = known(positions).sum()
+    off = int(outside.sum())
     if seen - off <= ON_PITCH * seen:
         metres = np.nanmedian(length(positions))
         raise InputError(
@@ -111,24 +113,28 @@ def _read(vendor: Vendor, in_degrees: bool, source: Source) -> Recording:
     clock, sensors = common_clock(sensors, source)
     _in_metres(sensors, corners, source)
     squad, clubs = wearers([fixes for fixes in sensors if not is_ball(fixes)], source)
-    habits = source.sport.ball
-    players, pitch = [wearer.player for wearer in squad], source.pitch
+    dynamics = source.sport.ball
+    players = [wearer.player for wearer in squad]
+    pitch = source.pitch
     positions = np.stack([joined(wearer.fixes, clock) for wearer in squad], 1)
-    bounds = np.array([pitch.length / 2 + habits.in_goal, pitch.width / 2]) + SURROUND
+    bounds = np.array([pitch.length / 2 + dynamics.in_goal, pitch.width / 2]) + SURROUND
     _drop_off_pitch(positions, bounds, source)
     ball = _ball([fixes for fixes in sensors if is_ball(fixes)], clock, bounds)
 
     periods = given_periods(clock, source)
-    play = PeriodTracks(clock.time, positions, team_indices(players), pitch, habits)
+    play = PeriodTracks(clock.time, positions, team_indices(players), pitch, dynamics)
     events = events_on_clock(play, players, clubs, clock, source)
     periods = periods or inferred_periods(clock, play, bool(known(ball).any()), events, source)
 
-    period, time = np.zeros(len(clock.time), np.int16), clock.time.copy()
+    period = np.zeros(len(clock.time), np.int16)
+    time = clock.time.copy()
     for number, (start, end) in periods.items():
         rows = (clock.time >= start - 1e-6) & (clock.time <= end + 1e-6)
-        period[rows], time[rows] = number, (clock.time[rows] - start).round(3)
+        period[rows] = number
+        time[rows] = (clock.time[rows] - start).round(3)
     occupied = known(positions).any(1) | known(ball)
-    kept, detail = occupied & (period > 0), "frames outside every period"
+    kept = occupied & (period > 0)
+    detail = "frames outside every period"
     source.quality.note("outside_periods", "dropped", int((occupied & ~kept).sum()), detail)
     if not kept.any():
         raise InputError("options.periods: nobody is on the pitch at those times")

@@ -1,4 +1,4 @@
-"""Events that were coded on a video's clock, put on the tracking's."""
+"""Moves events that were coded on a video's clock to the tracking's."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -26,7 +26,8 @@ LONGEST = 43_200.0  # s of tracking to search for the video
 def _given(
     events: pl.DataFrame, file: File, moment: Callable[[Reading, int | None], float], source: Source
 ) -> Times:
-    given, periods = source.options.video_offset, events["period"].unique().to_list()
+    given = source.options.video_offset
+    periods = events["period"].unique().to_list()
     if not isinstance(given, dict):
         return np.full(len(events), moment(given or 0, None))
     if lacking := [period for period in periods if period not in given]:
@@ -63,7 +64,7 @@ def _estimated(
 def events_on_clock(
     play: PeriodTracks, players: list[Player], clubs: dict[Team, Club], clock: Clock, source: Source
 ) -> pl.DataFrame:
-    """Every file's events, on the clock of `play`, with a period only where the file gives one."""
+    """Reads all events onto the clock of `play`, with a period only where a file gives one."""
     reader = CodedEventReader(players, clubs, source)
     tables = [pl.DataFrame(schema=EVENT_SCHEMA)]
     for file in source.with_role("events"):
@@ -96,11 +97,12 @@ def into_periods(events: pl.DataFrame, periods: Periods) -> pl.DataFrame:
 
 
 class _PeriodClock(Clock):
-    """Periods laid end to end, for tracking that has no time of day."""
+    """This clock lays the periods end to end, for tracking that has no time of day."""
 
     def __init__(self, recording: Recording) -> None:
         self.periods: Periods = {}
-        time, start = recording.time.copy(), 0.0
+        time = recording.time.copy()
+        start = 0.0
         for period, rows in period_slices(recording.period):
             time[rows] += start
             self.periods[period] = start, float(time[rows.stop - 1])
@@ -123,7 +125,7 @@ class _PeriodClock(Clock):
 
 
 def _as_coded(players: list[Player], source: Source) -> list[Player]:
-    """The players under the names that `options.player_names` says the events use."""
+    """Gives the players the names that `options.player_names` says the events use."""
     renamed = list(players)
     lookup = PlayerLookup(players)
     for own, coded in source.options.player_names.items():
@@ -136,10 +138,11 @@ def _as_coded(players: list[Player], source: Source) -> list[Player]:
 
 
 def with_coded_events(recording: Recording, source: Source) -> Recording:
-    """Any provider's tracking, with events from Sportscode XML or an analyst's spreadsheet."""
+    """Adds events from Sportscode XML or an analyst's spreadsheet to any provider's tracking."""
     clock = _PeriodClock(recording)
     players = _as_coded(recording.players, source)
-    pitch, habits = recording.pitch or source.pitch, source.sport.ball
-    play = PeriodTracks(clock.time, recording.positions, team_indices(players), pitch, habits)
+    pitch = recording.pitch or source.pitch
+    dynamics = source.sport.ball
+    play = PeriodTracks(clock.time, recording.positions, team_indices(players), pitch, dynamics)
     events = events_on_clock(play, players, recording.teams, clock, source)
     return replace(recording, events=into_periods(events, clock.periods))

@@ -174,7 +174,8 @@ def _sort_files(provider: EventProvider, source: Source) -> dict[str, File]:
         if len(fitting) > 1:
             raise fitting[1].error(f"is {part.what}, as {fitting[0].name} is. Send one match's")
         if file := next((file for file in fitting or spare if has_mark(file, part.mark)), None):
-            found[argument], left = file, [rest for rest in left if rest != file]
+            found[argument] = file
+            left = [rest for rest in left if rest != file]
         elif not part.optional:
             sent = quoted_list([file.name for file in source.files if file.role != "tracking"])
             raise InputError(f"events: {provider.title} needs {part.what}, which is not in {sent}")

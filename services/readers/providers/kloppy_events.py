@@ -103,7 +103,8 @@ def to_metres(points: Times, system: Any, pitch: Pitch) -> Times:
     """Converts any array whose last axis is x and y from a kloppy coordinate system."""
     from kloppy.domain import Point, VerticalOrientation
 
-    box, size = system.pitch_dimensions, np.array([pitch.length, pitch.width])
+    box = system.pitch_dimensions
+    size = np.array([pitch.length, pitch.width])
     low = np.array([box.x_dim.min, box.y_dim.min])
     span = np.array([box.x_dim.max, box.y_dim.max]) - low
     metres = (points - low) / span * size

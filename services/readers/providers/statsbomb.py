@@ -117,10 +117,12 @@ def _figures(event: Event, frames: dict[str, list[Figure]], source: Source) -> l
     """The people in the scene, the actor last. A shot's own frame wins, as it has names."""
     if event.location is None or event.player is None:
         return []
-    figures, place = event.detail.freeze_frame or frames.get(event.id, []), event.location
+    figures = event.detail.freeze_frame or frames.get(event.id, [])
+    place = event.location
     if actor := next((figure for figure in figures if figure.actor), None):
         # Coded places may be metres out. The frame's own agrees with the others in it.
-        (x, y), place = place[:2], actor.location
+        (x, y) = place[:2]
+        place = actor.location
         gap, mirrored = (math.dist(place[:2], at) for at in ((x, y), (120 - x, 80 - y)))
         if gap > ACTOR_GAP or mirrored < min(gap, MIRRORED_GAP):
             detail = "360 frames whose actor is far from the event, mostly seen from the other side"

@@ -55,7 +55,9 @@ def _clock_starts(
     """Events may be on the tracking's clock, the period's or the match's: take what fits best."""
     subtract = np.zeros(len(time))
     for number, rows in period_slices(recording.period):
-        own, first, last = period == number, recording.time[rows][0], recording.time[rows][-1]
+        own = period == number
+        first = recording.time[rows][0]
+        last = recording.time[rows][-1]
         choices = np.array([starts[number], 0, *nominal_starts(source.sport, number)])
         shifted = time[own] - choices[:, None]
         subtract[own] = choices[((shifted >= first - 1) & (shifted <= last + 1)).sum(1).argmax()]
