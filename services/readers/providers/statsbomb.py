@@ -106,7 +106,7 @@ class _Squads:
         return self.columns[key]
 
     def id_of(self, side: int, who: Named | None) -> str | None:
-        return who and self.players[self.named(side, who)].id
+        return self.players[self.named(side, who)].id if who else None
 
     def _add(self, key: tuple[int, bool, int], player: Player) -> None:
         self.columns[key] = len(self.players)
@@ -160,7 +160,8 @@ def _rows(event: Event, side: int, squads: _Squads, time: float) -> list[dict[st
     detail = event.detail
     lasts = event.duration if event.duration and 0 < event.duration < 600 else 0
     end = round(time + lasts, 3)
-    shared = {"team": TEAMS[side], "period": event.period, "from": squads.id_of(side, event.player)}
+    shared: dict[str, Any] = {"team": TEAMS[side], "period": event.period}
+    shared["from"] = squads.id_of(side, event.player)
     row = shared | dict(zip(("type", "subtype"), _kind(event), strict=True))
     row |= {"start_time": time, "end_time": end if lasts else None}
     receiver = None if detail.outcome else detail.recipient  # A failed pass names its target.
