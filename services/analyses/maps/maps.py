@@ -40,10 +40,7 @@ def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, tim
     if data is None:
         raise NotFoundError(f"period: job {job.id} has no map in period {period}")
     arrays = chunks.unpack(data)
-    return from_chunk(match, job, arrays, int(nearest(arrays["time"], np.array([time]))[0]))
-
-
-def from_chunk(match: StoredMatch, job: Finished, arrays: chunks.Arrays, at: int) -> Map:
+    at = int(nearest(arrays["time"], np.array([time]))[0])
     spec = _spec(job.spec)
     row = slice(at, at + 1)
     maps = Maps(
