@@ -15,7 +15,7 @@ import httpx
 from offball import retries
 from offball.errors import JobError, OffballError
 from offball.inputs import Inputs, as_files
-from offball.results import Job, Json, Map, Maps, Playback
+from offball.results import Job, Json, Map, Maps, OnProgress, Playback
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,8 +27,7 @@ CELLS_AT_ONCE = 2_000_000  # in one answer of `maps`
 SECONDS_AT_ONCE = 300  # since the answer also has that window's tracking
 LONGEST_POLL = 30.0
 
-File = Path | str
-OnProgress = Callable[[float], None]
+FilePath = Path | str
 
 
 class _CountedFile(io.FileIO):
@@ -111,7 +110,7 @@ class Client:
             yield from page["items"]
             offset = page["next_offset"]
 
-    def save(self, path: str, file: File, /, **query: Any) -> Path:
+    def save(self, path: str, file: FilePath, /, **query: Any) -> Path:
         """Write a route's answer to a file, in the format that the file's suffix names."""
         file = Path(file)
         form = {"format": file.suffix[1:].lower() or None}
@@ -261,13 +260,13 @@ class Client:
         return Map.of(self.request("POST", "/v1/evaluate", json=body).json())
 
     def picture(
-        self, match_id: str, file: File, model: str = "ppcf", *, time: float, **query: Any
+        self, match_id: str, file: FilePath, model: str = "ppcf", *, time: float, **query: Any
     ) -> Path:
         """Write the map nearest that moment as .png, .svg, .geojson or .json."""
         return self.save(f"{_path('matches', match_id)}/maps/{model}", file, time=time, **query)
 
     def clip(
-        self, match_id: str, file: File, on_progress: OnProgress | None = None, **fields: Any
+        self, match_id: str, file: FilePath, on_progress: OnProgress | None = None, **fields: Any
     ) -> Path:
         """Run a `clip` job and write it as .gif or .webp."""
         form = Path(file).suffix[1:].lower()

@@ -1,6 +1,7 @@
 """The types of the service's answers, and the decoding of its binary ones."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 Team = Literal["home", "away"]
+OnProgress = Callable[[float], None]
 
 
 class Job(TypedDict):

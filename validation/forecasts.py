@@ -16,7 +16,7 @@ from models.forecast import play, windows
 from models.forecast.play import CausalPlay
 from models.forecast.settings import NETWORKS, Candidate, Search, TrainingSchedule, candidate_groups
 from models.forecast.training import Training
-from models.forecast.windows import FOLDS, Inputs
+from models.forecast.windows import FOLDS, InputKind
 from services.analyses.forecast.plots import by_model
 from services.rendering.formats import Picture
 from testkit import koeln
@@ -27,7 +27,7 @@ from validation import forecast_extras, forecast_tables
 from validation.forecast_tables import Record
 
 HORIZONS = (16, 32, 64, 128)
-DATA_SETS: dict[str, tuple[Inputs, ...]] = {
+DATA_SETS: dict[str, tuple[InputKind, ...]] = {
     "koeln": ("univariate", "multivariate"),
     "aleague": ("univariate",),
     "ufatrack": ("univariate", "multivariate"),

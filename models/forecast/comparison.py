@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field
 from models.forecast.scores import Score, gain
 from models.forecast.settings import BASELINES, NETWORKS, Architecture
 from models.forecast.training import TrialResult
-from models.forecast.windows import Inputs
+from models.forecast.windows import InputKind
 
 
 class ModelErrors(Score):
     """These are the errors of the model's trial that was best on validation."""
 
     architecture: Architecture
-    inputs: Inputs
+    inputs: InputKind
     gain_on_best_baseline: float
     tested_gains: list[float] = Field(description="that gain, for each of its tested trials")
 
@@ -39,7 +39,7 @@ class Comparison(BaseModel):
 
 
 def _model_errors(outcomes: Iterable[TrialResult]) -> list[ModelErrors]:
-    models: dict[tuple[Architecture, Inputs], list[tuple[float, Score]]] = {}
+    models: dict[tuple[Architecture, InputKind], list[tuple[float, Score]]] = {}
     for outcome in outcomes:
         if outcome.test and outcome.validation_mse is not None:
             tested = models.setdefault(

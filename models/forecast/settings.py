@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from models.domain.types import Schema
-from models.forecast.windows import Inputs
+from models.forecast.windows import InputKind
 
 Baseline = Literal["stand_still", "constant_velocity", "linear_regression"]
 Network = Literal[
@@ -59,7 +59,7 @@ Ending = Literal["fitted", "early_stop", "budget", "pruned", "reintegrated"]
 
 class Candidate(Schema):
     architecture: Architecture
-    inputs: Inputs
+    inputs: InputKind
     settings: Hyperparameters | None = Field(
         default=None, description="null for what is fitted in one step"
     )
@@ -69,7 +69,7 @@ class Search(Schema):
     """Each architecture, with each kind of input, tries `candidates` settings."""
 
     architectures: list[Architecture] = Field(default=["default", *NETWORKS], min_length=1)
-    inputs: list[Inputs] | None = Field(
+    inputs: list[InputKind] | None = Field(
         default=None, min_length=1, description="both if players are tracked, if left out"
     )
     candidates: int = Field(default=4, ge=1, le=64)
@@ -91,11 +91,11 @@ class Search(Schema):
 
 def candidate_groups(
     architectures: Iterable[Architecture],
-    inputs: Iterable[Inputs],
+    inputs: Iterable[InputKind],
     settings: list[Hyperparameters] | Hyperparameters | None,
 ) -> list[list[Candidate]]:
     """Gives a group for each architecture and input. A lone `settings` overrides defaults."""
-    found: dict[tuple[Architecture, Inputs], Sequence[Hyperparameters | None]] = {}
+    found: dict[tuple[Architecture, InputKind], Sequence[Hyperparameters | None]] = {}
     for name, kind in itertools.product(architectures, inputs):
         usual = DEFAULT_SETTINGS if name == "default" else Hyperparameters()
         if name != "default" and name not in NETWORKS:

@@ -9,7 +9,7 @@ import numpy as np
 from models.domain.types import NOBODY, Flags, Floats, InputError, Ints
 from models.forecast.play import OUT_BY, RATE, CausalPlay, run_lengths
 
-Inputs = Literal["univariate", "multivariate"]
+InputKind = Literal["univariate", "multivariate"]
 PLAYER_FEATURES = ("x", "y", "speed", "heading")  # of each player's features
 FOLDS = 5  # three to train on, one to validate on and one to test on
 GAP = RATE  # ticks between the frames of two splits
@@ -61,7 +61,7 @@ class Windows:
         edge = np.maximum(play.half[now].T + OUT_BY, np.abs(place))
         return np.array([-edge - place, edge - place])[..., None]
 
-    def series(self, inputs: Inputs) -> Floats:
+    def series(self, inputs: InputKind) -> Floats:
         """Gives the paper's input, windows × horizon × (progress, then each player's KINDS)."""
         progress = self.past()[..., :1]
         if inputs == "univariate":

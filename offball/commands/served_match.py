@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from offball.client import Client, Json, OnProgress
+from offball.client import Client, Json
+from offball.results import OnProgress
 
 if TYPE_CHECKING:
     import polars as pl

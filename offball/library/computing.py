@@ -1,6 +1,6 @@
 """Computing the maps of a match in memory, on every core."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from models.space.totals import FrameValues
 from models.sports import SPORTS
 from offball.errors import JobError, OffballError
 from offball.library.arguments import MomentArguments, checked, raising
+from offball.results import OnProgress
 from services.analyses.calibration.params_choice import ParamsChoice
 from services.analyses.maps.map_choice import MatchMapsChoice, SampledSetup, check_cells
 from services.core.settings import Settings
@@ -24,7 +25,6 @@ from services.rendering.map_window import MapWindow
 
 KEPT_SERIES = 8
 
-OnProgress = Callable[[float], None]
 Choice = TypeVar("Choice", bound=ParamsChoice)
 
 

@@ -14,9 +14,9 @@ from models.sports import SPORTS
 from models.timing.valued_runs import value_runs
 from offball.errors import JobError
 from offball.library.arguments import PictureArguments, checked, raising, window_of
-from offball.library.computing import MatchMaps, OnProgress, chosen, threads
+from offball.library.computing import MatchMaps, chosen, threads
 from offball.library.evaluation import as_client_map
-from offball.results import Grid, Json, Map, Maps
+from offball.results import Grid, Json, Map, Maps, OnProgress
 from services.analyses.ball.ball_choice import BallChoice
 from services.analyses.maps.clip_choice import ClipChoice
 from services.analyses.maps.map_choice import (

@@ -192,12 +192,12 @@ def test_datasets_give_the_maps_and_runs_of_their_files(sqlite_client):
         client.upload("soccer", *datasets),
     ):
         match = client.wait(job)["match_id"]
-        client.wait(client.run("maps", match_id=match, model="obso"))
+        client.wait(client.run("maps", match_id=match, model="ppcf"))
         client.wait(client.run("timing", match_id=match))
         runs = client.table(f"/v1/matches/{match}/runs")["player", "start", "end", "v_timing"]
-        answers.append((client.maps(match, "obso").values, runs))
+        answers.append((client.maps(match, "ppcf").values, runs))
     (expected_maps, expected_runs), (maps, runs) = answers
-    assert len(maps) and len(runs)
+    assert maps.max() > 0.9 and len(runs)
     np.testing.assert_allclose(maps, expected_maps, atol=1e-4)
     assert_frame_equal(runs, expected_runs, abs_tol=1e-3)
 

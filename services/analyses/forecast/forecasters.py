@@ -14,7 +14,7 @@ from models.forecast.forecaster import Forecaster
 from models.forecast.scores import Score
 from models.forecast.settings import Architecture, Candidate, Hyperparameters, TrainingSchedule
 from models.forecast.training import TrialResult
-from models.forecast.windows import Inputs
+from models.forecast.windows import InputKind
 from models.sports import SportName
 from services.core.errors import ConflictError, NotFoundError
 from services.jobs import records
@@ -43,7 +43,7 @@ class ForecasterInfo(Result):
     sport: SportName
     horizon: int
     architecture: Architecture
-    inputs: Inputs
+    inputs: InputKind
     settings: Hyperparameters | None
     schedule: TrainingSchedule
     simulated: bool = Field(description="any of its matches is")

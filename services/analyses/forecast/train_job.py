@@ -17,7 +17,7 @@ from models.forecast.settings import (
     candidate_groups,
 )
 from models.forecast.training import Training
-from models.forecast.windows import Inputs
+from models.forecast.windows import InputKind
 from services.analyses.forecast.forecasters import WEIGHTS, TrainingData, TrainResult
 from services.analyses.forecast.forecasts import READING, read_play, training_matches
 from services.jobs.job_type import JobContext, JobType, Plan
@@ -37,7 +37,7 @@ class TrainRequest(TrainingSchedule):
     match_ids: Annotated[MatchIds, Field(max_length=MOST_MATCHES)]
     horizon: Horizon = 32
     architecture: Architecture | None = Field(default=None, description="`default`, if left out")
-    inputs: Inputs | None = Field(
+    inputs: InputKind | None = Field(
         default=None, description="multivariate if players are tracked, if left out"
     )
     settings: Hyperparameters | None = None
@@ -70,7 +70,7 @@ def _plan(backend: Backend, tenant: str, request: TrainRequest) -> Plan:
     inputs = [request.inputs] if request.inputs else None
     architectures = [request.architecture or "default"]
     if search:
-        inputs = search.inputs or inputs or list(get_args(Inputs) if players else ())
+        inputs = search.inputs or inputs or list(get_args(InputKind) if players else ())
         if "architectures" in search.model_fields_set or not request.architecture:
             architectures = search.architectures
     inputs = inputs or ["multivariate" if players else "univariate"]

@@ -84,7 +84,7 @@ def test_a_seeded_search_resumes_from_any_epoch_as_if_unbroken(architecture):
 WITHOUT_TORCH = """
 import sys
 sys.modules["torch"] = None
-import services.jobs.kinds
+import services.jobs.registry
 from models.forecast.forecaster import Forecaster
 from services.storage import chunks
 from tests.models.forecast.support import finished, training
