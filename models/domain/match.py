@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -104,6 +104,8 @@ class Recording:
     home_direction: dict[int, Direction] = field(default_factory=dict)
     # Freeze frames stand alone, so they get no velocities and their events are not synchronised.
     snapshots: bool = False
+    visible_area: Floats | None = None  # as in Frames
+    guessed: Flags | None = None  # frames × players: the provider says that it did not see them
 
 
 @dataclass(frozen=True)
@@ -115,8 +117,10 @@ class Frames:
 
     period: Ints
     time: Times
-    positions: Floats
+    positions: Floats  # seen or estimated; NaN where a player is absent
     velocities: NDArray[np.float16]
+    position_error: NDArray[np.float16]  # frames × players: m to expect of an estimate, or else 0
+    visible_area: Floats  # frames × corners × 2: a freeze frame's view; NaN if it is not known
     ball: Floats
     possession: Ints  # an index of TEAMS, or NOBODY
     holder: Ints  # an index of players, or NOBODY
@@ -142,6 +146,29 @@ class Frames:
 
     def __getitem__(self, rows: slice | Ints | Flags) -> "Frames":
         return Frames(**{name: array[rows] for name, array in vars(self).items()})
+
+    @property
+    def estimated(self) -> Flags:
+        """This flags, as frames × players, those who are on the pitch and were not seen."""
+        return np.asarray(self.position_error.view(np.uint16) != 0)  # NumPy's float16 is slow.
+
+    @property
+    def seen(self) -> Flags:
+        return ~(self.estimated | np.isnan(self.positions[..., 0]))
+
+    def seen_only(self) -> "Frames":
+        """Return the frames with every estimated player absent."""
+        estimated = self.estimated
+        if not estimated.any():
+            return self
+        hidden_keeper = np.take_along_axis(estimated, self.keepers, 1)
+        return replace(
+            self,
+            positions=np.where(estimated[..., None], np.float32(np.nan), self.positions),
+            velocities=np.where(estimated[..., None], np.float16(0), self.velocities),
+            position_error=np.zeros_like(self.position_error),
+            keepers=np.where(hidden_keeper, NOBODY, self.keepers),
+        )
 
     def playable(self, players: list[Player]) -> Flags:
         """A frame has a map if it has a ball, a team in possession and someone from each team."""

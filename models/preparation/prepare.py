@@ -154,6 +154,12 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
         time=recording.time,
         positions=recording.positions,
         velocities=velocities,
+        position_error=np.zeros(velocities.shape[:2], np.float16),
+        visible_area=(
+            np.zeros((len(holder), 0, 2), np.float32)
+            if recording.visible_area is None
+            else recording.visible_area
+        ),
         ball=recording.ball,
         possession=possession,
         holder=holder,

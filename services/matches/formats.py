@@ -52,6 +52,8 @@ def _from_format_2(backend: Backend, job_id: str, info: MatchInfo, arrays: Array
     sent = {name: (absent if name in info.quality.root else tracked)[name] for name in absent}
     frames = Frames(
         **arrays,
+        position_error=np.zeros(arrays["positions"].shape[:2], np.float16),
+        visible_area=np.zeros((info.frames, 0, 2), np.float32),
         ball_reconstructed=np.zeros(info.frames, np.bool_),
         ball_uncertainty=np.zeros(info.frames, np.float32),
         ball_in_play=known(arrays["ball"]),

@@ -1,0 +1,1 @@
+"""Where players are, or would be, given the others."""
