@@ -28,7 +28,7 @@ class DemoSteps:
             watched(self.client, job, f"Reading simulated {sport}")["match_id"]
             for sport, job in jobs.items()
         )
-        moment = self._maps("soccer", soccer, "obso", "ppcf", "pbcf", "bimos", "pass")
+        moment = self._maps("soccer", soccer, "obso", "ppcf", "pbcf", "bimos", "pass", "threat")
         self._exports(soccer, moment)
         self._maps("basketball", basketball, "obso", "bimos", "ppcf")
         self._maps("ultimate", ultimate, "wuppcf", "ppcf")
