@@ -1,5 +1,6 @@
 """A match's frame values summed up by team, player and possession."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from models.domain.match import Player, team_indices
+from models.domain.match import Player, period_slices, team_indices
 from models.domain.types import NOBODY, TEAMS, Floats, Team
 
 
@@ -37,6 +38,7 @@ class TeamTotals(BaseModel):
 class PlayerTotals(BaseModel):
     id: str
     team: Team
+    period: int | None = Field(default=None, description="an anonymous track has a row for each")
     share: Total = Field(description="while the player's team attacks")
     on_ball: Total = Field(description="that share while the player has the ball")
     off_ball: Total = Field(description="that share while the player has not")
@@ -68,15 +70,31 @@ class Totals(BaseModel):
 FrameValues = dict[str, NDArray[Any]]
 
 
-def _players(players: list[Player], series: FrameValues) -> list[PlayerTotals]:
-    totals = []
+def _people(
+    players: list[Player], series: FrameValues
+) -> Iterator[tuple[int, int | None, FrameValues]]:
+    """Yield each player's index, period and maps. An anonymous track lasts only for a period."""
+    periods = [
+        (period, {name: column[rows] for name, column in series.items()})
+        for period, rows in period_slices(series["period"])
+    ]
     for index, player in enumerate(players):
+        for period, part in periods if player.anonymous else [(None, series)]:
+            if period is None or not np.isnan(part["share"][:, index]).all():
+                yield index, period, part
+
+
+def _players(players: list[Player], whole: FrameValues) -> list[PlayerTotals]:
+    totals = []
+    for index, period, series in _people(players, whole):
+        player = players[index]
         attacking = series["possession"] == TEAMS.index(player.team)
         own, holding = series["share"][:, index].copy(), series["holder"] == index
         totals.append(
             PlayerTotals(
                 id=player.id,
                 team=player.team,
+                period=period,
                 share=Total.of(own[attacking]),
                 on_ball=Total.of(own[holding]),
                 off_ball=Total.of(own[attacking & ~holding]),

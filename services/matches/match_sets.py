@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from models.domain.match import BallSource, Club, Player
+from models.domain.match import BallSource
 from models.domain.types import InputError, Label, Team
+from models.preparation.identities import team_identities
 from services.jobs.job_type import Result
 from services.matches import matches
 from services.matches.matches import StoredMatch
@@ -46,12 +47,14 @@ def provenance(found: list[StoredMatch]) -> dict[str, bool | str]:
     return {"simulated": simulated, "ball": "reconstructed" if rebuilt else "tracked"}
 
 
-def identity(match: StoredMatch, player: Player) -> tuple[str, str]:
-    """Home_7 is another person in another match, unless the team is known to be the same."""
-    squad = match.teams.get(player.team, Club()).name or f"{match.id} {player.team}"
-    return squad, player.id.removeprefix(f"{player.team.title()}_")
-
-
-def squads(match: StoredMatch) -> dict[Team, str]:
-    """Each side's name or, where it has none, the match and the side."""
-    return {player.team: identity(match, player)[0] for player in match.players}
+def squads(found: list[StoredMatch]) -> dict[str, dict[Team, str]]:
+    """By match, name each side that has players. A team keeps the first of its spellings."""
+    spellings: dict[str, str] = {}
+    return {
+        match.id: {
+            side: spellings.setdefault(team.id, team.name)
+            for side, team in team_identities(match, match.id).items()
+            if any(player.team == side for player in match.players)
+        }
+        for match in found
+    }

@@ -130,7 +130,8 @@ def test_reports_pool_a_named_team_over_matches(sqlite_client):
         for delay in (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
     ]
     [player] = report(sqlite_client, "run_habits", matches, params=PARAMS)["players"]
-    assert (player["team"], player["player"], player["tendency"]) == ("Cutters", "Home_2", "early")
+    assert (player["player"], player["player_id"]) == ("Cutters 2", "cutters:2")
+    assert (player["team"], player["tendency"]) == ("Cutters", "early")
     assert player["mean_best_shift"] == 0.55
     assert player["mean_best_shift_interval"] == pytest.approx([0.354, 0.746], abs=1e-3)
 

@@ -16,8 +16,9 @@ from models.calibration.calibrate import (
     seconds_at_speeds,
 )
 from models.calibration.evaluation import Fits
-from models.domain.match import BallSource
+from models.domain.match import BallSource, Player
 from models.domain.types import InputError, Label, Times
+from models.preparation.identities import PlayerIdentity, player_identities
 from models.space.model import CONTROLS
 from models.sports import SPORTS, SportName
 from services.analyses.calibration import parameter_sets
@@ -25,7 +26,7 @@ from services.analyses.calibration.parameter_sets import ParameterSet, TopSpeed
 from services.analyses.calibration.params_choice import ParamsChoice
 from services.jobs.job_type import JobContext, JobType, Plan, Result
 from services.matches import matches
-from services.matches.match_sets import MatchIds, identity, provenance, with_scenes
+from services.matches.match_sets import MatchIds, provenance, with_scenes
 from services.storage.backend import Backend
 
 _READING = 0.2  # of the progress
@@ -77,18 +78,21 @@ def _plan(backend: Backend, tenant: str, request: CalibrateRequest) -> Plan:
 def _run(context: JobContext, spec: CalibrateSpec) -> CalibrateResult:
     found = [matches.for_job(context, match_id) for match_id in spec.match_ids]
     samples = list[Sample]()
-    spent: dict[tuple[str, str], Times] = {}
+    identities = {stored.id: player_identities(stored, stored.id) for stored in found}
+    spent: dict[str, Times] = {}
+    people: dict[str, tuple[Player, PlayerIdentity]] = {}
     for stored in found:
         context.report(_READING * len(samples) / len(found))
         match = matches.load(context.backend, stored)
         sport = SPORTS[stored.sport].on(stored.pitch)
         samples.append(Sample(sport, attempts.passes(match, sport), attempts.shots(match, sport)))
         for at, seconds in seconds_at_speeds(match).items() if "speeds" in spec.fit else ():
-            who = identity(stored, stored.players[at])
-            spent[who] = seconds + spent.get(who, 0)
+            who = identities[stored.id][stored.players[at].id]
+            people[who.id] = stored.players[at], who
+            spent[who.id] = seconds + spent.get(who.id, 0)
     pace = paces(spent)
     for at, stored in enumerate(found):
-        own = {p.id: pace[who][1] for p in stored.players if (who := identity(stored, p)) in pace}
+        own = {p: pace[who.id][1] for p, who in identities[stored.id].items() if who.id in pace}
         samples[at] = replace(samples[at], pace=own)
 
     each = context.mapper(_READING, 1 - _READING)
@@ -105,10 +109,7 @@ def _run(context: JobContext, spec: CalibrateSpec) -> CalibrateResult:
         **dict(spec),
         **provenance(found),
         params=fitted.fits,
-        top_speeds=[
-            TopSpeed(squad=squad, player=player, measured=seen, pace=by)
-            for (squad, player), (seen, by) in pace.items()
-        ],
+        top_speeds=[TopSpeed.of(*people[who], seen, by) for who, (seen, by) in pace.items()],
         passes=fitted.passes,
         shots=fitted.shots,
         skipped=skipped,

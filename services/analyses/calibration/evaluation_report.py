@@ -79,10 +79,11 @@ def _run(context: JobContext, spec: EvaluationSpec) -> EvaluationResult:
         return measure(match, sport, params, lambda: context.report(len(done) / len(found)))
 
     teams = []
+    names = squads(found)
     seasons = defaultdict[str, list[Indicators]](list)
     for match, measured in zip(found, context.in_threads(one, range(len(found)), 1), strict=True):
         done.append(measured)
-        for team, name in squads(match).items():
+        for team, name in names[match.id].items():
             own = measured.teams[team]
             teams.append(TeamMatch(**dict(own), match_id=match.id, team=team, team_name=name))
             seasons[name].append(own)

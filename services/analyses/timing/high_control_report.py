@@ -87,12 +87,12 @@ def _summary(outcome: PossessionEnd, measured: list[MatchPossession]) -> Outcome
 def _run(context: JobContext, spec: HighControlSpec) -> HighControlResult:
     found = [matches.for_job(context, match_id) for match_id in spec.matches]
     share = 1 / len(found)
+    names = squads(found)
     measured: list[MatchPossession] = []
     for at, match in enumerate(found):
         each = context.mapper(at * share, share)
-        names = squads(match)
         measured += (
-            MatchPossession(**dict(one), match_id=match.id, team_name=names[one.team])
+            MatchPossession(**dict(one), match_id=match.id, team_name=names[match.id][one.team])
             for one in measure(
                 matches.load(context.backend, match), spec.matches[match.id], spec, each
             )

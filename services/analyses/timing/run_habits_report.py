@@ -1,15 +1,16 @@
 """The `run_habits` report: whether each player tends to go early or late."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
+from models.preparation.identities import player_identities
 from models.timing.summaries import Habit
 from models.timing.value import TIE
 from models.timing.valued_runs import ValuedRun
 from services.analyses.timing.run_reports import RunsRequest, RunsSpec
 from services.jobs.job_type import JobContext, JobType, Plan
-from services.matches.match_sets import ReportResult, identity, provenance
+from services.matches.match_sets import ReportResult, provenance, squads
 from services.storage.backend import Backend
 
 
@@ -23,8 +24,9 @@ class RunHabitsSpec(RunsSpec):
 
 class PlayerHabit(Habit):
     team: str = Field(description="its name or, where it has none, the match and the side")
-    player: str = Field(description="the id in the first match with a run of theirs")
-    match_id: str | None = Field(description="for an anonymous track, the match that it is in")
+    player: str = Field(description="the name, or else the team and shirt, or else the track's id")
+    player_id: str | None = Field(default=None, description="the same in every match and side")
+    match_id: str | None = Field(description="for a player who is known in one match only")
     period: int | None = Field(description="for an anonymous track, the period that it is in")
     mean_lost: float
 
@@ -47,19 +49,28 @@ def is_informative(run: ValuedRun, shifts: int) -> bool:
 
 
 def _run(context: JobContext, spec: RunHabitsSpec) -> RunHabitsResult:
-    found = []
-    left_out = 0
+    valued = list(spec.valued(context))
+    found = [match for match, _ in valued]
+    team_names = squads(found)
     setup = next(iter(spec.matches.values()))
-    by_player: dict[tuple[str, str, str | None, int | None], list[ValuedRun]] = {}
-    for match, runs in spec.valued(context):
-        found.append(match)
+    left_out = 0
+    by_player: dict[str, list[ValuedRun]] = {}
+    labels: dict[str, dict[str, Any]] = {}
+    for match, runs in valued:
         informative = [one for one in runs if is_informative(one, len(setup.shifts))]
         left_out += len(runs) - len(informative)
-        for player in match.players:
-            for one in (one for one in informative if one.player == player.id):
-                # An anonymous track may be someone else in the next period.
-                match_id, period = (match.id, one.period) if player.anonymous else (None, None)
-                by_player.setdefault((*identity(match, player), match_id, period), []).append(one)
+        periods = {one.period for one in informative}
+        identities = {period: player_identities(match, match.id, period) for period in periods}
+        for one in informative:
+            who = identities[one.period][one.player]
+            by_player.setdefault(who.id, []).append(one)
+            label = {
+                "team": team_names[match.id][one.team],
+                "player": who.name,
+                "match_id": None if who.scope == "all" else match.id,
+                "period": one.period if who.scope == "period" else None,
+            }
+            labels.setdefault(who.id, label)
 
     def habit(runs: list[ValuedRun]) -> Habit:
         return Habit.of([one.best_shift for one in runs], setup.max_shift)
@@ -67,14 +78,13 @@ def _run(context: JobContext, spec: RunHabitsSpec) -> RunHabitsResult:
     players = [
         PlayerHabit(
             **dict(habit(runs)),
-            team=team,
-            player=runs[0].player,
-            match_id=match_id,
-            period=period,
+            **labels[player_id],
+            player_id=player_id,
             mean_lost=round(sum(one.lost for one in runs) / len(runs), 4),
         )
-        for (team, _, match_id, period), runs in by_player.items()
+        for player_id, runs in by_player.items()
     ]
+    players.sort(key=lambda row: row.team)
     everyone = habit([one for runs in by_player.values() for one in runs])
     return RunHabitsResult(
         **dict(spec), **provenance(found), players=players, everyone=everyone, left_out=left_out

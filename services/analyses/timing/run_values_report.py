@@ -49,11 +49,12 @@ def summarise(team: str, runs: list[ValuedRun], bins: int) -> TeamRunValues:
 
 
 def _run(context: JobContext, spec: RunValuesSpec) -> RunValuesResult:
-    found = []
+    valued = list(spec.valued(context))
+    found = [match for match, _ in valued]
+    names = squads(found)
     by_team: dict[str, list[ValuedRun]] = {}
-    for match, runs in spec.valued(context):
-        found.append(match)
-        for side, name in squads(match).items():
+    for match, runs in valued:
+        for side, name in names[match.id].items():
             by_team.setdefault(name, []).extend(one for one in runs if one.team == side)
     teams = [summarise(name, runs, spec.bins) for name, runs in by_team.items()]
     return RunValuesResult(**dict(spec), **provenance(found), teams=teams)
