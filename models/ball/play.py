@@ -50,7 +50,7 @@ class BallTrack:
             frames.tracked_holder.copy(),
             frames.tracked_possession.copy(),
             uncertainty=np.where(seen, 0, np.nan).astype(np.float32),
-            in_play=seen,
+            in_play=frames.in_play.copy(),
             reconstructed=np.zeros_like(seen),
         )
 
@@ -61,7 +61,6 @@ class BallTrack:
             ball=self.ball,
             ball_reconstructed=self.reconstructed,
             ball_uncertainty=self.uncertainty,
-            ball_in_play=self.in_play,
         )
 
     def put(self, rows: slice | Flags, other: "BallTrack") -> None:

@@ -95,6 +95,7 @@ class Recording:
     possession: Ints | None = None  # the provider's, as an index of TEAMS
     holder: Ints | None = None  # the provider's, as an index of players
     keepers: Ints | None = None  # the provider's, as in Frames
+    in_play: Ints | None = None  # the provider's: 1, 0, or NOBODY where it does not say
     simulated: bool = False
     pitch: Pitch | None = None  # the file's; options.pitch overrides it
     pitch_corners: tuple[Place, ...] | None = None  # options.pitch_corners, put in order
@@ -127,10 +128,11 @@ class Frames:
     keepers: Ints  # frames × 2: each team's keeper, or NOBODY
     home_direction: Ints  # the sign of x towards which the home team attacks
     restart: Flags
+    in_play: Flags  # false from when play stops until the restart's kick
+    set_piece: Flags  # live, soon after a restart, with its taker's team in possession
 
     ball_reconstructed: Flags
     ball_uncertainty: Floats  # the error to expect in metres; 0 for a tracked ball
-    ball_in_play: Flags  # by the events for a reconstructed ball; a tracked ball always is
 
     # These owe nothing to a reconstruction. The ball is exactly as it was sent.
     tracked_ball: Floats
@@ -140,6 +142,7 @@ class Frames:
     # These are the provider's own, and NOBODY wherever it gave none.
     sent_possession: Ints
     sent_holder: Ints
+    sent_in_play: Ints  # 1 or 0
 
     def __len__(self) -> int:
         return len(self.time)
@@ -176,6 +179,10 @@ class Frames:
         teams = team_indices(players)
         both = present[:, teams == 0].any(1) & present[:, teams == 1].any(1)
         return np.asarray(both & ~np.isnan(self.ball[:, 0]) & (self.possession != NOBODY))
+
+    def live(self, players: list[Player]) -> Flags:
+        """Flag the frames that count in totals and reports: those in play that have a map."""
+        return self.playable(players) & self.in_play
 
     def scenes(self, players: list[Player]) -> Scenes:
         index = np.arange(len(players))

@@ -26,6 +26,7 @@ from models.domain.quality import Quality, quoted_list
 from models.domain.types import NOBODY, Ints
 from models.preparation.direction import home_directions
 from models.preparation.keepers import find_keepers
+from models.preparation.play_state import with_play_state
 from models.preparation.points import point_starts
 from models.preparation.possession import find_possession, find_restarts, on_ball_events
 from models.preparation.synchronise import synchronise
@@ -166,14 +167,16 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
         keepers=find_keepers(recording, direction, sport, pitch.length / 2, options, quality),
         home_direction=direction,
         restart=find_restarts(recording, on_ball),
+        in_play=np.ones(len(holder), np.bool_),
+        set_piece=np.zeros(len(holder), np.bool_),
         ball_reconstructed=np.zeros(len(holder), np.bool_),
         ball_uncertainty=np.zeros(len(holder), np.float32),
-        ball_in_play=known(sent.ball),
         tracked_ball=sent.ball,
         tracked_possession=no_team if track else possession,
         tracked_holder=no_player if track else holder,
         sent_possession=no_team if sent.possession is None else sent.possession,
         sent_holder=no_player if sent.holder is None else sent.holder,
+        sent_in_play=no_team if sent.in_play is None else sent.in_play,
     )
     if track:
         frames = track.placed_in(frames)
@@ -213,7 +216,7 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
         event_classes=options.event_classes,
         quality=quality,
     )
-    match = Match(info, frames, events)
+    match = with_play_state(Match(info, frames, events))
     if options.fill_ball and tracked and interval:
         match = _with_gaps_filled(match)
     _note_missing(match, quality)

@@ -61,7 +61,9 @@ SPORT = Sport(
     goal=Goal(width=7.32),
     has_keeper=True,
     # These were fitted to a tracked ball.
-    ball=BallDynamics(launch=0.35, speed=19, slowing=0.5, lead=0.2, quiet=15, telling=True),
+    ball=BallDynamics(
+        launch=0.35, speed=19, slowing=0.5, lead=0.2, quiet=15, idle=1.6, telling=True
+    ),
     markings=_markings,
     run_off=1.5,
     detection=Detection(acceleration=2.5, cone_length=15),

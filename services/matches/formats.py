@@ -9,11 +9,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from models.ball.play import BallTrack, known
+from models.ball.play import BallTrack
 from models.ball.reconstruct import reconstruct
 from models.domain.labelling import labelled
 from models.domain.match import Frames, Match, MatchInfo
 from models.domain.types import NOBODY
+from models.preparation.play_state import with_play_state
 from models.sports import SPORTS
 from services.storage import chunks
 from services.storage.backend import Backend
@@ -56,13 +57,16 @@ def _from_format_2(backend: Backend, job_id: str, info: MatchInfo, arrays: Array
         visible_area=np.zeros((info.frames, 0, 2), np.float32),
         ball_reconstructed=np.zeros(info.frames, np.bool_),
         ball_uncertainty=np.zeros(info.frames, np.float32),
-        ball_in_play=known(arrays["ball"]),
+        in_play=np.ones(info.frames, np.bool_),
+        set_piece=np.zeros(info.frames, np.bool_),
         tracked_ball=tracked["ball"],
         tracked_possession=tracked["possession"],
         tracked_holder=tracked["holder"],
         sent_possession=sent["possession"],
         sent_holder=sent["holder"],
+        sent_in_play=np.full(info.frames, NOBODY, np.int8),
     )
+    frames = with_play_state(Match(info, frames, events)).frames
     if info.ball_filled:
         track = BallTrack(**{name: filled[name] for name in BallTrack.__dataclass_fields__})
     elif info.ball == "reconstructed":

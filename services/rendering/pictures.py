@@ -239,7 +239,7 @@ def sequence(
         )
         dashes = {"color": LEGEND.accent, "linewidth": 2, "dashes": (2.5, 1.2), "zorder": 6.6}
         pitch_axes.axes.plot(*_only(rebuilt.ball, guessed), **dashes, alpha=0.25)
-        pitch_axes.axes.plot(*_only(rebuilt.ball, guessed & rebuilt.ball_in_play), **dashes)
+        pitch_axes.axes.plot(*_only(rebuilt.ball, guessed & rebuilt.in_play), **dashes)
         start = rebuilt.ball[~np.isnan(rebuilt.ball[:, 0])][:1]
         pitch_axes.axes.plot(*start.T, "*", color=LEGEND.ink, markersize=13, zorder=7)
         _list_events(canvas, pitch_axes, roster, rebuilt, events, foot - HEAD)

@@ -60,7 +60,7 @@ def test_a_reconstructed_ball_keeps_its_uncertainty_and_nothing_passes_for_track
     match = prepared(flawed(0, slice(None), ("holder", "possession")))
     frames, track = match.frames, reconstruct(match)
     np.testing.assert_array_equal(frames.ball_uncertainty, track.uncertainty)
-    np.testing.assert_array_equal(frames.ball_in_play, track.in_play)
+    np.testing.assert_array_equal(frames.in_play, track.in_play)
     assert (frames.holder != NOBODY).any()
     assert (frames.tracked_holder == NOBODY).all() and (frames.tracked_possession == NOBODY).all()
 
