@@ -50,6 +50,20 @@ class HeldOut(BaseModel):
     before: Skills | None = Field(description="with the starting parameters")
     after: Skills
 
+    def shortfall(self, model: str) -> str | None:
+        """Says why that model's fit is not to be used, unless it beats its start and a constant."""
+        rivals = {"a constant": self.after.models["constant"].log_loss}
+        if self.before:
+            rivals["its starting values"] = self.before.models[model].log_loss
+        loss = self.after.models[model].log_loss
+        better = [f"{own:.3f} for {name}" for name, own in rivals.items() if not loss < own]
+        if not better:
+            return None
+        return (
+            f"{model} keeps its starting values: held out, the fit's log-loss is {loss:.3f}, "
+            f"against {' and '.join(better)}"
+        )
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -67,7 +81,8 @@ class Calibration:
     fits: Fits
     passes: HeldOut | None
     shots: HeldOut | None
-    skipped: dict[FitTarget, str]
+    skipped: dict[FitTarget, str]  # These parts had too little data.
+    rejected: dict[FitTarget, str]  # These were fitted, and some or all of the fit is not used.
 
 
 def with_paces(params: Params, pace: Mapping[str, float]) -> Params:
@@ -201,6 +216,18 @@ def _score_fits(shots: _Folds, fitted: list[Fits], sees_players: bool) -> list[F
     return scored
 
 
+def _proven(
+    fitted: list[Fits], start: list[Fits], held_out: HeldOut, judges: Mapping[Control, str]
+) -> tuple[list[Fits], str]:
+    """Undoes each fit that falls short, and says why. `judges` names each one's figure."""
+    causes = {control: held_out.shortfall(model) for control, model in judges.items()}
+    kept = [
+        fits | {control: first[control] for control, cause in causes.items() if cause}
+        for fits, first in zip(fitted, start, strict=True)
+    ]
+    return kept, "; ".join(dict.fromkeys(filter(None, causes.values())))
+
+
 def calibrate(
     samples: list[Sample],
     start: Fits,
@@ -215,18 +242,26 @@ def calibrate(
     passes = None
     shots = None
     skipped = dict[FitTarget, str]()
+    rejected = dict[FitTarget, str]()
     if "passes" in parts:
         if cause := _why_not([sample.passes for sample in samples], "passes with an end"):
             skipped["passes"] = cause
         else:
             cut = _Folds(samples, "passes", folds)
-            fitted = _control_fits(cut, start, each, tick)
-            passes = cut.held_out(fitted, start, pass_chances)
+            trial = _control_fits(cut, start, each, tick)
+            passes = cut.held_out(trial, start, pass_chances)
+            fitted, rejected["passes"] = _proven(trial, fitted, passes, {c: c for c in FITTED})
     if "shots" in parts:
         if cause := _why_not([sample.shots for sample in samples], "attempts to score"):
             skipped["shots"] = cause
         else:
             cut = _Folds(samples, "shots", folds)
-            fitted = _score_fits(cut, fitted, sees_players)
-            shots = cut.held_out(fitted, start if start["ppcf"].score else None, shot_chances)
-    return Calibration(fitted[-1], passes, shots, skipped)
+            trial = _score_fits(cut, fitted, sees_players)
+            has_score = all(params.score for params in start.values())
+            shots = cut.held_out(trial, start if has_score else None, shot_chances)
+            judges = dict.fromkeys(start, "score")
+            if not samples[0].sport.goal.is_line:
+                judges["ppcf"] = "obso"
+            fitted, rejected["shots"] = _proven(trial, fitted, shots, judges)
+    rejected = {part: cause for part, cause in rejected.items() if cause}
+    return Calibration(fitted[-1], passes, shots, skipped, rejected)

@@ -3,7 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from testkit.data import conformance
+from testkit.data import conformance, shared
+from testkit.ufatrack import possession_files
 from testkit.uploads import simulated_files, upload
 from tests.services.readers.providers.test_statsbomb import EVENTS, FRAMES
 
@@ -87,9 +88,12 @@ def test_totals_by_team_player_and_possession_agree(sqlite_client, model):
 
 def test_a_calibrated_set_serves_its_own_tenants_jobs(service, client):
     ids = [upload(client, simulated_files("ultimate", 300, seed), "ultimate") for seed in range(2)]
-    job = client.run("calibrate", name="ours", match_ids=ids, folds=2)
+    start = {"score": {"kind": "grid", "values": [[0.25]]}}
+    job = client.run("calibrate", name="ours", match_ids=ids, folds=2, params=start)
     fitted = client.wait(job)
-    assert fitted["skipped"] == {} and fitted["simulated"] and fitted["shots"]["before"] is None
+    # No place foretells a simulated score better than a constant does.
+    assert fitted["skipped"].keys() == {"shots"} and fitted["simulated"]
+    assert fitted["params"]["pbcf"]["score"] == start["score"]
     for model in ("ppcf", "pass"):
         before, after = (fitted["passes"][when]["models"][model] for when in ("before", "after"))
         assert after["log_loss"] < before["log_loss"]
@@ -124,6 +128,16 @@ def test_calibration_says_when_there_is_too_little(sqlite_client):
     job = sqlite_client.run("calibrate", name="few", match_ids=[upload(sqlite_client)])
     ended = sqlite_client.http.get(f"/v1/jobs/{job['id']}?wait=30").json()
     assert ended["status"] == "failed" and "a fit needs 10 of each" in ended["error"]
+
+
+def test_a_fit_that_loses_to_a_constant_is_not_stored(sqlite_client):
+    paths = possession_files(shared("data/ultimate/ufatrack"))
+    files = [("tracking", (path.name, path.read_bytes())) for path in paths]
+    match_id = upload(sqlite_client, files, "ultimate", provider="ufatrack")
+    job = sqlite_client.run("calibrate", name="worse", match_ids=[match_id], fit=["shots"])
+    result = sqlite_client.wait(job)
+    assert result["params"] == result["start"] and "for a constant" in result["skipped"]["shots"]
+    assert result["shots"]["before"] is None
 
 
 def test_the_evaluation_follows_teams_by_name_and_matches_by_date(sqlite_client):

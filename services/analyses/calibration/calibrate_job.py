@@ -57,7 +57,7 @@ class CalibrateResult(Result, ParameterSet, CalibrateSpec):
     ball: BallSource = Field(description="`reconstructed` if any match's is")
     passes: HeldOut | None
     shots: HeldOut | None
-    skipped: dict[FitTarget, str] = Field(description="what was not fitted, and why")
+    skipped: dict[FitTarget, str] = Field(description="what keeps its starting values, and why")
 
 
 def _plan(backend: Backend, tenant: str, request: CalibrateRequest) -> Plan:
@@ -112,7 +112,7 @@ def _run(context: JobContext, spec: CalibrateSpec) -> CalibrateResult:
         top_speeds=[TopSpeed.of(*people[who], seen, by) for who, (seen, by) in pace.items()],
         passes=fitted.passes,
         shots=fitted.shots,
-        skipped=skipped,
+        skipped=skipped | fitted.rejected,
     )
 
 

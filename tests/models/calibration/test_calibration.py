@@ -85,6 +85,30 @@ def test_held_out_figures_come_from_other_matches():
     assert calibrate(samples, START, ("shots",), 2).shots.after.models["score"].auc < 0.1
 
 
+@pytest.mark.parametrize("has_start", [True, False])
+def test_a_score_model_that_loses_to_a_constant_is_not_kept(has_start):
+    [one, two, _], _ = drawn(shot_chances, "score", SOCCER.params, 300)
+    samples = [
+        replace(sample, shots=replace(sample.shots, success=np.arange(100) < goals))
+        for sample, goals in ((one, 70), (two, 30))
+    ]
+    first = SOCCER.params.overridden(Params() if has_start else Params(score=None))
+    start = dict.fromkeys(CONTROLS, first)
+    fit = calibrate(samples, start, ("shots",), 2)
+    assert fit.fits == start and fit.skipped == {}
+    loss = fit.shots.after.models["score"].log_loss
+    assert f"is {loss:.3f}, against 0.693 for a constant" in fit.rejected["shots"]
+
+
+def test_only_the_model_that_loses_to_its_start_keeps_its_starting_values():
+    truth = SOCCER.params.overridden(Params(interception=2, pass_error=0.02, pass_floor=0.01))
+    samples, _ = drawn(pass_chances, "pass", truth, 240)
+    fit = calibrate(samples, START | {"pass": truth}, ("passes",), folds=2)
+    assert fit.fits["pass"] == truth and fit.fits["ppcf"] != START["ppcf"]
+    assert fit.rejected["passes"].startswith("pass keeps its starting values")
+    assert fit.rejected["passes"].endswith("for its starting values")
+
+
 def test_a_match_with_no_attempts_is_no_fold():
     [one, *_], _ = drawn(shot_chances, "score", SOCCER.params.overridden(Params(score=EVEN)), 300)
     alone = calibrate([one], START, ("shots",), 2)
