@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from models.domain.actions import Vocabulary
+from models.domain.actions import SetPiece, Vocabulary
 from models.domain.lines import HalfMarkings
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
@@ -54,6 +54,22 @@ class SimulationStyle:
     marks: bool = False  # each defender follows one attacker
 
 
+@dataclass(frozen=True)
+class Roles:
+    """Names for how far forward a player stands, from the back to the front.
+
+    `cuts` lie between the names, in standard deviations from the team's outfield players' mean.
+    """
+
+    names: tuple[str, ...] = ("player",)
+    cuts: tuple[float, ...] = ()
+    in_defence_too: bool = False  # The order from back to front holds without the ball as well.
+
+
+def _any_restart(x: float, y: float, pitch: Pitch) -> SetPiece:
+    return "other"
+
+
 def _nobody(scenes: Scenes, params: Params) -> Flags:
     return np.zeros_like(scenes.attacking)
 
@@ -78,6 +94,9 @@ class Sport:
     # This flags, as frames × players, those who may not play the ball.
     left_out: Callable[[Scenes, Params], Flags] = _nobody
     has_keeper: bool = False
+    roles: Roles = Roles()
+    # This names a restart from where it is taken, for a team that attacks +x.
+    restart_at: Callable[[float, float, Pitch], SetPiece] = _any_restart
     # This says whether a team stands, on average, nearer its own goal than its opponents do.
     stays_goal_side: bool = True
     control: ControlName = "ppcf"  # the model that values runs, unless a request names another

@@ -7,7 +7,7 @@ from models.domain.lines import FOOT, HalfMarkings, across, arc, box, polyline
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.score_models import CurveScore
-from models.domain.sport import BallDynamics, Goal, SimulationStyle, Sport
+from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
 
 
 def _each_metre(*values: float) -> list[tuple[float, float]]:
@@ -60,6 +60,7 @@ SPORT = Sport(
     goal=Goal(inset=1.6, width=0.46),
     ball=BallDynamics(launch=0.2, speed=13, slowing=0, lead=0.05, quiet=24, goal_inset=1.6),
     markings=_markings,
+    roles=Roles(("guard", "wing", "big"), (-0.5, 0.6)),
     detection=Detection(acceleration=2.5, speed=2, peak_speed=3, crowd_radius=2, cone_length=5),
     simulation=SimulationStyle(shooting_range=0.28, marks=True),
     vocabulary={

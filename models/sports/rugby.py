@@ -5,7 +5,7 @@ from models.domain.lines import HalfMarkings, across, box, polyline
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.scenes import Scenes
-from models.domain.sport import BallDynamics, Goal, SimulationStyle, Sport
+from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
 from models.domain.types import Flags
 
 
@@ -47,6 +47,7 @@ SPORT = Sport(
     goal=Goal(is_line=True),
     ball=BallDynamics(launch=0.15, speed=13, slowing=0, lead=0, quiet=20, in_goal=22),
     markings=_markings,
+    roles=Roles(("back", "forward"), (0,)),
     run_off=6,
     detection=Detection(acceleration=2.5, crowd_radius=3, cone_length=10),
     simulation=SimulationStyle(

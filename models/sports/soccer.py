@@ -4,13 +4,13 @@ from math import acos, pi
 
 import numpy as np
 
-from models.domain.actions import Meaning
+from models.domain.actions import Meaning, SetPiece
 from models.domain.lines import HalfMarkings, across, arc, box
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.scenes import Scenes
 from models.domain.score_models import LogisticScore
-from models.domain.sport import BallDynamics, Goal, SimulationStyle, Sport
+from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
 from models.domain.types import Flags
 
 TEAM_SIZE = 11
@@ -28,6 +28,20 @@ def _offside(scenes: Scenes, params: Params) -> Flags:
     line = np.maximum(np.maximum(second_last, scenes.ball_advance), 0) + OFFSIDE_MARGIN
     beyond = (advance > line[:, None]) & ~scenes.restart[:, None]
     return beyond & scenes.attacking & ~scenes.holder & params.offside
+
+
+def _restart_at(x: float, y: float, pitch: Pitch) -> SetPiece:
+    """The margins allow for a taker who stands a stride from the ball."""
+    to_end, to_side = pitch.length / 2 - x, pitch.width / 2 - abs(y)
+    if to_side < 2.5 and to_end < 2.5:
+        return "corner"
+    if to_side < 1.5:
+        return "throw_in"
+    if abs(x) < 2.5 and abs(y) < 2.5:
+        return "kick_off"
+    if abs(to_end - 11) < 2 and abs(y) < 2:
+        return "penalty"
+    return "goal_kick" if pitch.length - to_end < 7.5 and abs(y) < 11 else "free_kick"
 
 
 def _markings(end: float, side: float) -> HalfMarkings:
@@ -65,6 +79,8 @@ SPORT = Sport(
         launch=0.35, speed=19, slowing=0.5, lead=0.2, quiet=15, idle=1.6, telling=True
     ),
     markings=_markings,
+    roles=Roles(("defender", "midfielder", "forward"), (-0.45, 0.6), in_defence_too=True),
+    restart_at=_restart_at,
     run_off=1.5,
     detection=Detection(acceleration=2.5, cone_length=15),
     simulation=SimulationStyle(depth=0.3, shooting_range=0.24),

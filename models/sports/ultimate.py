@@ -7,7 +7,7 @@ from models.domain.lines import YARD, HalfMarkings, across
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.scenes import Scenes
-from models.domain.sport import BallDynamics, Goal, SimulationStyle, Sport
+from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
 from models.domain.types import Flags
 
 MARKER_DISTANCE = 3.0  # m
@@ -52,6 +52,7 @@ SPORT = Sport(
     stays_goal_side=False,
     ball=BallDynamics(launch=0.3, speed=15.44, slowing=0.3, lead=0, quiet=20),
     markings=_markings,
+    roles=Roles(("handler", "cutter"), (-0.2,)),
     control="wuppcf",
     detection=Detection(speed=4, peak_speed=6),
     simulation=SimulationStyle(score="goal", carry=0, marks=True),
