@@ -79,12 +79,5 @@ def causal_track(play: PeriodTracks, touches: Touches, follows_players: bool) ->
     ball = ball[latest(known(ball))]
     placed = known(ball)
     holder[~known(play.place(frames, holder)) | ~placed] = NOBODY
-    stopped = (time >= touches.stop[touch]) | (waited > play.dynamics.quiet)
-    return BallTrack(
-        ball=ball,
-        holder=holder,
-        possession=np.where(begun, team, NOBODY),
-        uncertainty=np.where(placed, error, np.nan).astype(np.float32),
-        in_play=placed & ~stopped,
-        reconstructed=placed,
-    )
+    team = np.where(begun, team, NOBODY)
+    return BallTrack.estimated(ball, holder, team, np.where(placed, error, np.nan))

@@ -198,11 +198,11 @@ def flight_track(play: PeriodTracks, touches: Touches) -> BallTrack:
     if not known(ball).any():
         return BallTrack.unknown(len(time))
 
-    in_play = (time <= legs.stop[leg]) & (time >= first - 1e-6)
+    on_leg = (time <= legs.stop[leg]) & (time >= first - 1e-6)
     # Silence alone does not show that play has stopped: the analyst may have skipped it.
     stopped = ~np.isnan(touches.stop) | following(touches.kind == "restart", False)
     stopped |= touches.kind == "shot"
-    error = HELD_ERROR + _bridge(play, ball, in_play | early | ~stopped[leg])
+    error = HELD_ERROR + _bridge(play, ball, on_leg | early | ~stopped[leg])
     error[flying] += FLIGHT_ERROR * 4 * swing * fill_nan(length(stride), 0)[own]
     error += SHIFT_ERROR * _swept(play, ball, touches.doubt[leg])
 
@@ -210,9 +210,7 @@ def flight_track(play: PeriodTracks, touches: Touches) -> BallTrack:
     holder[~touches.handles[touch] | ~known(play.place(frames, holder))] = NOBODY
     possession = touches.possession[touch]
     possession[(time < first - OUTSIDE) | (time > touches.time[-1] + OUTSIDE)] = NOBODY
-    return BallTrack(
-        ball, holder, possession, error.astype(np.float32), in_play, np.ones(len(time), np.bool_)
-    )
+    return BallTrack.estimated(ball, holder, possession, error)
 
 
 def _swept(play: PeriodTracks, ball: Floats, seconds: Times) -> Floats:

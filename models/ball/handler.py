@@ -46,11 +46,5 @@ def handler_track(play: PeriodTracks, touches: Touches) -> BallTrack:
     stride = length(np.diff(spots, axis=0, append=spots[-1:]))
     uncertainty = np.where(seen, ERROR + LOOSE * stride[last] * after, UNSEEN)
     breaks = np.diff(dead, prepend=dead[0]) | (np.diff(play.time, prepend=play.time[0]) > 2)
-    return BallTrack(
-        ball=_smoothed(ball, breaks, play.interval),
-        holder=holder,
-        possession=touches.team[touch],
-        uncertainty=uncertainty.astype(np.float32),
-        in_play=~dead & (frames >= at[0]),
-        reconstructed=np.ones(len(frames), np.bool_),
-    )
+    ball = _smoothed(ball, breaks, play.interval)
+    return BallTrack.estimated(ball, holder, touches.team[touch], uncertainty)

@@ -21,9 +21,9 @@ HISTORY = 60.0  # s of frames that a causal caller should keep
 SURE = 4.0  # In hindsight, a stoppage or a spell of play needs twice this much evidence.
 LOOK_BACK = 1.0  # s over which the ball's and the players' movement is measured
 AT_REST = 0.35  # m within which a resting ball stays for that long, whatever its jitter
-OVER_LINE = 0.3  # m
 LONGEST_STEP = 1.0  # s for which one frame's evidence can count
 FASTEST = 45.0  # m/s; a faster ball has been put somewhere else
+LOST = 8.0  # s
 SET_PIECE = 10.0  # s after a restart
 LONGEST_STOPPAGE = 120.0  # s for which the events alone can keep play stopped
 
@@ -31,9 +31,9 @@ LONGEST_STOPPAGE = 120.0  # s for which the events alone can keep play stopped
 CERTAIN = 1e4
 ABANDONED = 6.0  # The ball is over a line, or rests with nobody at it.
 HELD = 0.4  # The ball rests at a player.
-UNSEEN = 0.3  # A tracked ball has vanished.
+UNSEEN = 1.5  # A tracked ball has been gone for LOST seconds; a shorter gap counts for less.
 LOGGED = 1.5  # The events show a stoppage or, negated, a recent touch.
-PLAYERS = 1.5  # This is the most that the players' pace counts, either way.
+IDLE, RUNNING = 1.2, 1.5  # These are the most that the players' pace counts, each way.
 KICKED = 4.0  # This is the most that the ball's speed counts, and each m/s counts a quarter.
 
 _EARLY = 1e-6  # s; times are often rounded
@@ -99,6 +99,13 @@ def _resting(ball: Floats, before: Ints, causal: bool) -> Flags:
     return np.minimum.accumulate(np.where(rested, before, len(ball))[::-1])[::-1] <= rows
 
 
+def _gone_for(time: Times, seen: Flags, causal: bool) -> Times:
+    """Return the seconds since the ball was last seen or, in hindsight, the whole gap's length."""
+    last = latest(seen, before_any=-1)
+    until = time if causal else time[::-1][latest(seen[::-1])][::-1]
+    return np.where(last < 0, 0, until - time[last])
+
+
 def _by_events(
     time: Times, events: pl.DataFrame, quiet: float, causal: bool
 ) -> tuple[Times, Flags, Ints]:
@@ -158,7 +165,7 @@ def period_in_play(
     pace = _pace(time, positions, before)
     if not causal:
         pace = pace[np.minimum(np.searchsorted(time, time + LOOK_BACK / 2), len(time) - 1)]
-    players = np.nan_to_num(np.clip(2 * (sport.ball.idle - pace), -PLAYERS, PLAYERS))
+    players = np.nan_to_num(np.clip(2 * (sport.ball.idle - pace), -RUNNING, IDLE))
     logged = np.zeros(len(time))
     stopped = np.zeros_like(seen)
     last: Ints = np.zeros_like(rows)
@@ -171,14 +178,13 @@ def period_in_play(
     # Slow players alone never stop a ball that is seen to move.
     moving = np.minimum(players - kicked, 0) + logged
     resting = _resting(ball, before, causal) & (time - time[0] >= LOOK_BACK * causal)
-    half = np.array([pitch.length / 2 + sport.ball.in_goal, pitch.width / 2]) + OVER_LINE
+    half = np.array([pitch.length / 2 + sport.ball.in_goal, pitch.width / 2]) + sport.ball.over_line
     abandoned = (np.abs(ball[:, 0]) > half[0]) | (np.abs(ball[:, 1]) > half[1])
     abandoned |= resting & ~_attended(positions, ball, np.flatnonzero(resting), sport.reach)
-    vanished = ~seen & np.logical_or.accumulate(seen)
     rate = np.select(
         [abandoned, resting, seen],
         [ABANDONED, HELD + np.maximum(logged, 0), moving],
-        players + logged + UNSEEN * vanished,
+        players + logged + UNSEEN * np.minimum(_gone_for(time, seen, causal) / LOST, 1),
     )
 
     # Events are often late or missing, so they time a stoppage only if the ball does not show it.
@@ -187,7 +193,8 @@ def period_in_play(
     end = rows if causal else np.searchsorted(last, last, "right") - 1
     told = stopped & (shown[end] - shown[first] < 2 * SURE / ABANDONED)
     rate[told] = CERTAIN
-    rate[1:][told[:-1] & ~stopped[1:] & ~(abandoned | resting)[1:] & (np.diff(last) > 0)] = -CERTAIN
+    touched = np.append(False, np.diff(last) > 0) & ~stopped & ~abandoned & ~resting
+    rate[touched & (np.roll(told, 1) | ~np.logical_or.accumulate(seen))] = -CERTAIN
     if sent is not None:
         rate = np.where(sent == NOBODY, rate, np.where(sent == 1, -CERTAIN, CERTAIN))
     evidence = np.where(np.abs(rate) == CERTAIN, rate, rate * np.minimum(seconds, LONGEST_STEP))

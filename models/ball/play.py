@@ -42,6 +42,15 @@ class BallTrack:
         )
 
     @classmethod
+    def estimated(
+        cls, ball: Floats, holder: Ints, possession: Ints, uncertainty: NDArray[np.floating]
+    ) -> "BallTrack":
+        """Make a method's track, which counts as in play until `models.ball.in_play` has spoken."""
+        return cls(
+            ball, holder, possession, uncertainty.astype(np.float32), known(ball), known(ball)
+        )
+
+    @classmethod
     def tracked(cls, frames: Frames) -> "BallTrack":
         """Return a copy of the frames' tracked ball, with its gaps."""
         seen = known(frames.tracked_ball)

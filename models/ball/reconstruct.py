@@ -12,6 +12,7 @@ from models.ball.causal import causal_track
 from models.ball.flight import flight_track
 from models.ball.gaps import between, onward
 from models.ball.handler import handler_track
+from models.ball.in_play import in_play
 from models.ball.play import BallTrack, PeriodTracks, Touches, find_touches, known
 from models.ball.retiming import retimed
 from models.domain.actions import unknown_types
@@ -28,7 +29,7 @@ from models.domain.match import (
 )
 from models.domain.pitch import Pitch
 from models.domain.quality import Quality, quoted_list
-from models.domain.types import NOBODY
+from models.domain.types import NOBODY, Flags, Floats
 from models.sports import SPORTS, SportName
 
 Method = Literal["flight", "handler"]
@@ -76,6 +77,17 @@ def _match_periods(match: Match, classes: Classes) -> Iterator[tuple[slice, Peri
     return _periods(match.frames, info.players, reclassed(match, classes), info.sport, info.pitch)
 
 
+def match_in_play(match: Match, events: pl.DataFrame, ball: Floats | None, causal: bool) -> Flags:
+    """Flag the live frames, given a tracked ball or None to do without one."""
+    frames, info = match.frames.seen_only(), match.info
+    if causal or ball is None:
+        events = events.with_columns(**ORIGINAL_COLUMNS)
+    ball = np.full_like(frames.ball, np.nan) if ball is None else ball
+    return in_play(
+        frames, ball, events, SPORTS[info.sport], info.pitch, frames.sent_in_play, causal
+    )
+
+
 def reconstruct(
     match: Match, method: Method = "flight", causal: bool = False, classes: Classes = _NONE
 ) -> BallTrack:
@@ -83,7 +95,7 @@ def reconstruct(
     track = BallTrack.unknown(len(match.frames))
     for rows, play, touches in _match_periods(match, classes):
         track.put(rows, _estimate(play, touches, method, causal))
-    return track
+    return replace(track, in_play=match_in_play(match, reclassed(match, classes), None, causal))
 
 
 def fill_gaps(
@@ -106,7 +118,8 @@ def fill_gaps(
         part.put(seen, own[seen])
         unknown = (part.possession == NOBODY) & (not causal)
         part.possession[unknown] = own.possession[unknown]
-    return track
+    live = match_in_play(match, reclassed(match, classes), tracked.ball, causal)
+    return replace(track, in_play=live)
 
 
 def filled_frames(match: Match) -> Frames:

@@ -7,6 +7,7 @@ import polars as pl
 
 from models.domain import actions
 from models.domain.actions import action_is, outcome_is, set_piece_is
+from models.domain.arrays import latest
 from models.domain.match import Match
 from models.domain.scenes import Scenes
 from models.domain.score_models import SHOT_TRAITS
@@ -84,6 +85,14 @@ def _releases(match: Match, rows: Ints, actors: Ints, reach: float) -> Ints:
     return rows
 
 
+def _while_live(match: Match, rows: Ints) -> Ints:
+    """An event that is logged just after play stopped, as goals are, goes back to live play."""
+    frames = match.frames
+    live = latest(frames.in_play)[rows]
+    late = frames.time[rows] - frames.time[live] <= LOGGED_LATE
+    return np.where(late & (frames.period[live] == frames.period[rows]), live, rows)
+
+
 def _before_jumps(match: Match, rows: Ints, ends: Ints, sport: Sport) -> Ints:
     """A ball that jumps to its receiver, as in UFATrack, was thrown a flight's time earlier."""
     frames = match.frames
@@ -106,6 +115,8 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
     who = events["team"] + " " + events["from"]
     actors = who.replace_strict(columns, default=NOBODY, return_dtype=pl.Int16).to_numpy()
     rows, ends = events["start_frame"].to_numpy(), events["end_frame"].fill_null(-1).to_numpy()
+    restart = events.select(actions.is_restart).to_series().to_numpy()
+    rows = np.where(restart, rows, _while_live(match, rows))
     if players:
         rows = _releases(match, _before_jumps(match, rows, ends, sport), actors, sport.reach)
     frames = match.frames[rows]
@@ -113,7 +124,8 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
     frames = replace(frames, possession=team, holder=holder)
 
     target = frames.ball
-    usable = frames.playable(players)
+    # A restart's scene is the last one before the ball is live.
+    usable = frames.playable(players) & (frames.in_play | restart)
     if targeted:
         target = events["end_x", "end_y"].to_numpy(order="c").astype(np.float32)
         # The tracked ball at the reception is more exact than a place coded by hand.

@@ -61,6 +61,7 @@ def measure(
         return values
 
     frames = match.frames[sample(match, "events")]
+    frames = frames[frames.in_play]
     at_events = frames.scenes(match.info.players)
     values = {name: team_values(name, at_events) for name in _MODELS}
     shots, passes = attempts.shots(match, sport), attempts.passes(match, sport)

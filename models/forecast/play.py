@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from models.ball.reconstruct import reconstruct
+from models.ball.reconstruct import match_in_play, reconstruct
 from models.domain import arrays
 from models.domain.actions import event_class
 from models.domain.match import ORIGINAL_COLUMNS, Match, Player, period_slices
@@ -24,11 +24,9 @@ from models.sports import SPORTS, SportName
 RATE = 10  # ticks a second
 TOP_BALL_SPEED = 60.0  # m/s; a faster step is the ball being put somewhere else
 OUT_BY = 1.0  # m beyond a line at which the ball is surely out
-FROZEN = 10  # ticks after which a ball that lies exactly still, with nobody at it, is dead
 DWELL = 3  # ticks within reach before a player has the ball
 _EARLY = 1e-6  # s; times are often rounded
 _PLAYS = event_class.is_in(["give", "keep", "shot", "restart"])
-_STOPS = event_class.is_in(["stop", "score"])
 
 
 @dataclass(frozen=True)
@@ -179,25 +177,13 @@ def _possession(ticks: Times, near: Ints, events: pl.DataFrame) -> Ints:
     return np.where(touch != NOBODY, touch, _marked(ticks, events, logged))
 
 
-def _ages(
-    ticks: Times, ball: Floats, near: Ints, half: Floats, events: pl.DataFrame
-) -> tuple[Ints, Ints]:
-    """Counts the ticks since the last stoppage, both as known at the time and in hindsight."""
+def _ages(ball: Floats, near: Ints, live: Flags, settled: Flags) -> tuple[Ints, Ints]:
+    """Counts the ticks of unbroken play, both as known at the time and in hindsight."""
     step = np.hypot(*np.diff(ball, axis=0, prepend=ball[:1]).T)
-    still = run_lengths(step == 0)
-    abandoned = run_lengths(~((still >= FROZEN) & (near == NOBODY))) < still
-    stopped = _marked(ticks, events, pl.when(_STOPS | _PLAYS).then(_STOPS)) == 1
     # Some providers move the ball from one holder to the next in a single frame.
-    gone = (np.abs(ball) > half + OUT_BY).any(1) | (step > TOP_BALL_SPEED / RATE)
-    live = ~(np.isnan(ball[:, 0]) | (gone & (near == NOBODY)) | abandoned | stopped)
-
-    lay_from = np.flatnonzero(abandoned & (np.append(still[1:], 0) == 0))
-    settled = live.copy()
-    for tick in lay_from:
-        settled[tick + 1 - still[tick] : tick] = False
-    restart_is_next = (event_class == "restart").shift(-1).fill_null(False)
-    settled &= _marked(ticks, events, restart_is_next) != 1
-    return run_lengths(live), run_lengths(settled)
+    jumped = (step > TOP_BALL_SPEED / RATE) & (near == NOBODY)
+    live = live & ~np.isnan(ball[:, 0]) & ~jumped
+    return run_lengths(live), run_lengths(live & settled)
 
 
 def _ticks(time: Times, longest_step: float) -> Times:
@@ -219,7 +205,7 @@ def _known_at_the_time(match: Match) -> tuple[Floats, Ints | None]:
         return frames.tracked_ball, frames.tracked_possession if sent.any() else None
     track = reconstruct(match, causal=True)
     # It is at a player, so it is read a frame late as they are.
-    ball = np.roll(np.where(track.in_play[:, None], track.ball, np.nan), 1, axis=0)
+    ball = np.roll(track.ball, 1, axis=0)
     ball[np.diff(frames.period, prepend=0) != 0] = np.nan
     return ball, track.possession
 
@@ -232,6 +218,7 @@ def from_match(match: Match) -> CausalPlay:
     logged = logged.sort("start_time", maintain_order=True)
     half = np.array([info.pitch.length / 2, info.pitch.width / 2], np.float32)
     longest_step = min(max(0.35, 1.5 / (info.frame_rate or RATE)), 1.5)
+    live = match_in_play(match, match.events, frames.tracked_ball, causal=True)
     periods = []
     for period, rows in period_slices(frames.period):
         own = frames[rows]
@@ -254,7 +241,7 @@ def from_match(match: Match) -> CausalPlay:
                 np.tile(half, (len(ticks), 1)),
                 team.astype(np.int8),
                 own.home_direction[latest].astype(np.int8),
-                *_ages(ticks, ball, near, half, events),
+                *_ages(ball, near, live[rows][latest], own.in_play[latest]),
             )
         )
     return _joined(periods, numbered=False)

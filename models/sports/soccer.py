@@ -76,7 +76,14 @@ SPORT = Sport(
     has_keeper=True,
     # These were fitted to a tracked ball.
     ball=BallDynamics(
-        launch=0.35, speed=19, slowing=0.5, lead=0.2, quiet=15, idle=1.6, telling=True
+        launch=0.35,
+        speed=19,
+        slowing=0.5,
+        lead=0.2,
+        quiet=15,
+        idle=1.6,
+        over_line=0.3,
+        telling=True,
     ),
     markings=_markings,
     roles=Roles(("defender", "midfielder", "forward"), (-0.45, 0.6), in_defence_too=True),

@@ -50,7 +50,8 @@ SPORT = Sport(
     reach=1.0,
     goal=Goal(inset=18.29, is_line=True),
     stays_goal_side=False,
-    ball=BallDynamics(launch=0.3, speed=15.44, slowing=0.3, lead=0, quiet=20),
+    # A disc is in bounds by its holder's feet, and may fly back in from outside.
+    ball=BallDynamics(launch=0.3, speed=15.44, slowing=0.3, lead=0, quiet=20, over_line=3),
     markings=_markings,
     roles=Roles(("handler", "cutter"), (-0.2,)),
     control="wuppcf",

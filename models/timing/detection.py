@@ -75,11 +75,12 @@ def _peak(velocities: Floats, player: int, start: int, end: int) -> float:
 
 
 def _free(ticks: Ticks) -> tuple[Flags, Flags]:
-    """Flag, by row and player, who attacks without the ball and who holds it."""
+    """Flag, by row and player, who attacks without the ball in live play and who holds it."""
     frames = ticks.frames
     holding = frames.holder[:, None] == np.arange(len(ticks.players))
     attacking = frames.possession[:, None] == team_indices(ticks.players)
-    return attacking & ~holding & ~np.isnan(frames.ball[:, :1]), holding
+    live = frames.in_play & ~np.isnan(frames.ball[:, 0])
+    return attacking & ~holding & live[:, None], holding
 
 
 @kernel

@@ -11,8 +11,9 @@ from models.domain.types import NOBODY, TEAMS, Flags, Floats, Mapper, Team
 from models.space.map_setup import MapSetup
 from models.space.totals import FrameValues
 from models.timing.setup import WholeTicks
-from models.timing.stoppages import LATE_EVENT, stopped
 from models.timing.ticks import RATE, Ticks, count, resample
+
+LATE_EVENT = 2.0  # s by which a goal's event may miss the end of its possession
 
 PossessionEnd = Literal["goal", "turnover", "stoppage", "unknown"]
 
@@ -108,7 +109,7 @@ def measure(
 ) -> list[Possession]:
     """Measure every possession of a match. `each` maps over the batches of frames."""
     ticks = resample(match.frames, match.info.players)
-    dead = stopped(ticks.frames, match.info, match.events)
+    dead = ~ticks.frames.in_play
     found = spells(ticks, dead, rules.min_seconds)
     wanted = np.zeros(len(ticks.frames), np.bool_)
     for spell in found:

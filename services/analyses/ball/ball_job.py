@@ -40,7 +40,7 @@ class BallResult(Result, BallSpec):
     tracked_frames: int
     reconstructed_frames: int
     mean_uncertainty: float | None = Field(description="metres, over reconstructed frames in play")
-    error: BallError | None = Field(description="over the frames that the events show in play")
+    error: BallError | None = Field(description="over the frames in play")
     error_all_frames: BallError | None
     unknown_event_types: dict[str, int] = Field(description="left out, with how often each occurs")
 
@@ -78,7 +78,7 @@ def _run(context: JobContext, spec: BallSpec) -> BallResult:
         tracked_frames=int((known(track.ball) & ~track.reconstructed).sum()),
         reconstructed_frames=int(track.reconstructed.sum()),
         mean_uncertainty=uncertainty.mean() if len(uncertainty) else None,
-        error=_error(match, hidden, hidden.in_play),
+        error=_error(match, hidden, match.frames.in_play),
         error_all_frames=_error(match, hidden, hidden.reconstructed),
         unknown_event_types=spec.unknown_types(match),
     )

@@ -10,7 +10,6 @@ from models.domain.quality import Quality
 from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.timing.high_control import possessions, spells
-from models.timing.stoppages import stopped
 from models.timing.ticks import resample
 
 BEFORE = [(1, "pass"), (4, "pass"), (8, "pass")]
@@ -24,7 +23,7 @@ def found(events, out=slice(0)):
     recording = replace(recording, events=pl.DataFrame(rows, schema=EVENT_SCHEMA))
     match = prepare(recording, "soccer", Options(synchronise=False), Quality())
     ticks = resample(match.frames, match.info.players)
-    dead = stopped(ticks.frames, match.info, match.events)
+    dead = ~ticks.frames.in_play
     measured = possessions(ticks, dead, match, spells(ticks, dead, 5), np.ones(400), 5, 0.4)
     return [(one.start, one.end, one.outcome) for one in measured]
 
@@ -32,10 +31,10 @@ def found(events, out=slice(0)):
 @pytest.mark.parametrize(
     ("events", "out", "end", "resumes"),
     [
-        ([*BEFORE, (10, "foul"), (25, "free kick")], slice(0), 10, 25.1),
-        ([*BEFORE, (25, "throw in")], slice(0), 11, 25.1),
+        ([*BEFORE, (10, "foul"), (25, "free kick")], slice(0), 9.9, 25),
+        ([*BEFORE, (25, "throw in")], slice(0), 11, 25),
         ([], slice(100, 250), 9.9, 25),
-        ([(10, "foul"), (38, "pass")], slice(0), 10, 10.2),
+        ([(10, "foul"), (38, "pass")], slice(0), 9.9, 11),
     ],
 )
 def test_a_stoppage_ends_a_possession(events, out, end, resumes):
