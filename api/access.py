@@ -8,12 +8,12 @@ from typing import Annotated, Any
 import orjson
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.datastructures import MutableHeaders
 from starlette.types import Message
 
 from api.problems import documented
+from api.strict_queries import StrictRoute
 from services.core.errors import BusyError
 from services.jobs import records
 from services.jobs.records import Finished
@@ -35,18 +35,25 @@ _bearer = HTTPBearer(auto_error=False, description="A key from `offball keys cre
 class Context:
     backend: Backend
     tenant: str
+    sources: list[Finished]  # The answer is made from these, and `cached` names them.
 
     def match(self, match_id: str) -> StoredMatch:
         return matches.get(self.backend, self.tenant, match_id)
 
     def finished(
-        self, match: StoredMatch, kind: str, subject: str | None, job_id: str | None
+        self,
+        match: StoredMatch,
+        kind: str | tuple[str, ...],
+        subject: str | None,
+        job_id: str | None,
     ) -> Finished:
-        return records.finished(self.backend, match.id, kind, subject, job_id)
+        self.sources.append(records.finished(self.backend, match.id, kind, subject, job_id))
+        return self.sources[-1]
 
 
 async def _context(request: Request) -> Context:
-    return Context(request.app.state.backend, request.state.caller.tenant)
+    request.state.sources = []
+    return Context(request.app.state.backend, request.state.caller.tenant, request.state.sources)
 
 
 Call = Annotated[Context, Depends(_context)]
@@ -86,7 +93,7 @@ def _capped(request: Request, limit: int, hint: str) -> Request:
     return _Request(request.scope, receive)
 
 
-class GuardedRoute(APIRoute):
+class GuardedRoute(StrictRoute):
     """A dependency would not do: FastAPI reads the whole body before it runs one."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:

@@ -79,6 +79,8 @@ def create_app(settings: Settings) -> FastAPI:
                 "Content-Disposition",
                 "ETag",
                 "Location",
+                "Offball-Choices",
+                "Offball-Job",
                 "Retry-After",
                 "X-Request-ID",
             ],

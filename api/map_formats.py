@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Depends, Query, Response
 
 from api.queries import WidthQuery
-from api.responses import file_content, file_response, json_response
+from api.responses import MEDIA_TYPES, file_content, file_response, json_response
 from models.domain.geography import to_degrees
 from models.domain.types import InputError
 from services.matches.matches import StoredMatch
@@ -15,7 +15,7 @@ from services.rendering.formats import WIDTH, Picture
 from services.rendering.geojson import Shape, feature_collection
 from services.rendering.map_json import Map
 
-GEOJSON = "application/geo+json"
+GEOJSON = MEDIA_TYPES["geojson"]
 _FEATURES = {GEOJSON: {"schema": {"$ref": "#/components/schemas/FeatureCollection"}}}
 FORMATS: dict[int | str, dict[str, Any]] = {
     200: {"content": _FEATURES | file_content("png", "svg")}

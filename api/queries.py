@@ -8,7 +8,6 @@ from models.domain.types import MAX_PERIOD
 from models.domain.window import Window
 from services.matches.exports import TableFormat
 from services.rendering.formats import MAX_WIDTH, MIN_WIDTH, WIDTH, Picture, PictureFormat
-from services.storage.paging import Paging
 
 _SECONDS = Query(ge=-1e9, le=1e9, description="seconds since the period began")
 _PERIOD = Query(ge=1, le=MAX_PERIOD)
@@ -19,7 +18,7 @@ WidthQuery = Annotated[
     int, Query(ge=MIN_WIDTH, le=MAX_WIDTH, description="of a picture, in pixels")
 ]
 TableQuery = Annotated[TableFormat, Query(alias="format")]
-JobId = Annotated[str | None, Query(description="the newest finished job, if left out")]
+JobId = Annotated[str | None, Query(description="if left out, the finished job asked for last")]
 
 
 async def _window(
@@ -40,14 +39,6 @@ async def _picture(
     return Picture(form, width)
 
 
-async def _paging(
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-) -> Paging:
-    return Paging(limit=limit, offset=offset)
-
-
 WindowQuery = Annotated[Window, Depends(_window)]
 PeriodWindow = Annotated[Window, Depends(_period_window)]
 PictureQuery = Annotated[Picture, Depends(_picture)]
-PagingQuery = Annotated[Paging, Depends(_paging)]

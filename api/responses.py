@@ -1,6 +1,7 @@
 """Answers that skip FastAPI's slow encoder, and those that a client may cache."""
 
 import hashlib
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -10,11 +11,13 @@ from fastapi import Request, Response
 from pydantic import BaseModel
 
 from services.jobs.job_type import VERSION
-from services.jobs.records import Job
+from services.jobs.records import Finished, Job
 from services.matches import exports
 from services.matches.exports import TableFormat
-from services.rendering.formats import MEDIA_TYPES
+from services.rendering import formats
 
+MEDIA_TYPES = {"geojson": "application/geo+json", **formats.MEDIA_TYPES}
+MEDIA_TYPES.update(exports.MEDIA_TYPES.items())
 NOT_MODIFIED: dict[int | str, dict[str, Any]] = {304: {"description": "The ETag still holds"}}
 TABLE_CONTENT: dict[str, Any] = {media: {} for media in exports.MEDIA_TYPES.values()}
 
@@ -54,11 +57,20 @@ def accepted(job: Job) -> Response:
 
 
 def cached(request: Request, source: str, build: Callable[[], Response]) -> Response:
-    """`source` names the jobs whose results, which never change, the answer is made from."""
-    identity = f"{VERSION} {source} {request.scope['query_string']}".encode()
+    """Answer with an ETag, which covers `source` and every job that `Context.finished` has found.
+
+    Results never change, so `source` need only name them. Headers name the first job found.
+    """
+    jobs: list[Finished] = getattr(request.state, "sources", [])
+    named = [(job.id, job.choices) for job in jobs]
+    identity = f"{VERSION} {source} {named} {request.scope['query_string']}".encode()
     tag = f'"{hashlib.blake2b(identity, digest_size=12).hexdigest()}"'
     fresh = tag in request.headers.get("if-none-match", "")
     response = Response(status_code=304) if fresh else build()
-    # The tag is weak, as gzip changes the bytes. Clients must ask, as a newer job may exist.
+    # The tag is weak, as gzip changes the bytes. Clients must ask, as another job may be current.
     response.headers.update({"ETag": f"W/{tag}", "Cache-Control": "private, no-cache"})
+    if jobs:
+        response.headers["Offball-Job"] = jobs[0].id
+        # The standard library writes ASCII, which a header must be.
+        response.headers["Offball-Choices"] = json.dumps(jobs[0].choices)
     return response

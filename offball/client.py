@@ -16,6 +16,7 @@ from offball import retries
 from offball.errors import JobError, OffballError
 from offball.inputs import Inputs, as_files
 from offball.results import Job, Json, Map, Maps, OnProgress, Playback
+from offball.suffixes import format_for
 
 if TYPE_CHECKING:
     import polars as pl
@@ -59,7 +60,7 @@ def _refusal(response: httpx.Response) -> OffballError:
 class Client:
     """`url` and `key` default to OFFBALL_URL and OFFBALL_KEY.
 
-    A `window` is any of `period`, `start` and `end`. `job` names a maps job other than the newest.
+    A `window` is any of `period`, `start` and `end`. `job` names a maps job other than the current.
     """
 
     def __init__(
@@ -111,10 +112,24 @@ class Client:
             offset = page["next_offset"]
 
     def save(self, path: str, file: FilePath, /, **query: Any) -> Path:
-        """Write a route's answer to a file, in the format that the file's suffix names."""
+        """Write a route's answer to a file, in the format that the file's suffix names.
+
+        A list is written whole, unless a `limit` is given.
+        """
         file = Path(file)
-        form = {"format": file.suffix[1:].lower() or None}
-        file.write_bytes(self.get(path, **form | query).content)
+        url = httpx.URL(path).copy_merge_params(_given(query))
+        if form := format_for(file, url.params.get("format")):
+            url = url.copy_set_param("format", form)
+        answer = self.get(str(url))
+        is_page = answer.content.startswith(b'{"items":')
+        if is_page and "limit" not in url.params:
+            page = answer.json()
+            while page["next_offset"] is not None:
+                more = self.get(str(url), limit=1000, offset=page["next_offset"]).json()
+                page = more | {"items": page["items"] + more["items"]}
+            file.write_text(json.dumps(page, ensure_ascii=False), encoding="utf-8")
+        else:
+            file.write_bytes(answer.content)
         return file
 
     def upload(
@@ -251,8 +266,9 @@ class Client:
             values[first:stop] = self.playback(match_id, **part, **source).maps
             first = stop
         teams = np.array(found["attacking_team"], str)
+        about = {name: found.get(name) for name in ("job_id", "choices")}
         totals = np.float32(found["team_value"])
-        return Maps(values, grid, period, times, teams, np.asarray(totals))
+        return Maps(values, grid, period, times, teams, np.asarray(totals), **about)
 
     def evaluate(self, sport: str, scene: Json, model: str = "ppcf", **fields: Any) -> Map:
         """Compute one scene's map at once. `fields` are `grid`, `pitch` and `params`."""
@@ -271,7 +287,7 @@ class Client:
         """Run a `clip` job and write it as .gif or .webp."""
         form = Path(file).suffix[1:].lower()
         made = self.wait(self.run("clip", match_id=match_id, format=form, **fields), on_progress)
-        return self.save(made["url"], file, format=None)
+        return self.save(made["url"], file)
 
     def link(self, match_id: str, **moment: Any) -> str:
         """Return the viewer's address at `period`, `time` and `model`. It holds no key."""

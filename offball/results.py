@@ -1,6 +1,7 @@
 """The types of the service's answers, and the decoding of its binary ones."""
 
 import json
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
@@ -27,6 +28,8 @@ class Job(TypedDict):
     created_at: str
     started_at: str | None
     finished_at: str | None
+    asked_at: str
+    choices: Json | None  # the fields that its request gave
 
 
 class Grid(TypedDict):
@@ -56,12 +59,18 @@ class Map:
     attacking_team: Team
     team_value: float
     shares: dict[str, float]  # by attacker
+    job_id: str | None = None
+    choices: Json | None = None  # the fields that the job's request gave
 
     @classmethod
     def of(cls, answer: Json) -> "Map":
         import numpy as np
 
+        if note := answer.get("note"):
+            warnings.warn(note, stacklevel=3)
         return cls(
+            job_id=answer.get("job_id"),
+            choices=answer.get("choices"),
             values=np.array(answer["values"], np.float32),
             shares={player["id"]: player["share"] for player in answer["players"]},
             **{k: answer[k] for k in ("grid", "period", "time", "attacking_team", "team_value")},
@@ -83,6 +92,8 @@ class Maps:
     time: "NDArray[np.float64]"
     attacking_team: "NDArray[np.str_]"
     team_value: "NDArray[np.float32]"
+    job_id: str | None = None
+    choices: Json | None = None  # the fields that the job's request gave
 
     @property
     def extent(self) -> tuple[float, float, float, float]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from api.access import Call, guarded_router
-from api.queries import PagingQuery
+from api.lists import LIST_RESPONSES, ListQuery
 from api.waiting import WaitQuery, once_ended
 from services.batches import records, store
 from services.batches.records import Batch, BatchItem, ItemStatus
@@ -24,10 +24,11 @@ def start_batch(call: Call, body: NewBatch, response: Response) -> Batch:
     return records.get(call.backend, call.tenant, batch_id)
 
 
-@router.get("/batches")
-def list_batches(call: Call, paging: PagingQuery, schedule_id: str | None = None) -> Page[Batch]:
+@router.get("/batches", response_model=Page[Batch], responses=LIST_RESPONSES)
+def list_batches(call: Call, listing: ListQuery, schedule_id: str | None = None) -> Response:
     """The newest come first."""
-    return records.list_page(call.backend, call.tenant, paging, schedule_id)
+    page = records.list_page(call.backend, call.tenant, listing.paging, schedule_id)
+    return listing.of_page(page, Batch, "batches")
 
 
 @router.get("/batches/{batch_id}")
@@ -38,19 +39,26 @@ async def get_batch(request: Request, call: Call, batch_id: str, wait: WaitQuery
     )
 
 
-@router.get("/batches/{batch_id}/items")
+@router.get("/batches/{batch_id}/items", response_model=Page[BatchItem], responses=LIST_RESPONSES)
 def list_batch_items(
     call: Call,
     batch_id: str,
-    paging: PagingQuery,
+    listing: ListQuery,
     status: ItemStatus | None = None,
     match_id: str | None = None,
     step: Annotated[int | None, Query(ge=0, le=2 * MAX_STEPS)] = None,
-) -> Page[BatchItem]:
+) -> Response:
     """There is an item for each step of each match, with its job or its error."""
-    return records.item_page(
-        call.backend, call.tenant, batch_id, paging, status=status, match_id=match_id, step=step
+    page = records.item_page(
+        call.backend,
+        call.tenant,
+        batch_id,
+        listing.paging,
+        status=status,
+        match_id=match_id,
+        step=step,
     )
+    return listing.of_page(page, BatchItem, "items")
 
 
 @router.post("/batches/{batch_id}/retry", status_code=202)

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from fastapi import Query, Request, Response
 
 from api.access import READS_ONLY, Call, guarded_router
-from api.queries import JobId, PagingQuery, PictureQuery, WindowQuery
+from api.lists import LIST_RESPONSES, ListQuery
+from api.queries import JobId, PictureQuery, WindowQuery
 from api.responses import NOT_MODIFIED, cached, file_response, files_of, json_response
 from models.sports import SportName
 from services.analyses.forecast import forecasters, forecasts
@@ -19,12 +20,11 @@ from services.storage.paging import Page
 router = guarded_router("forecasts")
 
 
-@router.get("/forecasters")
-def list_forecasters(
-    call: Call, paging: PagingQuery, sport: SportName | None = None
-) -> Page[Registered]:
-    """The newest come first."""
-    return forecasters.list_page(call.backend, call.tenant, paging, sport)
+@router.get("/forecasters", response_model=Page[Registered], responses=LIST_RESPONSES)
+def list_forecasters(call: Call, listing: ListQuery, sport: SportName | None = None) -> Response:
+    """The one asked for last comes first."""
+    page = forecasters.list_page(call.backend, call.tenant, listing.paging, sport)
+    return listing.of_page(page, Registered, "forecasters")
 
 
 @router.get("/forecasters/{forecaster_id}")

@@ -9,11 +9,12 @@ from pydantic import BaseModel
 
 from api.observing import REGISTRY
 from api.problems import documented
+from api.strict_queries import StrictRoute
 from services.jobs.job_type import VERSION
 from services.jobs.metrics import LedgerCollector
 from services.storage.backend import Backend
 
-router = APIRouter(tags=["health"])
+router = APIRouter(tags=["health"], route_class=StrictRoute)
 
 
 class Health(BaseModel):

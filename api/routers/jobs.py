@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import Body, Request, Response
 
 from api.access import Call, guarded_router
-from api.queries import PagingQuery
+from api.lists import LIST_RESPONSES, ListQuery
 from api.responses import NOT_MODIFIED, accepted, cached
 from api.waiting import WaitQuery, once_ended
 from services.jobs import records
@@ -30,18 +30,19 @@ def start_job(call: Call, body: Annotated[JobRequest, Body(discriminator="kind")
     return accepted(submit(call.backend, call.tenant, body))
 
 
-@router.get("/jobs")
+@router.get("/jobs", response_model=Page[Job], responses=LIST_RESPONSES)
 def list_jobs(
     call: Call,
-    paging: PagingQuery,
+    listing: ListQuery,
     match_id: str | None = None,
     kind: str | None = None,
     status: Status | None = None,
-) -> Page[Job]:
+) -> Response:
     """The newest come first."""
-    return records.list_page(
-        call.backend, call.tenant, paging, match_id=match_id, kind=kind, status=status
+    page = records.list_page(
+        call.backend, call.tenant, listing.paging, match_id=match_id, kind=kind, status=status
     )
+    return listing.of_page(page, Job, "jobs")
 
 
 @router.get("/jobs/{job_id}")

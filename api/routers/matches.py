@@ -7,8 +7,9 @@ from fastapi.concurrency import run_in_threadpool
 
 from api import uploads
 from api.access import Call, guarded_router
+from api.lists import LIST_RESPONSES, ListQuery
 from api.problems import documented
-from api.queries import PagingQuery, TableQuery, WindowQuery
+from api.queries import TableQuery, WindowQuery
 from api.responses import NOT_MODIFIED, TABLE_CONTENT, accepted, cached, table_response
 from models.sports import SportName
 from services.core.errors import check_response_size
@@ -57,18 +58,19 @@ async def upload_events(request: Request, call: Call, match_id: str) -> Response
     return accepted(job)
 
 
-@router.get("/matches")
+@router.get("/matches", response_model=Page[MatchSummary], responses=LIST_RESPONSES)
 def list_matches(
     call: Call,
-    paging: PagingQuery,
+    listing: ListQuery,
     sport: SportName | None = None,
     external_id: str | None = None,
     tag: str | None = None,
-) -> Page[MatchSummary]:
+) -> Response:
     """The newest come first."""
-    return matches.list_page(
-        call.backend, call.tenant, paging, tag, sport=sport, external_id=external_id
+    page = matches.list_page(
+        call.backend, call.tenant, listing.paging, tag, sport=sport, external_id=external_id
     )
+    return listing.of_page(page, MatchSummary, "matches")
 
 
 @router.get("/matches/{match_id}")
@@ -100,6 +102,8 @@ def get_tracking(
 ) -> Response:
     """Get a row for each frame, in the common schema."""
     match = call.match(match_id)
+    if ball is not None:
+        call.finished(match, "ball", None, ball)
 
     def build() -> Response:
         frames = matches.frames(call.backend, match, window)

@@ -14,8 +14,8 @@ from models.sports import SPORTS, SportName
 from services.analyses.forecast import forecasts
 from services.analyses.forecast.forecasts import Forecast
 from services.analyses.maps import clip_job, playback
+from services.jobs.records import Finished
 from services.matches import matches
-from services.matches.matches import StoredMatch
 from services.rendering.legend import LEGEND, Legend
 from services.rendering.markings import Markings, markings
 from services.storage.chunks import Window
@@ -57,6 +57,8 @@ def get_playback(
     if job and not model:
         raise InputError("job: needs `model`")
     source = call.finished(match, "maps", model, job) if model else None
+    if ball is not None:
+        call.finished(match, "ball", None, ball)
 
     def build() -> Response:
         data = playback.window_bytes(call.backend, match, window, source, ball)
@@ -65,8 +67,7 @@ def get_playback(
     return cached(request, f"{match.ingest_job} {source and source.id}", build)
 
 
-def _forecast_at(call: Context, match: StoredMatch, job_id: str, window: Window) -> Forecast:
-    job = call.finished(match, "forecast", None, job_id)
+def _forecast_at(call: Context, job: Finished, window: Window) -> Forecast:
     last_second = Window(window.period, window.end - 1, window.end + 0.01)
     if found := forecasts.stored(call.backend, job, last_second, 1).forecasts:
         return found[-1]
@@ -87,6 +88,9 @@ def get_sequence(
 ) -> Response:
     """Draw the ball's path through a window, with its events numbered."""
     match = call.match(match_id)
+    forecast_job = call.finished(match, "forecast", None, forecast) if forecast else None
+    if ball is not None:
+        call.finished(match, "ball", None, ball)
 
     def build() -> Response:
         from services.rendering import pictures
@@ -97,8 +101,8 @@ def get_sequence(
         events = matches.events(call.backend, match, window)
         rebuilt = playback.read_frames(call.backend, match, window, ball) if ball else frames
         ahead = None
-        if forecast:
-            made = _forecast_at(call, match, forecast, window)
+        if forecast_job:
+            made = _forecast_at(call, forecast_job, window)
             ahead = pictures.DrawnForecast(
                 made.origin, made.direction, made.progress, made.path, made.low, made.high
             )

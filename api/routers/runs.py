@@ -1,21 +1,23 @@
 """The runs that a timing job valued, and their counterfactual scenarios."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import Path, Query, Request, Response
 
 from api.access import Call, guarded_router
+from api.lists import LIST_RESPONSES, ListQuery, ResultPage
 from api.map_formats import FORMATS, RenderingQuery
-from api.queries import JobId, PagingQuery, PeriodQuery, Seconds, WidthQuery
+from api.queries import JobId, PeriodQuery, Seconds, WidthQuery
 from api.responses import NOT_MODIFIED, cached, file_content, file_response, files_of, json_response
 from models.domain.types import Team
 from models.timing.replay import Replay
 from models.timing.valued_runs import ValuedRun
+from services.analyses.maps.nearest_map import with_distance
 from services.analyses.timing import run_playback, runs
 from services.analyses.timing.runs import RunOrder, Scenario
 from services.rendering.formats import WIDTH, Picture
 from services.rendering.map_json import Map
-from services.storage.paging import Page
 
 router = guarded_router("runs")
 
@@ -25,12 +27,16 @@ ShiftQuery = Annotated[
 ]
 
 
-@router.get("/matches/{match_id}/runs", response_model=Page[ValuedRun], responses=NOT_MODIFIED)
+@router.get(
+    "/matches/{match_id}/runs",
+    response_model=ResultPage[ValuedRun],
+    responses=LIST_RESPONSES | NOT_MODIFIED,
+)
 def list_runs(
     request: Request,
     call: Call,
     match_id: str,
-    paging: PagingQuery,
+    listing: ListQuery,
     job: JobId = None,
     player: Annotated[list[str] | None, Query(description="repeatable; all, if left out")] = None,
     team: Team | None = None,
@@ -42,11 +48,10 @@ def list_runs(
     source = call.finished(match, "timing", None, job)
 
     def build() -> Response:
-        return json_response(
-            runs.list_page(
-                call.backend, match, source, paging, sort, player, team=team, period=period
-            )
+        page = runs.list_page(
+            call.backend, match, source, listing.paging, sort, player, team=team, period=period
         )
+        return listing.of_page(page, ValuedRun, f"{match.id}-runs", source)
 
     return cached(request, source.id, build)
 
@@ -79,7 +84,9 @@ def get_scenario(
     def build() -> Response:
         asked = replay(shift)
         if form == "json":
-            return json_response(runs.scenario(match, source.id, asked))
+            return json_response(
+                replace(runs.scenario(match, source.id, asked), choices=source.choices)
+            )
         from services.rendering.run_picture import compared, rival
 
         real, other = (replay(0), asked) if asked.shift else (asked, replay(rival(asked.run)))
@@ -127,7 +134,8 @@ def get_scenario_map(
 
     def build() -> Response:
         replay = runs.replay(call.backend, match, source, run_id, shift)
-        surface = runs.map_at(match, source.id, replay, time)
+        surface = with_distance(runs.map_at(match, source.id, replay, time), time)
+        surface = replace(surface, choices=source.choices)
         frames = replay.frames
 
         def draw(picture: Picture) -> bytes:

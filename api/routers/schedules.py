@@ -3,7 +3,7 @@
 from fastapi import Response
 
 from api.access import Call, guarded_router
-from api.queries import PagingQuery
+from api.lists import LIST_RESPONSES, ListQuery
 from services.batches import schedules
 from services.batches.schedules import NewSchedule, Schedule
 from services.storage.paging import Page
@@ -19,10 +19,11 @@ def create_schedule(call: Call, body: NewSchedule, response: Response) -> Schedu
     return schedule
 
 
-@router.get("/schedules")
-def list_schedules(call: Call, paging: PagingQuery) -> Page[Schedule]:
+@router.get("/schedules", response_model=Page[Schedule], responses=LIST_RESPONSES)
+def list_schedules(call: Call, listing: ListQuery) -> Response:
     """The newest come first."""
-    return schedules.list_page(call.backend, call.tenant, paging)
+    page = schedules.list_page(call.backend, call.tenant, listing.paging)
+    return listing.of_page(page, Schedule, "schedules")
 
 
 @router.get("/schedules/{schedule_id}")

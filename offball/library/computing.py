@@ -19,6 +19,7 @@ from offball.library.arguments import MomentArguments, checked, raising
 from offball.results import OnProgress
 from services.analyses.calibration.params_choice import ParamsChoice
 from services.analyses.maps.map_choice import MatchMapsChoice, SampledSetup, check_cells
+from services.analyses.maps.nearest_map import check_in_period, with_distance
 from services.core.settings import Settings
 from services.rendering.map_json import Map, frame_map
 from services.rendering.map_window import MapWindow
@@ -112,7 +113,9 @@ class MatchMaps:
         rows = self._rows(setup, Window(moment.period))
         if not len(rows):
             raise OffballError(f"period: the match has no map in period {moment.period}")
+        with raising():
+            check_in_period(self._match.info, moment.period, moment.time)
         frames = self._match.frames
         frame = frames[rows[nearest(frames.time[rows], np.array([moment.time]))]]
         with raising(JobError):
-            return frame_map(setup, self._match.info, frame), frame
+            return with_distance(frame_map(setup, self._match.info, frame), moment.time), frame

@@ -74,6 +74,7 @@ def _ready() -> Select[Any]:
 
 
 _READY = _ready()
+_ASKED_AT = select(func.coalesce(batches.c.retried_at, batches.c.created_at))
 _QUEUED = select(func.count()).where(
     jobs.c.status == "queued", jobs.c.queue == "batch", jobs.c.tenant == items.c.tenant
 )
@@ -152,14 +153,17 @@ def _start(backend: Backend, item: Row[Any]) -> Queue | None:
             _move(db, item, "failed", error=cause_of(error))
         return None
     same = records.with_fingerprint(backend, wanted.fingerprint)
+    # An item counts as asked for when its batch was, however long it has waited since.
+    asked_at = _ASKED_AT.where(batches.c.id == item.batch_id).scalar_subquery()
+    later = case((jobs.c.asked_at < asked_at, asked_at), else_=jobs.c.asked_at)
     with backend.write() as db:
         if same is None:
             if _move(db, item, "started", job_id=(job_id := new_id())):
-                return wanted.add(backend, db, job_id, item.batch_id)
+                return wanted.add(backend, db, job_id, item.batch_id, asked_at)
         elif _move(db, item, "skipped" if same.ended else "started", job_id=same.id):
             # Two batches want it now, so cancelling one must leave it be.
             shared = update(jobs).where(jobs.c.id == same.id, ledger.LIVE)
-            db.execute(shared.values(batch_id=None))
+            db.execute(shared.values(batch_id=None, asked_at=later))
     return None
 
 

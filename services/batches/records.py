@@ -126,6 +126,7 @@ def retry(backend: Backend, tenant: str, batch_id: str) -> Batch:
                 mine, bad if joint is None else bad | (items.c.step >= joint)
             )
             db.execute(again.values(status="waiting", job_id=None, error=None, finished_at=None))
+            db.execute(update(batches).filter_by(id=batch_id).values(retried_at=Now()))
     batch = get(backend, tenant, batch_id)
     backend.broker.wake("batch")
     return batch

@@ -47,12 +47,12 @@ class Claim:
 _CLAIMED = jobs.c["id", "attempt", "tenant", "kind", "match_id", "spec", "queue", "request_id"]
 
 
-def add(backend: Backend, db: Connection, **job: str | int | None) -> None:
+def add(backend: Backend, db: Connection, **job: Any) -> None:
     """Insert a job. The caller must wake its queue after committing."""
     due = Now() + backend.settings.sweep_seconds
     request_id = logs.context.get().get("request_id")
     row = {"status": "queued", "created_at": Now(), "due_at": due, "request_id": request_id}
-    db.execute(insert(jobs).values(**job, **row))
+    db.execute(insert(jobs).values({"asked_at": Now()} | job | row))
 
 
 def add_inputs(db: Connection, job_id: str, inputs: list[str]) -> None:

@@ -1,13 +1,16 @@
 """Jobs as their owner sees them: status, result, listing, cancelling and deleting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
-from sqlalchemy import Row, Select, bindparam, delete, exists, select
+import orjson
+from pydantic import BaseModel, Field, field_validator
+from sqlalchemy import Row, Select, bindparam, delete, exists, or_, select
 
+from services.core.choices import RequestChoices
 from services.core.errors import ConflictError, NotFoundError
 from services.jobs import ledger
 from services.storage.backend import Backend
@@ -30,6 +33,13 @@ class Job(BaseModel, from_attributes=True):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    asked_at: datetime = Field(description="the result asked for last is the current one")
+    choices: RequestChoices
+
+    @field_validator("choices", mode="before")
+    @classmethod
+    def _parse_stored(cls, choices: Any) -> Any:
+        return orjson.loads(choices) if isinstance(choices, str) else choices
 
     @property
     def ended(self) -> bool:
@@ -42,8 +52,16 @@ class Finished:
 
     id: str
     spec: str
+    kind: str
+    choices: RequestChoices
+
+    @classmethod
+    def of(cls, row: Row[Any]) -> "Finished":
+        return cls(row.id, row.spec, row.kind, row.choices and orjson.loads(row.choices))
 
 
+# The steps of one batch were asked for together, and finish in their order.
+LAST_ASKED_FIRST = (jobs.c.asked_at.desc(), jobs.c.finished_at.desc(), jobs.c.id)
 _UNCHANGED = exists().where(
     matches.c.id == job_inputs.c.match_id, matches.c.ingest_job == job_inputs.c.input_id
 )
@@ -94,31 +112,54 @@ def result(backend: Backend, tenant: str, job_id: str) -> str:
     return str(row.result)
 
 
+_RESULTS = select(*jobs.c["id", "spec", "kind", "choices", "match_id", "status", "error"], OUTDATED)
+
+
+def _kinds(kind: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (kind,) if isinstance(kind, str) else kind
+
+
 @cache
-def _finished_query(by_subject: bool, by_id: bool) -> Select[Any]:
-    names = ["match_id", "kind", *["subject"] * by_subject, "id" if by_id else "status"]
-    query = select(*jobs.c["id", "spec", "status", "error"], OUTDATED)
-    query = query.where(*(jobs.c[name] == bindparam(name) for name in names))
-    return query.order_by(OUTDATED, jobs.c.finished_at.desc()).limit(1)
+def _finished_query(kinds: tuple[str, ...], by_subject: bool, by_id: bool) -> Select[Any]:
+    names = ["match_id", *["subject"] * by_subject, "id" if by_id else "status"]
+    query = _RESULTS.where(*(jobs.c[name] == bindparam(name) for name in names))
+    query = query.where(or_(*(jobs.c.kind == kind for kind in kinds)))
+    return query.order_by(OUTDATED, *LAST_ASKED_FIRST).limit(1)
 
 
 def finished(
-    backend: Backend, match_id: str, kind: str, subject: str | None, job_id: str | None = None
+    backend: Backend,
+    match_id: str,
+    kind: str | tuple[str, ...],
+    subject: str | None,
+    job_id: str | None = None,
 ) -> Finished:
-    """Find the match's named job, or else its newest success. An outdated one is refused."""
-    wanted = {"match_id": match_id, "kind": kind, "subject": subject, "id": job_id}
+    """Find the named job, or else the success asked for last. An outdated one is refused."""
+    wanted = {"match_id": match_id, "subject": subject, "id": job_id}
     with backend.read() as db:
-        query = _finished_query(bool(subject), bool(job_id))
+        query = _finished_query(_kinds(kind), bool(subject), bool(job_id))
         row = db.execute(query, wanted | {"status": "succeeded"}).first()
     if row is None:
-        what = f"{subject} {kind}" if subject else kind
+        what = f"{subject or ''} {_kinds(kind)[0]}".strip()
         if job_id:
             raise NotFoundError(f"match {match_id} has no {what} job {job_id[:60]!r}")
         raise NotFoundError(f"match {match_id} has no finished {what} job; POST one to /v1/jobs")
     _require_success(row.id, row)
     if row.outdated:
         raise ConflictError(f"job {row.id} is out of date, as the match has changed; POST it again")
-    return Finished(row.id, row.spec)
+    return Finished.of(row)
+
+
+def current_of(
+    backend: Backend, match_ids: Sequence[str], kind: str | tuple[str, ...]
+) -> dict[str, Finished]:
+    """Give the current job of each match that has one which is not outdated."""
+    query = _RESULTS.where(
+        jobs.c.match_id.in_(match_ids), jobs.c.kind.in_(_kinds(kind)), jobs.c.status == "succeeded"
+    )
+    with backend.read() as db:
+        rows = db.execute(query.order_by(*LAST_ASKED_FIRST)).all()
+    return {row.match_id: Finished.of(row) for row in reversed(rows) if not row.outdated}
 
 
 def dismiss(backend: Backend, tenant: str, job_id: str) -> Job | None:

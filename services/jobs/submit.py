@@ -8,6 +8,7 @@ import orjson
 from sqlalchemy import Connection, case, update
 from sqlalchemy.exc import IntegrityError
 
+from services.core.choices import choices_of
 from services.core.errors import NotFoundError
 from services.core.queues import Queue
 from services.jobs import ledger, records
@@ -15,7 +16,7 @@ from services.jobs.job_type import VERSION, Plan
 from services.jobs.records import Job
 from services.jobs.registry import JOB_TYPES
 from services.storage.backend import Backend
-from services.storage.database import new_id
+from services.storage.database import Now, new_id
 from services.storage.tables import jobs
 from services.tenants import limits
 
@@ -28,8 +29,11 @@ class PlannedJob:
     kind: str
     plan: Plan
     fingerprint: str
+    choices: str
 
-    def add(self, backend: Backend, db: Connection, job_id: str, batch_id: str | None) -> Queue:
+    def add(
+        self, backend: Backend, db: Connection, job_id: str, batch_id: str | None, asked_at: Any
+    ) -> Queue:
         """Insert the job, or raise IntegrityError if it exists or its match no longer does."""
         queue = JOB_TYPES[self.kind].queue or ("batch" if batch_id else "single")
         ledger.add(
@@ -44,6 +48,8 @@ class PlannedJob:
             fingerprint=self.fingerprint,
             queue=queue,
             batch_id=batch_id,
+            asked_at=asked_at,
+            choices=self.choices,
         )
         ledger.add_inputs(db, job_id, self.plan.inputs)
         return queue
@@ -55,33 +61,35 @@ def plan_job(backend: Backend, tenant: str, request: Any) -> PlannedJob:
     plan = check(backend, tenant, request)
     identity = [tenant, request.kind, plan.spec.model_dump(mode="json"), plan.inputs, VERSION]
     fingerprint = hashlib.sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()
-    return PlannedJob(tenant, request.kind, plan, fingerprint)
+    return PlannedJob(tenant, request.kind, plan, fingerprint, choices_of(request))
 
 
-def _adopt(backend: Backend, job: Job) -> Job:
-    """A batch's job that is asked for by itself leaves the batch and its queue."""
-    if not job.ended:
-        queue = case((jobs.c.queue == "batch", "single"), else_=jobs.c.queue)
-        adoption = update(jobs).where(jobs.c.id == job.id).values(queue=queue, batch_id=None)
-        with backend.write() as db:
-            db.execute(adoption)
+def _ask_again(backend: Backend, wanted: PlannedJob) -> Job | None:
+    """Make the equal job current, if there is one. If live, it leaves its batch and that queue."""
+    same = update(jobs).where(jobs.c.fingerprint == wanted.fingerprint)
+    queue = case((jobs.c.queue == "batch", "single"), else_=jobs.c.queue)
+    with backend.write() as db:
+        if not db.execute(same.values(asked_at=Now(), choices=wanted.choices)).rowcount:
+            return None
+        adopted = db.execute(same.where(ledger.LIVE).values(queue=queue, batch_id=None)).rowcount
+    if adopted:
         backend.broker.wake()
-    return job
+    return records.with_fingerprint(backend, wanted.fingerprint)
 
 
 def submit(backend: Backend, tenant: str, request: Any) -> Job:
     """Asking again for the same thing gives the same job, unless that failed or was cancelled."""
     wanted = plan_job(backend, tenant, request)
     job_id = new_id()
-    if same := records.with_fingerprint(backend, wanted.fingerprint):
-        return _adopt(backend, same)
+    if same := _ask_again(backend, wanted):
+        return same
     try:
         with backend.write() as db:
             limits.admit(db, backend.settings, tenant)
-            queue = wanted.add(backend, db, job_id, None)
+            queue = wanted.add(backend, db, job_id, None, Now())
     except IntegrityError as error:
-        if same := records.with_fingerprint(backend, wanted.fingerprint):
-            return _adopt(backend, same)
+        if same := _ask_again(backend, wanted):
+            return same
         raise NotFoundError("the match, or an equal job, has just been deleted") from error
     job = records.get(backend, tenant, job_id)
     backend.broker.wake(queue)

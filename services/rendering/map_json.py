@@ -15,6 +15,8 @@ from models.domain.types import TEAMS, Floats, Team
 from models.space.map_models import ModelName
 from models.space.map_setup import MapSetup
 from models.space.pbcf import Component
+from models.space.sampling import Sampling
+from services.core.choices import RequestChoices
 from services.core.json_arrays import shown_as
 
 Values = Annotated[
@@ -50,6 +52,9 @@ class Map:
     simulated: bool = False
     ball: Annotated[BallSource | None, Field(description="the match's; null for a scene")] = None
     component: Component | None = None
+    sampling: Annotated[Sampling | None, Field(description="which frames have maps")] = None
+    choices: RequestChoices = None
+    note: Annotated[str | None, Field(description="if it is far from the time asked for")] = None
 
 
 def _rounded(values: Floats) -> Floats:

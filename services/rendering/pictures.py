@@ -87,6 +87,15 @@ def _summary(surface: Map, roster: Roster) -> str:
     return f"{name}: {team} {100 * surface.team_value:.3g}%"
 
 
+def _set_apart(surface: Map) -> list[str]:
+    """Say what a reader of the picture would otherwise take for granted."""
+    choices = surface.choices or {}
+    parts = [surface.note] if surface.note else []
+    if choices.get("parameter_set"):
+        parts.append(f"Parameters: {choices['parameter_set'][:24]}")
+    return [*parts, "Changed parameters"] if choices.get("params") else parts
+
+
 def map_drawing(
     match: MatchInfo, name: str | None, surface: Map, frames: Frames, picture: Picture, *notes: str
 ) -> tuple[FigureLayout, DrawnFrame, float, str]:
@@ -104,7 +113,12 @@ def map_drawing(
         picture,
     )
     top = ceiling(LEGEND.models[surface.model], surface.values)
-    return layout, moment, top, caption(match, _summary(surface, roster), when, *notes)
+    return (
+        layout,
+        moment,
+        top,
+        caption(match, _summary(surface, roster), when, *_set_apart(surface), *notes),
+    )
 
 
 def stored_map(

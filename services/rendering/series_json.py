@@ -5,13 +5,16 @@ from typing import Annotated
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
 from models.domain.match import BallSource, MatchInfo
 from models.domain.types import TEAMS, InputError, Ints, Team
 from models.space.map_models import ModelName
 from models.space.map_setup import MapSetup
 from models.space.pbcf import Component
+from models.space.sampling import Sampling
 from models.space.totals import FrameValues
+from services.core.choices import RequestChoices
 from services.core.json_arrays import Column, shown_as
 
 
@@ -40,6 +43,8 @@ class Series:
     attacking_team: list[Team]
     team_value: Column
     players: list[PlayerSeries]
+    sampling: Annotated[Sampling | None, Field(description="which frames have maps")] = None
+    choices: RequestChoices = None
 
     @classmethod
     def of(

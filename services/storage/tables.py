@@ -81,6 +81,9 @@ jobs = Table(
     Column("losses", Integer, nullable=False, default=0),
     Column("due_at", Double),  # The sweep acts at this time, when a lease or a wake-up ends.
     Column("created_at", Double, nullable=False),
+    # Of a match's results of one kind and subject, the one asked for last is the current one.
+    Column("asked_at", Double, nullable=False, server_default="0"),
+    Column("choices", Text),  # This is the JSON of the fields that the last request gave.
     Column("started_at", Double),
     Column("finished_at", Double),
     Column("queue", Text, nullable=False, server_default="single"),
@@ -188,6 +191,7 @@ batches = Table(
     Column("request", Text, nullable=False),
     Column("schedule_id", Text),
     Column("created_at", Double, nullable=False),
+    Column("retried_at", Double),
     Index(None, "tenant", "created_at"),
 )
 

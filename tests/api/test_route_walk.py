@@ -126,3 +126,9 @@ def test_another_tenants_ids_are_no_use_in_a_body(service, values):
         path = stranger.request("POST", "/v1/batches", json=body).headers["Location"]
         assert stranger.get(path, wait=100).json()["status"] == "failed"
         assert "there is no match" in stranger.get(f"{path}/items").text
+
+
+def test_no_route_ignores_an_unknown_query_parameter(owner, routes):
+    for method, template, request in routes:
+        answer = owner.http.request(**request | {"params": request["params"] | {"teem": "home"}})
+        assert answer.status_code == 422 and "teem" in answer.json()["detail"], (method, template)

@@ -1,4 +1,4 @@
-"""Named parameter sets. A set is the result of the tenant's newest `calibrate` job of that name."""
+"""Named parameter sets. A name means the `calibrate` job that was last asked for with it."""
 
 from pydantic import BaseModel, Field
 from sqlalchemy import or_, select
@@ -15,6 +15,7 @@ from models.space.model import Control
 from models.sports import SPORTS, SportName
 from services.analyses.calibration.params_choice import ParamsChoice
 from services.core.errors import NotFoundError
+from services.jobs.records import LAST_ASKED_FIRST
 from services.matches.matches import StoredMatch
 from services.storage.backend import Backend
 from services.storage.tables import jobs
@@ -70,7 +71,7 @@ def find(backend: Backend, tenant: str, name: str, sport: SportName) -> Paramete
         .where(or_(jobs.c.subject == name, jobs.c.id == name))
     )
     with backend.read() as db:
-        result = db.scalar(query.order_by(jobs.c.finished_at.desc()).limit(1))
+        result = db.scalar(query.order_by(*LAST_ASKED_FIRST).limit(1))
     if result is None:
         raise NotFoundError(f"parameter_set: no calibrate job named {name[:60]!r} has finished")
     found = ParameterSet.model_validate_json(result)

@@ -66,11 +66,10 @@ class Registered(ForecasterInfo):
 
 
 _TRAINED = (jobs.c.kind == "train") & (jobs.c.status == "succeeded")
-_NEWEST = (jobs.c.finished_at.desc(), jobs.c.id)
 _ENTRY: Any = select(jobs.c.result, jobs.c.finished_at, records.OUTDATED).where(_TRAINED)
 _IDS = select(jobs.c.id).where(_TRAINED, jobs.c.tenant == bindparam("tenant"))
 _ONE = _IDS.where(jobs.c.id == bindparam("id"))
-_OF_SPORT = _IDS.where(jobs.c.subject == bindparam("sport")).order_by(*_NEWEST)
+_OF_SPORT = _IDS.where(jobs.c.subject == bindparam("sport")).order_by(*records.LAST_ASKED_FIRST)
 
 
 def _entry(row: Row[Any]) -> Registered:
@@ -81,7 +80,7 @@ def _entry(row: Row[Any]) -> Registered:
 def list_page(
     backend: Backend, tenant: str, paging: Paging, sport: SportName | None
 ) -> Page[Registered]:
-    query = _ENTRY.where(jobs.c.tenant == tenant).order_by(*_NEWEST)
+    query = _ENTRY.where(jobs.c.tenant == tenant).order_by(*records.LAST_ASKED_FIRST)
     with backend.read() as db:
         return paging.fetch(db, query.where(jobs.c.subject == sport) if sport else query, _entry)
 
@@ -113,7 +112,7 @@ def entry(backend: Backend, tenant: str, forecaster_id: str) -> Registered:
 
 
 def of_sport(backend: Backend, tenant: str, sport: SportName) -> list[TrainResult]:
-    """Lists the sport's forecasters, newest first."""
+    """Lists the sport's forecasters, with the one asked for last first."""
     with backend.read() as db:
         ids = db.scalars(_OF_SPORT, {"tenant": tenant, "sport": sport}).all()
     return [_result(backend, tenant, forecaster_id) for forecaster_id in ids]
@@ -128,7 +127,7 @@ def choose(
     players: bool,
     simulated: bool = False,
 ) -> TrainResult:
-    """Gives the named forecaster if it suits, or the newest that suits and beats the baseline."""
+    """Gives the named forecaster if it suits, or the last asked for that beats the baseline."""
     if forecaster_id:
         info = get(backend, tenant, forecaster_id)
         if sport not in (None, info.sport):

@@ -28,6 +28,7 @@ from models.forecast.weights import Weights
 from models.forecast.windows import Windows
 from models.sports import SPORTS, SportName
 from services.analyses.forecast import forecasters
+from services.core.choices import RequestChoices
 from services.core.errors import LimitError, check_response_size
 from services.core.json_arrays import shown_as
 from services.jobs.job_type import JobContext
@@ -87,6 +88,7 @@ class ForecastSpec(BaseModel):
 @dataclass(frozen=True)
 class StoredForecasts:
     job_id: str
+    choices: RequestChoices
     forecaster_id: str
     architecture: Architecture
     horizon: int
@@ -191,6 +193,7 @@ def stored(backend: Backend, job: Finished, window: Window, stride: int) -> Stor
     check_response_size(arrays["steps"].size * 5 // 4, backend.settings)
     return StoredForecasts(
         job_id=job.id,
+        choices=job.choices,
         forecaster_id=spec.forecaster_id,
         architecture=spec.architecture,
         horizon=spec.horizon,

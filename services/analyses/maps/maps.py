@@ -1,5 +1,6 @@
 """Stored maps and their series, and a tenant's evaluation of a scene."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -11,6 +12,7 @@ from models.space.map_models import MAP_MODELS
 from services.analyses.calibration import parameter_sets
 from services.analyses.maps.map_choice import Evaluation
 from services.analyses.maps.maps_job import MapsSpec
+from services.analyses.maps.nearest_map import check_in_period, with_distance
 from services.core.errors import NotFoundError, check_response_size
 from services.jobs.records import Finished
 from services.matches.matches import StoredMatch
@@ -35,6 +37,7 @@ def evaluate_for(backend: Backend, tenant: str, request: Evaluation) -> Map:
 
 def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, time: float) -> Map:
     """Give the job's map that is nearest that moment, within the period."""
+    check_in_period(match, period, time)
     with backend.read() as db:
         data = chunks.read_nearest(db, job.id, "maps", period, time)
     if data is None:
@@ -47,7 +50,7 @@ def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, tim
         map_codec.decode(arrays, row, spec.grid.nx),
         *(arrays[name][row] for name in ("team_value", "share", "at_position")),
     )
-    return one_map(
+    surface = one_map(
         spec,
         maps,
         match.players,
@@ -57,7 +60,10 @@ def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, tim
         job_id=job.id,
         simulated=match.simulated,
         ball=match.ball,
+        sampling=spec.sampling,
+        choices=job.choices,
     )
+    return with_distance(surface, time)
 
 
 def stored_series(
@@ -68,4 +74,6 @@ def stored_series(
         arrays = chunks.read_arrays(db, job.id, "series", window)
     players = len(match.players if only is None else set(only))
     check_response_size(len(arrays["time"]) * (4 + 3 * players), backend.settings)
-    return Series.of(match, MapsSpec.model_validate_json(job.spec), job.id, arrays, only)
+    spec = _spec(job.spec)
+    series = Series.of(match, spec, job.id, arrays, only)
+    return replace(series, sampling=spec.sampling, choices=job.choices)

@@ -81,6 +81,5 @@ def window_bytes(
     maps = job and stored_maps(backend, job, window)
     frames = read_frames(backend, match, window, ball_job)
     arrays = frame_arrays(frames) | (map_arrays(maps) if maps else {})
-    return encode(
-        match, arrays, period=window.period, grid=maps and maps.grid, job_id=job and job.id
-    )
+    about = {"job_id": job and job.id, "choices": job and job.choices, "ball_job_id": ball_job}
+    return encode(match, arrays, period=window.period, grid=maps and maps.grid, **about)

@@ -17,6 +17,7 @@ from models.timing.replay import Replay, shifted
 from models.timing.ticks import RATE, resample
 from models.timing.valued_runs import ValuedRun
 from services.analyses.timing.timing_job import TimingSpec
+from services.core.choices import RequestChoices
 from services.core.errors import NotFoundError
 from services.core.json_arrays import Column
 from services.jobs.records import Finished
@@ -83,6 +84,7 @@ class Scenario:
     players: list[Track]
     simulated: bool
     ball: BallSource
+    choices: RequestChoices = None
 
 
 def _table(backend: Backend, job: Finished) -> pl.DataFrame:
