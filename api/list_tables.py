@@ -41,18 +41,20 @@ def _column_type(annotation: Any) -> pl.DataType | None:
 
 
 def _json_text(name: str, values: list[Any]) -> pl.Series:
-    texts = [None if value is None else orjson.dumps(value).decode() for value in values]
+    texts = [own if isinstance(own, str | None) else orjson.dumps(own).decode() for own in values]
     return pl.Series(name, texts, pl.String)
 
 
 def table_of(items: Sequence[BaseModel], model: type[BaseModel]) -> pl.DataFrame:
     """Give a column for each of the model's fields. One with no fixed type is JSON text."""
     rows = [item.model_dump() for item in items]
+    json_rows = [item.model_dump(mode="json") for item in items]
     columns = []
     for name, field in model.model_fields.items():
-        values = [row[name] for row in rows]
-        kind = _column_type(field.annotation)
-        columns.append(_json_text(name, values) if kind is None else pl.Series(name, values, kind))
+        if (kind := _column_type(field.annotation)) is None:
+            columns.append(_json_text(name, [row[name] for row in json_rows]))
+        else:
+            columns.append(pl.Series(name, [row[name] for row in rows], kind))
     return pl.DataFrame(columns)
 
 

@@ -27,7 +27,7 @@ class Club:
         self.work()
 
     def work(self):
-        for queue in ("ingest", "single", "batch"):
+        for queue in ("single", "batch"):
             drain(self.backend, queue)
 
     def post(self, path, **body):
