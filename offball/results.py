@@ -67,7 +67,7 @@ class Map:
         import numpy as np
 
         if note := answer.get("note"):
-            warnings.warn(note, stacklevel=3)
+            warnings.warn(f"the nearest map is {note}", stacklevel=3)
         return cls(
             job_id=answer.get("job_id"),
             choices=answer.get("choices"),

@@ -19,13 +19,29 @@ export class Ranking {
       return { index, team: player.team, keeper: player.keeper, bar, value, button, node: h("li", {}, button) };
     });
     this.list = h("ol.ranking");
-    this.node = h("section.card.grows", {}, h("div.row.spread", {}, h("h2", {}, "Space created"), this.span), this.list);
+    this.about = h("p.muted", { hidden: true });
+    this.node = h("section.card.grows", {}, h("div.row.spread", {}, h("h2", {}, "Space created"), this.span), this.about, this.list);
+  }
+
+  /** Says what sets the maps that are shown apart from the model's usual ones. */
+  describe(maps) {
+    const [result, choices] = [maps?.result ?? {}, maps?.choices ?? {}];
+    const parts = [
+      result.component && `${result.component} part only`,
+      result.sampling === "events" && "at events only",
+      choices.parameter_set && `parameters “${choices.parameter_set}”`,
+      Object.keys(choices.params ?? {}).length && "changed parameters",
+    ].filter(Boolean);
+    setText(this.about, `These maps: ${parts.join(", ")}.`);
+    this.about.hidden = !parts.length;
   }
 
   /** `totals` is the maps job's result. */
-  show(frame, totals, scale, selected) {
+  show(frame, totals, scale, selected, period) {
     const now = this.span.value === "now";
-    const means = new Map(totals?.players.map(({ id, share }) => [id, share.mean]));
+    // An anonymous track has totals for each period.
+    const own = totals?.players.filter((row) => (row.period ?? period) === period);
+    const means = new Map(own?.map(({ id, share }) => [id, share.mean]));
     const share = (index) => (now ? frame?.map?.shares[index] : means.get(this.match.players[index].id)) ?? NaN;
     // The attackers come first. Only in a map of control is a defender's share the same measure.
     const behind = (row) => now && row.team !== (frame?.team ?? TEAMS[0]);

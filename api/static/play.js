@@ -127,7 +127,7 @@ class PlayView {
     try {
       const job = await this.#job(`Computing ${scale.title.toLowerCase()}`, { kind: "maps", model });
       const result = await this.api.get(`jobs/${job.id}/result`);
-      if (model === this.model.value) this.#use({ job: job.id, result, heat: new Heat(scale, result.grid) });
+      if (model === this.model.value) this.#use({ job: job.id, choices: job.choices, result, heat: new Heat(scale, result.grid) });
     } catch (error) {
       if (error instanceof ApiError && model === this.model.value) this.model.value = "none";
       throw error;
@@ -136,6 +136,7 @@ class PlayView {
 
   #use(maps) {
     this.maps = maps;
+    this.ranking.describe(maps);
     const source = { model: maps?.result.model, job: maps?.job, ball: this.ballJob?.id };
     const load = (window) => this.api.tensors(`${this.path}/playback`, { ...window, ...source });
     this.windows = new Windows(load, () => this.redraw());
@@ -233,7 +234,7 @@ class PlayView {
     }
     this.panelsDrawn = performance.now();
     this.bar.show(maps?.heat.scale, ceiling || 1);
-    this.ranking.show(frame, maps?.result, maps?.heat.scale, whatIf.selected);
+    this.ranking.show(frame, maps?.result, maps?.heat.scale, whatIf.selected, this.period.period);
     this.eventList.show(this.events, time);
     this.#explain(frame, forecasts);
   }

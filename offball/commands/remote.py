@@ -133,7 +133,8 @@ def fetch(
     path: Annotated[str, typer.Argument(help="A route below /v1.")],
     pairs: Pairs = None,
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="A file; its suffix chooses the format.")
+        Path | None,
+        typer.Option("--out", "-o", help="A file in the format of its suffix. Lists are whole."),
     ] = None,
     url: UrlOption = None,
     key: KeyOption = None,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -118,4 +119,6 @@ class MatchMaps:
         frames = self._match.frames
         frame = frames[rows[nearest(frames.time[rows], np.array([moment.time]))]]
         with raising(JobError):
-            return with_distance(frame_map(setup, self._match.info, frame), moment.time), frame
+            surface = frame_map(setup, self._match.info, frame)
+        surface = replace(surface, choices={"model": model} | choices)
+        return with_distance(surface, moment.time), frame

@@ -29,6 +29,7 @@ from services.rendering.page import EDGE, PAGE, Canvas, LegendEntry, page
 from services.rendering.pitch_axes import DrawnFrame, PitchAxes
 
 EVENT_COLUMN, EVENT_LINE = 2.3, 0.2
+_DOT = "  ·  "
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def title(match: MatchInfo, name: str | None) -> str:
 
 
 def caption(match: MatchInfo, *parts: str) -> str:
-    return "  ·  ".join([*parts, *["Simulated"] * match.simulated])
+    return _DOT.join([*parts, *["Simulated"] * match.simulated])
 
 
 def model_name(model: str, component: str | None) -> str:
@@ -113,12 +114,9 @@ def map_drawing(
         picture,
     )
     top = ceiling(LEGEND.models[surface.model], surface.values)
-    return (
-        layout,
-        moment,
-        top,
-        caption(match, _summary(surface, roster), when, *_set_apart(surface), *notes),
-    )
+    subtitle = caption(match, _summary(surface, roster), when, *notes)
+    # These come last, as a long subtitle is cut short.
+    return layout, moment, top, _DOT.join([subtitle, *_set_apart(surface)])
 
 
 def stored_map(

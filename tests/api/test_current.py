@@ -3,6 +3,7 @@
 import json
 import random
 
+import polars as pl
 import pytest
 
 from testkit.uploads import simulated_files
@@ -122,4 +123,24 @@ def test_a_map_far_from_the_time_is_refused_or_says_so(club):
     assert (near["time"], near["note"]) == (5, None)
     last = club.get("series/pbcf", period=1).json()["time"][-1]
     far = club.get("maps/pbcf", time=last + 6).json()
-    assert (far["time"], far["note"]) == (last, "Nearest map: 6 s before the time asked for")
+    assert (far["time"], far["note"]) == (last, "6 s earlier than asked for")
+
+
+@on_sqlite
+def test_forecasts_and_forecasters_follow_the_last_request(club):
+    files = list(simulated_files(seconds=320))
+    sent = club.http.post("/v1/matches", data={"sport": "soccer"}, files=files)
+    club.work()
+    train = {
+        "kind": "train",
+        "match_ids": [sent.json()["match_id"]],
+        "architecture": "pooled_ridge",
+    }
+    for horizon in (16, 32, 16):
+        forecaster = club.post("jobs", **train, horizon=horizon)
+        drain(club.backend, "training")
+        assert club.http.get("/v1/forecasters").json()["items"][0]["forecaster_id"] == forecaster
+        job_id = club.run(kind="forecast", forecaster_id=forecaster)
+        assert club.get("forecasts").json()["job_id"] == job_id
+    assert pl.read_csv(club.http.get("/v1/forecasters?format=csv").content)["horizon"][0] == 16
+    assert len(pl.read_parquet(club.http.get("/v1/forecasters?format=parquet").content)) == 2

@@ -212,3 +212,10 @@ def test_the_library_loads_no_server_and_the_client_no_library(files):
     used = imported_by(f"import offball; offball.load({str(files[0])!r}, sport='soccer').maps()")
     assert "numba" in used and not used & {"sqlalchemy", "fastapi", "celery", "httpx", "torch"}
     assert not imported_by("from offball import Client") & {"numpy", "polars", "models"}
+
+
+def test_a_map_far_from_the_time_is_refused_or_warned_of(match):
+    with pytest.raises(OffballError, match="time: 2705 s is outside period 1"):
+        match.map(time=2705)
+    with pytest.warns(UserWarning, match="the nearest map is 6 s later than asked for"):
+        assert match.map(time=-6).time == 0

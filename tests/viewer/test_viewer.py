@@ -239,3 +239,11 @@ def test_the_reference_page_needs_nothing_from_elsewhere(tab, client):
     expect(tab.page.get_by_text("/v1/evaluate").first).to_be_visible()
     assert "default-src 'none'" in answer.headers["content-security-policy"]
     assert client.http.get("/static/..%2Fapp.py").status_code == 404
+
+
+def test_the_maps_asked_for_last_are_shown_and_described(tab, client):
+    match_id = upload(client, simulated_files(seconds=20))
+    for frames in ("events", {"rate": 1}, "events"):
+        client.wait(client.run("maps", match_id=match_id, model="ppcf", frames=frames))
+    page = tab.sign_in(client.link(match_id))
+    expect(page.get_by_text("These maps: at events only.")).to_be_visible()

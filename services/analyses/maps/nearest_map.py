@@ -28,5 +28,5 @@ def with_distance(surface: Map, asked: float) -> Map:
     late = float(surface.time or 0) - asked
     if abs(late) <= SAME_PLAY:
         return surface
-    side = "after" if late > 0 else "before"
-    return replace(surface, note=f"Nearest map: {abs(late):.0f} s {side} the time asked for")
+    side = "later" if late > 0 else "earlier"
+    return replace(surface, note=f"{abs(late):.0f} s {side} than asked for")
