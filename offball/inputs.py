@@ -140,6 +140,9 @@ def _write_tracking(dataset: Any, stem: Path) -> list[tuple[_Role, Path]]:
             pl.Series("time", [frame.timestamp.total_seconds() for frame in frames], pl.Float64),
             pl.Series("possession", owners, pl.String),
             pl.Series(
+                "ball_state", [f.ball_state and f.ball_state.value for f in frames], pl.String
+            ),
+            pl.Series(
                 "ball_z", [getattr(f.ball_coordinates, "z", None) for f in frames], pl.Float64
             ),
         ]

@@ -202,7 +202,10 @@ def _known_at_the_time(match: Match) -> tuple[Floats, Ints | None]:
     frames = match.frames
     if match.info.ball_tracked:
         sent = (frames.sent_possession != NOBODY) | (frames.sent_holder != NOBODY)
-        return frames.tracked_ball, frames.tracked_possession if sent.any() else None
+        # Before the provider's first word in a period, the match's possession is hindsight.
+        last = arrays.latest(sent | (np.diff(frames.period, prepend=0) != 0))
+        possession = np.where(sent[last], frames.tracked_possession, NOBODY)
+        return frames.tracked_ball, possession if sent.any() else None
     track = reconstruct(match, causal=True)
     # It is at a player, so it is read a frame late as they are.
     ball = np.roll(track.ball, 1, axis=0)

@@ -58,6 +58,13 @@ def _fill_forward(values: Ints) -> Ints:
     return values[latest(values != NOBODY)]
 
 
+def _from_the_start(time: Times, team: Ints) -> Ints:
+    """Providers may name no team until after the kick-off, which is then that team's."""
+    first = int((team != NOBODY).argmax())
+    early = (time < time[first]) & (time >= time[first] - SAME_MOVE)
+    return np.where(early, team[first], team)
+
+
 def on_ball_events(recording: Recording, events: pl.DataFrame) -> pl.DataFrame:
     """The events that say who has the ball, with teams and players as indices."""
     table = events.select(
@@ -120,7 +127,7 @@ def find_possession(
             holder = recording.holder[rows].copy()
 
         if recording.possession is not None:
-            team = recording.possession[rows]
+            team = _from_the_start(time, recording.possession[rows])
         elif recording.holder is not None:
             team = _fill_forward(team_of[holder])
         else:

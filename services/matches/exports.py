@@ -49,6 +49,9 @@ def tracking_table(
         table = table.with_columns(Possession=_named(frames.possession, teams))
     if frames.holder is not None:
         table = table.with_columns(Holder=_named(frames.holder, ids))
+    if frames.in_play is not None:
+        state = pl.Series("In Play", frames.in_play).cast(pl.Int8)
+        table = table.with_columns(state.replace(NOBODY, None).cast(pl.Boolean))
     return _labelled(table, simulated)
 
 
@@ -65,7 +68,6 @@ def _with_track(table: pl.DataFrame, track: BallTrack) -> pl.DataFrame:
     return table.with_columns(
         pl.Series("Ball Uncertainty [m]", track.uncertainty.round(2), nan_to_null=True),
         pl.Series("Ball Reconstructed", track.reconstructed),
-        pl.Series("In Play", track.in_play),
     )
 
 
@@ -75,6 +77,7 @@ def frames_table(
     """A reconstructed ball is exported only if `chosen`, so that it never passes for tracked."""
     track = chosen or BallTrack.tracked(frames)
     frames = replace(frames, ball=track.ball, holder=track.holder, possession=track.possession)
+    frames = replace(frames, in_play=track.in_play)
     table = tracking_table(frames, match.players, match.simulated)
     table = table if chosen is None else _with_track(table, track)
     if not velocities:

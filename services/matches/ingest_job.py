@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 import orjson
-from pydantic import BaseModel, Field
+from pydantic import Field
 from sqlalchemy import Connection, delete, func, select, update
 
 from models.domain.match import MatchInfo
-from models.domain.options import Options
 from models.domain.quality import Quality
 from models.preparation.prepare import prepare
 from models.sports import SPORTS, SportName
@@ -20,29 +19,15 @@ from services.jobs import ledger, scratch
 from services.jobs.job_type import JobContext, JobType, Result
 from services.matches import matches
 from services.matches.matches import Labels
-from services.readers.parsing import packing
-from services.readers.parsing.source import File, FileRole, Source
-from services.readers.providers.event_providers import EventProviderName
+from services.matches.sent_files import Upload, fetch
+from services.readers.parsing.source import Source
 from services.readers.recordings import read_recording
-from services.readers.registry import ProviderName
-from services.storage import tables, uploads
+from services.storage import tables
 
 
-class SentFile(BaseModel):
-    role: FileRole
-    name: str
-    digest: str | None = None  # taken only where it may be compared
-    kept_from: tuple[str, int] | None = None  # the job that holds it, and its number there
-
-
-class IngestSpec(BaseModel):
-    sport: SportName
-    provider: ProviderName
-    event_provider: EventProviderName | None = None
-    options: Options
-    files: list[SentFile]
+class IngestSpec(Upload):
     labels: Labels = Labels()
-    analyses: list[Step] = []
+    analyses: list[Step] = Field(default=[])
 
     @property
     def digest(self) -> str:
@@ -59,25 +44,6 @@ class IngestResult(Result, MatchInfo):
     sport: SportName
     match_id: str
     batch_id: str | None = Field(default=None, description="of the upload's `analyses`")
-
-
-def _fetch(context: JobContext, spec: IngestSpec, folder: Path) -> list[File]:
-    files = []
-    unpacked_bytes = 0
-
-    def on_read(size: int) -> None:
-        context.report(min(context.progress + 0.4 * size / unpacked_bytes, 0.6))
-
-    for number, sent in enumerate(spec.files):
-        file = File(sent.role, sent.name, folder / str(number), on_read)
-        with context.backend.read() as db:
-            uploads.fetch(db, *sent.kept_from or (context.claim.job_id, number), file.path)
-        unpacked_bytes = packing.unpack(
-            file.path, file.name, unpacked_bytes, context.backend.settings.max_unpacked_bytes
-        )
-        files.append(file)
-        context.report(0.2 * len(files) / len(spec.files))
-    return files
 
 
 def _supersede(db: Connection, earlier: str, job_id: str, spec: IngestSpec) -> None:
@@ -118,7 +84,7 @@ def _run(context: JobContext, spec: IngestSpec) -> IngestResult:
     quality = Quality()
     match_id = str(context.claim.match_id)
     with scratch.folder(context.backend.worker) as folder:
-        files = _fetch(context, spec, Path(folder))
+        files = fetch(context.backend, context.claim.job_id, spec, Path(folder), context.report)
         source = Source(files, SPORTS[spec.sport], spec.options, context.backend.settings, quality)
         recording = read_recording(source, spec.provider, spec.event_provider)
     context.report(0.6)

@@ -16,8 +16,9 @@ from services.core.errors import ConflictError, NotFoundError
 from services.jobs import ledger, records
 from services.jobs.records import Job
 from services.matches import matches
-from services.matches.ingest_job import IngestSpec, SentFile
+from services.matches.ingest_job import IngestSpec
 from services.matches.matches import Labels
+from services.matches.sent_files import SentFile
 from services.readers.parsing.packing import content_digest
 from services.readers.parsing.source import FileRole
 from services.readers.providers.event_providers import EventProviderName

@@ -20,7 +20,7 @@ from services.readers.parsing.documents import (
 )
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.tables.metadata import Metadata, club, day, find_meta, full_name, person
-from services.readers.tables.track_builder import HOME_UNKNOWN, TrackBuilder, side_of
+from services.readers.tables.track_builder import HOME_UNKNOWN, TrackBuilder, side_of, state_of
 
 WHAT = "Common Data Format tracking"
 PERIODS = {
@@ -39,6 +39,7 @@ class _Object(streams.Record):
     y: float | None = None
     id: str | int | None = None
     poss_team_id: str | int | None = None
+    status: bool | None = None
 
 
 class _Team(streams.Record):
@@ -158,7 +159,8 @@ def _add(frames: list[_Frame], clock: _Clock, metadata: Metadata, builder: Track
     balls = [frame.ball or _Object() for frame in frames]
     owners = [str(ball.poss_team_id) for ball in balls]
     possession = side_of(owners, *(metadata.teams[team].provider_id for team in TEAMS))
-    builder.add_frames(np.array(period), time, streams.points(balls), possession)
+    state = state_of([ball.status for ball in balls], True, False)
+    builder.add_frames(np.array(period), time, streams.points(balls), possession, state)
     for at, team in enumerate(TEAMS):
         rows, people = streams.flatten([getattr(frame.teams, team).players for frame in frames])
         who: dict[object, int] = {None: HOME_UNKNOWN - at}

@@ -18,7 +18,7 @@ from services.readers.parsing.documents import (
 )
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.tables.metadata import Metadata, club, find_meta, person
-from services.readers.tables.track_builder import BALL, BYSTANDER, TrackBuilder, side_of
+from services.readers.tables.track_builder import BALL, BYSTANDER, TrackBuilder, side_of, state_of
 
 MAX_MINUTE_BYTES = 250_000_000
 _PLAYERS = ("Outfielder", "Goalkeeper")
@@ -63,6 +63,7 @@ class _Sample(streams.Record):
     time: float
     pos: streams.JsonPoint | None = None
     possession: _Possession | None = None
+    play: str | None = None
 
 
 class _Person(streams.Record, rename="camel"):
@@ -141,12 +142,14 @@ def _add(file: File, metadata: Metadata, builder: TrackBuilder) -> None:
         for one in people
     ]
     owners = [sides.get(str(ball.possession and ball.possession.team_id)) for ball in balls]
-    for own, index, possession in (
-        (samples, np.array(who, np.int32)[rows], NOBODY),
-        (balls, BALL, side_of(owners, *TEAMS)),
+    states = state_of([ball.play for ball in balls], "In", "Out")
+    for own, index, possession, state in (
+        (samples, np.array(who, np.int32)[rows], NOBODY, NOBODY),
+        (balls, BALL, side_of(owners, *TEAMS), states),
     ):
         xy = streams.points([sample.pos or streams.NOWHERE for sample in own])
-        builder.add_timed(period, start + streams.member(own, "time"), index, xy, possession)
+        time = start + streams.member(own, "time")
+        builder.add_timed(period, time, index, xy, possession, in_play=state)
 
 
 def read(source: Source) -> Recording:

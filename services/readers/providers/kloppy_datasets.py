@@ -23,6 +23,7 @@ from services.readers.tables.track_builder import (
     BYSTANDER,
     HOME_UNKNOWN,
     TrackBuilder,
+    state_of,
 )
 
 WHAT = "a kloppy dataset as offball's client writes it"
@@ -174,7 +175,11 @@ def read(source: Source) -> Recording:
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
             columns = _COLUMNS | {"possession": pl.String}
-            table = open_sheet(file).read(columns, 25 * source.limits.max_frames, "max_frames")
+            sheet = open_sheet(file)
+            # kloppy calls SkillCorner's ball dead whenever no team is named, as in most passes.
+            flagged = "ball_state" in sheet.headers and meta.provider != "skillcorner"
+            columns |= {"ball_state": pl.String} if flagged else {}
+            table = sheet.read(columns, 25 * source.limits.max_frames, "max_frames")
             track = table.required("track").astype(np.intp)
             owner = (
                 table.text("possession").replace_strict(TEAMS, (0, 1), default=NOBODY).to_numpy()
@@ -188,7 +193,11 @@ def read(source: Source) -> Recording:
                 points[lost & (track == BALL)] = np.nan
             moments = table.required("period"), table.required("time")
             xy = points.round(4).astype(np.float32)
-            builder.add_timed(*moments, who[track], xy, owner, track)
+            states = table.text("ball_state" if flagged else None).to_numpy()
+            state = state_of(states, "alive", "dead")
+            if meta.provider == "signality":  # As in its own files, only a stoppage is believed.
+                state[state == 1] = NOBODY
+            builder.add_timed(*moments, who[track], xy, owner, track, state)
     return builder.recording()
 
 

@@ -5,21 +5,25 @@ positions are taken for a few seconds either side of it, and the smoothed ones e
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from models.domain.match import Recording
-from models.domain.types import TEAMS
+from models.domain.types import NOBODY, TEAMS
 from services.readers.parsing import streams
 from services.readers.parsing.documents import load_json, parsing, parsing_unchecked
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.tables.metadata import Metadata, club, day, find_meta, person
-from services.readers.tables.track_builder import TrackBuilder, side_of
+from services.readers.tables.track_builder import TrackBuilder, carried_forward, side_of
 
 WHAT = "PFF tracking"
 BLENDED = 120  # frames on each side of a break
+# Each of these game events starts or stops play, which stays so until the next.
+_KICK_OFFS = [f"{half}KICKOFF" for half in ("FIRST", "SECOND", "THIRD", "FOURTH")]
+_STATES: dict[str | None, int] = dict.fromkeys([*_KICK_OFFS, "OTB"], 1) | {"OUT": 0, "END": 0}
 _ABSENT = msgspec.Raw(b"null")
 
 
@@ -31,6 +35,7 @@ class _Object(streams.Record, rename="camel"):
 
 class _Event(streams.Record):
     home_ball: bool | None = None
+    game_event_type: str | None = None
 
 
 class _Frame(streams.Record):
@@ -109,11 +114,13 @@ def _frames(file: File, builder: TrackBuilder) -> Iterator[list[_Frame]]:
 
 
 def _add(frames: list[_Frame], builder: TrackBuilder) -> None:
+    events = [frame.game_event.game_event_type if frame.game_event else None for frame in frames]
     builder.add_frames(
         streams.member(frames, "period"),
         streams.member(frames, "periodElapsedTime"),
         streams.points([_ball(frame) for frame in frames]),
         side_of([frame.game_event and frame.game_event.home_ball for frame in frames], True, False),
+        np.array([_STATES.get(event, NOBODY) for event in events]),
     )
     rows, people = streams.flatten(
         [team or [] for f in frames for team in (f.homePlayersSmoothed, f.awayPlayersSmoothed)]
@@ -128,7 +135,10 @@ def read(source: Source) -> Recording:
         with parsing([file], WHAT):
             for frames in _frames(file, builder):
                 _add(frames, builder)
-    return builder.recording()
+    recording = builder.recording()
+    if recording.in_play is None:
+        return recording
+    return replace(recording, in_play=carried_forward(recording.in_play, recording.period))
 
 
 READS = {

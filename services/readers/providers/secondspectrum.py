@@ -10,7 +10,7 @@ from services.readers.parsing import streams
 from services.readers.parsing.documents import document, load_json, parsing_unchecked
 from services.readers.parsing.source import Provider, Source
 from services.readers.tables.metadata import Metadata, club, day, find_meta, person
-from services.readers.tables.track_builder import TrackBuilder, side_of
+from services.readers.tables.track_builder import TrackBuilder, side_of, state_of
 
 WHAT = "Second Spectrum tracking"
 UNSEEN = -10  # the height of a ball that is not tracked
@@ -37,6 +37,7 @@ class _Frame(streams.Record, rename="camel"):
     away_players: list[_Person] | None
     ball: _Ball | None = None
     last_touch: str | None = None
+    live: bool | None = None
 
 
 def _metadata(source: Source) -> Metadata:
@@ -76,6 +77,7 @@ def _add(frames: list[_Frame], builder: TrackBuilder) -> None:
         streams.member(frames, "game_clock"),
         streams.points([streams.NOWHERE if ball.z == UNSEEN else ball for ball in balls]),
         side_of([frame.last_touch for frame in frames], *TEAMS),
+        state_of([frame.live for frame in frames], True, False),
     )
     lists = [team or [] for frame in frames for team in (frame.home_players, frame.away_players)]
     rows, people = streams.flatten(lists)

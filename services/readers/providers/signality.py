@@ -29,6 +29,7 @@ class _Frame(streams.Record):
     away_team: list[_Object] | None
     referees: list[_Object] | None = None
     ball: _Object | None = None
+    state: str | None = None
 
 
 def _metadata(source: Source) -> Metadata:
@@ -57,6 +58,8 @@ def _add(frames: list[_Frame], builder: TrackBuilder) -> None:
         streams.member(frames, "match_time") / 1000,
         streams.points([ball.position or streams.NOWHERE for ball in balls]),
         side_of([ball.team for ball in balls], "home_team", "away_team"),
+        # `running` may mean only that the period is under way, so it does not show a live ball.
+        np.array([NOBODY if frame.state in (None, "running") else 0 for frame in frames]),
     )
     rows, people = streams.flatten(
         [group or [] for f in frames for group in (f.home_team, f.away_team, f.referees)]

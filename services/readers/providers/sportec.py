@@ -16,7 +16,7 @@ from services.readers.parsing.documents import (
 )
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.tables.metadata import Metadata, day, from_kloppy, need_meta, person
-from services.readers.tables.track_builder import BALL, BYSTANDER, TrackBuilder, side_of
+from services.readers.tables.track_builder import BALL, BYSTANDER, TrackBuilder, side_of, state_of
 
 RATE = 25
 # Each period and the number of its first frame.
@@ -26,6 +26,7 @@ SECTIONS = {
     "firstHalfExtra": (3, 200_000),
     "secondHalfExtra": (4, 250_000),
 }
+_FIELDS = 5  # read from each frame
 _BATCH = 100_000
 
 
@@ -53,8 +54,8 @@ class _FrameSets:
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "Frame":
             get = attributes.get
-            self._cells += (get("N"), get("X"), get("Y"), get("BallPossession"))
-            if len(self._cells) > 4 * _BATCH:
+            self._cells += (get("N"), get("X"), get("Y"), get("BallPossession"), get("BallStatus"))
+            if len(self._cells) > _FIELDS * _BATCH:
                 self.flush()
         elif tag == "FrameSet":
             self.flush()
@@ -80,8 +81,8 @@ class _FrameSets:
         values = text.cast(pl.Float64, strict=False)
         if len(wrong := text.filter(values.is_null()).drop_nulls()):
             raise ContentError(f"a <Frame> has {wrong[0][:40]!r} in place of a number")
-        frame, x, y, owner = values.to_numpy().reshape(-1, 4).T
-        if None in cells[::4]:
+        frame, x, y, owner, status = values.to_numpy().reshape(-1, _FIELDS).T
+        if None in cells[::_FIELDS]:
             raise ContentError("a <Frame> has no N")
         if missing := {"GameSection", "TeamId", "PersonId"} - self._set.keys():
             raise ContentError(f"a <FrameSet> has no {min(missing)}")
@@ -91,7 +92,8 @@ class _FrameSets:
             return
         xy = np.stack([x, y], 1).astype(np.float32)
         possession = side_of(owner, 1, 2)
-        self._builder.add_timed(section[0], (frame - section[1]) / RATE, who, xy, possession)
+        time, state = (frame - section[1]) / RATE, state_of(status, 1, 0)
+        self._builder.add_timed(section[0], time, who, xy, possession, in_play=state)
 
 
 def read(source: Source) -> Recording:

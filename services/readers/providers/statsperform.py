@@ -13,7 +13,7 @@ from services.readers.parsing.delimited import Lines, text_lines
 from services.readers.parsing.documents import opened, parsing, parsing_unchecked
 from services.readers.parsing.source import Provider, Source
 from services.readers.tables.metadata import Metadata, day, find_meta, from_kloppy
-from services.readers.tables.track_builder import TrackBuilder, side_of
+from services.readers.tables.track_builder import TrackBuilder, side_of, state_of
 
 WHAT = "Stats Perform's MA25"
 _KEEPERS = 3  # added to a team's kind: 0 and 1 are home and away, 2 a referee
@@ -53,12 +53,14 @@ def _add(lines: Lines, builder: TrackBuilder) -> Floats:
     """Gives the ball at any kick-off among the lines."""
     moment, people, ball = lines.text.str.split_exact(":", 2).struct.unnest()
     lines.refuse(people.is_null() | ~lines.text.str.contains(r"[;:]$"))
-    _, clock, period = moment.str.replace(";", ",").str.split_exact(",", 2).struct.unnest()
+    _, clock, period, status = moment.str.replace(";", ",").str.split_exact(",", 3).struct.unnest()
     ball = ball.fill_null("").str.strip_chars(";").replace("", ",")
     fields = ball.str.split_exact(",", 1).struct.unnest()
     xy = np.stack([lines.floats(value) for value in fields], 1).astype(np.float32)
     time = lines.floats(clock, needed=True) / 1000
-    builder.add_frames(lines.floats(period, needed=True), time, xy)
+    # A status of 0 is live play, and any other is a stoppage.
+    state = state_of(np.sign(status.cast(pl.Float32, strict=False).to_numpy()), 0, 1)
+    builder.add_frames(lines.floats(period, needed=True), time, xy, in_play=state)
 
     rows, table = lines.people(people, _PERSON)
     kind = table["kind"].to_numpy()

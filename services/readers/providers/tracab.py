@@ -18,7 +18,7 @@ from services.readers.parsing.delimited import text_lines
 from services.readers.parsing.documents import head, opened, parsing, parsing_unchecked
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.tables.metadata import Metadata, frame_spans, from_kloppy, need_meta
-from services.readers.tables.track_builder import TrackBuilder, in_periods, side_of
+from services.readers.tables.track_builder import TrackBuilder, in_periods, side_of, state_of
 
 WHAT = "Tracab tracking"
 HOME, AWAY = 1, 0
@@ -32,6 +32,7 @@ class _Batch:
     frame: Times
     ball: Floats
     owner: Any
+    status: Any
     rows: Ints
     team: Ints
     track: Ints
@@ -43,7 +44,7 @@ def _dat(file: File) -> Iterator[_Batch]:
     for lines in text_lines(file, WHAT):
         frame, people, ball = lines.text.str.split_exact(":", 2).struct.unnest()
         lines.refuse(ball.is_null())
-        x, y, _, _, owner = ball.str.split_exact(",", 4).struct.unnest()
+        x, y, _, _, owner, status = ball.str.split_exact(",", 5).struct.unnest()
         rows, table = lines.people(people, _PERSON)
         present = ball.str.strip_chars(";") != ""
         lines.refuse(present & owner.is_null())
@@ -51,6 +52,7 @@ def _dat(file: File) -> Iterator[_Batch]:
             lines.floats(frame, needed=True),
             np.stack([lines.floats(v.set(~present, "")) for v in (x, y)], 1).astype(np.float32),
             owner.to_numpy(),
+            status.str.strip_chars("; ").to_numpy(),
             rows,
             table["team"].to_numpy(),
             table["track"].to_numpy(),
@@ -70,6 +72,7 @@ class _Ball(streams.Record, rename="pascal"):
     x: float | None = None
     y: float | None = None
     ball_owning_team: str | None = None
+    ball_status: str | None = None
 
 
 class _Frame(streams.Record, rename="pascal"):
@@ -87,6 +90,7 @@ def _json(file: File) -> Iterator[_Batch]:
             streams.member(frames, "frame_count"),
             streams.points(balls),
             [ball.ball_owning_team for ball in balls],
+            [ball.ball_status for ball in balls],
             rows,
             streams.member(people, "team", np.int32),
             streams.places(rows),
@@ -120,8 +124,9 @@ def read(source: Source) -> Recording:
                 period, time = in_periods(batch.frame, spans, rate)
                 live = period > 0
                 owner = side_of(batch.owner, "H", "A")
+                state = state_of(batch.status, "Alive", "Dead")[live]
                 builder.outside(int((~live).sum()))
-                builder.add_frames(period[live], time[live], batch.ball[live], owner[live])
+                builder.add_frames(period[live], time[live], batch.ball[live], owner[live], state)
                 own = slice(None) if live.all() else live[batch.rows]
                 who = builder.wearing(side_of(batch.team[own], HOME, AWAY), batch.shirt[own])
                 rows = (np.cumsum(live) - 1)[batch.rows[own]]

@@ -8,7 +8,7 @@ import polars as pl
 
 from models.domain.match import Club
 from models.domain.quality import quoted_list
-from models.domain.types import NOBODY, TEAMS, Team
+from models.domain.types import TEAMS, Team
 from services.readers.parsing.formats import Sheet, missing_column
 from services.readers.parsing.source import Source
 from services.readers.parsing.streams import places
@@ -18,10 +18,12 @@ from services.readers.tables.metadata import Metadata, club, person
 from services.readers.tables.track_builder import BALL, BYSTANDER, HOME_UNKNOWN, TrackBuilder
 from services.readers.tables.tracking import (
     COORDINATE,
+    IN_PLAY,
     PERIOD,
     TIME,
     FileTracks,
     check_people,
+    in_play_of,
     periods,
     points,
     possession_of,
@@ -42,6 +44,7 @@ _KEYS = {
     "ball_x": ("ballx", "discx"),
     "ball_y": ("bally", "discy"),
     "possession": ("possession",),
+    "in_play": IN_PLAY,
 }
 ROWS_A_FRAME = 25  # for the limit on rows
 _BALLS = ("ball", "disc")
@@ -132,13 +135,12 @@ def read_long(sheet: Sheet, source: Source) -> FileTracks:
     metadata, who = _who(table, found, sheet, source)
     period, time = periods(table, str(found["period"])), table.times(str(found["time"]))
     possession = possession_of(table, found["possession"], metadata.teams)
+    in_play = in_play_of(table, found["in_play"])
     xy = points(table, [(str(found["x"]), str(found["y"]))])[:, 0]
     # Rows with no player are told apart by their place among those of their frame.
     track = places(np.cumsum(np.diff(time, prepend=time[0]) != 0))
     builder = TrackBuilder(source, metadata, [sheet.file])
-    builder.add_timed(
-        period, time, who.to_numpy(), xy, NOBODY if possession is None else possession, track
-    )
+    builder.add_timed(period, time, who.to_numpy(), xy, possession, track, in_play)
     if found["ball_x"] and found["ball_y"]:
         ball = points(table, [(found["ball_x"], found["ball_y"])])[:, 0]
         seen = np.flatnonzero(~np.isnan(ball).any(1))

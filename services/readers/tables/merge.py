@@ -95,6 +95,7 @@ def merge(files: list[FileTracks], source: Source) -> Recording:
 
     positions, balls = [], []
     possession = np.full(len(first), NOBODY, np.int8)
+    in_play = np.full(len(first), NOBODY, np.int8)
     holder = np.full(len(first), NOBODY, np.int16)
     frames = np.split(frame, np.cumsum([len(tracks.time) for tracks in files])[:-1])
     _check_shared_clock(files, frames)
@@ -106,6 +107,8 @@ def merge(files: list[FileTracks], source: Source) -> Recording:
         balls.append((rows, np.arange(1), _whole(tracks.ball[keep][:, None], source)))
         if tracks.possession is not None:
             possession[rows] = np.maximum(possession[rows], tracks.possession[keep])
+        if tracks.in_play is not None:
+            in_play[rows] = np.maximum(in_play[rows], tracks.in_play[keep])
         if tracks.holder is not None:
             named = find_players(tracks.holder, players)
             if (unknown := tracks.holder.filter(named == NOBODY).drop_nulls()).len():
@@ -120,6 +123,7 @@ def merge(files: list[FileTracks], source: Source) -> Recording:
         events=pl.DataFrame(schema=EVENT_SCHEMA),
         possession=possession if (possession != NOBODY).any() else None,
         holder=holder if (holder != NOBODY).any() else None,
+        in_play=in_play if (in_play != NOBODY).any() else None,
         teams={team: club for tracks in files for team, club in tracks.teams.items()},
         simulated=any(tracks.simulated for tracks in files),
     )

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from models.domain.match import Player, Recording
+from models.domain.arrays import latest
+from models.domain.match import Player, Recording, period_slices
 from models.domain.options import Origin, Unit
 from models.domain.types import MAX_PERIOD, NOBODY, TEAMS, Floats, InputError, Ints, Times
 from services.core.errors import LimitError
@@ -37,7 +37,7 @@ class TrackBuilder:
         for at, player in enumerate(self.players):
             if player.shirt is not None and player.shirt < SHIRTS:
                 self._by_shirt[TEAMS.index(player.team), player.shirt] = at
-        self._frames: list[tuple[Ints, Times, Ints]] = []
+        self._frames: list[tuple[Ints, Times, Ints, Ints]] = []
         self._seen: list[tuple[Ints, Ints, Floats]] = []
         self._unknown: list[tuple[Ints, Ints, Ints, Floats]] = []
         self._rows = self._whole_frames = self._count = self._first = 0
@@ -82,15 +82,22 @@ class TrackBuilder:
                     player.team, player.shirt, found, player.name, player.keeper
                 )
 
-    def add_frames(self, period: Any, time: Times, ball: Floats, possession: Any = NOBODY) -> None:
+    def add_frames(
+        self,
+        period: Any,
+        time: Times,
+        ball: Floats,
+        possession: Any = NOBODY,
+        in_play: Any = NOBODY,
+    ) -> None:
         """Adds whole frames. The rows given to `add` count in the latest of these batches."""
         self._whole_frames += len(time)
         self._check_frames(self._whole_frames)
         if self._frames and len(time):
-            last_period, last_time, _ = (column[-1:] for column in self._frames[-1])
+            last_period, last_time, *_ = (column[-1:] for column in self._frames[-1])
         else:
             last_period, last_time = np.zeros(0), np.zeros(0)
-        self._add_moments(period, time, possession)
+        self._add_moments(period, time, possession, in_play)
         steps = np.diff(np.append(last_period, period)), np.diff(np.append(last_time, time))
         back = np.count_nonzero((steps[0] < 0) | ((steps[0] == 0) & (steps[1] < 0)))
         self.source.quality.note("order", "repaired", int(back), "rows out of order, sorted")
@@ -104,16 +111,15 @@ class TrackBuilder:
         xy: Floats,
         possession: Any = NOBODY,
         track: Any = 0,
+        in_play: Any = NOBODY,
     ) -> None:
         """Adds positions that each carry their own moment."""
         if len(time):
             period = np.broadcast_to(period, time.shape)
             first, rows = distinct_frames(period, time)
             self._check_frames(len(first))
-            team = np.full(len(first), NOBODY, np.int8)
-            if np.ndim(possession):
-                team[rows[possession != NOBODY]] = possession[possession != NOBODY]
-            self._add_moments(period[first], time[first], team)
+            team, state = (_by_frame(marks, rows, len(first)) for marks in (possession, in_play))
+            self._add_moments(period[first], time[first], team, state)
             self.add(rows, who, xy, track)
 
     def add(self, rows: Ints, who: Any, xy: Floats, track: Any = 0) -> None:
@@ -142,13 +148,14 @@ class TrackBuilder:
         if count > (limit := self.source.limits.max_frames):
             raise LimitError(f"{self.file.name}: too many frames", limit, "max_frames")
 
-    def _add_moments(self, period: Any, time: Times, possession: Any) -> None:
+    def _add_moments(self, period: Any, time: Times, possession: Any, in_play: Any) -> None:
         if not (np.abs(time) < 1e15).all():
             raise self.file.error("has a frame with no usable time")
         if not ((period >= 1) & (period <= MAX_PERIOD) & (period % 1 == 0)).all():
             raise self.file.error(f"has a period that is not a whole number from 1 to {MAX_PERIOD}")
         team = np.broadcast_to(possession, time.shape).astype(np.int8)
-        self._frames.append((period.astype(np.int16), np.round(time, 6), team))
+        state = np.broadcast_to(in_play, time.shape).astype(np.int8)
+        self._frames.append((period.astype(np.int16), np.round(time, 6), team, state))
         self._first = self._rows
         self._rows = self._rows + len(time)
 
@@ -208,15 +215,15 @@ class TrackBuilder:
     def tracks(self) -> FileTracks:
         if not self._rows:
             raise self.file.error("has no frames within a period of play")
-        period, time, team = (np.concatenate(part) for part in zip(*self._frames, strict=True))
+        period, time, team, state = (
+            np.concatenate(part) for part in zip(*self._frames, strict=True)
+        )
         first, frame = distinct_frames(period, time)
         self._check_frames(len(first))
         if self._unknown:
             self._name_unknown(frame)
         players, placed = self._place(frame, len(first))
         self._seen.clear()
-        possession = np.full(len(first), NOBODY, np.int8)
-        possession[frame[team != NOBODY]] = team[team != NOBODY]
         return FileTracks(
             file=self.file,
             players=players,
@@ -224,7 +231,8 @@ class TrackBuilder:
             time=time[first],
             positions=placed[:, :-1],
             ball=placed[:, -1],
-            possession=possession,
+            possession=_by_frame(team, frame, len(first)),
+            in_play=_by_frame(state, frame, len(first)),
             holder=None,
             simulated=False,
         )
@@ -260,25 +268,41 @@ class TrackBuilder:
         return with_events(recording, tracks, starts, Axes.of("m", "centre", source.pitch), source)
 
 
+def _by_frame(marks: Any, frame: Ints, frames: int) -> Ints:
+    """Gives each frame the mark of any of its rows that has one, or else NOBODY."""
+    marked = np.full(frames, NOBODY, np.int8)
+    if np.ndim(marks):
+        marked[frame[marks != NOBODY]] = marks[marks != NOBODY]
+    return marked
+
+
+def carried_forward(marks: Ints, period: Ints) -> Ints:
+    """Replaces each NOBODY with the period's last mark before it, if there is one."""
+    return marks[latest((marks != NOBODY) | (np.diff(period, prepend=0) != 0))]
+
+
 def _carried_on(recording: Recording, source: Source) -> Ints | None:
     """Some providers name no team while the ball travels. It stays with the last one named."""
     if recording.possession is None:
         return None
-    team = pl.col("team").replace(NOBODY, None).forward_fill().backward_fill().over("period")
-    table = pl.DataFrame({"period": recording.period, "team": recording.possession})
-    filled = table.select(team).to_series()
-    if filled.has_nulls():  # a whole period: preparation infers it all instead
-        return None
+    filled = carried_forward(recording.possession, recording.period)
+    if any(filled[rows.stop - 1] == NOBODY for _, rows in period_slices(recording.period)):
+        return None  # A whole period has no team, so preparation infers it all instead.
     gaps = int(np.count_nonzero(recording.possession == NOBODY))
     detail = "frames with no team from the provider, given to the last one named"
     source.quality.note("possession", "inferred", gaps, detail)
-    return filled.to_numpy(writable=True)
+    return filled
 
 
 def side_of(values: Any, home: object, away: object) -> Ints:
     """Turns a provider's marks for the teams into indices of TEAMS. Any other mark is NOBODY."""
     values = np.asarray(values, object) if isinstance(values, list) else values
     return np.where(values == home, 0, np.where(values == away, 1, NOBODY)).astype(np.int8)
+
+
+def state_of(values: Any, live: object, dead: object) -> Ints:
+    """Turns a provider's flag for the ball into 1 or 0. Any other mark is NOBODY."""
+    return side_of(values, dead, live)
 
 
 def in_periods(

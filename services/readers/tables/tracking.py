@@ -16,6 +16,11 @@ from services.readers.parsing.table import Table, find, key
 
 PERIOD = ("period", "periodid")
 TIME = ("times", "timems", "time", "timestamp")
+IN_PLAY = ("inplay", "ballinplay")
+# A spreadsheet writes TRUE and FALSE in its own language.
+_LIVE = "1 1.0 1,0 true yes alive live in wahr vrai verdadero verdadeiro vero waar"
+_DEAD = "0 0.0 0,0 false no dead out falsch faux falso onwaar"
+_STATES = dict.fromkeys(_LIVE.split(), 1) | dict.fromkeys(_DEAD.split(), 0)
 COORDINATE = re.compile(r"(home|away)[\s_-]*([^\x00-\x1f]{1,150}?)[\s_-]+([xy])", re.IGNORECASE)
 
 
@@ -33,6 +38,7 @@ class FileTracks:
     holder: pl.Series | None
     simulated: bool
     teams: dict[Team, Club] = field(default_factory=dict)
+    in_play: Ints | None = None  # as in Recording
 
 
 def _player_columns(sheet: Sheet, source: Source) -> dict[Player, tuple[str, str]]:
@@ -109,6 +115,15 @@ def possession_of(table: Table, column: str | None, *clubs: dict[Team, Club]) ->
     return names.replace_strict(TEAMS, (0, 1), default=NOBODY).cast(pl.Int8).to_numpy()
 
 
+def in_play_of(table: Table, column: str | None) -> Ints | None:
+    if not column:
+        return None
+    words = table.text(column).str.to_lowercase()
+    states = words.replace_strict(_STATES, default=NOBODY, return_dtype=pl.Int8)
+    table.refuse(words.is_not_null() & (states == NOBODY), column, "is not 1, 0, true or false")
+    return states.to_numpy()
+
+
 def points(table: Table, pairs: list[tuple[str, str]]) -> Floats:
     if not pairs:
         return np.empty((len(table), 0, 2), np.float32)
@@ -135,10 +150,13 @@ def read_tracks(sheet: Sheet, source: Source) -> FileTracks:
     ball = [(ball_x, ball_y)] if ball_x and ball_y else []
     possession, holder, simulated = column("possession"), column("holder"), column("simulated")
     rebuilt = column("ballreconstructed")
+    in_play = column(*IN_PLAY)
 
     columns: dict[str, type[pl.DataType]] = {period: pl.Float64, time: pl.Float64}
     columns |= {name: pl.Float32 for pair in [*players.values(), *ball] for name in pair}
-    columns |= {name: pl.String for name in (possession, holder, simulated, rebuilt) if name}
+    columns |= {
+        name: pl.String for name in (possession, holder, simulated, rebuilt, in_play) if name
+    }
     unused = [header for header in sheet.headers if header and header not in columns]
     source.quality.note("columns", "dropped", len(unused), f"unused columns: {quoted_list(unused)}")
 
@@ -159,6 +177,7 @@ def read_tracks(sheet: Sheet, source: Source) -> FileTracks:
         positions=points(table, list(players.values())),
         ball=tracked,
         possession=possession_of(table, possession, source.clubs),
+        in_play=in_play_of(table, in_play),
         holder=holders if holders.null_count() < len(table) else None,
         simulated=_is_true(table, simulated).any(),
     )

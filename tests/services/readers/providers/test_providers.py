@@ -187,7 +187,7 @@ def test_unidentified_players_are_kept_and_share_columns():
 def test_possession_stays_with_the_last_team_named():
     own = replace(clip(), possession=np.array([0, 1, 1, 0] * 5))
     found, _ = read("skillcorner", own, lambda text: text.replace('"home team"', "null", 2))
-    assert found.possession[:6].tolist() == [1, 1, 1, 1, 0, 1]
+    assert found.possession[:6].tolist() == [-1, 1, 1, 1, 0, 1]
 
 
 def test_pffs_raw_positions_are_taken_only_near_a_break(monkeypatch):
