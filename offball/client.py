@@ -268,7 +268,8 @@ class Client:
         teams = np.array(found["attacking_team"], str)
         about = {name: found.get(name) for name in ("job_id", "choices")}
         totals = np.float32(found["team_value"])
-        return Maps(values, grid, period, times, teams, np.asarray(totals), **about)
+        live = None if found.get("in_play") is None else np.array(found["in_play"], np.bool_)
+        return Maps(values, grid, period, times, teams, np.asarray(totals), live, **about)
 
     def evaluate(self, sport: str, scene: Json, model: str = "ppcf", **fields: Any) -> Map:
         """Compute one scene's map at once. `fields` are `grid`, `pitch` and `params`."""

@@ -59,6 +59,7 @@ class Map:
     attacking_team: Team
     team_value: float
     shares: dict[str, float]  # by attacker
+    in_play: bool | None = None  # None for a scene
     job_id: str | None = None
     choices: Json | None = None  # the fields that the job's request gave
 
@@ -73,6 +74,7 @@ class Map:
             choices=answer.get("choices"),
             values=np.array(answer["values"], np.float32),
             shares={player["id"]: player["share"] for player in answer["players"]},
+            in_play=answer.get("in_play"),
             **{k: answer[k] for k in ("grid", "period", "time", "attacking_team", "team_value")},
         )
 
@@ -92,6 +94,7 @@ class Maps:
     time: "NDArray[np.float64]"
     attacking_team: "NDArray[np.str_]"
     team_value: "NDArray[np.float32]"
+    in_play: "NDArray[np.bool_] | None"  # None for the jobs of version 0.1.0
     job_id: str | None = None
     choices: Json | None = None  # the fields that the job's request gave
 

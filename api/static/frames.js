@@ -74,6 +74,7 @@ export function frameAt(data, time, snapshots = false) {
     direction: data.home_direction[row] * (1 - 2 * side),
     holder: data.holder[row],
     restart: Boolean(data.restart[row]),
+    stopped: data.in_play?.[row] === 0,
     map: mapAt(data, time, side),
   };
 }

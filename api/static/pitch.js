@@ -137,6 +137,7 @@ export class Pitch {
       const attack = frame?.team && `${teamName(this.match, frame.team)} attack`;
       const heading = attack && (frame.direction > 0 ? `${attack}  →` : `←  ${attack}`);
       if (note) this.text(foot, note, this.legend.lines, 13);
+      else if (frame?.stopped) this.text(foot, "Ball not in play", this.legend.lines, 14);
       else if (heading) this.text(foot, heading, this.legend.teams[frame.team], 14);
     });
   }

@@ -243,7 +243,7 @@ class PlayView {
     const { before, frame: changed } = this.whatIf;
     const [now, title] = [frame?.map?.total, this.maps?.heat.scale.title.toLowerCase()];
     const whose = frame?.map && `${teamName(this.match, frame.team)} ${title}`;
-    const text = whose ? `${whose}: ${percent(now)}` : frame && this.maps ? "No map at this moment" : "";
+    const text = whose ? `${whose}: ${percent(now)}${frame.stopped ? " (not in play)" : ""}` : frame && this.maps ? "No map at this moment" : "";
     const points = before && Number(Math.abs(100 * (now - before.total)).toPrecision(2));
     const change = before ? `What if: ${signed(now - before.total, points)} points, from ${percent(before.total)}` : "";
     setText(this.summary, text);

@@ -11,6 +11,7 @@ export const isChance = (event) => ["shot", "goal", "own_goal"].includes(event.A
 function columns(series, scale, width, toX) {
   const [home, away, count] = [0, 0, 0].map(() => new Float32Array(Math.ceil(width) + 1));
   series.time.forEach((time, row) => {
+    if (series.in_play?.[row] === false) return;
     const [value, isHome] = [series.team_value[row], series.attacking_team[row] === "home"];
     // Each value lasts until the next, unless play stops between them.
     const until = Math.min(series.time[row + 1] ?? time, time + 1);
@@ -23,6 +24,15 @@ function columns(series, scale, width, toX) {
   if (!scale.two_sided) return { home, away };
   const lead = home.map((sum, x) => sum / (count[x] || 1));
   return { home: lead.map((value) => Math.max(value, 0)), away: lead.map((value) => Math.max(-value, 0)) };
+}
+
+function shadeStoppages(context, { time, in_play: live }, toX, colour, top, height) {
+  context.beginPath();
+  live?.forEach((inPlay, row) => {
+    const until = Math.min(time[row + 1] ?? time[row], time[row] + 1);
+    if (!inPlay) context.rect(toX(time[row]), top, toX(until) - toX(time[row]), height);
+  });
+  Object.assign(context, { fillStyle: colour, globalAlpha: 0.12 }).fill();
 }
 
 export class Timeline {
@@ -56,6 +66,7 @@ export class Timeline {
       const toX = (time) => ((time - start) / (end - start || 1)) * width;
       const [middle, half] = [(TOP + height - BOTTOM) / 2, (height - BOTTOM - TOP) / 2];
       if (this.series) {
+        shadeStoppages(context, this.series, toX, lines, middle - half, 2 * half);
         const sides = columns(this.series, this.scale, width, toX);
         const gain = half / (Math.max(...sides.home, ...sides.away) || 1);
         for (const [team, sign] of [["home", -1], ["away", 1]]) {

@@ -93,6 +93,9 @@ def _with_gaps_filled(match: Match) -> Match:
 def _note_missing(match: Match, quality: Quality) -> None:
     frames, info = match.frames, match.info
     quality.note("ball", "missing", int((~known(frames.ball)).sum()), "frames with no ball")
+    inferred = int((~frames.in_play & (frames.sent_in_play == NOBODY)).sum())
+    detail = "frames in a stoppage, by the events, ball and players; an `In Play` column sets it"
+    quality.note("in_play", "inferred", inferred, detail)
     unplayable = "frames with no map: no ball, no possession or an empty team"
     quality.note("maps", "missing", info.frames - info.playable_frames, unplayable)
     filled = int(frames.ball_reconstructed.sum()) if info.ball_filled else 0

@@ -9,23 +9,41 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from models.domain.match import Player, period_slices, team_indices
-from models.domain.types import NOBODY, TEAMS, Floats, Team
+from models.domain.types import NOBODY, TEAMS, Flags, Floats, Team, Times
 
 
 class Total(BaseModel):
-    frames: int
-    sum: float
+    """A total is over live play, with each map weighted by the time that it stands for."""
+
+    frames: int = Field(description="how many maps are behind it")
+    seconds: float | None = Field(
+        default=None, description="of live play; null for freeze frames, which each count as 1"
+    )
+    sum: float = Field(description="value × seconds")
     mean: float | None
     max: float | None
 
     @classmethod
-    def of(cls, values: Floats) -> "Total":
-        """Sums up the values that are not NaN."""
-        values = values[~np.isnan(values)]
+    def of(cls, values: Floats, seconds: Times, counted: Flags | slice = slice(None)) -> "Total":
+        """Sums up the counted values that are not NaN."""
+        values, seconds = values[counted], seconds[counted]
+        known = ~np.isnan(values)
+        values, seconds = values[known], seconds[known]
         if not len(values):
-            return cls(frames=0, sum=0, mean=None, max=None)
-        total = float(values.sum(dtype=np.float64))
-        return cls(frames=len(values), sum=total, mean=total / len(values), max=values.max())
+            return cls(frames=0, seconds=0, sum=0, mean=None, max=None)
+        weights = _weights(seconds)
+        total = float((values * weights).sum())
+        return cls(
+            frames=len(values),
+            seconds=None if np.isnan(seconds[0]) else round(seconds.sum(), 3),
+            sum=total,
+            mean=total / weights.sum(),
+            max=values.max(),
+        )
+
+
+def _weights(seconds: Times) -> Times:
+    return np.where(np.isnan(seconds), 1, seconds)
 
 
 class TeamTotals(BaseModel):
@@ -33,6 +51,8 @@ class TeamTotals(BaseModel):
     team_value: Total = Field(description="while the team attacks")
     on_ball: Total = Field(description="the holder's share of it; 0 while nobody has the ball")
     off_ball: Total = Field(description="the other attackers' share of it")
+    open_play: Total | None = Field(default=None, description="team_value, but for set pieces")
+    set_pieces: Total | None = Field(default=None, description="team_value just after a restart")
 
 
 class PlayerTotals(BaseModel):
@@ -44,15 +64,18 @@ class PlayerTotals(BaseModel):
     off_ball: Total = Field(description="that share while the player has not")
     at_position: Total = Field(description="while the player's team attacks")
     defence_share: Total = Field(description="while the player's team defends")
+    open_play: Total | None = Field(default=None, description="`share`, but for set pieces")
+    set_pieces: Total | None = Field(default=None, description="`share` just after a restart")
 
 
 class PossessionTotals(BaseModel):
-    """A possession is a run of maps within a period in which one team attacks."""
+    """A possession lasts until the other team has the ball, play stops or the period ends."""
 
     team: Team
     period: int
     start: float
     end: float
+    set_piece: bool | None = Field(default=None, description="whether it began with a restart")
     team_value: Total
     peak_time: float = Field(description="when team_value is greatest")
     on_ball: float = Field(description="the holder's part of team_value.sum")
@@ -67,6 +90,7 @@ class Totals(BaseModel):
 
 
 # Each map has a row of period, time, possession, holder, team_value, share and at_position.
+# `sampling.standing` adds in_play, set_piece, spell and seconds.
 FrameValues = dict[str, NDArray[Any]]
 
 
@@ -90,16 +114,19 @@ def _players(players: list[Player], whole: FrameValues) -> list[PlayerTotals]:
         player = players[index]
         attacking = series["possession"] == TEAMS.index(player.team)
         own, holding = series["share"][:, index].copy(), series["holder"] == index
+        seconds, set_piece = series["seconds"], series["set_piece"]
         totals.append(
             PlayerTotals(
                 id=player.id,
                 team=player.team,
                 period=period,
-                share=Total.of(own[attacking]),
-                on_ball=Total.of(own[holding]),
-                off_ball=Total.of(own[attacking & ~holding]),
-                at_position=Total.of(series["at_position"][:, index][attacking]),
-                defence_share=Total.of(own[~attacking]),
+                share=Total.of(own, seconds, attacking),
+                on_ball=Total.of(own, seconds, holding),
+                off_ball=Total.of(own, seconds, attacking & ~holding),
+                at_position=Total.of(series["at_position"][:, index], seconds, attacking),
+                defence_share=Total.of(own, seconds, ~attacking),
+                open_play=Total.of(own, seconds, attacking & ~set_piece),
+                set_pieces=Total.of(own, seconds, attacking & set_piece),
             )
         )
     return totals
@@ -109,9 +136,12 @@ def _possessions(
     players: list[Player], series: FrameValues, on_ball: Floats
 ) -> list[PossessionTotals]:
     team, period, time = series["possession"], series["period"], series["time"]
-    changes = np.flatnonzero((np.diff(team) != 0) | (np.diff(period) != 0)) + 1
+    if not len(team):
+        return []
+    seconds, weights = series["seconds"], _weights(series["seconds"])
+    changes = np.flatnonzero(np.diff(series["spell"])) + 1
     edges, teams = [0, *changes.tolist(), len(team)], team_indices(players)
-    away_from_ball = np.fmax(series["share"], 0)
+    away_from_ball = np.fmax(series["share"], 0) * weights[:, None]
     held = np.flatnonzero(series["holder"] != NOBODY)
     away_from_ball[held, series["holder"][held]] = 0
     won = np.add.reduceat(away_from_ball, edges[:-1]) * (team[edges[:-1], None] == teams)
@@ -124,9 +154,10 @@ def _possessions(
                 period=period[start],
                 start=time[start],
                 end=time[stop - 1],
-                team_value=Total.of(values),
+                set_piece=series["set_piece"][start],
+                team_value=Total.of(values, seconds[start:stop]),
                 peak_time=time[start + values.argmax()],
-                on_ball=on_ball[start:stop].sum(),
+                on_ball=on_ball[start:stop] @ weights[start:stop],
                 off_ball=shares.sum(),
                 best_off_ball=players[(shares * named).argmax()].id
                 if shares[named].any()
@@ -137,15 +168,19 @@ def _possessions(
 
 
 def totals(players: list[Player], series: FrameValues) -> Totals:
+    series = {name: column[series["in_play"]] for name, column in series.items()}
     value, holder = series["team_value"], series["holder"]
+    seconds, set_piece = series["seconds"], series["set_piece"]
     holders_share = series["share"][np.arange(len(holder)), holder]
     on_ball = np.where(holder == NOBODY, 0, np.nan_to_num(holders_share))
     teams = [
         TeamTotals(
             team=team,
-            team_value=Total.of(value[own]),
-            on_ball=Total.of(on_ball[own]),
-            off_ball=Total.of(np.maximum(value - on_ball, 0)[own]),
+            team_value=Total.of(value, seconds, own),
+            on_ball=Total.of(on_ball, seconds, own),
+            off_ball=Total.of(np.maximum(value - on_ball, 0), seconds, own),
+            open_play=Total.of(value, seconds, own & ~set_piece),
+            set_pieces=Total.of(value, seconds, own & set_piece),
         )
         for index, team in enumerate(TEAMS)
         for own in [series["possession"] == index]

@@ -58,10 +58,12 @@ def _check_within(moments: list[Peak], periods: "list[Json]") -> None:
 
 
 def peaks(series: "pl.DataFrame", events: "pl.DataFrame", count: int) -> list[Peak]:
-    """Choose the moments of highest team value, no two of them close.
+    """Choose the live moments of highest team value, no two of them close.
 
-    Events come first: between them the value often peaks with the ball already in the goal.
+    Events come first: they are the moments that a coach can name.
     """
+    # A clip of a stoppage alone has only its set-up to show.
+    series = series.filter("in_play") if series["in_play"].any() else series
     starts = events.select("Period", "Start Time [s]", "From").iter_rows()
     acted = {(period, round(time, 1)) for period, time, player in starts if player}
     ranked = (

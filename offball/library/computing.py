@@ -13,6 +13,7 @@ from models.domain.match import Frames, Match, nearest
 from models.domain.types import Floats, Ints, Mapper
 from models.domain.window import EVERYTHING, Window
 from models.space.map_setup import concatenate
+from models.space.sampling import standing
 from models.space.totals import FrameValues
 from models.sports import SPORTS
 from offball.errors import JobError, OffballError
@@ -83,7 +84,8 @@ class MatchMaps:
         if not batches:
             none = {name: getattr(frames, name)[:0] for name in ("period", "time", "possession")}
             batches = [none | {"team_value": np.zeros(0, np.float32)}]
-        return MapWindow(grid, concatenate(batches), values, setup.component)
+        series = concatenate(batches) | {"in_play": frames.in_play[rows]}
+        return MapWindow(grid, series, values, setup.component)
 
     def series(self, setup: SampledSetup, on_progress: OnProgress | None = None) -> FrameValues:
         """The last few are kept, since totals and series are usually asked for together."""
@@ -102,7 +104,7 @@ class MatchMaps:
                     batches.append(series)
                     if on_progress:
                         on_progress(batch.stop / len(rows))
-            self._kept[key] = concatenate(batches)
+            self._kept[key] = concatenate(batches) | standing(self._match, rows)
         return self._kept[key]
 
     def nearest(

@@ -167,7 +167,7 @@ class Match:
 
         Example:
             >>> maps = match.maps("obso", period=1, frames="all")
-            >>> maps.time[maps.team_value.argmax()]
+            >>> maps.time[(maps.team_value * maps.in_play).argmax()]
         """
         maps = self._maps.window(self._maps.setup(model, choices), window_of(period, start, end))
         series = maps.series
@@ -178,6 +178,7 @@ class Match:
             time=series["time"],
             attacking_team=np.array(TEAMS)[series["possession"]],
             team_value=series["team_value"],
+            in_play=series["in_play"],
         )
 
     def series(
@@ -194,7 +195,7 @@ class Match:
         A player's columns are `ID_share`, `ID_defence_share` and `ID_at_position`.
 
         Example:
-            >>> match.series("obso").sort("team_value").tail(5)
+            >>> match.series("obso").filter("in_play").sort("team_value").tail(5)
         """
         window = window_of(period, start, end)
         setup = self._maps.setup(model, choices)

@@ -67,7 +67,8 @@ def clip(
                 alike = maps.series["possession"] == frames.possession[row]
                 gaps = np.where(alike, np.abs(maps.series["time"] - now), np.inf)
                 values = maps.values[gaps.argmin()] if gaps.min() <= MAP_LASTS else None
-            figure.show(pictures.moment_at(frames, row, values), top, subtitle, pictures.clock(now))
+            when = pictures.clock(now) + pictures.state_of_play(frames, row)
+            figure.show(pictures.moment_at(frames, row, values), top, subtitle, when)
             image = figure.pixels()
             if form == "gif":
                 image = image.quantize(palette=palette, dither=Image.Dither.NONE)

@@ -52,6 +52,10 @@ class Map:
     simulated: bool = False
     ball: Annotated[BallSource | None, Field(description="the match's; null for a scene")] = None
     component: Component | None = None
+    in_play: Annotated[
+        bool | None,
+        Field(description="false in a stoppage, which no total counts; null for a scene"),
+    ] = None
     sampling: Annotated[Sampling | None, Field(description="which frames have maps")] = None
     choices: RequestChoices = None
     note: Annotated[str | None, Field(description="if it is far from the time asked for")] = None
@@ -92,6 +96,7 @@ def frame_map(setup: MapSetup, match: MatchInfo, frame: Frames, job_id: str | No
         TEAMS[frame.possession[0]],
         period=int(frame.period[0]),
         time=frame.time[0],
+        in_play=bool(frame.in_play[0]),
         job_id=job_id,
         simulated=match.simulated,
         ball=match.ball,

@@ -74,6 +74,11 @@ def moment_at(frames: Frames, row: int, values: Floats | None = None) -> DrawnFr
     )
 
 
+def state_of_play(frames: Frames, row: int) -> str:
+    """Give what follows a frame's time in a caption."""
+    return "" if frames.in_play[row] else "  ·  BALL NOT IN PLAY"
+
+
 def ceiling(scale: Scale, values: Floats) -> float:
     """Give the scale's own top, or the largest value rounded up to one digit."""
     if scale.top or (peak := float(values.max(initial=0))) < 1e-20:
@@ -104,6 +109,7 @@ def map_drawing(
     roster = Roster.of(match)
     moment = moment_at(frames, 0, surface.values)
     when = f"Period {surface.period}, {clock(surface.time or 0)}"
+    when += state_of_play(frames, 0)
     layout = FigureLayout(
         match.sport,
         match.pitch,

@@ -8,7 +8,7 @@ import polars as pl
 from pydantic import Field
 
 from models.domain.match import BallSource, MatchInfo
-from models.domain.types import TEAMS, InputError, Ints, Team
+from models.domain.types import TEAMS, Flags, InputError, Ints, Team, Times
 from models.space.map_models import ModelName
 from models.space.map_setup import MapSetup
 from models.space.pbcf import Component
@@ -31,7 +31,7 @@ class PlayerSeries:
 
 @dataclass(frozen=True)
 class Series:
-    """Every list has an entry for each stored map."""
+    """Every list has an entry for each stored map. `seconds` is the live play it stands for."""
 
     model: ModelName
     job_id: str
@@ -43,6 +43,10 @@ class Series:
     attacking_team: list[Team]
     team_value: Column
     players: list[PlayerSeries]
+    # The jobs of version 0.1.0 stored none of these three.
+    in_play: Annotated[Flags | None, shown_as(list[bool] | None)] = None
+    set_piece: Annotated[Flags | None, shown_as(list[bool] | None)] = None
+    seconds: Annotated[Times | None, shown_as(list[float | None] | None)] = None
     sampling: Annotated[Sampling | None, Field(description="which frames have maps")] = None
     choices: RequestChoices = None
 
@@ -78,6 +82,9 @@ class Series:
             attacking_team=[TEAMS[team] for team in values["possession"].tolist()],
             team_value=values["team_value"],
             players=players,
+            in_play=values.get("in_play"),
+            set_piece=values.get("set_piece"),
+            seconds=values["seconds"].round(6) if "seconds" in values else None,
         )
 
     def table(self) -> pl.DataFrame:
@@ -87,6 +94,8 @@ class Series:
         for player in self.players:
             for name in ("share", "defence_share", "at_position"):
                 columns[f"{player.id}_{name}"] = getattr(player, name)
+        if self.in_play is not None:
+            columns |= {name: getattr(self, name) for name in ("in_play", "set_piece", "seconds")}
         team = {"attacking_team": pl.String}
         table = pl.DataFrame(columns, schema_overrides=team, nan_to_null=True)
         return table.with_columns(simulated=True) if self.simulated else table

@@ -77,7 +77,7 @@ def test_totals_by_team_player_and_possession_agree(sqlite_client, model):
             for part in ("players", "possessions")
         )
         attacking = np.array(series["attacking_team"]) == team["team"]
-        whole = pytest.approx(np.sum(series["team_value"], where=attacking), rel=1e-3)
+        whole = pytest.approx(np.dot(series["team_value"], attacking * series["seconds"]), rel=1e-3)
         assert team["on_ball"]["sum"] + team["off_ball"]["sum"] == whole
         assert sum(spell["team_value"]["sum"] for spell in spells) == whole
         for part in ("on_ball", "off_ball"):

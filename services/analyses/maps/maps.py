@@ -57,6 +57,7 @@ def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, tim
         TEAMS[arrays["possession"][at]],
         period=int(arrays["period"][at]),
         time=arrays["time"][at],
+        in_play=bool(arrays["in_play"][at]) if "in_play" in arrays else None,
         job_id=job.id,
         simulated=match.simulated,
         ball=match.ball,

@@ -5,7 +5,7 @@ from typing import Literal
 
 from models.domain.types import Floats, Label
 from models.space.map_setup import concatenate
-from models.space.sampling import most_frames
+from models.space.sampling import most_frames, standing
 from models.space.totals import FrameValues
 from services.analyses.calibration.parameter_sets import base_params
 from services.analyses.maps.map_choice import (
@@ -49,12 +49,14 @@ def _plan(backend: Backend, tenant: str, request: MapsRequest) -> Plan:
 def _run(context: JobContext, spec: MapsSpec) -> MapsResult:
     match = matches.load(context.backend, matches.for_job(context, spec.match_id))
     rows = spec.rows(match)
+    state = standing(match, rows)
     size = max(1, min(64, CHUNK_CELLS // spec.grid.cells))
     split = chunks.split(match.frames.period[rows], match.frames.time[rows], size)
     spans = {part.start: span for part, span in split}
     batches: list[FrameValues] = []
 
     def pack(batch: slice, values: Floats, series: FrameValues) -> tuple[FrameValues, list[Chunk]]:
+        series |= {"in_play": state["in_play"][batch]}
         arrays = series | map_codec.encode(values, spec.grid.nx)
         packed = []
         for at in range(0, len(values), size):
@@ -70,7 +72,7 @@ def _run(context: JobContext, spec: MapsSpec) -> MapsResult:
             yield from packed
 
     context.store(map_chunks())
-    series = concatenate(batches)
+    series = concatenate(batches) | state
     context.store(chunks.array_chunks("series", series, mapper=context.in_threads))
     return MapsResult(**dict(MapsSummary.of(spec, match.info, series)), match_id=spec.match_id)
 

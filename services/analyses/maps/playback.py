@@ -19,7 +19,8 @@ from services.storage.chunks import Arrays, Window
 
 SERIES = ("time", "possession", "team_value", "share", "at_position")
 FRAME_COLUMNS = (
-    "time", "positions", "ball", "possession", "holder", "keepers", "home_direction", "restart"
+    "time", "positions", "ball", "possession", "holder", "keepers", "home_direction", "restart",
+    "in_play", "set_piece",
 )  # fmt: skip
 
 

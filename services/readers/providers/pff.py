@@ -23,7 +23,7 @@ WHAT = "PFF tracking"
 BLENDED = 120  # frames on each side of a break
 # Each of these game events starts or stops play, which stays so until the next.
 _KICK_OFFS = [f"{half}KICKOFF" for half in ("FIRST", "SECOND", "THIRD", "FOURTH")]
-_STATES: dict[str | None, int] = dict.fromkeys([*_KICK_OFFS, "OTB"], 1) | {"OUT": 0, "END": 0}
+_STATES = dict.fromkeys([*_KICK_OFFS, "OTB"], 1) | {"OUT": 0, "END": 0}
 _ABSENT = msgspec.Raw(b"null")
 
 
@@ -120,7 +120,7 @@ def _add(frames: list[_Frame], builder: TrackBuilder) -> None:
         streams.member(frames, "periodElapsedTime"),
         streams.points([_ball(frame) for frame in frames]),
         side_of([frame.game_event and frame.game_event.home_ball for frame in frames], True, False),
-        np.array([_STATES.get(event, NOBODY) for event in events]),
+        np.array([_STATES.get(event or "", NOBODY) for event in events]),
     )
     rows, people = streams.flatten(
         [team or [] for f in frames for team in (f.homePlayersSmoothed, f.awayPlayersSmoothed)]
