@@ -30,7 +30,7 @@ def _soccer(client: Client) -> None:
     maps, _ = job_seconds(client, "maps", match_id=match, model="ppcf", frames="all")
     total, result = job_seconds(client, "timing", match_id=match)
     figure = f"{total:.2f} s, {total / maps:.2f} × the PPCF job's {maps:.2f} s"
-    report(f"a whole soccer match: {_size(result)}", figure, "2 ×")
+    report(f"a whole soccer match: {_size(result)}", figure, "1 ×")
 
     path, ids = f"/v1/matches/{match}/runs", itertools.count(0, 7)
     start = result["runs"][0]["start"]

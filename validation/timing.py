@@ -17,8 +17,9 @@ from models.domain.pitch import Grid
 from models.space.map_setup import MapSetup
 from models.sports import SPORTS
 from models.timing.high_control import Possession, Thresholds, measure
+from models.timing.match_runs import match_runs
 from models.timing.setup import TimingSetup
-from models.timing.valued_runs import NamedRun, ValuedRun, value_runs
+from models.timing.valued_runs import NamedRun, ValuedRun
 from testkit.ufatrack import Span, covered, marked_runs, possession_files, read_ufatrack
 
 ULTIMATE = SPORTS["ultimate"]
@@ -36,12 +37,14 @@ REAL, DELAYED = 0.371, 0.544  # V_scenario in the paper's Figure 5
 
 def setup(**choices: Any) -> TimingSetup:
     fields = {name: getattr(MAP, name) for name in ("sport", "model", "pitch", "params")}
-    return TimingSetup(**fields | {"detection": SPORTS["ultimate"].detection} | choices)
+    return TimingSetup(
+        **fields | {"detection": ULTIMATE.detection, "defenders": "frozen"} | choices
+    )
 
 
 def valued(match: Match, marked: Sequence[Span] = (), **choices: Any) -> list[ValuedRun]:
     named = [NamedRun(**run._asdict()) for run in marked]
-    return value_runs(match.frames, match.info.players, setup(**choices), named)
+    return match_runs(match, setup(**choices), named).valued
 
 
 def teams(match: Match, possessions: list[Possession]) -> dict[int, str]:
@@ -128,7 +131,7 @@ def _shifts(name: str, runs: list[ValuedRun]) -> None:
         f"{np.mean([run.lost for run in runs]):.3f}; best shift 0 in {(best == 0).sum()} and ±1 s "
         f"in {(abs(best) == 1).sum()} of {len(runs)}; a 1 s delay gains 0.173 or more in "
         f"{(gains >= DELAYED - REAL).sum()} of {(~np.isnan(gains)).sum()}, "
-        f"median {np.nanmedian(gains):+.3f}"
+        f"median {np.nanmedian(gains):+.3f}; {dict(Counter(run.verdict for run in runs))}"
     )
 
 
@@ -143,7 +146,7 @@ def main() -> None:
     team_of = teams(match, possessions)
     _detection(match, marked)
 
-    detected, as_authors = valued(match), valued(match, marked, move_defender=True)
+    detected, as_authors = valued(match), valued(match, marked, defenders="nearest")
     _teams("detected runs", detected, team_of)
     _teams("marked runs, defender shifted", as_authors, team_of)
     _high_control("5 s means", possessions)
@@ -151,6 +154,8 @@ def main() -> None:
     _high_control("a frame every 5 s", by_frame, 50)
     _readings(by_frame)
     _shifts("detected runs", detected)
+    _shifts("detected runs, defenders reply", valued(match, defenders="reply"))
+    _shifts("marked runs, defenders reply", valued(match, marked, defenders="reply"))
     _shifts("marked runs", valued(match, marked))
     _shifts("marked runs, defender shifted", as_authors)
     # The paper does not say which run it shows, so take the one most like it.
@@ -165,7 +170,9 @@ def main() -> None:
 
         draw.distributions(detected, as_authors, team_of, arguments.images / "timing-teams.png")
         draw.ratios(possessions, team_of, arguments.images / "timing-high-control.png")
-        draw.case(match, setup(move_defender=True), MAP, case, arguments.images / "timing-case.png")
+        draw.case(
+            match, setup(defenders="nearest"), MAP, case, arguments.images / "timing-case.png"
+        )
 
 
 if __name__ == "__main__":

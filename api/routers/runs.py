@@ -12,7 +12,8 @@ from api.queries import JobId, PeriodQuery, Seconds, WidthQuery
 from api.responses import NOT_MODIFIED, cached, file_content, file_response, files_of, json_response
 from models.domain.types import Team
 from models.timing.replay import Replay
-from models.timing.valued_runs import ValuedRun
+from models.timing.run_types import RunType
+from models.timing.valued_runs import Run, ValuedRun, Verdict
 from services.analyses.maps.nearest_map import with_distance
 from services.analyses.timing import run_playback, runs
 from services.analyses.timing.runs import RunOrder, Scenario
@@ -23,13 +24,15 @@ router = guarded_router("runs")
 
 RunId = Annotated[int, Path(ge=0, le=10**9)]
 ShiftQuery = Annotated[
-    float | Literal["best"], Query(description="seconds, negative for earlier; or `best`")
+    float | Literal["best", "never"],
+    Query(description="seconds, negative for earlier; `best`; or `never`, for no run at all"),
 ]
+_KINDS = ("timing", "analysis")  # Either job stores runs.
 
 
 @router.get(
     "/matches/{match_id}/runs",
-    response_model=ResultPage[ValuedRun],
+    response_model=ResultPage[ValuedRun | Run],
     responses=LIST_RESPONSES | NOT_MODIFIED,
 )
 def list_runs(
@@ -41,17 +44,18 @@ def list_runs(
     player: Annotated[list[str] | None, Query(description="repeatable; all, if left out")] = None,
     team: Team | None = None,
     period: PeriodQuery | None = None,
-    sort: Annotated[RunOrder, Query(description="values put the largest first")] = "start",
+    kind: Annotated[RunType | None, Query(alias="type")] = None,
+    verdict: Verdict | None = None,
+    sort: Annotated[RunOrder, Query(description="values put the largest first")] = "value",
 ) -> Response:
-    """`sort=lost` puts first the runs that another timing would have improved most."""
+    """The most threatening runs come first or, with `sort=lost`, the worst timed."""
     match = call.match(match_id)
-    source = call.finished(match, "timing", None, job)
+    source = call.finished(match, _KINDS, None, job)
 
     def build() -> Response:
-        page = runs.list_page(
-            call.backend, match, source, listing.paging, sort, player, team=team, period=period
-        )
-        return listing.of_page(page, ValuedRun, f"{match.id}-runs", source)
+        equal = {"team": team, "period": period, "type": kind, "verdict": verdict}
+        table = runs.listed(call.backend, match, source, sort, player, **equal)
+        return listing.of_table(table, f"{match.id}-runs", source)
 
     return cached(request, source.id, build)
 
@@ -76,9 +80,9 @@ def get_scenario(
     A picture has the real run beside the shifted one or, at a shift of 0, beside the best other.
     """
     match = call.match(match_id)
-    source = call.finished(match, "timing", None, job)
+    source = call.finished(match, _KINDS, None, job)
 
-    def replay(by: runs.Shift) -> Replay:
+    def replay(by: runs.AskedShift) -> Replay:
         return runs.replay(call.backend, match, source, run_id, by)
 
     def build() -> Response:
@@ -106,7 +110,7 @@ def get_scenario_playback(
 ) -> Response:
     """Get the scenario with a map for each frame, in the form of a match's playback."""
     match = call.match(match_id)
-    source = call.finished(match, "timing", None, job)
+    source = call.finished(match, _KINDS, None, job)
 
     def build() -> Response:
         replay = runs.replay(call.backend, match, source, run_id, shift)
@@ -130,7 +134,7 @@ def get_scenario_map(
 ) -> Response:
     """Get the control map of the scenario's frame nearest that time."""
     match = call.match(match_id)
-    source = call.finished(match, "timing", None, job)
+    source = call.finished(match, _KINDS, None, job)
 
     def build() -> Response:
         replay = runs.replay(call.backend, match, source, run_id, shift)

@@ -11,10 +11,20 @@ import { Transport } from "./transport.js";
 const LISTED = 200;
 const ROOM = 0.1; // of the pitch's length, around a run
 const STEP = 0.1; // s between a scenario's frames
-const ORDERS = [["lost", "Most lost first"], ["v_real", "Best runs first"], ["start", "In order of time"]];
+const ORDERS = [["value", "Most threatening first"], ["lost", "Worst timed first"], ["start", "In order of time"]];
+const VERDICTS = { early: "Early", late: "Late", on_time: "On time", unclear: "Unclear" };
 
 const timing = (shift) => (shift ? `${Math.abs(shift)} s ${shift > 0 ? "later" : "earlier"}` : "Real run");
 const rowsOf = (data) => [...data.time.keys()].filter((row) => data.time[row] >= data.start && data.time[row] <= data.end);
+
+/** Says how the run was timed. One from an earlier release has a best shift and no verdict. */
+function judgement(run) {
+  if (run.verdict === "on_time") return "On time: no other start would have been much better.";
+  if (run.verdict === "unclear") return "The timing is unclear: no other start is surely better.";
+  if (!run.best_shift) return "No other start would have been better.";
+  const limit = run.at_limit ? " That is the furthest shift tried." : "";
+  return `Starting ${timing(run.best_shift)} would have raised its control from ${run.v_real.toFixed(2)} to ${run.v_best.toFixed(2)}.${limit}`;
+}
 
 /** Gives the best timing; or, where that is the real one, the next best. */
 function rival(run) {
@@ -78,7 +88,7 @@ class RunsView {
     this.bar = colourBar(match);
     const named = match.players.map((player) => [player.id, playerName(player)]);
     this.player = select([["", "All players"], ...named], "", { ariaLabel: "Player", onchange: () => this.list() });
-    this.order = select(ORDERS, "lost", { ariaLabel: "Order", onchange: () => this.list() });
+    this.order = select(ORDERS, "value", { ariaLabel: "Order", onchange: () => this.list() });
     [this.rows, this.count, this.verdict, this.inMatch] = [h("ol.runs"), h("span.muted"), h("p.verdict"), h("a", {}, "See it in the match")];
     onResize(this.sides[0].pitch.canvas, () => this.transport.redraw(), api.signal);
   }
@@ -111,8 +121,8 @@ class RunsView {
       const parts = [
         badge(player),
         h("span.name", {}, playerName(player), h("span.muted", {}, ` ${when}`)),
-        h("span", {}, run.best_shift ? timing(run.best_shift) : "On time"),
-        h("b", {}, `+${run.lost.toFixed(2)}`),
+        h("span", {}, VERDICTS[run.verdict] ?? ""),
+        h("b", {}, this.order.value === "lost" ? `+${run.lost.toFixed(2)}` : (run.value?.toFixed(2) ?? "")),
       ];
       const properties = { value: run.id, ariaCurrent: run.id === this.run?.id, onclick: () => this.open(run) };
       return h("li", {}, h("button", properties, parts));
@@ -134,9 +144,8 @@ class RunsView {
     this.shifts.show(run.v_scenario, shift, timing);
     this.bar.show(this.sides[0].heat.scale);
     for (const button of this.rows.querySelectorAll("button")) button.ariaCurrent = +button.value === run.id;
-    const change = `${timing(run.best_shift)} would have raised its value from ${run.v_real.toFixed(2)} to ${run.v_best.toFixed(2)}.`;
     const who = h("b", {}, `${playerName(this.players.get(run.player))}, ${clock(run.start)}. `);
-    fill(this.verdict, who, run.best_shift ? `Starting ${change}` : "No other start would have been better.");
+    fill(this.verdict, who, judgement(run));
     this.inMatch.href = link({ match: this.match.id, period: run.period, time: run.start });
     const { time } = both[1];
     const gap = (row) => Math.abs(both[1].v_frame[row] - both[0].v_frame[row]) || 0;

@@ -78,6 +78,8 @@ def _free(ticks: Ticks) -> tuple[Flags, Flags]:
     """Flag, by row and player, who attacks without the ball in live play and who holds it."""
     frames = ticks.frames
     holding = frames.holder[:, None] == np.arange(len(ticks.players))
+    if np.isnan(frames.ball).all():  # Nobody is known to be attacking, so every run counts.
+        return ~holding & frames.in_play[:, None], holding
     attacking = frames.possession[:, None] == team_indices(ticks.players)
     live = frames.in_play & ~np.isnan(frames.ball[:, 0])
     return attacking & ~holding & live[:, None], holding

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -12,19 +13,24 @@ from models.domain.types import Flags, Floats
 from models.space.map_setup import MapSetup
 from models.sports import SPORTS
 from models.timing import scenarios
+from models.timing.replies import Defence
 from models.timing.setup import TimingSetup
 from models.timing.ticks import Ticks, count
 from models.timing.value import largest_means
 from models.timing.valued_runs import NamedRun, ValuedRun, locate
 
+Shift = float | Literal["never"]
 
-def shifted(ticks: Ticks, setup: TimingSetup, run: ValuedRun, shift: float) -> Frames:
+
+def shifted(
+    ticks: Ticks, setup: TimingSetup, run: ValuedRun, shift: Shift, defence: Defence | None = None
+) -> Frames:
     """Give the frames from the earliest start of any of the run's scenarios to the latest end."""
     named = NamedRun(player=run.player, period=run.period, start=run.start, end=run.end)
     runs = setup.set_up(ticks, locate(ticks, [named], setup.detection))
     rows = np.arange(runs.first[0], min(runs.last[0], runs.end[0] + count(setup.max_shift)) + 1)
-    by = np.full_like(rows, count(shift))
-    return scenarios.play(ticks, runs, np.zeros_like(rows), by, rows)
+    by = np.full_like(rows, scenarios.NEVER if shift == "never" else count(shift))
+    return scenarios.play(ticks, runs, np.zeros_like(rows), by, rows, setup.replying(defence))
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Replay:
     players: list[Player]
     setup: TimingSetup
     run: ValuedRun
-    shift: float
+    shift: Shift
     frames: Frames
 
     @property
@@ -42,12 +48,16 @@ class Replay:
         return [player.id for player in self.players].index(self.run.player)
 
     @property
+    def _delay(self) -> float:
+        return 0 if self.shift == "never" else self.shift
+
+    @property
     def start(self) -> float:
-        return round(self.run.start + self.shift, 1)
+        return round(self.run.start + self._delay, 1)
 
     @property
     def end(self) -> float:
-        return round(self.run.end + self.shift, 1)
+        return round(self.run.end + self._delay, 1)
 
     @property
     def running(self) -> Flags:

@@ -1,17 +1,22 @@
-"""Counterfactual play: one run starts earlier or later, and all else stays as it was."""
+"""Counterfactual play: one run starts earlier, later or never, and the defenders may reply."""
 
+import math
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from models.domain.match import Frames, team_indices
 from models.domain.types import NOBODY, Flags, Floats, Ints
-from models.kernels.jit import kernel
+from models.kernels.jit import inlined, kernel
+from models.motion.reply import STEP
 from models.timing.detection import Spans
+from models.timing.replies import Defence, steps_for
 from models.timing.ticks import RATE, Ticks, steps_on
 
 LONGEST_FLIGHT = 6 * RATE  # ticks from a release to the catch
 RUN_UP = RATE  # ticks over which the pace before a run is measured
+NEVER = 10_000  # the shift of a run that is never made
+JOG = 2.0  # m/s, the most at which a player goes on instead of such a run
 
 
 class Runs(NamedTuple):
@@ -26,6 +31,9 @@ class Runs(NamedTuple):
     earliest: Ints  # the run cannot start before this: the runner had the ball, or no track
     thrower: Ints  # who throws to the runner, or NOBODY
     release: Ints  # the thrower's last row with the ball
+
+    def take(self, some: slice | Ints) -> "Runs":
+        return Runs(*(column[some] for column in self))
 
 
 @kernel
@@ -85,8 +93,35 @@ def set_up(ticks: Ticks, spans: Spans, reach: int, move_defender: bool) -> Runs:
 
 def possible(runs: Runs, shifts: Ints) -> Flags:
     """Flag, by run and shift, whether the shifted run stays within the data."""
-    inside = runs.end[:, None] + np.maximum(shifts, 0) <= runs.last[:, None]
+    inside = runs.end[:, None] + np.maximum(shifts, 0) % NEVER <= runs.last[:, None]
     return np.asarray(inside & (runs.start[:, None] + shifts >= runs.earliest[:, None]))
+
+
+@inlined
+def _shifted(
+    positions: Floats, velocities: Floats, p: int, start: int, first: int, by: int, now: int
+) -> tuple[float, float, float, float]:
+    """Give the player's place and velocity at row `now`, once the shifted track has parted."""
+    replayed = max(now - by, start)
+    x, y = positions[replayed, p, 0], positions[replayed, p, 1]
+    vx, vy = velocities[replayed, p, 0], velocities[replayed, p, 1]
+    x0, y0 = positions[start, p, 0], positions[start, p, 1]
+    if by < 0:
+        return x + positions[start + by, p, 0] - x0, y + positions[start + by, p, 1] - y0, vx, vy
+
+    # The player goes on at the pace of the run-up until the run begins.
+    pace_x, pace_y = velocities[start, p, 0], velocities[start, p, 1]
+    before = max(start - RUN_UP, first)
+    if before < start:
+        pace_x = (x0 - positions[before, p, 0]) * RATE / (start - before)
+        pace_y = (y0 - positions[before, p, 1]) * RATE / (start - before)
+    if by == NEVER:
+        slowing = JOG / max(math.hypot(pace_x, pace_y), JOG)
+        pace_x, pace_y = pace_x * slowing, pace_y * slowing
+    if now < start + by:
+        vx, vy = pace_x, pace_y
+    waited = min(now - start, by) / RATE
+    return x + pace_x * waited, y + pace_y * waited, vx, vy
 
 
 @kernel
@@ -101,40 +136,58 @@ def _shift(
     positions: Floats,
     velocities: Floats,
 ) -> None:
+    starts, firsts, lasts = runs.start, runs.first, runs.last
     for at in range(len(row)):
         r = run[at]
         by = shift[at]
-        now = row[at]
         p = movers[r]
-        start = runs.start[r]
-        if p == NOBODY or by == 0 or now < start + min(by, 0):
+        if p == NOBODY or by == 0 or row[at] < starts[r] + min(by, 0):
             continue
-        replayed = max(now - by, start)
-        before = max(start - RUN_UP, runs.first[r])
-        for axis in range(2):
-            if replayed > runs.last[r]:
-                positions[at, p, axis], velocities[at, p, axis] = np.nan, 0
-                continue
-            origin, velocity = real_positions[start, p, axis], real_velocities[replayed, p, axis]
-            if by < 0:
-                offset = real_positions[start + by, p, axis] - origin
-            else:  # the player goes on at the pace of the run-up until the run begins
-                pace = real_velocities[start, p, axis]
-                if before < start:
-                    pace = (origin - real_positions[before, p, axis]) * RATE / (start - before)
-                offset = pace * min(now - start, by) / RATE
-                velocity = pace if now < start + by else velocity
-            positions[at, p, axis] = real_positions[replayed, p, axis] + offset
-            velocities[at, p, axis] = velocity
+        x, y, vx, vy = np.nan, np.nan, 0.0, 0.0
+        if row[at] - by <= lasts[r]:
+            x, y, vx, vy = _shifted(
+                real_positions, real_velocities, p, starts[r], firsts[r], by, row[at]
+            )
+        positions[at, p, 0], positions[at, p, 1] = x, y
+        velocities[at, p, 0], velocities[at, p, 1] = vx, vy
 
 
-def play(ticks: Ticks, runs: Runs, run: Ints, shift: Ints, row: Ints) -> Frames:
-    """Give a frame for each run, shift and row: that row with that run so shifted."""
+@kernel
+def _detours(positions: Floats, velocities: Floats, runs: Runs, shift: Ints, steps: int) -> Floats:
+    """Give how far each shifted runner is from the real track, at each step after they part."""
+    detours = np.empty((len(shift), steps, 2), np.float32)
+    for r, by in enumerate(shift):
+        p, start = runs.player[r], runs.start[r]
+        for step in range(steps):
+            now = min(start + min(by, 0) + (step + 1) * STEP, runs.last[r] + min(by, 0))
+            x, y, _, _ = _shifted(positions, velocities, p, start, runs.first[r], by, now)
+            detours[r, step, 0] = x - positions[now, p, 0]
+            detours[r, step, 1] = y - positions[now, p, 1]
+    return detours
+
+
+def play(
+    ticks: Ticks, runs: Runs, run: Ints, shift: Ints, row: Ints, defence: Defence | None = None
+) -> Frames:
+    """Give a frame for each run, shift and row: that row with that run so shifted.
+
+    With a `defence`, the defenders reply. Each scenario's rows should then stand together.
+    """
     real = ticks.frames
     frames = ticks.frames[row]
     moved = frames.positions, cast(Floats, frames.velocities)
     for movers in (runs.player, runs.defender):
         _shift(real.positions, ticks.velocities, runs, movers, run, shift, row, *moved)
+
+    begins = (np.diff(run, prepend=-1) != 0) | (np.diff(shift, prepend=0) != 0)
+    begins &= shift != 0
+    if defence and begins.any():
+        changed, by = runs.take(run[begins]), shift[begins]
+        origins = changed.start + np.minimum(by, 0)
+        scenario = np.cumsum(begins) - 1
+        since = np.where(shift == 0, 0, row - origins[scenario])
+        detours = _detours(real.positions, ticks.velocities, changed, by, steps_for(since))
+        defence.reply(ticks, changed.player, origins, detours, scenario, since, frames)
 
     # A throw aimed at the real run says nothing of another, so it is never made.
     kept = np.flatnonzero((runs.thrower[run] != NOBODY) & (row >= runs.release[run]))
@@ -144,3 +197,15 @@ def play(ticks: Ticks, runs: Runs, run: Ints, shift: Ints, row: Ints) -> Frames:
     frames.holder[kept], frames.possession[kept] = thrower, real.possession[release]
     frames.restart[kept] = real.restart[release]
     return frames
+
+
+def during(
+    ticks: Ticks, runs: Runs, run: Ints, shift: Ints, defence: Defence | None, every: int = 1
+) -> tuple[Frames, Ints, Ints]:
+    """Give the frames of each run at its shift, each frame's runner, and where each run's stop."""
+    lengths = (runs.end - runs.start)[run] // every + 1
+    stops = np.cumsum(lengths)
+    first = runs.start[run] + np.where(shift == NEVER, 0, shift)
+    row = every * np.arange(lengths.sum()) + np.repeat(first - every * (stops - lengths), lengths)
+    run, shift = np.repeat(run, lengths), np.repeat(shift, lengths)
+    return play(ticks, runs, run, shift, row, defence), runs.player[run], stops

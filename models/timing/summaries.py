@@ -1,10 +1,13 @@
 """Many runs' values as distributions, and as a player's habit of going early or late."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal, get_args
 
 import numpy as np
 from pydantic import BaseModel, Field
+
+from models.timing.valued_runs import Verdict
 
 CONFIDENCE = 0.95
 
@@ -32,13 +35,22 @@ class Distribution(BaseModel):
         )
 
 
-class Habit(BaseModel):
-    """A run was early if waiting would have been better: its best shift is positive."""
-
-    runs: int
+class VerdictCounts(BaseModel):
     early: int
     late: int
     on_time: int
+    unclear: int = 0
+
+    @classmethod
+    def count(cls, verdicts: Iterable[Verdict | None]) -> "VerdictCounts":
+        counts = Counter(verdicts)
+        return VerdictCounts(**{name: counts[name] for name in get_args(Verdict)})
+
+
+class Habit(VerdictCounts):
+    """A run was early if waiting would have been better: its best shift is positive."""
+
+    runs: int
     mean_best_shift: float | None = Field(description="s; positive for a player who goes early")
     mean_best_shift_interval: tuple[float, float] | None = Field(
         description="Student's, at 95%; null unless the best shifts differ"
@@ -50,14 +62,14 @@ class Habit(BaseModel):
     )
 
     @classmethod
-    def of(cls, best_shifts: Sequence[float], max_shift: float) -> "Habit":
+    def of(cls, best_shifts: Sequence[float], counts: VerdictCounts, max_shift: float) -> "Habit":
         from scipy.special import betaincinv, stdtrit
 
         shifts = np.array(best_shifts)
         tail = (1 - CONFIDENCE) / 2
         runs = len(shifts)
-        early = int((shifts > 0).sum())
-        late = int((shifts < 0).sum())
+        early = counts.early
+        late = counts.late
         low = betaincinv(early, late + 1, tail) if early else 0
         high = betaincinv(early + 1, late, 1 - tail) if late else 1
         interval = None
@@ -65,10 +77,8 @@ class Habit(BaseModel):
             half = stdtrit(runs - 1, 1 - tail) * shifts.std(ddof=1) / np.sqrt(runs)
             interval = (shifts.mean() + np.array([-half, half])).clip(-max_shift, max_shift)
         return cls(
+            **dict(counts),
             runs=runs,
-            early=early,
-            late=late,
-            on_time=runs - early - late,
             mean_best_shift=round(shifts.mean(), 3) if runs else None,
             mean_best_shift_interval=None if interval is None else interval.round(3).tolist(),
             early_share=round(early / (early + late), 3) if early + late else None,

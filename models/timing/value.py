@@ -15,6 +15,7 @@ from models.space.pbcf import weighted_pbcf
 from models.space.ppcf import weighted_control
 from models.space.wuppcf import weighted_throws
 from models.timing import omega, scenarios
+from models.timing.replies import Defence
 from models.timing.scenarios import Runs
 from models.timing.ticks import Ticks
 
@@ -74,19 +75,14 @@ class Valuer:
         return region, values
 
     def scenarios(
-        self, ticks: Ticks, runs: Runs, shifts: Ints, window: int
+        self, ticks: Ticks, runs: Runs, shifts: Ints, window: int, defence: Defence | None
     ) -> tuple[Floats, Floats]:
-        """Give V_scenario and the peak V_frame by run and shift, or NaN outside the data."""
+        """Give V_scenario and the peak V_frame for `shifts` (runs × n), or NaN outside the data."""
         possible = scenarios.possible(runs, shifts)
-        run, column = np.nonzero(possible)
-        lengths = (runs.end - runs.start + 1)[run]
-        stops = np.cumsum(lengths)
-        first = runs.start[run] + shifts[column]
-        row = np.arange(lengths.sum()) + np.repeat(first - (stops - lengths), lengths)
-        run, shift = np.repeat(run, lengths), np.repeat(shifts[column], lengths)
-        frames = scenarios.play(ticks, runs, run, shift, row)
-        _, values = self.frames(frames, ticks.players, runs.player[run])
         best, peak = np.full((2, *possible.shape), np.nan, np.float32)
+        run = np.nonzero(possible)[0]
+        frames, runner, stops = scenarios.during(ticks, runs, run, shifts[possible], defence)
+        _, values = self.frames(frames, ticks.players, runner)
         best[possible] = largest_means(values, stops, window)
         peak[possible] = largest_means(values, stops, 1)
         return best, peak
@@ -108,7 +104,7 @@ def largest_means(values: Floats, stops: Ints, window: int) -> Floats:
     return largest
 
 
-def verdicts(values: Floats, shifts: Ints) -> tuple[Floats, Ints]:
+def best_timing(values: Floats, shifts: Ints) -> tuple[Floats, Ints]:
     """Give V_timing, NaN with no other scenario, and the best column, nearest 0 in a tie."""
     real = shifts == 0
     other = np.fmax.reduce(values[:, ~real], axis=1, initial=np.nan)

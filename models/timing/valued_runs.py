@@ -1,26 +1,20 @@
-"""Finding a match's runs and valuing their scenarios."""
+"""A run as users name it, and as they are told of it."""
 
-import math
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated, Literal
 
 import numpy as np
+import polars as pl
 from pydantic import BaseModel, Field
 
-from models.domain.match import Frames, Player, period_slices
 from models.domain.options import Period
 from models.domain.params import Detection
-from models.domain.types import NOBODY, TEAMS, Floats, InputError, Label, Mapper, Schema, Team
-from models.timing import ticks as clock
-from models.timing.detection import Spans, detect, ends_of
-from models.timing.scenarios import Runs
-from models.timing.setup import TimingSetup
-from models.timing.ticks import RATE, Ticks, count
-from models.timing.value import verdicts
+from models.domain.types import InputError, Label, Schema, Team
+from models.timing.detection import Spans, ends_of
+from models.timing.run_types import RunType
+from models.timing.ticks import Ticks, count
 
-FRAMES_AT_ONCE = 8000  # This many hide NumPy's overhead, and still fit in the cache.
-
+Verdict = Literal["early", "late", "on_time", "unclear"]
 PeriodTime = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
@@ -36,22 +30,75 @@ class ScenarioValue(BaseModel):
     value: float
 
 
-class ValuedRun(BaseModel):
+class PathPoint(BaseModel):
+    x: float
+    y: float
+
+
+# A field with a default is null in what version 0.1.0 stored.
+class Run(BaseModel):
+    """This much can be said of a run without the other team."""
+
     id: int = Field(description="its place in the job's `runs`, from 0")
     player: str
     team: Team
     period: int
     start: float
     end: float
+    type: RunType | None = None
+    distance: float | None = Field(default=None, description="m")
+    top_speed: float | None = Field(default=None, description="m/s")
+    found: bool | None = Field(default=None, description="by a pass; null with no ball")
+    led_to_shot: bool | None = Field(
+        default=None, description="the team shot or scored by 10 s after it; null with no events"
+    )
+    path: list[PathPoint] | None = Field(default=None, description="every 0.5 s, and the end")
+
+
+class ValuedRun(Run):
+    value: float | None = Field(default=None, description="threat_offered plus space_opened")
+    threat_offered: float | None = Field(
+        default=None, description="the chance that a pass to the runner arrives, times its threat"
+    )
+    peak_time: float | None = Field(default=None, description="when it offered the most")
+    space_opened: float | None = Field(
+        default=None, description="the same for a teammate, less what it is with no run"
+    )
+    opened_for: str | None = Field(default=None, description="that teammate")
+    verdict: Verdict | None = None
+    at_limit: bool | None = Field(default=None, description="no shift beyond the best was tried")
     thrower: str | None = Field(description="who passed to the runner, if anyone did")
-    defender: str | None = Field(description="who is shifted too, with `move_defender`")
+    defender: str | None = Field(description="who is shifted too, with `nearest`")
     peak_v_frame: float = Field(description="of the real run")
     v_real: float = Field(description="V_scenario of the real run")
     v_best: float = Field(description="V_scenario at best_shift")
+    v_never: float | None = Field(default=None, description="V_scenario if it is never made")
     v_timing: float | None = Field(description="v_real less the best other scenario, if any")
     lost: float = Field(description="v_best less v_real")
     best_shift: float = Field(description="s; 0 if the real timing was the best")
     v_scenario: list[ScenarioValue] = Field(description="less any shift that leaves the data")
+
+
+RUN_SCHEMA = pl.Schema(
+    {"id": pl.Int64, "player": pl.String, "team": pl.String, "period": pl.Int64}
+    | {"start": pl.Float64, "end": pl.Float64, "type": pl.String}
+    | dict.fromkeys(["value", "threat_offered", "space_opened"], pl.Float64)
+    | {"opened_for": pl.String, "found": pl.Boolean, "led_to_shot": pl.Boolean}
+    | {"verdict": pl.String, "best_shift": pl.Float64, "at_limit": pl.Boolean}
+    | dict.fromkeys(["peak_time", "distance", "top_speed"], pl.Float64)
+    | dict.fromkeys(["thrower", "defender"], pl.String)
+    | dict.fromkeys(["peak_v_frame", "v_real", "v_best", "v_never", "v_timing", "lost"], pl.Float64)
+    | {"v_scenario": pl.List(pl.Struct({"shift": pl.Float64, "value": pl.Float64}))}
+    | {"path": pl.List(pl.Struct({"x": pl.Float64, "y": pl.Float64}))}
+)
+
+
+def runs_table(runs: Sequence[Run]) -> pl.DataFrame:
+    """Give a row for each run: the highest value first, and otherwise in order of time."""
+    lines = "\n".join(run.model_dump_json() for run in runs).encode()
+    table = pl.read_ndjson(lines, schema=RUN_SCHEMA) if runs else RUN_SCHEMA.to_frame()
+    order = "value", "period", "start"
+    return table.sort(order, descending=[True, False, False], nulls_last=True, maintain_order=True)
 
 
 def locate(ticks: Ticks, named: list[NamedRun], rules: Detection) -> Spans:
@@ -72,76 +119,3 @@ def locate(ticks: Ticks, named: list[NamedRun], rules: Detection) -> Spans:
         if run.end is not None:
             ends[at] = starts[at] + count(run.end) - count(run.start)
     return Spans(players, starts, ends)
-
-
-def _check_named(ticks: Ticks, runs: Runs, real: Floats) -> None:
-    for at, (player, start, end) in enumerate(zip(runs.player, runs.start, runs.end, strict=True)):
-        who = ticks.players[player]
-        if math.isnan(real[at]):
-            raise InputError(f"runs.{at}: the track of {who.id!r} or the ball breaks off in it")
-        if (ticks.frames.possession[start : end + 1] != TEAMS.index(who.team)).all():
-            raise InputError(f"runs.{at}: the team of {who.id!r} does not have the ball")
-
-
-def _describe(
-    ticks: Ticks, runs: Runs, setup: TimingSetup, values: Floats, peaks: Floats
-) -> Iterator[dict[str, Any]]:
-    frames = ticks.frames
-    shifts = (setup.shifts / RATE).tolist()
-    ids = dict(enumerate(player.id for player in ticks.players)) | {NOBODY: None}
-    timings, best_columns = verdicts(values, setup.shifts)
-    for at, row in enumerate(values.astype(float).round(5).tolist()):
-        real, best = row[len(row) // 2], row[best_columns[at]]
-        if not math.isnan(real):
-            yield {
-                "player": ids[runs.player[at]],
-                "team": ticks.players[runs.player[at]].team,
-                "period": int(frames.period[runs.start[at]]),
-                "start": float(frames.time[runs.start[at]]),
-                "end": float(frames.time[runs.end[at]]),
-                "thrower": ids[runs.thrower[at]],
-                "defender": ids[runs.defender[at]],
-                "peak_v_frame": round(float(peaks[at]), 5),
-                "v_real": real,
-                "v_best": best,
-                "v_timing": None if math.isnan(timings[at]) else round(float(timings[at]), 5),
-                "lost": round(best - real, 5),
-                "best_shift": shifts[best_columns[at]],
-                "v_scenario": [
-                    {"shift": shift, "value": value}
-                    for shift, value in zip(shifts, row, strict=True)
-                    if not math.isnan(value)
-                ],
-            }
-
-
-def value_runs(
-    frames: Frames,
-    players: list[Player],
-    setup: TimingSetup,
-    named: list[NamedRun] | None = None,
-    each: Mapper = map,
-) -> list[ValuedRun]:
-    """Value the detected runs in order of time, or the named ones. `each` maps over batches."""
-    ticks = clock.resample(frames, players)
-    shifts = setup.shifts
-    valuer = setup.valuer
-    spans = locate(ticks, named, setup.detection) if named else detect(ticks, setup.detection)
-    if not len(spans.start):
-        return []
-    runs = setup.set_up(ticks, spans)
-    size = max(1, round(FRAMES_AT_ONCE / len(shifts) / np.mean(runs.end - runs.start + 1)))
-
-    def compute(batch: slice) -> tuple[Floats, Floats]:
-        some = Runs(*(column[batch] for column in runs))
-        return valuer.scenarios(ticks, some, shifts, count(setup.window))
-
-    # A batch keeps to one period, where it has the fewest players.
-    periods = [own for _, own in period_slices(ticks.frames.period[runs.start])]
-    starts = [at for own in periods for at in range(own.start, own.stop, size)]
-    done = each(compute, [slice(*ends) for ends in pairwise([*starts, len(runs.start)])])
-    values, peaks = (np.concatenate(parts) for parts in zip(*done, strict=True))
-    if named:
-        _check_named(ticks, runs, values[:, len(shifts) // 2])
-    described = _describe(ticks, runs, setup, values, peaks[:, len(shifts) // 2])
-    return [ValuedRun(id=at, **fields) for at, fields in enumerate(described)]

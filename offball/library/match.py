@@ -11,7 +11,7 @@ from models.domain import match as domain
 from models.domain.types import TEAMS, Flags
 from models.domain.window import Window
 from models.sports import SPORTS
-from models.timing.valued_runs import value_runs
+from models.timing.match_runs import match_runs
 from offball.errors import JobError
 from offball.library.arguments import PictureArguments, checked, raising, window_of
 from offball.library.computing import MatchMaps, chosen, threads
@@ -30,15 +30,6 @@ from services.rendering.series_json import Series
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_RUN_SCHEMA = pl.Schema(
-    {"id": pl.Int64, "player": pl.String, "team": pl.String, "period": pl.Int64}
-    | dict.fromkeys(["start", "end"], pl.Float64)
-    | dict.fromkeys(["thrower", "defender"], pl.String)
-    | dict.fromkeys(["peak_v_frame", "v_real", "v_best", "v_timing", "lost"], pl.Float64)
-    | {"best_shift": pl.Float64}
-    | {"v_scenario": pl.List(pl.Struct({"shift": pl.Float64, "value": pl.Float64}))}
-)
 
 
 class Match:
@@ -220,24 +211,24 @@ class Match:
         return about | summary.model_dump(mode="json")
 
     def runs(self, **choices: Any) -> pl.DataFrame:
-        """Give a row for each off-ball run, with what starting it earlier or later would have won.
+        """Give a row for each off-ball run, the most threatening first, with its type and timing.
+
+        With one team's tracking alone, runs have types and paths, and their values are null.
 
         Args:
             choices: `max_shift`, `shift_step` and `window` in seconds, `model`, `params`,
-                `detection` and `move_defender`. `runs` names runs to value, in place of detection.
+                `detection` and `defenders`. `runs` names runs to value, in place of detection.
 
         Example:
-            >>> match.runs(max_shift=0.5).sort("lost", descending=True).head(10)
+            >>> match.runs(max_shift=0.5).filter(verdict="late").head(10)
         """
         choice = chosen(RunsChoice, **choices)
         with raising():
-            check_continuous(self._info, "match", "the match")
+            check_continuous(self._info, "match", "the match", one_team=True)
             choice.check_runs(self._info)
             setup = choice.setup(self._info, SPORTS[self._info.sport].params)
         with raising(JobError), threads(self._limits) as each:
-            runs = value_runs(self._match.frames, self._info.players, setup, choice.runs, each)
-        table = pl.DataFrame([run.model_dump() for run in runs], _RUN_SCHEMA)
-        return table.sort("period", "start", maintain_order=True)
+            return match_runs(self._match, setup, choice.runs, each).table()
 
     def map(self, model: str = "ppcf", *, time: float, period: int = 1, **choices: Any) -> Map:
         """Compute the map nearest a moment, within the period.

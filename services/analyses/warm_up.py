@@ -14,8 +14,9 @@ from models.forecast import live
 from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.space.map_models import MAP_MODELS, ModelName
+from models.timing.match_runs import match_runs
 from models.timing.setup import TimingSetup
-from models.timing.valued_runs import ValuedRun, value_runs
+from models.timing.valued_runs import ValuedRun
 from services.analyses.maps.map_choice import Evaluation
 from services.core.settings import Settings
 from services.storage import chunks, map_codec
@@ -45,7 +46,7 @@ def warm_timing(match: Match) -> list[ValuedRun]:
     any_move = Detection(acceleration=0.5, peak_speed=0, min_duration=0.2, cone_length=0)
     fields = {"sport": info.sport, "pitch": info.pitch, "params": Params(), "max_shift": 0.1}
     setup = TimingSetup(**fields, model="ppcf", detection=any_move)
-    return value_runs(match.frames, info.players, setup)
+    return match_runs(match, setup).valued
 
 
 def warm_everything(settings: Settings) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from models.domain.match import MatchInfo, nearest
-from models.timing.replay import Replay
+from models.timing.replay import Replay, Shift
 from models.timing.valued_runs import ValuedRun
 from services.rendering import pictures
 from services.rendering.formats import Picture
@@ -19,9 +19,12 @@ from services.rendering.pitch_axes import CloseUp, PitchAxes
 GAP, TOP, PANEL, CHART = 0.2, 1.3, 3.7, 1.7
 HALF = (PAGE - 2 * EDGE - GAP) / 2
 INKS = LEGEND.ink, LEGEND.accent
+VERDICTS = {"early": "Early", "late": "Late", "on_time": "On time", "unclear": "Timing unclear"}
 
 
-def _timing(shift: float) -> str:
+def _timing(shift: Shift) -> str:
+    if shift == "never":
+        return "Never made"
     return f"{abs(shift):g} s {'later' if shift > 0 else 'earlier'}" if shift else "Real run"
 
 
@@ -35,17 +38,34 @@ def _runner(replay: Replay) -> str:
     return full_name(replay.players[replay.runner])
 
 
+def _summary(run: ValuedRun) -> list[str]:
+    """A run that version 0.1.0 stored has no such facts."""
+    if not (run.type and run.verdict):
+        return []
+    threat = f"Threat {run.threat_offered:.2f} offered, {run.space_opened:.2f} opened"
+    outcome = ["Found"] * bool(run.found) + ["Shot followed"] * bool(run.led_to_shot)
+    return [run.type.replace("_", " ").capitalize(), threat, *outcome, VERDICTS[run.verdict]]
+
+
 def describe(replay: Replay) -> str:
     return f"{_runner(replay)}: {_timing(replay.shift).lower()}"
 
 
 def _panel(
-    canvas: Canvas, match: MatchInfo, replay: Replay, left: float, ink: str, close_up: CloseUp
+    canvas: Canvas,
+    match: MatchInfo,
+    replay: Replay,
+    left: float,
+    ink: str,
+    close_up: CloseUp,
+    time: float | None,
 ) -> int:
-    """Draw the frame of the run's highest V_frame, and give its row."""
+    """Draw the frame at `time`, or else that of the highest V_frame, and give its row."""
     omega, v_frame = replay.omega_and_v_frame
     during = replay.running
     row = int(np.where(during, np.nan_to_num(v_frame), -1).argmax())
+    if time is not None:
+        row = int(nearest(replay.frames.time, np.array([time]))[0])
     track = replay.frames.positions[:, replay.runner]
     marks = markings(match.sport, match.pitch)
     scale = LEGEND.models[replay.setup.model]
@@ -57,7 +77,9 @@ def _panel(
     pitch_axes.axes.plot(*track[during].T, color=ink, linewidth=1.8, zorder=3)
     pitch_axes.highlight(track[row])
     pitch_axes.ring((omega[row, 0], omega[row, 1]), omega[row, 2])
-    best = " (best)" if replay.shift == replay.run.best_shift else ""
+    best = ""
+    if replay.shift == replay.run.best_shift:
+        best = " (best tried)" if replay.run.at_limit else " (best)"
     canvas.text(left, TOP - 0.17, _timing(replay.shift) + best, 12.5, weight="bold", color=ink)
     value = f"V_scenario {replay.v_scenario:.3f}  ·  {pictures.clock(replay.frames.time[row])}"
     canvas.text(left + HALF, TOP - 0.17, value, ha="right")
@@ -92,13 +114,15 @@ def compared(
     with page(foot + FOOT, picture) as canvas:
         when = f"Period {run.period}, {pictures.clock(run.start)}"
         canvas.heading(
-            pictures.title(match, name), pictures.caption(match, f"Run by {_runner(real)}", when)
+            pictures.title(match, name),
+            pictures.caption(match, f"Run by {_runner(real)}", when, *_summary(run)),
         )
         curves = _chart(canvas, EDGE, charts, 7.6, "Seconds from the real start", "V_frame")
         bars = _chart(canvas, EDGE + 7.9, charts, 3.5, "Shift of the start (s)", "V_scenario")
+        moment = run.peak_time if other.shift == "never" else None
         lefts = EDGE, EDGE + HALF + GAP
         for replay, left, ink in zip((real, other), lefts, INKS, strict=True):
-            row = _panel(canvas, match, replay, left, ink, close_up)
+            row = _panel(canvas, match, replay, left, ink, close_up, moment)
             time = replay.frames.time - run.start
             _, v_frame = replay.omega_and_v_frame
             curves.plot(time, v_frame, color=ink, linewidth=1, dashes=(2, 2), alpha=0.6)

@@ -6,6 +6,8 @@ from testkit.uploads import simulated_files, upload
 from tests.plays import PARAMS, gap_play
 from tests.services.readers.providers.test_ufatrack import possession
 
+FROZEN = {"params": PARAMS, "defenders": "frozen"}
+
 
 def play(client, **options):
     return upload(client, [("tracking", ("play.csv", gap_play(**options)))])
@@ -21,7 +23,7 @@ def report(client, name, matches, **fields):
 
 def test_the_real_and_the_best_timing_play_side_by_side(client):
     match = play(client, rate=25)
-    [run] = timing(client, match, params=PARAMS)["runs"]
+    [run] = timing(client, match, params=PARAMS, move_defender=False)["runs"]
     assert (run["player"], run["best_shift"]) == ("Home_2", 0.5)
     assert [one["shift"] for one in run["v_scenario"]] == [at / 10 for at in range(-10, 11)]
 
@@ -52,28 +54,33 @@ def test_the_real_and_the_best_timing_play_side_by_side(client):
 def test_runs_are_listed_filtered_and_replayed_in_every_sport(sqlite_client, sport):
     client = sqlite_client
     match = upload(client, simulated_files(sport, 40, seed=3), sport)
-    result = timing(client, match, move_defender=sport == "ultimate")
+    result = timing(client, match, defenders="nearest" if sport == "ultimate" else "reply")
     runs, path = result["runs"], f"/v1/matches/{match}/runs"
     assert result["model"] == ("wuppcf" if sport == "ultimate" else "ppcf")
     assert result["simulated"]
-    assert list(client.items(path)) == runs
+    assert list(client.items(path, sort="start")) == runs
+    assert list(client.items(path)) == sorted(runs, key=lambda run: -run["value"])
 
     worst = client.get(path, sort="lost", limit=3).json()
     assert [run["lost"] for run in worst["items"]] == sorted(r["lost"] for r in runs)[::-1][:3]
     assert worst["total"] == len(runs)
     player = runs[0]["player"]
-    assert list(client.items(path, player=player)) == [r for r in runs if r["player"] == player]
+    assert list(client.items(path, player=player, sort="start")) == [
+        r for r in runs if r["player"] == player
+    ]
 
     for run in runs[:: len(runs) // 5 + 1]:
         for valued in (run["v_scenario"][0], run["v_scenario"][-1]):
             scenario = client.get(f"{path}/{run['id']}", shift=valued["shift"]).json()
             assert scenario["v_scenario"] == pytest.approx(valued["value"], abs=1e-4)
+        never = client.get(f"{path}/{run['id']}", shift="never").json()
+        assert never["v_scenario"] == pytest.approx(run["v_never"], abs=1e-4)
 
 
 def test_a_user_names_the_runs(sqlite_client):
     match = play(sqlite_client)
     named = [{"player": "Home_2", "start": 4.03}, {"player": "Home_3", "start": 0.3, "end": 2}]
-    cut, standing = timing(sqlite_client, match, runs=named, params=PARAMS)["runs"]
+    cut, standing = timing(sqlite_client, match, runs=named, **FROZEN)["runs"]
     assert (cut["start"], cut["best_shift"]) == (4, 0.5)
     assert cut["end"] == pytest.approx(7.5, abs=0.11)
     assert (standing["end"], standing["v_scenario"][0]["shift"]) == (2, -0.3)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from models.preparation.identities import player_identities
-from models.timing.summaries import Habit
+from models.timing.summaries import Habit, VerdictCounts
 from models.timing.value import TIE
 from models.timing.valued_runs import ValuedRun
 from services.analyses.timing.run_reports import RunsRequest, RunsSpec
@@ -73,7 +73,8 @@ def _run(context: JobContext, spec: RunHabitsSpec) -> RunHabitsResult:
             labels.setdefault(who.id, label)
 
     def habit(runs: list[ValuedRun]) -> Habit:
-        return Habit.of([one.best_shift for one in runs], setup.max_shift)
+        counts = VerdictCounts.count(one.verdict for one in runs)
+        return Habit.of([one.best_shift for one in runs], counts, setup.max_shift)
 
     players = [
         PlayerHabit(

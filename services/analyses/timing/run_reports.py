@@ -6,8 +6,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from models.domain.types import Schema
+from models.timing.match_runs import match_runs
 from models.timing.setup import TimingSetup
-from models.timing.valued_runs import ValuedRun, value_runs
+from models.timing.valued_runs import ValuedRun
 from services.analyses.calibration.parameter_sets import base_params
 from services.analyses.timing.timing_choice import TimingChoice, check_continuous
 from services.jobs.job_type import JobContext
@@ -47,5 +48,4 @@ class RunsSpec(BaseModel):
             match = matches.for_job(context, match_id)
             share = 1 / len(self.matches)
             each = context.mapper(at * share, share)
-            frames = matches.frames(context.backend, match)
-            yield match, value_runs(frames, match.players, setup, each=each)
+            yield match, match_runs(matches.load(context.backend, match), setup, each=each).valued

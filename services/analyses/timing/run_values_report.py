@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from models.timing.summaries import Distribution
+from models.timing.summaries import Distribution, VerdictCounts
 from models.timing.valued_runs import ValuedRun
 from services.analyses.timing.run_reports import RunsRequest, RunsSpec
 from services.jobs.job_type import JobContext, JobType, Plan
@@ -25,6 +25,7 @@ class RunValuesSpec(RunsSpec):
 class TeamRunValues(BaseModel):
     team: str = Field(description="its name or, where it has none, the match and the side")
     runs: int
+    verdicts: VerdictCounts | None = None
     peak_v_frame: Distribution
     v_timing: Distribution
 
@@ -43,6 +44,7 @@ def summarise(team: str, runs: list[ValuedRun], bins: int) -> TeamRunValues:
     return TeamRunValues(
         team=team,
         runs=len(runs),
+        verdicts=VerdictCounts.count(run.verdict for run in runs),
         peak_v_frame=Distribution.of([run.peak_v_frame for run in runs], 0, 1, bins),
         v_timing=Distribution.of(timings, -1, 1, 2 * bins),
     )

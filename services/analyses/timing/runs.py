@@ -11,14 +11,16 @@ from models.domain.match import BallSource, nearest
 from models.domain.pitch import Pitch
 from models.domain.sport import ControlName
 from models.domain.types import NOBODY, Direction, Floats, InputError, Team
+from models.motion.reply import STEPS
 from models.sports import SportName
 from models.timing import scenarios
-from models.timing.replay import Replay, shifted
+from models.timing.replay import Replay, Shift, shifted
+from models.timing.replies import Defence
 from models.timing.ticks import RATE, resample
-from models.timing.valued_runs import ValuedRun
+from models.timing.valued_runs import RUN_SCHEMA, ValuedRun
 from services.analyses.timing.timing_job import TimingSpec
 from services.core.choices import RequestChoices
-from services.core.errors import NotFoundError
+from services.core.errors import ConflictError, NotFoundError
 from services.core.json_arrays import Column
 from services.jobs.records import Finished
 from services.matches import matches
@@ -27,12 +29,13 @@ from services.rendering.map_json import Map, frame_map
 from services.storage import chunks
 from services.storage.backend import Backend
 from services.storage.chunks import Window
-from services.storage.paging import Page, Paging
 
-RunOrder = Literal["start", "lost", "v_timing", "v_real", "best_shift"]
-Shift = float | Literal["best"]
+RunOrder = Literal[
+    "value", "threat_offered", "space_opened", "start", "lost", "v_timing", "v_real", "best_shift"
+]
+AskedShift = Shift | Literal["best"]
 
-_LARGEST_FIRST = ("lost", "v_timing", "v_real")
+_SMALLEST_FIRST = ("start", "best_shift")
 # This much tracking around a run is enough to find the same throw to the runner as the job did.
 _MARGIN = scenarios.LONGEST_FLIGHT / RATE + 2
 
@@ -72,7 +75,7 @@ class Scenario:
     model: ControlName
     pitch: Pitch
     direction: Annotated[Direction, Field(description="where the runner's team is going")]
-    shift: float
+    shift: Shift
     start: Annotated[float, Field(description="of the shifted run")]
     end: float
     v_scenario: float
@@ -89,37 +92,49 @@ class Scenario:
 
 def _table(backend: Backend, job: Finished) -> pl.DataFrame:
     with backend.read() as db:
-        return chunks.read_table(db, job.id, "runs")
+        table = chunks.read_table(db, job.id, "runs")
+    if "json" in table.columns:  # Version 0.1.0 stored each run as JSON.
+        return table["json"].str.json_decode(pl.Struct(RUN_SCHEMA)).struct.unnest()
+    return table
 
 
-def list_page(
+def listed(
     backend: Backend,
     match: StoredMatch,
     job: Finished,
-    paging: Paging,
     order: RunOrder,
     players: list[str] | None,
     **equal: str | int | None,
-) -> Page[ValuedRun]:
-    """`equal` filters by column."""
+) -> pl.DataFrame:
+    """`equal` filters by column. Runs that tie, or have no such value, are in order of time."""
     table = _table(backend, job).filter(True, **{k: v for k, v in equal.items() if v is not None})
     if players:
         if unknown := sorted(set(players) - {player.id for player in match.players}):
             raise InputError(f"player: there is no player {unknown[0][:60]!r}")
         table = table.filter(pl.col("player").is_in(players))
-    table = table.sort("period", "start", maintain_order=True)
-    if order != "start":
-        largest_first = order in _LARGEST_FIRST
-        table = table.sort(order, descending=largest_first, nulls_last=True, maintain_order=True)
-    shown = table["json"].slice(paging.offset, paging.limit)
-    return paging.page([ValuedRun.model_validate_json(run) for run in shown], len(table))
+    table = table.sort("period", "start", "id")
+    if order == "start":
+        return table
+    largest_first = order not in _SMALLEST_FIRST
+    return table.sort(order, descending=largest_first, nulls_last=True, maintain_order=True)
 
 
 def get(backend: Backend, job: Finished, run_id: int) -> ValuedRun:
-    runs = _table(backend, job)["json"]
-    if not 0 <= run_id < len(runs):
-        raise NotFoundError(f"job {job.id} has no run {run_id}; it has {len(runs)}, from 0")
-    return ValuedRun.model_validate_json(runs[run_id])
+    table = _table(backend, job)
+    if not 0 <= run_id < len(table):
+        raise NotFoundError(f"job {job.id} has no run {run_id}; it has {len(table)}, from 0")
+    row = table.row(by_predicate=pl.col("id") == run_id, named=True)
+    if row["v_real"] is None:
+        raise ConflictError(f"run {run_id} has no scenarios, as they need both teams and the ball")
+    return ValuedRun.model_validate(row)
+
+
+def _defence(backend: Backend, job: Finished, spec: TimingSpec) -> Defence | None:
+    if spec.defenders != "reply":
+        return None
+    with backend.read() as db:
+        weights = chunks.read_table(db, job.id, "defence")["weight"].to_numpy()
+    return Defence(spec.valuer.sport, weights.reshape(STEPS, 2, -1))
 
 
 def map_at(match: StoredMatch, job_id: str, replay: Replay, time: float) -> Map:
@@ -166,19 +181,27 @@ def _columns(rows: Floats) -> Floats:
     return np.ascontiguousarray(rows.T).round(3)
 
 
-def replay(
-    backend: Backend, match: StoredMatch, job: Finished, run_id: int, shift: Shift
-) -> Replay:
-    spec = TimingSpec.model_validate_json(job.spec)
-    run = get(backend, job, run_id)
-    wanted = run.best_shift if shift == "best" else shift
+def _valued_shift(run: ValuedRun, spec: TimingSpec, asked: AskedShift) -> Shift:
+    if asked == "never":
+        return asked
+    wanted = run.best_shift if asked == "best" else asked
     valued = [one.shift for one in run.v_scenario]
     if not (same := [one for one in valued if abs(one - wanted) < 1e-4]):
         raise InputError(
-            f"shift: run {run_id} has scenarios from {valued[0]:g} to {valued[-1]:g} s, in steps "
+            f"shift: run {run.id} has scenarios from {valued[0]:g} to {valued[-1]:g} s, in steps "
             f"of {spec.shift_step:g} s, and none at {wanted:g} s"
         )
+    return same[0]
+
+
+def replay(
+    backend: Backend, match: StoredMatch, job: Finished, run_id: int, asked: AskedShift
+) -> Replay:
+    spec = TimingSpec.model_validate_json(job.spec)
+    run = get(backend, job, run_id)
+    shift = _valued_shift(run, spec, asked)
     margin = 2 * spec.max_shift + _MARGIN
     window = Window(run.period, run.start - margin, run.end + margin)
     ticks = resample(matches.frames(backend, match, window), match.players)
-    return Replay(match.players, spec, run, same[0], shifted(ticks, spec, run, same[0]))
+    frames = shifted(ticks, spec, run, shift, _defence(backend, job, spec))
+    return Replay(match.players, spec, run, shift, frames)

@@ -17,14 +17,15 @@ from services.analyses.calibration.params_choice import ParamsChoice
 MAX_NAMED_RUNS = 10_000
 
 
-def check_continuous(match: MatchInfo, field: str, name: str) -> None:
-    """`field` and `name` are what a refusal calls the match."""
+def check_continuous(match: MatchInfo, field: str, name: str, one_team: bool = False) -> None:
+    """`field` and `name` are what a refusal calls the match. `one_team` lets such a match pass."""
     if not match.frame_rate or match.frame_rate < 1 / LONGEST_STEP:
         raise InputError(
             f"{field}: {name} has separate frames; this needs tracking of at least "
             f"{1 / LONGEST_STEP:g} frames a second"
         )
-    if not match.playable_frames:
+    alone = len({player.team for player in match.players}) == 1
+    if not match.playable_frames and not (one_team and alone):
         raise InputError(
             f"{field}: no frame of {name} has a ball, a team in possession and both "
             "teams; see the match's quality"

@@ -9,11 +9,11 @@ from models.simulation import simulate
 from models.space.map_models import MAP_MODELS
 from models.sports import SPORTS
 from models.timing import omega
+from models.timing.match_runs import match_runs
 from models.timing.setup import TimingSetup
-from models.timing.summaries import Habit
+from models.timing.summaries import Habit, VerdictCounts
 from models.timing.ticks import resample
-from models.timing.value import CONTROLS, Valuer, largest_means, verdicts
-from models.timing.valued_runs import value_runs
+from models.timing.value import CONTROLS, Valuer, best_timing, largest_means
 from services.analyses.warm_up import warm_timing
 from testkit.reading import read
 from tests.models.timing.test_scenarios import simulated
@@ -28,8 +28,9 @@ def valued(file, **params):
         pitch=match.info.pitch,
         params=Params(**params),
         detection=SPORTS["soccer"].detection,
+        defenders="frozen",
     )
-    [run] = value_runs(match.frames, match.info.players, setup)
+    [run] = match_runs(match, setup).runs
     return run
 
 
@@ -119,9 +120,14 @@ def test_v_scenario_is_the_largest_moving_average():
 
 def test_v_timing_compares_the_real_run_with_the_best_other():
     rows = [[0.2, 0.3, 0.7], [0.1, 0.6, 0.4], [0, 0, 0], [np.nan, 0.5, np.nan]]
-    timing, best = verdicts(np.array(rows, np.float32), np.array([-1, 0, 1]))
+    timing, best = best_timing(np.array(rows, np.float32), np.array([-1, 0, 1]))
     assert timing == pytest.approx([-0.4, 0.2, 0, np.nan], nan_ok=True)
     assert best.tolist() == [2, 1, 1, 1]
+
+
+def habit_of(shifts):
+    verdicts = ["early" if by > 0 else "late" if by < 0 else "on_time" for by in shifts]
+    return Habit.of(shifts, VerdictCounts.count(verdicts), 1)
 
 
 @pytest.mark.parametrize(
@@ -129,14 +135,14 @@ def test_v_timing_compares_the_real_run_with_the_best_other():
     [([], "unclear"), ([1.0] * 5, "unclear"), ([1.0] * 6, "early"), ([-0.5] * 9 + [1], "late")],
 )
 def test_a_habit_needs_enough_runs(shifts, tendency):
-    assert Habit.of(shifts, 1).tendency == tendency
+    assert habit_of(shifts).tendency == tendency
 
 
 def test_a_habits_intervals_are_scipys():
     from scipy import stats
 
     shifts = [0.3, 0.5, -0.2, 0, 0.9, 0.1, 0.4]
-    habit = Habit.of(shifts, 1)
+    habit = habit_of(shifts)
     means, shares = stats.ttest_1samp(shifts, 0), stats.binomtest(5, 6)
     assert habit.mean_best_shift_interval == pytest.approx(means.confidence_interval(), abs=1e-3)
     assert habit.early_share_interval == pytest.approx(shares.proportion_ci(), abs=1e-3)
