@@ -52,12 +52,17 @@ class Listing:
         form = cast(TableFormat, self.form)
         return table_response(flattened(table) if form == "csv" else table, form, name)
 
-    def of_table(self, table: pl.DataFrame, name: str, job: Finished | None = None) -> Response:
-        """Answer from a table that has every row, already filtered and sorted."""
+    def of_table(
+        self, table: pl.DataFrame, name: str, job: Finished | None = None, **more: Any
+    ) -> Response:
+        """Answer from a table that has every row, already filtered and sorted.
+
+        A page of JSON also has the fields of `more`.
+        """
         if self.form != "json":
             return self._file(self.rows(table), name)
         items = {"items": orjson.Fragment(self.rows(table).write_json())}
-        return json_response(dict(self.paging.page([], len(table))) | items | _about(job))
+        return json_response(dict(self.paging.page([], len(table))) | items | _about(job) | more)
 
     def of_page(
         self, page: Page[Row], row: type[Row], name: str, job: Finished | None = None

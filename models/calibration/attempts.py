@@ -106,6 +106,16 @@ def _before_jumps(match: Match, rows: Ints, ends: Ints, sport: Sport) -> Ints:
     return rows
 
 
+def release_rows(match: Match, events: pl.DataFrame, actors: Ints, sport: Sport) -> Ints:
+    """The frame in which the ball left each event's actor. Every event must have a frame."""
+    rows, ends = events["start_frame"].to_numpy(), events["end_frame"].fill_null(-1).to_numpy()
+    restart = events.select(actions.is_restart).to_series().to_numpy()
+    rows = np.where(restart, rows, _while_live(match, rows))
+    if not match.info.players:
+        return rows
+    return _releases(match, _before_jumps(match, rows, ends, sport), actors, sport.reach)
+
+
 def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) -> Attempts:
     """`events` have a `success` column. Those with no scene, or no target, are left out."""
     players = match.info.players
@@ -114,11 +124,9 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
     columns = {f"{player.team} {player.id}": at for at, player in enumerate(players)}
     who = events["team"] + " " + events["from"]
     actors = who.replace_strict(columns, default=NOBODY, return_dtype=pl.Int16).to_numpy()
-    rows, ends = events["start_frame"].to_numpy(), events["end_frame"].fill_null(-1).to_numpy()
+    rows = release_rows(match, events, actors, sport)
+    ends = events["end_frame"].fill_null(-1).to_numpy()
     restart = events.select(actions.is_restart).to_series().to_numpy()
-    rows = np.where(restart, rows, _while_live(match, rows))
-    if players:
-        rows = _releases(match, _before_jumps(match, rows, ends, sport), actors, sport.reach)
     frames = match.frames[rows]
     holder = np.where((actors == NOBODY) & (frames.possession == team), frames.holder, actors)
     frames = replace(frames, possession=team, holder=holder)

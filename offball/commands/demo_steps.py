@@ -33,6 +33,7 @@ class DemoSteps:
         self._maps("basketball", basketball, "obso", "bimos", "ppcf")
         self._maps("ultimate", ultimate, "wuppcf", "ppcf")
         self._maps("rugby", rugby, "ppcf")
+        self._analysis(soccer)
         self._timing(ultimate)
         self._ball(soccer, rugby)
         self._forecast(soccer)
@@ -97,6 +98,15 @@ class DemoSteps:
         clip = self._job("Soccer: clip", "clip", match_id=match, model="ppcf", **window)
         path = f"matches/{match}/clips/{clip['id']}"
         self._save("soccer-clip.gif", path, f"{clip['frames']} frames")
+
+    def _analysis(self, match: str) -> None:
+        self._job("Soccer: analysis", "analysis", match_id=match)
+        for table, says in (
+            ("moments", "each attack's most dangerous moment"),
+            ("passes", "each pass beside the best that was on"),
+            ("players", "for 30 minutes of possession, with intervals"),
+        ):
+            self._save(f"soccer-{table}.csv", f"matches/{match}/{table}", says)
 
     def _timing(self, match: str) -> None:
         runs = self._job("Ultimate: timing", "timing", match_id=match)["runs"]

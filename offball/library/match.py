@@ -13,6 +13,7 @@ from models.domain.window import Window
 from models.sports import SPORTS
 from models.timing.match_runs import match_runs
 from offball.errors import JobError
+from offball.library.analysis import AnalysedMatch
 from offball.library.arguments import PictureArguments, checked, raising, window_of
 from offball.library.computing import MatchMaps, chosen, threads
 from offball.library.evaluation import as_client_map
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Match:
+class Match(AnalysedMatch):
     """A prepared match, which `offball.load` gives.
 
     Positions are in metres from the centre of the pitch, and times in seconds since the period
@@ -46,10 +47,8 @@ class Match:
     """
 
     def __init__(self, match: domain.Match, name: str | None, limits: Settings) -> None:
-        self.name = name
-        self._match = match
+        super().__init__(match, name, limits)
         self._info = match.info
-        self._limits = limits
         self._maps = MatchMaps(match, limits)
 
     def __repr__(self) -> str:

@@ -134,6 +134,15 @@ def read_blobs(
     return _blobs(db, query.order_by(chunks.c.period, chunks.c.start), job_id, stream)
 
 
+def read_each(db: Connection, job_ids: Sequence[str], stream: str) -> list[bytes]:
+    """Read a stream of one chunk from each job that has it, in the jobs' order."""
+    query = select(chunks.c.job_id, chunks.c.format, chunks.c.data).where(
+        chunks.c.job_id.in_(job_ids), chunks.c.stream == stream
+    )
+    found = {row[0]: _data(row[1:]) for row in db.execute(query.execution_options(binary=True))}
+    return [found[job_id] for job_id in job_ids if job_id in found]
+
+
 def read_nearest(
     db: Connection, job_id: str, stream: str, period: int, time: float
 ) -> bytes | None:

@@ -53,6 +53,7 @@ def real(client):
         client.wait(jobs[kind])
 
     run("maps", **one, model="ppcf")
+    run("analysis", **one)
     run("timing", **one)
     run("ball", **one)
     run("clip", **one, start=0, end=0.2, width=480)
@@ -67,6 +68,7 @@ def real(client):
         "forecaster_id": jobs["train"],
         "model": "ppcf",
         "run_id": 0,
+        "pass_id": 0,
     }
 
 

@@ -1,0 +1,1 @@
+"""Answers for coaches: events from tracking, moments, passes and players."""

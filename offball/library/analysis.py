@@ -1,0 +1,183 @@
+"""The methods of a match that give its moments, passes and players."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from cachetools import LRUCache
+
+from models.analysis.analyse import Analysis, TableName
+from models.analysis.moments import flow_table
+from models.analysis.player_sums import SUMS_SCHEMA
+from models.analysis.players import players_table
+from models.domain import match as domain
+from models.domain.types import Schema
+from models.sports import SPORTS
+from models.timing.match_runs import match_runs
+from offball.errors import JobError, OffballError
+from offball.library.arguments import PictureArguments, checked, raising
+from offball.library.computing import chosen, threads
+from offball.results import Json
+from services.analyses.analysis.pass_detail import PassScene, find_pass
+from services.analyses.analysis.table_query import FlowStep, TableQuery
+from services.analyses.timing.timing_choice import TimingChoice
+from services.core.errors import NotFoundError
+from services.core.settings import Settings
+from services.rendering.formats import WIDTH, Picture
+
+KEPT_ANALYSES = 2
+
+
+class _FlowArguments(Schema):
+    step: FlowStep
+
+
+def _query(arguments: dict[str, Any]) -> TableQuery:
+    """Take the filters out of `arguments`, which leaves the job's choices."""
+    given = {name: arguments.pop(name) for name in TableQuery.model_fields if name in arguments}
+    lists = {
+        name: [given[name]] for name in ("player", "where") if isinstance(given.get(name), str)
+    }
+    return checked(TableQuery, **given | lists)
+
+
+class AnalysedMatch:
+    """A table's `**arguments` are filters, and the choices of the service's `analysis` job.
+
+    The filters are `team`, `player`, `period`, `start`, `end`, `where`, `sort` and `order`. A table
+    that the match cannot have raises `OffballError`, which says what it lacks.
+    """
+
+    def __init__(self, match: domain.Match, name: str | None, limits: Settings) -> None:
+        self.name = name
+        self._match = match
+        self._limits = limits
+        self._analyses: LRUCache[str, Analysis] = LRUCache(KEPT_ANALYSES)
+
+    def _each(self, work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        with threads(self._limits) as each:
+            yield from each(work, items)
+
+    def _analysis(self, choices: dict[str, Any]) -> Analysis:
+        info = self._match.info
+        with raising():
+            setup = chosen(TimingChoice, **choices).setup(info, SPORTS[info.sport].params)
+
+        def find_runs(match: domain.Match) -> pl.DataFrame:
+            return match_runs(match, setup, None, self._each).table()
+
+        if (key := setup.model_dump_json()) not in self._analyses:
+            self._analyses[key] = Analysis(self._match, setup.params, find_runs, each=self._each)
+        return self._analyses[key]
+
+    def _whole(self, name: TableName, choices: dict[str, Any]) -> pl.DataFrame:
+        analysis = self._analysis(choices)
+        with raising(JobError):
+            table = analysis.table(name)
+        if table is None:
+            raise OffballError(str(analysis.lacks(name)))
+        return table
+
+    def _rows(self, name: TableName, arguments: dict[str, Any]) -> pl.DataFrame:
+        query = _query(arguments)
+        table = self._whole(name, arguments)
+        table = players_table(table, one_match=True) if name == "players" else table
+        with raising():
+            return query.apply(table, name, {player.id for player in self._match.info.players})
+
+    def analysis(self, **choices: Any) -> Json:
+        """Give each team's totals, what the match lacks for any table, and notes on the rest.
+
+        Example:
+            >>> match.analysis()["missing"]
+        """
+        analysis = self._analysis(choices)
+        with raising(JobError):
+            return analysis.summary().model_dump(mode="json")
+
+    def moments(self, **arguments: Any) -> pl.DataFrame:
+        """Give each attack's most dangerous moment, the highest threat first.
+
+        Example:
+            >>> match.moments(team="home").head(5)
+        """
+        return self._rows("moments", arguments)
+
+    def passes(self, **arguments: Any) -> pl.DataFrame:
+        """Give each pass in order of time, with its value and the best option that was on.
+
+        Example:
+            >>> match.passes(where="passed_over=true", sort="missed")
+        """
+        return self._rows("passes", arguments)
+
+    def players(self, **arguments: Any) -> pl.DataFrame:
+        """Give each player's measures for 30 minutes of possession, with intervals and ranks.
+
+        Example:
+            >>> match.players(sort="pass_value_added")
+        """
+        return self._rows("players", arguments)
+
+    def detected_events(self, **arguments: Any) -> pl.DataFrame:
+        """Give the events found in the tracking of a match that came with no passes."""
+        return self._rows("detected_events", arguments)
+
+    def flow(self, *, step: float = 60, period: int | None = None, **choices: Any) -> pl.DataFrame:
+        """Give both teams' highest threat in every `step` seconds, and their running totals.
+
+        Example:
+            >>> match.flow(step=300)
+        """
+        table = flow_table(self._whole("flow", choices), checked(_FlowArguments, step=step).step)
+        return checked(TableQuery, period=period).apply(table, "flow", None)
+
+    def _pass(self, pass_id: int, choices: dict[str, Any]) -> PassScene:
+        try:
+            row = find_pass(self._whole("passes", choices), pass_id)
+        except NotFoundError as error:
+            raise OffballError(str(error)) from None
+        with raising():
+            params = self._analysis(choices).params
+            return PassScene.of(self._match.info, row, self._match.frames, params)
+
+    def pass_options(self, pass_id: int, **choices: Any) -> pl.DataFrame:
+        """Give a row for each teammate that a pass could have gone to, the most valuable first.
+
+        Example:
+            >>> match.pass_options(match.passes()["id"][5])
+        """
+        return self._pass(pass_id, choices).table()
+
+    def pass_picture(
+        self, pass_id: int, file: Path | str, *, width: int = WIDTH, **choices: Any
+    ) -> Path:
+        """Draw a pass with its options, as .png or .svg.
+
+        Example:
+            >>> match.pass_picture(match.passes()["id"][5], "pass.png")
+        """
+        file = Path(file)
+        given = checked(PictureArguments, format=file.suffix[1:].lower(), width=width)
+        picture = Picture(given.format, given.width)
+        file.write_bytes(self._pass(pass_id, choices).picture(self.name, picture))
+        return file
+
+
+def players(matches: Iterable[AnalysedMatch], **arguments: Any) -> pl.DataFrame:
+    """Give the players' table over several matches. `arguments` are those of `Match.players`.
+
+    Example:
+        >>> offball.players([first, second], where="ranked=true")
+    """
+    query = _query(arguments)
+    sums = [SUMS_SCHEMA.to_frame()]
+    for number, match in enumerate(matches, 1):
+        analysis = match._analysis(arguments)
+        if why := analysis.lacks("players"):
+            raise OffballError(f"match {number}: {why}")
+        with raising(JobError):
+            sums.append(analysis.player_sums(f"match {number}"))
+    with raising():
+        return query.apply(players_table(pl.concat(sums), one_match=False), "players", None)

@@ -1,0 +1,1 @@
+"""A match's moments, passes and players: the job that makes them, and reading them."""

@@ -1,0 +1,50 @@
+"""One pass with all its options, which are computed again from its frame."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from models.analysis.passes import options_table, scene_of
+from models.analysis.rows import PassDetail, PassRow
+from models.domain.match import Frames, MatchInfo
+from models.domain.params import Params
+from models.domain.types import InputError
+from models.space.pass_options import PassOptions, pass_options
+from models.sports import SPORTS
+from services.core.errors import NotFoundError
+from services.rendering.formats import Picture
+
+
+def find_pass(passes: pl.DataFrame, pass_id: int) -> PassRow:
+    found = passes.filter(id=pass_id)
+    if not len(found):
+        raise NotFoundError(f"the match has no pass {pass_id}; ids are in its table of passes")
+    return PassRow(**found.row(0, named=True))
+
+
+@dataclass(frozen=True)
+class PassScene:
+    match: MatchInfo
+    row: PassRow
+    frame: Frames
+    options: PassOptions
+
+    @classmethod
+    def of(cls, match: MatchInfo, row: PassRow, frames: Frames, params: Params) -> "PassScene":
+        """`frames` need only have the pass's own among them."""
+        if row.threat is None:
+            raise InputError(f"pass {row.id} has no options: it has no frame with both teams")
+        frame = scene_of(
+            match, frames[(frames.period == row.period) & (frames.time == row.time)], row
+        )
+        sport = SPORTS[match.sport].on(match.pitch)
+        return cls(match, row, frame, pass_options(frame.scenes(match.players), sport, params))
+
+    def table(self) -> pl.DataFrame:
+        return options_table(self.match, self.frame, self.row, self.options)
+
+    def detail(self) -> PassDetail:
+        return PassDetail(**dict(self.row), options=self.table().to_dicts())
+
+    def picture(self, name: str | None, picture: Picture) -> bytes:
+        raise InputError("format: pictures of passes are not available")
