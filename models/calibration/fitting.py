@@ -83,9 +83,10 @@ def fit_control(
     sport: Sport,
     params: Params,
     tick: Callable[[], None] = lambda: None,
+    only: Mapping[str, Range] | None = None,
 ) -> Params:
-    """Finds the parameters under which that model best predicts these passes."""
-    ranges = SHARED | OF_PASS if control == "pass" else SHARED
+    """Finds the parameters, or `only` some, under which that model best predicts these passes."""
+    ranges = only or (SHARED | OF_PASS if control == "pass" else SHARED)
     names = [name for name in ranges if getattr(params, name) is not None]
     low, high, spread, _ = np.transpose([ranges[name] for name in names])
     first = np.clip([getattr(params, n) or ranges[n].instead_of_zero for n in names], low, high)

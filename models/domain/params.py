@@ -1,9 +1,9 @@
 """Parameters of the map models and of run detection, with their allowed ranges."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from models.domain.score_models import CURVE, Distance, Probability, ScoreModel
 from models.domain.types import InputError, Label, Schema
@@ -14,6 +14,7 @@ ControlRate = Annotated[float, Field(ge=0.5, le=100, description="λ, 1/s")]
 BallSpeed = Annotated[float, Field(ge=1, le=60, description="m/s")]
 SpeedCurve = BallSpeed | Annotated[list[tuple[Distance, BallSpeed]], *CURVE]
 WeightCurve = Probability | Annotated[list[tuple[Distance, Probability]], *CURVE]
+Credit = Literal["touch", "target"]
 
 # Below this λ·s the control integral's tail outruns float32.
 MIN_RATE_TIMES_SPREAD = 0.45
@@ -63,15 +64,24 @@ class Params(Schema):
         default=[(10.0, 0.15), (30.0, 0.85)], description="PBCF's w, or [distance, w] points"
     )
 
+    credit: Credit = Field(
+        default="touch",
+        description="in BIMOS: score a ball where it is received or, as published, at its target",
+    )
+
+    # validation/pass_default.py fits `pass_error` and `lofted` to soccer's passes.
     interception: float = Field(
         default=1, ge=0.001, le=10, description="in `pass`: on a defender's λ while the ball flies"
     )
     pass_error: float = Field(
-        default=0, ge=0, le=0.2, description="in `pass`: unforced losses for each metre of flight"
+        default=0.0017, ge=0, le=0.2, description="in `pass`: unforced losses for each metre"
     )
-    lofted: Probability = Field(default=0, description="in `pass`: the share that clear everyone")
+    lofted: Probability = Field(default=0.5, description="in `pass`: the share that clear everyone")
+    receiver_odds: float = Field(
+        default=1, ge=0.05, le=100, description="in `pass`: on the odds that the attack controls it"
+    )
     pass_floor: Probability = Field(
-        default=0, description="in `pass`: the least chance of control, as from an unseen receiver"
+        default=0.1, description="in `pass`: the least chance of control, as by an unseen receiver"
     )
 
     def overridden(self, overrides: "Params") -> "Params":
@@ -96,6 +106,15 @@ class Params(Schema):
     @property
     def slowest_rate(self) -> float:
         return min(self.control_rate_attack, self.control_rate_defence)
+
+
+def _as_computed(stored: Any) -> Any:
+    """Version 0.1.0 stored no `credit`, and had only the published form."""
+    return {"credit": "target"} | stored if isinstance(stored, dict) else stored
+
+
+# These are the parameters of maps that may already be stored.
+MapParams = Annotated[Params, BeforeValidator(_as_computed)]
 
 
 class Detection(Schema):

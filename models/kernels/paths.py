@@ -24,6 +24,7 @@ from models.kernels.lanes import (
     where_below,
 )
 from models.kernels.runners import SURELY_TAKEN, set_runners, taken
+from models.kernels.scoring import Scorer, score
 
 # These trade time for accuracy.
 _CHANGE = 1.7  # the most that a logit may change by in a step, as the ball closes on a player
@@ -31,6 +32,8 @@ _HAZARD = 0.8  # a step is at most this over √(kλ)
 _CAUTION = 0.33  # and this share of the way to the nearest end of a drift,
 _SHORTEST = 0.05  # unless it would then be under this over λ
 _EASE = 1.5  # steps grow by up to 1 + 1/_EASE as the ball is taken, since errors then count less
+_SLIGHT = 0.001  # a step in which less is taken keeps the last score
+_SHADOWED = 0.4  # on the longest step if the score sees players, as it then has sharp edges
 _FAR = 1e6  # m: where a ball that is done with is put, so that it draws in no player
 
 
@@ -66,6 +69,8 @@ def _follow(
     acceleration: float,
     k: float,
     weight: Lanes,
+    scorer: Scorer,
+    f: int,
     active: Ints,
     hazards: Floats,
     shares: Floats,
@@ -76,6 +81,8 @@ def _follow(
     for j in range(count):
         gap = min(gap, np.hypot(runners[j, X] - ball[0], runners[j, Y] - ball[1]))
     room = caution * gap
+    worth = full(0.0)
+    is_first = True
     while any_below(time, end):
         ease = (1.0 + _EASE) / (free + _EASE)
         in_flight = minimum(maximum(room, shortest), longest) * ease
@@ -97,7 +104,12 @@ def _follow(
             everyone += hazard
             attackers += hazard * attack[j]
         each = free * taken(everyone * dt) * dt
-        won, free = won + each * attackers, free - each * everyone
+        free -= each * everyone
+        if is_first or any_below(_SLIGHT, each * everyone):
+            worth = score(scorer, f, x, y)
+        is_first = False
+        each *= worth
+        won += each * attackers
         each *= weight
         for at in range(size):
             store(shares, active[at], load(shares, active[at]) + load(hazards, at) * each)
@@ -118,6 +130,7 @@ def along_paths(
     points: Floats,
     rows: Ints,
     weights: Floats,
+    scorer: Scorer,
     k: float,
     linger: float,
     part_of: Floats,
@@ -150,6 +163,8 @@ def along_paths(
             weight[cell] = weights[rows[f], tiling[cell]]
         quickest, slowest = max(rate[f].max(), 1), speed.min()
         for_hazard = _HAZARD / np.sqrt(k * quickest)
+        if len(scorer.near):
+            for_hazard *= _SHADOWED
         for block in range(blocks):
             dx, dy = load(xs, block) - ball[f, 0], load(ys, block) - ball[f, 1]
             distance = maximum(sqrt(dx * dx + dy * dy), 1e-6)
@@ -159,7 +174,7 @@ def along_paths(
             won = _follow(
                 runners, count, rates, attack, grace, ball[f], dx / flight, dy / flight, flight,
                 linger, longest, _SHORTEST / quickest, pace * _CAUTION, acceleration, k,
-                load(weight, block) * part, active, hazards, shares,
+                load(weight, block) * part, scorer, f, active, hazards, shares,
             )  # fmt: skip
             store(surface, block, won * part)
         for place in range(places):

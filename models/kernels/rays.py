@@ -16,6 +16,7 @@ from models.kernels.functions import LOG2_E, arctan2, clamp, curve, power_of_two
 from models.kernels.jit import inlined, kernel
 from models.kernels.lanes import WIDTH, Lanes, any_below, full, load, maximum, sqrt, store, total
 from models.kernels.runners import SURELY_TAKEN, set_runners, taken
+from models.kernels.scoring import Scorer, score
 
 MAX_SECTORS = 12
 MAX_STEPS = 400
@@ -28,7 +29,7 @@ _ANGLES = 2 * np.pi * np.arange(_ROW) / (WIDTH * np.maximum(np.arange(MAX_SECTOR
 _COS, _SIN = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np.float32)
 
 # These are kept of each node, for the pass back along the rays that shares the map out.
-_IN_FLIGHT, _AT_REST_ATTACK, _AT_REST_DEFENCE, _NODE_SIZE = range(4)
+_IN_FLIGHT, _AT_REST_ATTACK, _AT_REST_DEFENCE, _WORTH, _NODE_SIZE = range(5)
 
 
 @inlined
@@ -77,13 +78,15 @@ def _follow(
     dt: float,
     k: float,
     linger: float,
+    scorer: Scorer,
+    f: int,
     active: Ints,
     hazards: Floats,
     nodes: Floats,
     surface: Floats,
 ) -> int:
     """March one sector by the trapezoid rule, and fill `surface` with the attack's control of a
-    ball that stops at each step. Return the last step that was needed.
+    ball that stops at each step, times the score where it is taken. Return the last step needed.
 
     active[node] lists who took part, after their number, and `hazards` has their λf there.
     """
@@ -91,7 +94,7 @@ def _follow(
     # While the ball lingers a player's odds shrink by this on average.
     easing = np.float32(k * linger / np.expm1(k * linger) if linger else 1)
     free, won, ticks_before = full(1.0), full(0.0), 0.0
-    all_before = attack_before = full(0.0)
+    all_before = gain_before = full(0.0)
     for step in range(steps + 1):
         node, size = np.uintp(sector * (MAX_STEPS + 2) + step), np.uintp(1)
         ticks = step * step / (step + 1)
@@ -116,13 +119,16 @@ def _follow(
         half_step, ticks_before = (ticks - ticks_before) * dt / 2, ticks
         hazard = (all_now + all_before) * half_step
         in_flight = free * taken(hazard)
-        won += in_flight * half_step * (attack_now + attack_before)
+        worth = score(scorer, f, x, y)
+        gain = attack_now * worth
+        won += in_flight * half_step * (gain + gain_before)
         free = maximum(free - in_flight * hazard, 1e-9)
         at_rest = free * taken(all_rest * linger) * linger
-        store(surface, step * MAX_SECTORS + sector, won + at_rest * attack_rest)
-        all_before, attack_before = all_now, attack_now
+        store(surface, step * MAX_SECTORS + sector, won + at_rest * attack_rest * worth)
+        all_before, gain_before = all_now, gain
 
         first = np.intp(node) * _NODE_SIZE
+        store(nodes, first + _WORTH, worth)
         store(nodes, first + _IN_FLIGHT, in_flight * half_step)
         store(nodes, first + _AT_REST_ATTACK, at_rest * attack_rest / (attack_now + 1e-12))
         defence_now = maximum(all_now - attack_now, 1e-4)
@@ -157,7 +163,9 @@ def _share_out(
         flight = beyond * load(nodes, node * _NODE_SIZE + _IN_FLIGHT)
         defenders = here * load(nodes, node * _NODE_SIZE + _AT_REST_DEFENCE)
         more = here * load(nodes, node * _NODE_SIZE + _AT_REST_ATTACK) - defenders
-        defenders += flight + next_flight
+        worth = load(nodes, node * _NODE_SIZE + _WORTH)
+        defenders = (defenders + flight + next_flight) * worth
+        more *= worth
         for at in range(1, active[node, 0]):
             j = np.intp(active[node, at])
             part = load(hazards, node * count + at - 1) * (defenders + more * attack[np.uintp(j)])
@@ -206,6 +214,7 @@ def along_rays(
     points: Floats,
     rows: Ints,
     weights: Floats,
+    scorer: Scorer,
     k: float,
     linger: float,
     part_of: Floats,
@@ -222,7 +231,8 @@ def along_rays(
     unless `weights` is empty.
 
     `rate` is λ, or 0 for a player who takes no part. `points` has a row for every frame, or one
-    for all. All is multiplied by parts[f, 0] + parts[f, 1] · part_of(distance).
+    for all. All is multiplied by parts[f, 0] + parts[f, 1] · part_of(distance), and each part
+    of the control by what `scorer` gives for the place where the ball then is.
     """
     frames, players = rate.shape
     cells, places = points.shape[1], values.shape[1]
@@ -284,7 +294,7 @@ def along_rays(
                 runners, count, rates, attack, reach, origin,
                 load(cos, block), load(sin, block), sector,
                 min(int(_steps_to(needed / stride)) + 1, MAX_STEPS), stride, dt,
-                k, linger, active, hazards, nodes, surface,
+                k, linger, scorer, f, active, hazards, nodes, surface,
             )  # fmt: skip
             end = max(end, last[sector])
         for sector in range(sectors):

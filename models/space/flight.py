@@ -12,6 +12,7 @@ from models.domain.types import Flags, Floats
 from models.kernels.lanes import WIDTH
 from models.kernels.paths import along_paths
 from models.kernels.rays import MAX_SECTORS, MAX_STEPS, along_rays
+from models.kernels.scoring import UNSCORED, Scorer
 from models.kernels.tiling import tiling
 from models.space import players
 from models.space.score import Surfaces
@@ -54,6 +55,7 @@ class Flights:
     params: Params
     values: Floats  # at the points and then, if there is room, where each player stands
     share: Floats
+    scorer: Scorer = UNSCORED  # It weights each touch by the place where it happens.
 
     @classmethod
     def to(
@@ -91,6 +93,7 @@ class Flights:
             self.points,
             self.weights.rows,
             self.weights.table,
+            self.scorer,
             k,
             linger,
             _knots(part),

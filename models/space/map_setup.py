@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from models.domain.match import Frames, Player, period_slices
-from models.domain.params import Params
+from models.domain.params import MapParams
 from models.domain.pitch import Grid, Pitch, cell_centres
 from models.domain.scenes import Maps, Scenes
 from models.domain.types import Floats, Ints, Mapper
@@ -29,7 +29,7 @@ class MapSetup(BaseModel):
     component: Component | None = None
     pitch: Pitch
     grid: Grid
-    params: Params
+    params: MapParams
 
     def compute(self, scenes: Scenes) -> Maps:
         component = [self.component] if self.component else []

@@ -44,10 +44,15 @@ def _arrives(
     return arrives
 
 
-def _floored(control: Floats, params: Params) -> Floats:
-    if not params.pass_floor:
-        return control
-    return control + (1 - control) * np.float32(params.pass_floor)
+def _received(control: Floats, params: Params) -> Floats:
+    """A pass is aimed to suit its receiver, who so wins it more often than a loose ball."""
+    favoured = control * np.float32(params.receiver_odds)
+    favoured /= favoured + np.maximum(1 - control, 0)
+    return favoured + (1 - favoured) * np.float32(params.pass_floor)
+
+
+def _divided(total: Floats, weights: Floats) -> Floats:
+    return np.asarray(weights / np.maximum(weights.sum(1, keepdims=True), 1e-30) * total[:, None])
 
 
 @map_model("pass", "Pass success", "Chance that a pass is completed there", control="pass")
@@ -55,13 +60,20 @@ def pass_map(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Ma
     cells, arrives = len(points), _arrives(scenes, points[None], sport, params, standing=True)
     mean = arrives[:, :cells] / np.float32(cells)
     maps = weighted_control(scenes, points[None], mean, _without_passer(sport), params)
-    values = _floored(maps.values, params)
+    values = _received(maps.values, params)
     values *= arrives[:, :cells]
-    # What the floor adds goes to the attackers in proportion to what they win.
-    team_value, kept = values.mean(1), np.float32(1 - params.pass_floor)
-    growth = team_value / np.maximum(maps.team_value, 1e-30)
-    share = maps.share * np.where(scenes.attacking, growth[:, None], kept)
-    return Maps(values, team_value, share, _floored(maps.at_position, params) * arrives[:, cells:])
+    team_value = values.mean(1)
+    # Each side's part is divided as its players' control is.
+    control, attackers = np.nan_to_num(maps.share), scenes.attacking & scenes.present
+    won = control * attackers
+    # If nobody may receive, the floor goes equally to the teammates or, with none, to the passer.
+    for others in (attackers & ~scenes.holder, attackers):
+        won = np.where(won.any(1, keepdims=True), won, others)
+    lost = np.maximum(mean.sum(1) - team_value, 0)
+    share = _divided(team_value, won) + _divided(lost, control * ~attackers)
+    share[~scenes.present] = np.nan
+    at_position = _received(maps.at_position, params) * arrives[:, cells:]
+    return Maps(values, team_value, share, at_position)
 
 
 def ppcf_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
@@ -73,4 +85,4 @@ def ppcf_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Flo
 def pass_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
     """Gives the chance of completion at each frame's own points (frames × n × 2)."""
     control = ppcf_at(scenes, points, _without_passer(sport), params)
-    return _floored(control, params) * _arrives(scenes, points, sport, params, standing=False)
+    return _received(control, params) * _arrives(scenes, points, sport, params, standing=False)

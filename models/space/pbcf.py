@@ -1,5 +1,6 @@
 """PBCF, the potential ball control field, and BIMOS (Kono and Fujii 2024)."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -8,10 +9,11 @@ from models.domain.params import Params
 from models.domain.scenes import Maps, Scenes
 from models.domain.sport import Sport
 from models.domain.types import Floats
+from models.kernels.scoring import UNSCORED, Scorer
 from models.space import players
 from models.space.flight import Flights
 from models.space.model import map_model
-from models.space.score import NO_SURFACES, Surfaces, score_at, score_surfaces
+from models.space.score import NO_SURFACES, Surfaces, score_at, score_surfaces, scorer
 
 Component = Literal["pass", "dribble"]
 
@@ -44,10 +46,14 @@ def _control(
     sport: Sport,
     params: Params,
     component: Component | None,
+    touches: Scorer = UNSCORED,
 ) -> Maps:
-    """Gives PBCF × `worth`, except in `at_position`, which is PBCF alone."""
+    """Gives PBCF with each touch weighted by `touches`, and each point by `worth`.
+
+    `at_position` is not weighted by `worth`.
+    """
     flights, cells = Flights.to(scenes, points[None], worth, params, standing=True), len(points)
-    _deliver(flights, sport, component)
+    _deliver(replace(flights, scorer=touches), sport, component)
     values = worth.table[worth.rows]
     values *= flights.values[:, :cells]
     team_value = values.mean(1)
@@ -61,8 +67,8 @@ def _control(
 
 @map_model(
     "pbcf",
-    "Ball delivery",
-    "Chance of keeping a ball sent that way",
+    "Race for the moving ball",
+    "Attack is first to a ball on its way there; not pass completion",
     control="pbcf",
     has_components=True,
 )
@@ -76,7 +82,7 @@ def pbcf(
 @map_model(
     "bimos",
     "Delivery and score",
-    "Chance of getting the ball there and scoring",
+    "Scoring value of a ball passed or carried that way",
     top=None,
     control="pbcf",
     needs_score=True,
@@ -85,6 +91,10 @@ def pbcf(
 def bimos(
     scenes: Scenes, points: Floats, sport: Sport, params: Params, component: Component | None = None
 ) -> Maps:
+    if params.credit == "touch":
+        everywhere = Surfaces.constant(1, len(scenes.ball), len(points))
+        touches = scorer(scenes, sport, params)
+        return _control(scenes, points, everywhere, sport, params, component, touches)
     score = score_surfaces(scenes, points, sport, params)
     maps = _control(scenes, points, score, sport, params, component)
     at_position = maps.at_position * score_at(scenes, scenes.positions, sport, params)

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from models.domain.params import Params
-from models.domain.pitch import Pitch
 from models.domain.scenes import Scenes
 from models.domain.score_models import CurveScore, GridScore, LogisticScore, ScoreModel
 from models.domain.sport import Sport
 from models.domain.types import Floats, InputError, Ints
-from models.kernels.chances import FEATURES, score_logits
+from models.kernels import scoring
+from models.kernels.lanes import WIDTH
+from models.kernels.scoring import FEATURES, Scorer
 
 _BOTH_WAYS = np.array([1, -1], np.int8)
 
@@ -40,77 +42,69 @@ def required(params: Params) -> ScoreModel:
     return params.score
 
 
-def _logits(
-    coefficients: Floats, points: Floats, direction: Ints, sport: Sport, scenes: Scenes | None
-) -> Floats:
-    positions = np.empty((len(direction), 0, 2), np.float32)
-    defending = keeper = np.empty((len(direction), 0), np.bool_)
+def _scorer(
+    form: int, numbers: ArrayLike, direction: Ints, sport: Sport, scenes: Scenes | None
+) -> Scorer:
+    """`scenes` is needed only by a model that sees the players."""
+    goal, pitch = sport.goal, sport.pitch
+    goal_x = pitch.length / 2 - goal.inset
+    defenders = np.empty((len(direction), 0, 3), np.float32)
+    counts = np.zeros(len(direction), np.intp)
     if scenes is not None:
-        positions, defending = scenes.positions, scenes.present & ~scenes.attacking
-        keeper = scenes.keeper
-    goal = sport.goal
-    return score_logits(
-        points,
-        direction,
-        positions,
-        defending,
-        keeper,
-        sport.has_keeper,
-        sport.pitch.length / 2 - goal.inset,
-        float(goal.width),
-        goal.is_line,
-        coefficients,
+        defending, goals = scenes.present & ~scenes.attacking, direction * np.float32(goal_x)
+        defenders, counts = scoring.list_defenders(
+            scenes.positions, defending, scenes.keeper, goals, sport.has_keeper
+        )
+    return Scorer(
+        form=form,
+        numbers=np.array(numbers, np.float32),
+        direction=direction,
+        defenders=defenders,
+        counts=counts,
+        goal_x=float(goal_x),
+        goal_width=float(goal.width),
+        is_line=goal.is_line,
+        length=float(pitch.length),
+        width=float(pitch.width),
+        scratch=np.empty(2 * WIDTH, np.float32),
+        near=np.empty(defenders.shape[1:], np.float32),
     )
 
 
-def _feature(name: str) -> Floats:
-    return np.array([name == other for other in FEATURES], np.float32)
+def _of_model(model: ScoreModel, direction: Ints, sport: Sport, scenes: Scenes | None) -> Scorer:
+    if isinstance(model, GridScore):
+        return _scorer(scoring.GRID, model.values, direction, sport, None)
+    if isinstance(model, CurveScore):
+        return _scorer(scoring.CURVE, model.points, direction, sport, None)
+    coefficients = [[getattr(model, name) for name in FEATURES]]
+    seen = scenes if model.sees_players else None
+    return _scorer(scoring.LOGISTIC, coefficients, direction, sport, seen)
+
+
+def scorer(scenes: Scenes, sport: Sport, params: Params) -> Scorer:
+    """Gives the score model as kernels take it."""
+    return _of_model(required(params), scenes.direction, sport, scenes)
 
 
 def features(scenes: Scenes, sport: Sport) -> dict[str, Floats]:
     """Gives what a logistic score model sees of a shot from each scene's ball."""
-    ball = scenes.ball[:, None].copy()
-    return {
-        name: _logits(_feature(name), ball, scenes.direction, sport, scenes)[:, 0]
-        for name in FEATURES
-    }
-
-
-def _from_grid(model: GridScore, points: Floats, pitch: Pitch) -> Floats:
-    """Interpolates bilinearly between the cells' centres."""
-    from scipy.ndimage import map_coordinates
-
-    values = np.array(model.values, np.float32)
-    row = (points[..., 1] / pitch.width + 0.5) * values.shape[0] - 0.5
-    column = (points[..., 0] / pitch.length + 0.5) * values.shape[1] - 0.5
-    return np.asarray(map_coordinates(values, [row, column], order=1, mode="nearest"))
-
-
-def _chances(
-    model: ScoreModel, points: Floats, direction: Ints, sport: Sport, scenes: Scenes | None
-) -> Floats:
-    if isinstance(model, GridScore):
-        return _from_grid(model, points * direction[:, None, None], sport.pitch)
-    if isinstance(model, CurveScore):
-        distance = _logits(_feature("distance"), points, direction, sport, None)
-        return np.asarray(np.interp(distance, *np.transpose(model.points)), np.float32)
-    coefficients = np.array([getattr(model, name) for name in FEATURES], np.float32)
-    odds = _logits(-coefficients, points, direction, sport, scenes if model.sees_players else None)
-    np.exp(odds.clip(-30, 30, out=odds), out=odds)
-    odds += 1
-    return np.reciprocal(odds, out=odds)
+    ball, found = scenes.ball[:, None].copy(), {}
+    for name, alone in zip(FEATURES, np.eye(len(FEATURES)), strict=True):
+        own = _scorer(scoring.LOGIT, [alone], scenes.direction, sport, scenes)
+        found[name] = scoring.scores(own, ball)[:, 0]
+    return found
 
 
 def score_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
     """Gives the chance at each frame's own points (frames × n × 2), finite even at NaN."""
-    return _chances(required(params), np.nan_to_num(points), scenes.direction, sport, scenes)
+    return scoring.scores(scorer(scenes, sport, params), np.nan_to_num(points))
 
 
 def score_surfaces(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Surfaces:
     """Gives the chance at points (n × 2) that all frames share."""
     model = required(params)
     if isinstance(model, LogisticScore) and model.sees_players:
-        table = _chances(model, points[None], scenes.direction, sport, scenes)
+        table = scoring.scores(scorer(scenes, sport, params), points[None])
         return Surfaces(table, np.arange(len(table)))
-    table = _chances(model, points[None], _BOTH_WAYS, sport, None)
+    table = scoring.scores(_of_model(model, _BOTH_WAYS, sport, None), points[None])
     return Surfaces(table, (scenes.direction < 0).astype(np.intp))

@@ -53,6 +53,7 @@ SPORT = Sport(
         pass_speed=_each_metre(3.78, 6.3, 7.3, 8.2, 9.12, 9.84, 10.37, 10.64, 10.81, 10.82),
         dribble_speed=_each_metre(2.24, 2.62, 2.76, 2.87, 3.03, 3.19, 3.35, 3.47, 3.5, 3.48),
         pass_weight=_each_metre(0.08, 0.25, 0.51, 0.64, 0.68, 0.65, 0.62, 0.57, 0.5),
+        interception=0.115,  # A defender then cuts a pass out at soccer's rate, 4.3 a second.
     ),
     team_size=5,
     schedules=((720, 720, 720, 720, 300), (600, 600, 600, 600, 300), (1200, 1200, 300)),

@@ -43,6 +43,9 @@ SPORT = Sport(
         turn_time=1,
         ball_speed=15.44,
         pass_weight=1,  # Nobody may run with the disc.
+        # A disc is thrown over or round those in its way, and is led away from the defender.
+        lofted=0.9,
+        receiver_odds=5,
     ),
     left_out=_thrower_and_marker,
     team_size=7,

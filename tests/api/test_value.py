@@ -28,7 +28,8 @@ def test_the_value_models_conform(sqlite_client, name):
     case, error = conformance(name), {}
     expected = {model: np.array(values) for model, values in case["expected"].items()}
     for model in ("obso", "pbcf", "bimos"):
-        found = evaluate(sqlite_client, sport=case["sport"], scene=case["scene"], model=model)
+        body = {"sport": case["sport"], "scene": case["scene"], "params": {"credit": "target"}}
+        found = evaluate(sqlite_client, model=model, **body)
         error[model] = np.abs(found.json()["values"] - expected[model])
     assert error["pbcf"].max() <= 0.02 and error["pbcf"].mean() <= 0.002
     assert error["obso"].max() <= 0.002 * expected["obso"].max()

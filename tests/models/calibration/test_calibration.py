@@ -4,9 +4,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from models.calibration.attempts import Attempts
+from models.calibration.attempts import Attempts, pooled
 from models.calibration.calibrate import SPEED_BINS, Sample, calibrate, paces
-from models.calibration.evaluation import auc, log_loss, pass_chances, shot_chances
+from models.calibration.evaluation import auc, log_loss, pass_chances, shot_chances, skills
 from models.calibration.team_form import Indicators, correlations
 from models.domain.options import Options
 from models.domain.params import Params
@@ -16,6 +16,7 @@ from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.space.model import CONTROLS
 from models.sports import SPORTS
+from testkit import pass_defaults
 from testkit.data import shared
 from testkit.wyscout import refit
 
@@ -122,6 +123,16 @@ def test_the_shipped_score_model_is_the_fit_to_the_wyscout_shots():
     fitted = refit(shared("data/soccer/wyscout-shots/shots.csv.gz"))
     shipped = SOCCER.params.score.model_dump(exclude={"kind"})
     assert fitted.model_dump(exclude={"kind"}) == pytest.approx(shipped, rel=0.003)
+
+
+def test_the_shipped_pass_defaults_are_the_fit_and_beat_a_constant():
+    matches = pass_defaults.shared_passes(shared("data/soccer"))
+    fitted = pass_defaults.refit(matches)
+    for name in pass_defaults.FITTED:
+        assert getattr(SOCCER.params, name) == pytest.approx(getattr(fitted, name), rel=0.1)
+    for passes in (pooled(matches[:-1]), matches[-1]):
+        found = skills(pass_chances(passes, SOCCER, START), passes.success).models
+        assert found["pass"].log_loss < found["constant"].log_loss
 
 
 def test_a_top_speed_ignores_a_glitch_and_needs_enough_tracking():

@@ -79,9 +79,9 @@ def test_any_other_edit_recompiles_nothing(run):
 
 def test_real_kernels_have_the_same_key_in_another_process():
     script = """
-from models.kernels import chances, control, paths, rays
+from models.kernels import control, paths, rays, scoring
 from models.kernels.cache import fingerprint
-kernels = control.control, rays.along_rays, paths.along_paths, chances.score_logits
+kernels = control.control, rays.along_rays, paths.along_paths, scoring.scores
 keys = " ".join(map(fingerprint, kernels))
 """
     here = {}

@@ -130,7 +130,7 @@ def test_a_teammate_on_the_way_counts_for_pbcf_but_not_for_a_pass():
     home, away, behind = [(0, 0), (-10, 0)], [(-31, 0), (50, 0), (50, 1)], at((-30, 0))
     one, only_pass = scene(home, away), params(pass_weight=1)
     assert pbcf_at(one, behind, SOCCER, only_pass) > 0.3
-    assert pass_at(one, behind, SOCCER, only_pass) < 0.02
+    assert pass_at(one, behind, SOCCER, params(pass_floor=0)) < 0.02
     aside = scene([(0, 0), (-10, 25)], away)
     assert pbcf_at(aside, behind, SOCCER, only_pass) < 0.02
     chances = [pass_at(each, behind, SOCCER, only_pass).item() for each in (one, aside)]
@@ -139,14 +139,23 @@ def test_a_teammate_on_the_way_counts_for_pbcf_but_not_for_a_pass():
 
 def test_a_pass_must_get_past_the_defenders_and_be_controlled():
     one, points = random_scene(SOCCER, 1), cells(SOCCER)
-    chosen = params(interception=0.7, pass_error=0.004, lofted=0.2, pass_floor=0.1)
+    chosen = params(interception=0.7, pass_error=0.004, lofted=0.2, pass_floor=0.1, receiver_odds=3)
     rates = control_rates(one, SOCCER, chosen) * ~one.attacking[0] * 0.7
     cut_out = stepped_flight(one, points.astype(float), chosen, rates, 15, 0).sum(0)
     no_passer = replace(one, positions=np.where(one.holder[..., None], np.nan, one.positions))
     control = ppcf(no_passer, points, SOCCER, chosen).values[0]
+    control = 3 * control / (3 * control + 1 - control)
     kept = np.exp(-0.004 * np.linalg.norm(points - one.ball, axis=1))
     expected = (1 - 0.8 * cut_out) * (0.1 + 0.9 * control) * kept
     assert pass_map(one, points, SOCCER, chosen).values[0] == pytest.approx(expected, abs=0.015)
+
+
+@pytest.mark.parametrize("home", [[(0, 0), (9, 5), (12, -5)], [(0, 0)]])
+def test_the_shares_of_a_pass_add_up_when_nobody_may_receive_it(home):
+    rugby, one = SPORTS["rugby"], scene(home, [(20, 0)])
+    maps = pass_map(one, cells(rugby), rugby, rugby.params)
+    assert maps.share[one.attacking].sum() == pytest.approx(maps.team_value[0])
+    assert 0 < maps.values.max() <= rugby.params.pass_floor
 
 
 def test_a_score_grid_is_read_towards_the_attack():
@@ -191,6 +200,7 @@ def test_any_allowed_parameters_and_places_give_probabilities(seed):
         transition_spread=either(0.5, 100),
         transition_power=either(0, 4),
         interception=either(0.001, 10),
+        receiver_odds=(0.05, 100)[seed % 2],
         score=either(SEES_PLAYERS, LogisticScore(intercept=100, distance=-100)),
     )
     points = cells(SOCCER, *either((1, 1), (7, 5), (40, 3)))
