@@ -49,7 +49,7 @@ def _scorer(
     goal, pitch = sport.goal, sport.pitch
     goal_x = pitch.length / 2 - goal.inset
     defenders = np.empty((len(direction), 0, 3), np.float32)
-    counts = np.zeros(len(direction), np.intp)
+    counts: Ints = np.zeros(len(direction), np.intp)
     if scenes is not None:
         defending, goals = scenes.present & ~scenes.attacking, direction * np.float32(goal_x)
         defenders, counts = scoring.list_defenders(
