@@ -59,6 +59,8 @@ def test_the_same_positions_clock_and_possession(name, monkeypatch):
         np.testing.assert_allclose(others[~np.isnan(others)], sorted(unnamed), atol=1e-3)
         ball = turn * np.array(xy(frame.ball_coordinates), float) * scale + shift
         np.testing.assert_allclose(ours.ball[row], ball, atol=1e-3)
+        if sample.provider in ("tracab", "secondspectrum", "statsperform", "sportec"):
+            assert ours.in_play[row] == (frame.ball_state.value == "alive")
         # Two samples name no team in a whole period, so their possession is left to be inferred.
         if frame.ball_owning_team and name not in ("signality", "skillcorner new"):
             assert ours.possession[row] == (str(frame.ball_owning_team.ground) == "away")
@@ -70,3 +72,13 @@ def test_pffs_smoothing_across_the_break_is_undone():
     keeper = [player.id for player in ours.players].index("Home_23")
     # Smoothed, he stands 13 m from the centre as the second half begins.
     assert ours.positions[ours.period == 2, keeper, 0].min() > 30
+
+
+@pytest.mark.parametrize(
+    ("name", "dead"), [("hawkeye", 223), ("signality", 2), ("pff 3812", 1), ("skillcorner new", 0)]
+)
+def test_the_flags_that_kloppy_reads_otherwise(name, dead):
+    sample = SAMPLES[name]
+    tracking, meta = ([p.read_bytes() for p in sample.paths(role)] for role in ("tracking", "meta"))
+    ours, _ = recording(sample.provider, tracking, meta)
+    assert np.count_nonzero(ours.in_play == 0) == dead
