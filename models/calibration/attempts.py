@@ -109,7 +109,7 @@ def _before_jumps(match: Match, rows: Ints, ends: Ints, sport: Sport) -> Ints:
 def release_rows(match: Match, events: pl.DataFrame, actors: Ints, sport: Sport) -> Ints:
     """The frame in which the ball left each event's actor. Every event must have a frame."""
     rows, ends = events["start_frame"].to_numpy(), events["end_frame"].fill_null(-1).to_numpy()
-    restart = events.select(actions.is_restart).to_series().to_numpy()
+    restart = events["restart"].to_numpy()
     rows = np.where(restart, rows, _while_live(match, rows))
     if not match.info.players:
         return rows
@@ -154,7 +154,10 @@ def shots_taken(match: Match) -> pl.DataFrame:
 
 def _with_traits(events: pl.DataFrame, wanted: pl.Expr) -> pl.DataFrame:
     """The wanted events, with a flag for each of SHOT_TRAITS under its name."""
-    return events.with_columns(**_TRAITS, wanted=wanted).filter("wanted")
+    # The trait `set_piece` takes the place of the column that says what is a restart.
+    return events.with_columns(**_TRAITS, restart=actions.is_restart, wanted=wanted).filter(
+        "wanted"
+    )
 
 
 def _touches(events: pl.DataFrame) -> pl.DataFrame:
