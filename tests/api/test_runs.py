@@ -134,16 +134,18 @@ def test_reports_pool_a_named_team_over_matches(sqlite_client):
     options = '{"team_names": {"home": "Cutters", "away": "Markers"}}'
     matches = [
         upload(sqlite_client, [("tracking", ("play.csv", gap_play(delay)))], options=options)
-        for delay in (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+        for delay in (-0.7, -0.7, -0.8, -0.8, -0.9, -0.9)
     ]
-    [player] = report(sqlite_client, "run_habits", matches, params=PARAMS)["players"]
+    [player] = report(sqlite_client, "run_habits", matches, **FROZEN)["players"]
     assert (player["player"], player["player_id"]) == ("Cutters 2", "cutters:2")
-    assert (player["team"], player["tendency"]) == ("Cutters", "early")
-    assert player["mean_best_shift"] == 0.55
-    assert player["mean_best_shift_interval"] == pytest.approx([0.354, 0.746], abs=1e-3)
+    assert (player["team"], player["tendency"]) == ("Cutters", "late")
+    assert [player[verdict] for verdict in ("early", "late", "on_time", "unclear")] == [0, 6, 0, 0]
+    assert player["mean_best_shift"] == -0.8
+    assert player["mean_best_shift_interval"] == pytest.approx([-0.894, -0.706], abs=1e-3)
 
-    cutters, markers = report(sqlite_client, "run_values", matches, params=PARAMS)["teams"]
+    cutters, markers = report(sqlite_client, "run_values", matches, **FROZEN)["teams"]
     assert (cutters["runs"], markers["runs"]) == (6, 0)
+    assert cutters["verdicts"] == {"early": 0, "late": 6, "on_time": 0, "unclear": 0}
     assert sum(cutters["peak_v_frame"]["histogram"]["counts"]) == 6
     assert cutters["v_timing"]["quantiles"][-1] < 0
 

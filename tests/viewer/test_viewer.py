@@ -195,8 +195,10 @@ def test_a_finger_drags_on_a_tablet(new_tab, client, match):
 
 def test_a_run_opens_beside_its_best_timing(tab, client, match):
     page = tab.sign_in(client.link(match["id"], view="runs"))
-    expect(page.locator(".verdict")).to_contain_text("would have raised")
-    run = client.get(f"/v1/matches/{match['id']}/runs").json()["items"][1]
+    expect(page.locator(".verdict")).to_contain_text("start", ignore_case=True)
+    run = client.get(f"/v1/matches/{match['id']}/runs", sort="lost").json()["items"][1]
+    page.get_by_label("Order").select_option("lost")
+    expect(page.locator(".runs button").nth(1)).to_contain_text(f"+{run['lost']:.2f}")
     page.locator(".runs button").nth(1).click()
     expect(page).to_have_url(re.compile(f"run={run['id']}&"))
     page.reload()
