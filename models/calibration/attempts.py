@@ -109,7 +109,7 @@ def _before_jumps(match: Match, rows: Ints, ends: Ints, sport: Sport) -> Ints:
 def release_rows(match: Match, events: pl.DataFrame, actors: Ints, sport: Sport) -> Ints:
     """The frame in which the ball left each event's actor. Every event must have a frame."""
     rows, ends = events["start_frame"].to_numpy(), events["end_frame"].fill_null(-1).to_numpy()
-    restart = events["restart"].to_numpy()
+    restart = events.select(actions.is_restart).to_series().to_numpy()
     rows = np.where(restart, rows, _while_live(match, rows))
     if not match.info.players:
         return rows
@@ -141,7 +141,7 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
         first, second = (tracked, target) if match.info.ball == "tracked" else (target, tracked)
         target = np.where(np.isnan(first), second, first)
         usable &= np.linalg.norm(target - frames.ball, axis=1) >= SHORTEST_PASS
-    traits = events.select(SHOT_TRAITS).to_numpy()
+    traits = events["traits"].struct.unnest().select(SHOT_TRAITS).to_numpy()
     success = events["success"].to_numpy()
     return Attempts(frames.scenes(players), team, success, target, traits)[usable]
 
@@ -153,11 +153,9 @@ def shots_taken(match: Match) -> pl.DataFrame:
 
 
 def _with_traits(events: pl.DataFrame, wanted: pl.Expr) -> pl.DataFrame:
-    """The wanted events, with a flag for each of SHOT_TRAITS under its name."""
-    # The trait `set_piece` takes the place of the column that says what is a restart.
-    return events.with_columns(**_TRAITS, restart=actions.is_restart, wanted=wanted).filter(
-        "wanted"
-    )
+    """The wanted events, with a flag for each of SHOT_TRAITS in `traits`."""
+    traits = pl.struct(trait.alias(name) for name, trait in _TRAITS.items())
+    return events.with_columns(traits=traits, wanted=wanted).filter("wanted")
 
 
 def _touches(events: pl.DataFrame) -> pl.DataFrame:
