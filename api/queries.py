@@ -18,6 +18,9 @@ WidthQuery = Annotated[
     int, Query(ge=MIN_WIDTH, le=MAX_WIDTH, description="of a picture, in pixels")
 ]
 TableQuery = Annotated[TableFormat, Query(alias="format")]
+EstimatedQuery = Annotated[
+    bool, Query(description="also give the estimates of off-camera players that maps use")
+]
 JobId = Annotated[str | None, Query(description="if left out, the finished job asked for last")]
 
 

@@ -217,7 +217,7 @@ class Client:
         return pl.read_parquet(io.BytesIO(answer.content))
 
     def tracking(self, match_id: str, **window: Any) -> "pl.DataFrame":
-        """Return the frames in a window. This also takes `velocities=True` and `ball=JOB`."""
+        """Return the frames in a window. This also takes `velocities`, `estimated` and `ball`."""
         return self._table(match_id, "tracking", window)
 
     def events(self, match_id: str, **window: Any) -> "pl.DataFrame":

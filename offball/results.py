@@ -62,6 +62,7 @@ class Map:
     in_play: bool | None = None  # None for a scene
     job_id: str | None = None
     choices: Json | None = None  # the fields that the job's request gave
+    coverage: Json | None = None  # how many players were seen, estimated and absent
 
     @classmethod
     def of(cls, answer: Json) -> "Map":
@@ -75,6 +76,7 @@ class Map:
             values=np.array(answer["values"], np.float32),
             shares={player["id"]: player["share"] for player in answer["players"]},
             in_play=answer.get("in_play"),
+            coverage=answer.get("coverage"),
             **{k: answer[k] for k in ("grid", "period", "time", "attacking_team", "team_value")},
         )
 

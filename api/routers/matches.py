@@ -9,7 +9,7 @@ from api import uploads
 from api.access import Call, guarded_router
 from api.lists import LIST_RESPONSES, ListQuery
 from api.problems import documented
-from api.queries import TableQuery, WindowQuery
+from api.queries import EstimatedQuery, TableQuery, WindowQuery
 from api.responses import NOT_MODIFIED, TABLE_CONTENT, accepted, cached, table_response
 from models.sports import SportName
 from services.core.errors import check_response_size
@@ -98,6 +98,7 @@ def get_tracking(
     window: WindowQuery,
     form: TableQuery = "json",
     velocities: bool = False,
+    estimated: EstimatedQuery = False,
     ball: Annotated[str | None, Query(description="a `ball` job, whose ball to give")] = None,
 ) -> Response:
     """Get a row for each frame, in the common schema."""
@@ -107,10 +108,10 @@ def get_tracking(
 
     def build() -> Response:
         frames = matches.frames(call.backend, match, window)
-        width = 9 + len(match.players) * (4 if velocities else 2)
+        width = 9 + len(match.players) * 2 * (1 + velocities + estimated)
         check_response_size(len(frames) * width, call.backend.settings)
         chosen = None if ball is None else read_track(call.backend, match.id, ball, window)
-        table = exports.frames_table(match, frames, velocities, chosen)
+        table = exports.frames_table(match, frames, velocities, chosen, estimated)
         return table_response(table, form, f"{match.id}-tracking")
 
     return cached(request, match.ingest_job, build)

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from api.access import Call, Context, guarded_router
-from api.queries import JobId, PeriodWindow, PictureQuery
+from api.queries import EstimatedQuery, JobId, PeriodWindow, PictureQuery
 from api.responses import cached, file_response, files_of
 from models.domain.pitch import Pitch
 from models.domain.types import InputError
@@ -51,6 +51,7 @@ def get_playback(
     model: Annotated[ModelName | None, Query(description="positions alone, if left out")] = None,
     job: JobId = None,
     ball: BallJob = None,
+    estimated: EstimatedQuery = False,
 ) -> Response:
     """Get a window of positions and stored maps, as safetensors."""
     match = call.match(match_id)
@@ -61,7 +62,7 @@ def get_playback(
         call.finished(match, "ball", None, ball)
 
     def build() -> Response:
-        data = playback.window_bytes(call.backend, match, window, source, ball)
+        data = playback.window_bytes(call.backend, match, window, source, ball, estimated)
         return file_response(data, "safetensors")
 
     return cached(request, f"{match.ingest_job} {source and source.id}", build)

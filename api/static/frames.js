@@ -51,6 +51,13 @@ function mapAt(data, time, side) {
   };
 }
 
+/** Gives the corners of a freeze frame's view, or none if it is not known. */
+function areaAt({ visible_area: area = [], time }, row) {
+  const size = area.length / time.length;
+  const corners = Array.from({ length: size / 2 }, (_, at) => [...area.slice(row * size + 2 * at, row * size + 2 * at + 2)]);
+  return corners.filter(([x]) => !Number.isNaN(x));
+}
+
 /** Gives one moment of a playback answer, or null if it has no frame near that time. */
 export function frameAt(data, time, snapshots = false) {
   const rows = around(data.time, time);
@@ -58,13 +65,17 @@ export function frameAt(data, time, snapshots = false) {
   // Freeze frames stand alone, so there is nothing between two of them.
   if (snapshots) return frameAt(data, data.time[rows.near]);
   const [row, count, players] = [rows.near, data.players.length, []];
+  const side = data.possession[row];
+  const map = mapAt(data, time, side);
   for (let index = 0; index < count; index++) {
     const at = pointAt(data, "positions", rows, index, count);
     const [vx, vy] = pointAt(data, "velocities", rows, index, count) ?? [0, 0];
     const keeper = data.keepers[2 * row] === index || data.keepers[2 * row + 1] === index;
-    if (at) players.push({ index, x: at[0], y: at[1], vx, vy, keeper });
+    const error = data.position_error?.[row * count + index] ?? 0;
+    // A map from version 0.1.0 knows nothing of the players who have since been estimated.
+    const unmapped = error > 0 && Number.isNaN(map?.shares?.[index]);
+    if (at && !unmapped) players.push({ index, x: at[0], y: at[1], vx, vy, keeper, error });
   }
-  const side = data.possession[row];
   return {
     players,
     ball: pointAt(data, "ball", rows, 0, 1),
@@ -75,7 +86,8 @@ export function frameAt(data, time, snapshots = false) {
     holder: data.holder[row],
     restart: Boolean(data.restart[row]),
     stopped: data.in_play?.[row] === 0,
-    map: mapAt(data, time, side),
+    visibleArea: areaAt(data, row),
+    map,
   };
 }
 

@@ -4,6 +4,7 @@ import { clamp, h, paint, teamName } from "./dom.js";
 
 const FOOT = 24; // pixels under the pitch, for the direction of attack
 const MARKER = [8, 13]; // the least and the greatest radius, in pixels
+const FADE = 0.75; // how much of a map the ground covers outside the visible area
 const FONT = "system-ui, sans-serif";
 
 export class Pitch {
@@ -61,7 +62,20 @@ export class Pitch {
     Object.assign(this.context, style, { fillStyle: colour }).fillText(text, at[0], at[1] + 0.06 * size);
   }
 
-  #ground(image) {
+  #fadeOutside(corners) {
+    const { context, canvas } = this;
+    context.beginPath();
+    for (const corner of corners) context.lineTo(...this.toPixels(corner));
+    context.closePath();
+    context.rect(0, 0, canvas.width, canvas.height);
+    context.save();
+    // Only what is already drawn is covered, so the ground keeps its rounded edge.
+    Object.assign(context, { fillStyle: this.legend.ground, globalAlpha: FADE, globalCompositeOperation: "source-atop" });
+    context.fill("evenodd");
+    context.restore();
+  }
+
+  #ground(image, visibleArea) {
     const { context, legend, zoom } = this;
     const { pitch, lines, spots } = this.markings;
     const [x, y] = this.reach;
@@ -70,6 +84,7 @@ export class Pitch {
     this.#finish({ fill: legend.ground });
     const corner = this.toPixels([-pitch.length / 2, pitch.width / 2]);
     if (image) context.drawImage(image, ...corner, pitch.length * zoom, pitch.width * zoom);
+    if (image && visibleArea?.length) this.#fadeOutside(visibleArea);
     for (const { points, heavy, dashed } of lines) {
       this.path(points, { stroke: legend.lines, width: heavy ? 2.2 : 1.1, dash: dashed ? [6, 6] : [] });
     }
@@ -86,14 +101,18 @@ export class Pitch {
 
   #players(players, { selected, handles }) {
     const colour = (player) => this.legend.teams[this.players[player.index].team];
+    for (const player of players) {
+      if (player.error) this.circle([player.x, player.y], player.error, { fill: colour(player), alpha: 0.13 });
+    }
     for (const player of players) this.#arrow(player, colour(player));
     for (const player of players) {
       const at = [player.x, player.y];
       if (player.index === selected) {
         this.circle(at, this.radius + 4 / this.zoom, { fill: "#ffe14d", stroke: this.legend.ink, width: 1.5 });
       }
-      this.circle(at, this.radius, { fill: colour(player), stroke: "white", width: 1.5 });
-      this.text(this.toPixels(at), this.players[player.index].label, "white", 1.1 * this.radius * this.zoom);
+      const [fill, ink] = player.error ? ["white", colour(player)] : [colour(player), "white"];
+      this.circle(at, this.radius, { fill, stroke: ink, width: 1.5 });
+      this.text(this.toPixels(at), this.players[player.index].label, ink, 1.1 * this.radius * this.zoom);
     }
     for (const player of handles ? players : []) {
       this.circle(this.tip(player), 3 / this.zoom, { fill: "white", stroke: colour(player), width: 1.5 });
@@ -127,7 +146,7 @@ export class Pitch {
     paint(this.canvas, (context, width, height) => {
       this.context = context;
       this.#frame(width, Math.max(1, height - FOOT), focus);
-      this.#ground(image);
+      this.#ground(image, frame?.visibleArea);
       under?.(this);
       if (frame) this.#players(frame.players, marks);
       if (frame?.ball) this.#ball(frame);

@@ -54,6 +54,7 @@ class PlayView {
     this.forecasting = toggle(place.forecast === "1", () => this.loadForecast());
     this.rebuilding = toggle(place.ball === "1", () => this.loadBall());
     [this.summary, this.ballKey, this.forecastKey] = [h("span.summary"), h("span.key"), h("span.key.forecast")];
+    this.estimatedKey = h("span.key.estimated", { title: "Hollow markers: off camera, with the error to expect" });
     this.hint = h("span.muted");
     this.undo = button("Reset", () => this.whatIf.reset(), "Back to the real play");
     const menu = (label, ...items) => h("details.menu", { name: "menu" }, h("summary", {}, label), h("div", {}, ...items));
@@ -86,7 +87,7 @@ class PlayView {
       h("div.readout", {}, this.summary, this.hint),
       this.undo,
     );
-    const keys = h("div.row.keys", {}, teamKeys(match), this.ballKey, this.forecastKey, h("span.fills"), this.bar);
+    const keys = h("div.row.keys", {}, teamKeys(match), this.estimatedKey, this.ballKey, this.forecastKey, h("span.fills"), this.bar);
     this.pitch.node.append(this.progress);
     const stage = h("section.card.stage", {}, tools, this.pitch.node, keys, controls, this.timeline.node);
     return h("div.studio", {}, stage, h("aside", {}, this.ranking.node, this.eventList.node));
@@ -138,7 +139,7 @@ class PlayView {
     this.maps = maps;
     this.ranking.describe(maps);
     const source = { model: maps?.result.model, job: maps?.job, ball: this.ballJob?.id };
-    const load = (window) => this.api.tensors(`${this.path}/playback`, { ...window, ...source });
+    const load = (window) => this.api.tensors(`${this.path}/playback`, { ...window, ...source, estimated: true });
     this.windows = new Windows(load, () => this.redraw());
     this.onMove();
     this.#showTimeline();
@@ -250,6 +251,9 @@ class PlayView {
     this.hint.classList.toggle("changed", Boolean(changed));
     this.undo.hidden = !changed;
     setText(this.hint, changed ? change : frame?.map ? HINT : "");
+    const estimated = frame?.players.filter((player) => player.error).length;
+    this.estimatedKey.hidden = !estimated;
+    setText(this.estimatedKey, `${estimated} estimated`);
     setText(this.ballKey, frame?.reconstructed ? "Reconstructed ball" : "Ball");
     this.ballKey.classList.toggle("reconstructed", Boolean(frame?.reconstructed));
     this.forecastKey.hidden = !forecasts;

@@ -160,7 +160,7 @@ export class WhatIf {
 
   #request(frame) {
     const roster = this.match.players;
-    const players = frame.players.map(({ index, vx, vy, ...rest }) => {
+    const players = frame.players.map(({ index, vx, vy, error, ...rest }) => {
       const { id, team } = roster[index];
       return { id, team, vx: clamp(vx, -20, 20), vy: clamp(vy, -20, 20), ...rest };
     });

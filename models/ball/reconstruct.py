@@ -74,7 +74,8 @@ def reclassed(match: Match, classes: Classes) -> pl.DataFrame:
 
 def _match_periods(match: Match, classes: Classes) -> Iterator[tuple[slice, PeriodTracks, Touches]]:
     info = match.info
-    return _periods(match.frames, info.players, reclassed(match, classes), info.sport, info.pitch)
+    frames = match.frames.seen_only()
+    return _periods(frames, info.players, reclassed(match, classes), info.sport, info.pitch)
 
 
 def match_in_play(match: Match, events: pl.DataFrame, ball: Floats | None, causal: bool) -> Flags:

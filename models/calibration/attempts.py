@@ -80,7 +80,8 @@ def _releases(match: Match, rows: Ints, actors: Ints, reach: float) -> Ints:
     for at in np.flatnonzero((gap > 2 * reach) & (actors != NOBODY)):
         before = np.arange(max(0, rows[at] - most), rows[at])
         gaps = np.linalg.norm(frames.positions[before, actors[at]] - frames.ball[before], axis=1)
-        near = (gaps <= reach) & (frames.period[before] == frames.period[rows[at]])
+        near = (gaps <= reach) & (frames.position_error[before, actors[at]] == 0)
+        near &= frames.period[before] == frames.period[rows[at]]
         rows[at] = before[near][-1] if near.any() else rows[at]
     return rows
 
@@ -127,7 +128,7 @@ def _attempts(match: Match, events: pl.DataFrame, sport: Sport, targeted: bool) 
     rows = release_rows(match, events, actors, sport)
     ends = events["end_frame"].fill_null(-1).to_numpy()
     restart = events.select(actions.is_restart).to_series().to_numpy()
-    frames = match.frames[rows]
+    frames = match.frames[rows].seen_only()
     holder = np.where((actors == NOBODY) & (frames.possession == team), frames.holder, actors)
     frames = replace(frames, possession=team, holder=holder)
 

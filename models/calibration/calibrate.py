@@ -95,7 +95,7 @@ def with_paces(params: Params, pace: Mapping[str, float]) -> Params:
 
 def seconds_at_speeds(match: Match) -> dict[int, Times]:
     """Gives each player's time in each of SPEED_BINS. Keepers seldom sprint."""
-    frames = match.frames
+    frames = match.frames.seen_only()
     spent = {}
     for at, player in enumerate(match.info.players):
         if match.info.frame_rate and not player.keeper and not player.anonymous:

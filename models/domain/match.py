@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -54,6 +54,14 @@ class Player(BaseModel, frozen=True):
 class Club(BaseModel, frozen=True):
     name: str | None = None
     provider_id: str | None = None
+
+
+class Change(NamedTuple):
+    """The line-ups say that this player came on, or went off, at this moment."""
+
+    player: str
+    period: int
+    time: float
 
 
 BallSource = Literal["tracked", "reconstructed", "none"]
@@ -107,6 +115,7 @@ class Recording:
     snapshots: bool = False
     visible_area: Floats | None = None  # as in Frames
     guessed: Flags | None = None  # frames × players: the provider says that it did not see them
+    changes: tuple[Change, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ from models.domain.actions import event_class
 from models.domain.match import ORIGINAL_COLUMNS, Match, Player, period_slices
 from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 from models.kernels.jit import kernel
+from models.motion.causal_camera import causal_positions
+from models.motion.off_camera import logged_changes
 from models.preparation.velocities import TOP_SPEED
 from models.sports import SPORTS, SportName
 
@@ -44,6 +46,8 @@ class CausalPlay:
     home_direction: Ints
     age: Ints  # ticks since the last stoppage, this one included, as known at the time
     settled_age: Ints  # the same in hindsight, which may choose examples but is never an input
+    # This flags, as ticks × teams × squad, the positions that are estimates. None is nobody.
+    estimated: Flags | None = None
 
     @classmethod
     def of_attack(
@@ -215,7 +219,9 @@ def _known_at_the_time(match: Match) -> tuple[Floats, Ints | None]:
 
 def from_match(match: Match) -> CausalPlay:
     info, order = match.info, squads(match.info.players)
-    frames = match.frames
+    frames = match.frames.seen_only()  # A match's own estimates are made in hindsight.
+    sport = SPORTS[info.sport].on(info.pitch)
+    changes = logged_changes(match.events)
     known_ball, possession = _known_at_the_time(match)
     logged = match.events.with_columns(**ORIGINAL_COLUMNS)
     logged = logged.sort("start_time", maintain_order=True)
@@ -232,6 +238,16 @@ def from_match(match: Match) -> CausalPlay:
         ball, positions, latest = resample(own.time, known_ball[rows], own.positions, order, ticks)
         ball[gap] = np.nan
         near = _nearest_team(ball, positions, SPORTS[info.sport].reach)
+        estimated = np.zeros(positions.shape[:3], np.bool_)
+        if match.frames[rows].estimated.any():
+            left = [change for change in changes if change.period == period]
+            filled = causal_positions(
+                sport, info.players, own.time, own.positions, known_ball[rows], left
+            )
+            estimated = np.isnan(positions[..., 0])
+            both = resample(own.time, known_ball[rows], filled, order, ticks)[1]
+            positions[estimated] = both[estimated]
+            estimated &= ~np.isnan(positions[..., 0])
         team = _possession(ticks, near, events) if possession is None else possession[rows][latest]
         periods.append(
             CausalPlay(
@@ -245,6 +261,7 @@ def from_match(match: Match) -> CausalPlay:
                 team.astype(np.int8),
                 own.home_direction[latest].astype(np.int8),
                 *_ages(ball, near, live[rows][latest], own.in_play[latest]),
+                estimated,
             )
         )
     return _joined(periods, numbered=False)
@@ -254,13 +271,18 @@ def _joined(plays: Sequence[CausalPlay], numbered: bool) -> CausalPlay:
     squad = max(play.positions.shape[2] for play in plays)
     lengths = [len(play.time) for play in plays]
     positions = np.full((sum(lengths), 2, squad, 2), np.nan, np.float32)
+    estimated = np.zeros(positions.shape[:3], np.bool_)
     for play, end in zip(plays, np.cumsum(lengths), strict=True):
-        positions[end - len(play.time) : end, :, : play.positions.shape[2]] = play.positions
-    rest = CausalPlay.__dataclass_fields__.keys() - {"sport", "match", "positions"}
+        own = np.s_[end - len(play.time) : end, :, : play.positions.shape[2]]
+        positions[own] = play.positions
+        if play.estimated is not None:
+            estimated[own] = play.estimated
+    rest = CausalPlay.__dataclass_fields__.keys() - {"sport", "match", "positions", "estimated"}
     return CausalPlay(
         sport=plays[0].sport,
         match=np.repeat(np.arange(len(plays), dtype=np.int16) * numbered, lengths),
         positions=positions,
+        estimated=estimated if estimated.any() else None,
         **{name: np.concatenate([getattr(play, name) for play in plays]) for name in rest},
     )
 

@@ -25,6 +25,7 @@ from models.domain.options import Options
 from models.domain.quality import Quality, quoted_list
 from models.domain.types import NOBODY, Ints
 from models.preparation.direction import home_directions
+from models.preparation.estimates import with_unseen_players
 from models.preparation.keepers import find_keepers
 from models.preparation.play_state import with_play_state
 from models.preparation.points import point_starts
@@ -71,7 +72,10 @@ def _place_events(
 
 def _note_coverage(recording: Recording, team_size: int, quality: Quality) -> None:
     """Broadcast tracking sees only part of each team."""
-    seen = ~np.isnan(recording.positions[:: len(recording.time) // COVERAGE_SAMPLES + 1, :, 0])
+    step = len(recording.time) // COVERAGE_SAMPLES + 1
+    seen = ~np.isnan(recording.positions[::step, :, 0])
+    if recording.guessed is not None:
+        seen &= ~recording.guessed[::step]
     full = team_size * len({player.team for player in recording.players})
     count = seen.sum(1)[seen.any(1)]
     if len(count) and count.mean() < 0.9 * full:
@@ -222,5 +226,6 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
     match = with_play_state(Match(info, frames, events))
     if options.fill_ball and tracked and interval:
         match = _with_gaps_filled(match)
+    match = with_unseen_players(match, quality, sent)
     _note_missing(match, quality)
     return match

@@ -74,15 +74,20 @@ def _peak(velocities: Floats, player: int, start: int, end: int) -> float:
     return max([_speed(velocities, row, player) for row in range(start, end + 1)])
 
 
+def _seen_positions(ticks: Ticks) -> Floats:
+    """No run is found in an estimate of where a player went."""
+    return ticks.frames.seen_only().positions
+
+
 def _free(ticks: Ticks) -> tuple[Flags, Flags]:
-    """Flag, by row and player, who attacks without the ball in live play and who holds it."""
+    """Flag, by row and player, who is seen attacking off the ball in live play, and who has it."""
     frames = ticks.frames
     holding = frames.holder[:, None] == np.arange(len(ticks.players))
     if np.isnan(frames.ball).all():  # Nobody is known to be attacking, so every run counts.
         return ~holding & frames.in_play[:, None], holding
     attacking = frames.possession[:, None] == team_indices(ticks.players)
     live = frames.in_play & ~np.isnan(frames.ball[:, 0])
-    return attacking & ~holding & live[:, None], holding
+    return attacking & ~holding & ~frames.estimated & live[:, None], holding
 
 
 @kernel
@@ -136,7 +141,7 @@ def _crowded(ticks: Ticks, runs: Spans, rules: Detection) -> Flags:
 def detect(ticks: Ticks, rules: Detection) -> Spans:
     """Find the runs, in order of their starts."""
     free, holding = _free(ticks)
-    track = ticks.frames.positions, ticks.velocities, ticks.joined, free
+    track = _seen_positions(ticks), ticks.velocities, ticks.joined, free
     bursts = _bursts(*track, holding, float(rules.acceleration), count(rules.rest))
     pace = float(rules.speed)
     cosine = _turn_cosine(rules)
@@ -162,7 +167,7 @@ def detect(ticks: Ticks, rules: Detection) -> Spans:
 
 def ends_of(ticks: Ticks, players: Ints, starts: Ints, rules: Detection) -> Ints:
     """Find where named runs end. The first `min_duration` counts whatever the player does."""
-    track = ticks.frames.positions, ticks.velocities, ticks.joined, _free(ticks)[0]
+    track = _seen_positions(ticks), ticks.velocities, ticks.joined, _free(ticks)[0]
     rows = np.minimum(starts + count(rules.min_duration), len(ticks.joined) - 1)
     ends = [
         _last_row(*track, player, row, float(rules.speed), _turn_cosine(rules))

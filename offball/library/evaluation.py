@@ -12,7 +12,10 @@ from services.rendering import map_json
 def as_client_map(answer: map_json.Map) -> Map:
     players = [vars(player) | {"share": float(player.share)} for player in answer.players]
     numbers = {"team_value": float(answer.team_value), "time": answer.time and float(answer.time)}
-    return Map.of(vars(answer) | numbers | {"grid": answer.grid.model_dump(), "players": players})
+    coverage = {"coverage": answer.coverage and vars(answer.coverage)}
+    return Map.of(
+        vars(answer) | numbers | coverage | {"grid": answer.grid.model_dump(), "players": players}
+    )
 
 
 def evaluate(

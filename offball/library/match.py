@@ -85,17 +85,20 @@ class Match(AnalysedMatch):
         start: float | None = None,
         end: float | None = None,
         velocities: bool = False,
+        estimated: bool = False,
     ) -> pl.DataFrame:
         """Give a row for each frame, in the common schema. The ball is the tracked one only.
 
         Args:
             velocities: Add each player's `_vx` and `_vy`, in m/s.
+            estimated: Add the off-camera players whom maps use, with each player's `_seen` and
+                the `_error` to expect of an estimate, in metres.
 
         Example:
             >>> match.tracking(period=1, start=60, end=90, velocities=True)
         """
         frames = self._match.frames[self._inside(window_of(period, start, end))]
-        return exports.frames_table(self._info, frames, velocities)
+        return exports.frames_table(self._info, frames, velocities, estimated=estimated)
 
     def events(
         self, *, period: int | None = None, start: float | None = None, end: float | None = None

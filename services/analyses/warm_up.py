@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from models.domain.match import Match
+from models.domain.match import Match, Player
 from models.domain.options import Options
 from models.domain.params import Detection, Params
 from models.domain.quality import Quality
@@ -40,6 +40,19 @@ def warm_preparation() -> Match:
     return prepare(unlabelled, "soccer", Options(), Quality())
 
 
+def warm_off_camera() -> None:
+    """Hide one player for a while, beside an unidentified one and one whom a provider guessed."""
+    recording = simulate("soccer", 16)
+    players = [*recording.players, Player(id="Home_unknown1", team="home", anonymous=True)]
+    positions = np.concatenate([recording.positions, recording.positions[:, 5:6] * np.nan], 1)
+    positions[50:60, -1] = positions[50:60, 5]
+    positions[40:80, 5] = np.nan
+    guessed = np.zeros(positions.shape[:2], np.bool_)
+    guessed[:10, 6] = True
+    hidden = replace(recording, players=players, positions=positions, guessed=guessed)
+    prepare(hidden, "soccer", Options(), Quality())
+
+
 def warm_timing(match: Match) -> list[ValuedRun]:
     """Load every kernel, given a second or two of any match in which someone moves."""
     info = match.info
@@ -56,6 +69,7 @@ def warm_everything(settings: Settings) -> None:
         warm_model(model, settings)
     warm_timing(match)
     live.warm()
+    warm_off_camera()
     rugby = simulate("rugby", 4)
     prepare(replace(rugby, ball=rugby.ball * np.nan), "rugby", Options(), Quality())
 

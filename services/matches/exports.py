@@ -71,15 +71,37 @@ def _with_track(table: pl.DataFrame, track: BallTrack) -> pl.DataFrame:
     )
 
 
+def _sightings(frames: Frames, players: list[Player]) -> list[pl.Series]:
+    """Say whether each player was seen, and the error to expect of an estimate."""
+    seen = frames.seen
+    errors = np.where(frames.estimated, frames.position_error.astype(np.float32).round(2), np.nan)
+    return [
+        column
+        for at, player in enumerate(players)
+        for column in (
+            pl.Series(f"{player.id}_seen", seen[:, at]),
+            pl.Series(f"{player.id}_error", errors[:, at], nan_to_null=True),
+        )
+    ]
+
+
 def frames_table(
-    match: MatchInfo, frames: Frames, velocities: bool = False, chosen: BallTrack | None = None
+    match: MatchInfo,
+    frames: Frames,
+    velocities: bool = False,
+    chosen: BallTrack | None = None,
+    estimated: bool = False,
 ) -> pl.DataFrame:
-    """A reconstructed ball is exported only if `chosen`, so that it never passes for tracked."""
+    """A reconstructed ball is exported only if `chosen`, and an unseen player only if `estimated`,
+    so that neither passes for tracked."""
+    frames = frames if estimated else frames.seen_only()
     track = chosen or BallTrack.tracked(frames)
     frames = replace(frames, ball=track.ball, holder=track.holder, possession=track.possession)
     frames = replace(frames, in_play=track.in_play)
     table = tracking_table(frames, match.players, match.simulated)
     table = table if chosen is None else _with_track(table, track)
+    if estimated:
+        table = table.with_columns(_sightings(frames, match.players))
     if not velocities:
         return table
     rounded = frames.velocities.astype(np.float32).round(2)

@@ -1,7 +1,8 @@
 """The one place where a match that an earlier release stored becomes today's `Match`.
 
 Events gain their new columns whenever they are read. Frames gain theirs once, at the first read,
-because deriving a column may take the whole match. No stored value changes.
+because deriving a column may take the whole match. No stored value changes, but a player who was
+absent may gain an estimate, which `Frames.seen_only` takes away again.
 """
 
 import threading
@@ -18,6 +19,7 @@ from models.domain.labelling import labelled
 from models.domain.match import Frames, Match, MatchInfo
 from models.domain.quality import Quality
 from models.domain.types import NOBODY, InputError, Ints
+from models.preparation.estimates import with_unseen_players
 from models.preparation.play_state import with_play_state
 from models.sports import SPORTS
 from services.core.errors import LimitError
@@ -113,13 +115,13 @@ def _from_format_2(backend: Backend, job_id: str, info: MatchInfo, arrays: Array
         sent_in_play=_sent_in_play(backend, job_id, info, arrays),
     )
     frames = with_play_state(Match(info, frames, events)).frames
+    track = None
     if info.ball_filled:
         track = BallTrack(**{name: filled[name] for name in BallTrack.__dataclass_fields__})
     elif info.ball == "reconstructed":
         track = replace(reconstruct(Match(info, frames, events)), ball=frames.ball)
-    else:
-        return frames
-    return track.placed_in(frames)
+    frames = track.placed_in(frames) if track else frames
+    return with_unseen_players(Match(info, frames, events), Quality()).frames
 
 
 def upgrade_frames(backend: Backend, job_id: str, info: MatchInfo) -> Frames:

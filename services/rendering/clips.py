@@ -56,10 +56,17 @@ def clip(
         model,
         bool(frames.ball_reconstructed.any()),
     )
+    if maps and len(maps.values):
+        # Maps from version 0.1.0 know nothing of the players who have since been estimated.
+        mapped = frames[nearest(frames.time, maps.series["time"])]
+        if mapped.estimated.any() and np.isnan(maps.series["share"][mapped.estimated]).all():
+            frames = frames.seen_only()
+    estimates = bool(frames.estimated.any())
+    layout = FigureLayout(match.sport, match.pitch, *about, Picture(width=width), estimates)
     palette = _palette(scale)
     drawn = []
     with drawing():
-        figure = MapFigure(FigureLayout(match.sport, match.pitch, *about, Picture(width=width)))
+        figure = MapFigure(layout)
         for done, row in enumerate(nearest(frames.time, times).tolist()):
             now = frames.time[row]
             values = None

@@ -17,6 +17,7 @@ from services.rendering.pitch_axes import ARROW_SECONDS, DrawnFrame, PitchAxes, 
 
 HEAD, FOOT = 0.95, 0.85
 WIDE = PAGE - 2 * EDGE
+ESTIMATED_KEY = "◎", LEGEND.ink, "Hollow: not seen, but estimated, with the error to expect"
 
 
 def foot_of(marks: Markings, width: float) -> float:
@@ -39,6 +40,7 @@ class FigureLayout:
     model: str | None
     reconstructed: bool  # the ball
     picture: Picture
+    estimates: bool = False  # whether any player is estimated
 
 
 class MapFigure:
@@ -57,6 +59,8 @@ class MapFigure:
         ball = rebuilt if layout.reconstructed else ("○", LEGEND.ink, "Ball")
         arrow = "→", LEGEND.ink, f"{ARROW_SECONDS:g} s ahead"
         canvas.key(foot + 0.42, [*team_keys(self._roster), ball, arrow])
+        if layout.estimates:
+            canvas.key(foot + 0.68, [ESTIMATED_KEY])
         self._ticks = canvas.colour_bar(foot + 0.1, scale, [""] * 3) if scale else []
         self._captions = [self._subtitle, self._pitch_axes.heading, *self._ticks]
         self._still = self._captioned = None

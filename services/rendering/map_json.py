@@ -16,8 +16,10 @@ from models.space.map_models import ModelName
 from models.space.map_setup import MapSetup
 from models.space.pbcf import Component
 from models.space.sampling import Sampling
+from models.space.totals import FrameValues
 from services.core.choices import RequestChoices
 from services.core.json_arrays import shown_as
+from services.rendering.coverage import Coverage, errors_at, view_arrays
 
 Values = Annotated[
     Floats,
@@ -31,6 +33,9 @@ class PlayerValue:
     id: str
     share: float
     at_position: Annotated[float, Field(description="the map's value where the player stands")]
+    error: Annotated[
+        float | None, Field(description="metres to expect of an estimated position; null if seen")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ class Map:
         bool | None,
         Field(description="false in a stoppage, which no total counts; null for a scene"),
     ] = None
+    coverage: Annotated[Coverage | None, Field(description="null for a scene")] = None
     sampling: Annotated[Sampling | None, Field(description="which frames have maps")] = None
     choices: RequestChoices = None
     note: Annotated[str | None, Field(description="if it is far from the time asked for")] = None
@@ -68,12 +74,24 @@ def _rounded(values: Floats) -> Floats:
 
 
 def one_map(
-    setup: MapSetup, maps: Maps, players: Sequence[Player | ScenePlayer], team: Team, **more: Any
+    setup: MapSetup,
+    maps: Maps,
+    players: Sequence[Player | ScenePlayer],
+    team: Team,
+    view: FrameValues | None = None,
+    row: int = 0,
+    **more: Any,
 ) -> Map:
+    """A match's map comes with the `view_arrays` of some frames, and its row among them."""
+    errors = errors_at(view or {}, row) or [0.0] * len(players)
     sides: dict[bool, list[PlayerValue]] = {True: [], False: []}
-    for player, share, value in zip(players, maps.share[0], maps.at_position[0], strict=True):
+    for player, share, value, error in zip(
+        players, maps.share[0], maps.at_position[0], errors, strict=True
+    ):
         if not math.isnan(share):
-            sides[player.team == team].append(PlayerValue(player.id, share, value))
+            sides[player.team == team].append(
+                PlayerValue(player.id, share, value, round(error, 2) if error else None)
+            )
     return Map(
         model=setup.model,
         component=setup.component,
@@ -83,6 +101,7 @@ def one_map(
         team_value=maps.team_value[0],
         players=sides[True],
         defenders=sides[False],
+        coverage=None if view is None else Coverage.of(setup.sport, maps.share[0], view, row),
         **more,
     )
 
@@ -94,6 +113,7 @@ def frame_map(setup: MapSetup, match: MatchInfo, frame: Frames, job_id: str | No
         setup.compute(frame.scenes(match.players)),
         match.players,
         TEAMS[frame.possession[0]],
+        view_arrays(frame),
         period=int(frame.period[0]),
         time=frame.time[0],
         in_play=bool(frame.in_play[0]),

@@ -15,6 +15,7 @@ from models.sports import SportName
 from services.rendering.formats import Picture
 from services.rendering.legend import LEGEND, Roster, Scale, printable
 from services.rendering.map_figure import (
+    ESTIMATED_KEY,
     FOOT,
     HEAD,
     WIDE,
@@ -71,6 +72,8 @@ def moment_at(frames: Frames, row: int, values: Floats | None = None) -> DrawnFr
         values,
         bool(frames.ball_reconstructed[row]),
         float(frames.ball_uncertainty[row]),
+        frames.position_error[row].astype(np.float32),
+        frames.visible_area[row],
     )
 
 
@@ -93,6 +96,15 @@ def _summary(surface: Map, roster: Roster) -> str:
     return f"{name}: {team} {100 * surface.team_value:.3g}%"
 
 
+def _coverage(surface: Map) -> list[str]:
+    coverage = surface.coverage
+    if not coverage or not (coverage.estimated or coverage.absent):
+        return []
+    return [
+        f"{coverage.seen} seen" + f", {coverage.estimated} estimated" * bool(coverage.estimated)
+    ]
+
+
 def _set_apart(surface: Map) -> list[str]:
     """Say what a reader of the picture would otherwise take for granted."""
     choices = surface.choices or {}
@@ -107,7 +119,9 @@ def map_drawing(
 ) -> tuple[FigureLayout, DrawnFrame, float, str]:
     """Give the arguments of `picture_of` and `figure_of`. `frames` has the map's one frame."""
     roster = Roster.of(match)
-    moment = moment_at(frames, 0, surface.values)
+    estimates = bool(surface.coverage and surface.coverage.estimated)
+    # A map from version 0.1.0 knows nothing of the players who have since been estimated.
+    moment = moment_at(frames if estimates else frames.seen_only(), 0, surface.values)
     when = f"Period {surface.period}, {clock(surface.time or 0)}"
     when += state_of_play(frames, 0)
     layout = FigureLayout(
@@ -118,9 +132,10 @@ def map_drawing(
         surface.model,
         moment.reconstructed,
         picture,
+        estimates,
     )
     top = ceiling(LEGEND.models[surface.model], surface.values)
-    subtitle = caption(match, _summary(surface, roster), when, *notes)
+    subtitle = caption(match, _summary(surface, roster), when, *_coverage(surface), *notes)
     # These come last, as a long subtitle is cut short.
     return layout, moment, top, _DOT.join([subtitle, *_set_apart(surface)])
 
@@ -262,6 +277,8 @@ def sequence(
         pitch_axes.axes.plot(*start.T, "*", color=LEGEND.ink, markersize=13, zorder=7)
         _list_events(canvas, pitch_axes, roster, rebuilt, events, foot - HEAD)
         entries = team_keys(roster)
+        if rebuilt[-1:].estimated.any():
+            canvas.key(foot + 0.68, [ESTIMATED_KEY])
         entries += [("━", LEGEND.ink, "Tracked ball")] * bool(tracked.any())
         entries += [("╍╍", LEGEND.accent, "Reconstructed ball")] * bool(guessed.any())
         entries += (

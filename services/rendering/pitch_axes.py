@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.font_manager import FontProperties
-from matplotlib.patches import Circle, Rectangle
+from matplotlib.patches import Circle, PathPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import AffineDeltaTransform
@@ -20,8 +20,10 @@ from services.rendering.markings import Markings
 from services.rendering.page import PAGE, Canvas
 
 ARROW_SECONDS = 1.0  # an arrow ends where the player would be this much later
+FADE = 0.75  # how much of a map the ground covers outside the visible area
 _TALLEST = 8.0
 _LARGEST_MARKER = 11  # points
+_CIRCLE = np.asarray(Path.unit_regular_polygon(40).vertices)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class DrawnFrame:
     values: Floats | None = None  # rows × columns
     reconstructed: bool = False  # the ball
     uncertainty: float = 0  # of the ball, in metres
+    errors: Floats | None = None  # by player, m to expect of an estimate; 0 if seen
+    visible_area: Floats | None = None  # corners × 2, padded with NaN
 
 
 @lru_cache(maxsize=512)
@@ -105,7 +109,12 @@ class PitchAxes:
         weight = (width / PAGE) ** 0.5
         self._tints = np.array([LEGEND.teams[player.team] for player in roster.players])
         self._roster = roster
-        self.moving: list[Artist] = [*filter(None, [self._heat]), *self._lines(marks, weight)]
+        self._outline = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (reach_x, reach_y)
+        self._fade = PathPatch(
+            Path(self._outline), color=LEGEND.ground, alpha=FADE, linewidth=0, zorder=1.5
+        )
+        self.moving: list[Artist] = [*filter(None, [self._heat]), axes.add_patch(self._fade)]
+        self.moving += self._lines(marks, weight)
         self._add_players_and_ball(weight)
         self.heading = canvas.text(
             left + width / 2, top + height + 0.17, "", ha="center", weight="bold"
@@ -139,9 +148,11 @@ class PitchAxes:
             transform=AffineDeltaTransform(axes.transData),
             offset_transform=axes.transData,
         )
+        self._errors = PolyCollection([], alpha=0.13, linewidths=0, zorder=3)
         self._uncertainty = Circle((0, 0), 0, color=LEGEND.accent, alpha=0.2, linewidth=0, zorder=3)
         self._ball = Circle((0, 0), 0.5 * self._radius, linewidth=1.6 * weight, zorder=7)
         self.moving += [
+            axes.add_collection(self._errors, autolim=False),
             axes.add_patch(self._uncertainty),
             axes.add_collection(self._arrows, autolim=False),
             axes.add_collection(self._markers, autolim=False),
@@ -170,6 +181,16 @@ class PitchAxes:
         style = {"facecolor": (LEGEND.accent, 0.15), "edgecolor": LEGEND.accent, "linewidth": 1.8}
         self.axes.add_patch(Circle(centre, radius)).set(zorder=8, **style)
 
+    def _fade_outside(self, area: Floats | None) -> None:
+        corners = np.zeros((0, 2)) if area is None else area[~np.isnan(area[:, 0])]
+        self._fade.set_visible(len(corners) > 2)
+        if len(corners) > 2:
+            # A hole must run the other way round from the outline, which is anticlockwise.
+            x, y = corners.T
+            hole = corners[::-1] if x @ np.roll(y, -1) > y @ np.roll(x, -1) else corners
+            rings = (Path([*ring, ring[0]], closed=True) for ring in (self._outline, hole))
+            self._fade.set_path(Path.make_compound_path(*rings))
+
     def show(self, moment: DrawnFrame, ceiling: float = 1) -> None:
         if self._heat:
             self._heat.show(moment.values, moment.attacking_team, ceiling)
@@ -178,10 +199,24 @@ class PitchAxes:
         tints = self._tints[present].tolist()
         velocity = np.nan_to_num(moment.velocities[present].astype(np.float32))
         self._arrows.set(verts=self._arrow_shapes(at, velocity), facecolor=tints)
+        errors = np.zeros(len(at)) if moment.errors is None else moment.errors[present]
+        estimated = errors > 0
+        self._errors.set(
+            verts=at[estimated, None] + errors[estimated, None, None] * _CIRCLE,
+            facecolor=list(compress(tints, estimated)),
+        )
+        self._fade_outside(moment.visible_area)
+        # An estimated player's marker is hollow: it has the colours of a seen one's, swapped.
+        inks = [
+            ink
+            for tint, hollow in zip(tints, estimated, strict=True)
+            for ink in (("white", tint) if hollow else (tint, "white"))
+        ]
         self._markers.set(
             paths=[part for both in compress(self._shapes, present) for part in both],
             offsets=at.repeat(2, 0),
-            facecolor=[colour for tint in tints for colour in (tint, "white")],
+            facecolor=inks,
+            edgecolor=[ink for ink in inks[1::2] for _ in range(2)],
         )
         fill, edge = (LEGEND.accent, "white") if moment.reconstructed else ("white", LEGEND.ink)
         seen = not np.isnan(moment.ball[0])

@@ -55,6 +55,8 @@ def stored(backend: Backend, match: StoredMatch, job: Finished, period: int, tim
         maps,
         match.players,
         TEAMS[arrays["possession"][at]],
+        arrays,
+        at,
         period=int(arrays["period"][at]),
         time=arrays["time"][at],
         in_play=bool(arrays["in_play"][at]) if "in_play" in arrays else None,

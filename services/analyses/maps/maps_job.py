@@ -16,6 +16,7 @@ from services.analyses.maps.map_choice import (
 )
 from services.jobs.job_type import JobContext, JobType, Plan, Result
 from services.matches import matches
+from services.rendering.coverage import view_arrays
 from services.storage import chunks, map_codec
 from services.storage.backend import Backend
 from services.storage.chunks import Chunk
@@ -58,6 +59,7 @@ def _run(context: JobContext, spec: MapsSpec) -> MapsResult:
     def pack(batch: slice, values: Floats, series: FrameValues) -> tuple[FrameValues, list[Chunk]]:
         series |= {"in_play": state["in_play"][batch]}
         arrays = series | map_codec.encode(values, spec.grid.nx)
+        arrays |= view_arrays(match.frames, rows[batch])
         packed = []
         for at in range(0, len(values), size):
             data = map_codec.pack({name: array[at : at + size] for name, array in arrays.items()})

@@ -12,6 +12,7 @@ from services.core.errors import check_response_size
 from services.jobs.records import Finished
 from services.matches import ball, matches
 from services.matches.matches import StoredMatch
+from services.rendering.coverage import view_arrays
 from services.rendering.map_window import MapWindow
 from services.storage import chunks, map_codec
 from services.storage.backend import Backend
@@ -34,7 +35,9 @@ def map_arrays(maps: MapWindow) -> Arrays:
 
 
 def frame_arrays(frames: Frames) -> Arrays:
+    view = {name: array.astype(np.float32) for name, array in view_arrays(frames).items()}
     return {name: getattr(frames, name) for name in FRAME_COLUMNS} | {
+        **view,
         "velocities": frames.velocities.astype(np.float32),  # Not every browser reads float16.
         "reconstructed": frames.ball_reconstructed,
         "uncertainty": frames.ball_uncertainty,
@@ -77,10 +80,16 @@ def encode(match: StoredMatch, arrays: Arrays, **about: Any) -> bytes:
 
 
 def window_bytes(
-    backend: Backend, match: StoredMatch, window: Window, job: Finished | None, ball_job: str | None
+    backend: Backend,
+    match: StoredMatch,
+    window: Window,
+    job: Finished | None,
+    ball_job: str | None,
+    estimated: bool = False,
 ) -> bytes:
     maps = job and stored_maps(backend, job, window)
     frames = read_frames(backend, match, window, ball_job)
+    frames = frames if estimated else frames.seen_only()
     arrays = frame_arrays(frames) | (map_arrays(maps) if maps else {})
     about = {"job_id": job and job.id, "choices": job and job.choices, "ball_job_id": ball_job}
     return encode(match, arrays, period=window.period, grid=maps and maps.grid, **about)

@@ -40,6 +40,7 @@ class _Object(streams.Record):
     id: str | int | None = None
     poss_team_id: str | int | None = None
     status: bool | None = None
+    is_visible: bool | None = None
 
 
 class _Team(streams.Record):
@@ -168,7 +169,8 @@ def _add(frames: list[_Frame], clock: _Clock, metadata: Metadata, builder: Track
             index = builder.by_id.get(str(own))
             who[own] = builder.enrol(person(team, None, own)) if index is None else index
         seen = np.array([who[player.id] for player in people], np.int32)
-        builder.add(rows, seen, streams.points(people), streams.places(rows))
+        guessed = streams.member(people, "is_visible") == 0
+        builder.add(rows, seen, streams.points(people), streams.places(rows), guessed)
 
 
 def _row(event: _Event, clock: _Clock, metadata: Metadata) -> tuple[object, ...]:

@@ -31,6 +31,7 @@ class _Object(streams.Record, rename="camel"):
     jersey_num: int | None = None
     x: float | None = None
     y: float | None = None
+    visibility: str | None = None
 
 
 class _Event(streams.Record):
@@ -126,7 +127,8 @@ def _add(frames: list[_Frame], builder: TrackBuilder) -> None:
         [team or [] for f in frames for team in (f.homePlayersSmoothed, f.awayPlayersSmoothed)]
     )
     who = builder.wearing(rows % 2, streams.member(people, "jersey_num"))
-    builder.add(rows // 2, who, streams.points(people), streams.places(rows))
+    guessed = np.array([one.visibility == "ESTIMATED" for one in people], np.bool_)
+    builder.add(rows // 2, who, streams.points(people), streams.places(rows), guessed)
 
 
 def read(source: Source) -> Recording:

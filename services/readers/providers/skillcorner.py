@@ -1,11 +1,13 @@
 """SkillCorner's broadcast tracking. Old frames have `data`, and new ones `player_data`."""
 
+from bisect import bisect
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from models.domain.match import Recording
+from models.domain.match import Change, Recording
 from models.domain.types import TEAMS
 from services.readers.parsing import streams
 from services.readers.parsing.documents import load_json, parsing_unchecked
@@ -34,6 +36,8 @@ class _Object(streams.Record):
     trackable_object: int | None = None
     group_name: str | None = None
     track_id: int | None = None
+    is_detected: bool | None = None
+    is_visible: bool | None = None  # the older name
 
 
 class _Possession(streams.Record):
@@ -98,16 +102,39 @@ def _add(
         np.array(who, np.int32),
         streams.points(seen),
         np.nan_to_num(streams.member(seen, "track_id")),
+        np.array([one.is_detected is False or one.is_visible is False for one in seen], np.bool_),
+    )
+
+
+def _changes(match: Any, recording: Recording, source: Source) -> tuple[Change, ...]:
+    """Gives the times, on the match's clock, at which the line-ups have players come and go."""
+    ids = {player.provider_id: player.id for player in recording.players}
+    periods = np.unique(recording.period).clip(max=99).tolist()
+    starts = [nominal_starts(source.sport, period)[0] for period in periods]
+    clocks = [
+        (ids[str(player["id"])], clock)
+        for player in match["players"]
+        for clock in (player.get("start_time"), player.get("end_time"))
+        if isinstance(clock, str) and str(player["id"]) in ids
+    ]
+    times = seconds(pl.Series([clock for _, clock in clocks], dtype=pl.String)).fill_null(0)
+    return tuple(
+        Change(player, periods[at], time - starts[at])
+        for (player, _), time in zip(clocks, times, strict=True)
+        if (at := bisect(starts, time) - 1) >= 0 and time > 0
     )
 
 
 def read(source: Source) -> Recording:
     meta = need_meta(source, rb'"trackable_object"|"home_team_score"', "SkillCorner's match file")
     with parsing_unchecked([meta], "SkillCorner's match file"):
-        metadata, objects = _metadata(load_json(meta))
+        match = load_json(meta)
+        metadata, objects = _metadata(match)
     builder = TrackBuilder(source, metadata)
     streams.each_batch(source, _Frame, WHAT, lambda batch: _add(batch, objects, builder, source))
-    return builder.recording()
+    recording = builder.recording()
+    with parsing_unchecked([meta], "SkillCorner's match file"):
+        return replace(recording, changes=_changes(match, recording, source))
 
 
 READS = {

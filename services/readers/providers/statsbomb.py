@@ -7,7 +7,7 @@ y pointing down. Here the home team attacks +x throughout.
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -113,11 +113,11 @@ class _Squads:
         self.players.append(player)
 
 
-def _figures(event: Event, frames: dict[str, list[Figure]], source: Source) -> list[Figure]:
+def _figures(event: Event, frame: Frame360 | None, source: Source) -> list[Figure]:
     """The people in the scene, the actor last. A shot's own frame wins, as it has names."""
     if event.location is None or event.player is None:
         return []
-    figures = event.detail.freeze_frame or frames.get(event.id, [])
+    figures = event.detail.freeze_frame or (frame and frame.freeze_frame) or []
     place = event.location
     if actor := next((figure for figure in figures if figure.actor), None):
         # Coded places may be metres out. The frame's own agrees with the others in it.
@@ -239,7 +239,7 @@ def read(source: Source) -> Recording:
     files = _sort_files(source)
     events, squads, clubs = _load(files["events"], files.get("lineups"), source)
     frames = {
-        frame.event_uuid: frame.freeze_frame or []
+        frame.event_uuid: frame
         for frame in _records(files.get("360"), Frame360, "StatsBomb 360 frames", source)
     }
     if frames and not any(event.id in frames for _, event in events):
@@ -247,6 +247,7 @@ def read(source: Source) -> Recording:
 
     rows = []
     seen = []
+    areas = []
     scenes: list[tuple[float, ...]] = []
     previous = (0, 0.0)
     for side, event in events:
@@ -254,7 +255,10 @@ def read(source: Source) -> Recording:
         actor = squads.named(side, event.player) if event.player else NOBODY
         if event.period == previous[0]:
             time = max(time, previous[1])
-        if figures := _figures(event, frames, source):
+        frame = frames.get(event.id)
+        if figures := _figures(event, frame, source):
+            # A shot's own frame may have players whom the 360 frame's camera did not show.
+            areas.append((side, frame.corners if frame and not event.detail.freeze_frame else []))
             if scenes and scenes[-1][:2] == (event.period, time):
                 time = round(time + TICK, 3)
             keepers = [NOBODY, NOBODY]
@@ -284,7 +288,18 @@ def read(source: Source) -> Recording:
     if not scenes:
         raise files["events"].error("has no shot freeze frames; send the 360 JSON with it, as meta")
     table = _table(rows, source.pitch)
-    return _recording(squads.players, np.array(scenes), np.array(seen), table, clubs, source.pitch)
+    found = _recording(squads.players, np.array(scenes), np.array(seen), table, clubs, source.pitch)
+    return replace(found, visible_area=_visible_areas(areas, source.pitch))
+
+
+def _visible_areas(areas: list[tuple[int, list[tuple[float, float]]]], pitch: Pitch) -> Floats:
+    """Each scene comes with its acting side. An area with fewer corners is padded with NaN."""
+    padded = np.full((len(areas), max(len(corners) for _, corners in areas), 2), np.nan)
+    for scene, (_, corners) in enumerate(areas):
+        if corners:
+            padded[scene, : len(corners)] = corners
+    signs = np.array([1 - 2 * side for side, _ in areas], np.float32)
+    return _to_metres(padded, pitch) * signs[:, None, None]
 
 
 def _recording(

@@ -11,6 +11,7 @@ Location = Annotated[
     list[Annotated[float, msgspec.Meta(ge=-100, le=220)]], msgspec.Meta(min_length=2)
 ]
 
+MOST_CORNERS = 32
 _HAS_BALL = {"Pass", "Shot", "Carry", "Ball Receipt*", "Dribble", "Miscontrol", "Dispossessed"}
 _HAS_BALL |= {"Ball Recovery", "Interception", "Clearance"}
 
@@ -102,6 +103,15 @@ class Event(Record):
 class Frame360(Record):
     event_uuid: str
     freeze_frame: list[Figure] | None = None
+    visible_area: list[float] | None = None  # the x and y of each corner in turn
+
+    @property
+    def corners(self) -> list[tuple[float, float]]:
+        """An area that is no polygon, or has more corners than any camera's, has none."""
+        flat = self.visible_area or []
+        if len(flat) % 2 or not 3 <= len(flat) // 2 <= MOST_CORNERS:
+            return []
+        return list(zip(flat[::2], flat[1::2], strict=True))
 
 
 class _Member(Record):

@@ -20,9 +20,11 @@ from services.readers.tables.tracking import (
     COORDINATE,
     IN_PLAY,
     PERIOD,
+    SEEN,
     TIME,
     FileTracks,
     check_people,
+    guessed_of,
     in_play_of,
     periods,
     points,
@@ -45,6 +47,7 @@ _KEYS = {
     "ball_y": ("bally", "discy"),
     "possession": ("possession",),
     "in_play": IN_PLAY,
+    "seen": SEEN,
 }
 ROWS_A_FRAME = 25  # for the limit on rows
 _BALLS = ("ball", "disc")
@@ -140,7 +143,8 @@ def read_long(sheet: Sheet, source: Source) -> FileTracks:
     # Rows with no player are told apart by their place among those of their frame.
     track = places(np.cumsum(np.diff(time, prepend=time[0]) != 0))
     builder = TrackBuilder(source, metadata, [sheet.file])
-    builder.add_timed(period, time, who.to_numpy(), xy, possession, track, in_play)
+    guessed = guessed_of(table, found["seen"]) if found["seen"] else None
+    builder.add_timed(period, time, who.to_numpy(), xy, possession, track, in_play, guessed)
     if found["ball_x"] and found["ball_y"]:
         ball = points(table, [(found["ball_x"], found["ball_y"])])[:, 0]
         seen = np.flatnonzero(~np.isnan(ball).any(1))

@@ -94,6 +94,8 @@ def merge(files: list[FileTracks], source: Source) -> Recording:
         raise LimitError(f"{names}: {len(first):,} frames", source.limits.max_frames, "max_frames")
 
     positions, balls = [], []
+    marked = any(tracks.guessed is not None for tracks in files)
+    guessed = np.zeros((len(first) * marked, len(players)), np.bool_)
     possession = np.full(len(first), NOBODY, np.int8)
     in_play = np.full(len(first), NOBODY, np.int8)
     holder = np.full(len(first), NOBODY, np.int16)
@@ -105,6 +107,8 @@ def merge(files: list[FileTracks], source: Source) -> Recording:
         columns = np.array([index[p.id.casefold()] for p in tracks.players], np.intp)
         positions.append((rows, columns, _whole(tracks.positions[keep], source)))
         balls.append((rows, np.arange(1), _whole(tracks.ball[keep][:, None], source)))
+        if tracks.guessed is not None:
+            guessed[np.ix_(rows, columns)] |= tracks.guessed[keep]
         if tracks.possession is not None:
             possession[rows] = np.maximum(possession[rows], tracks.possession[keep])
         if tracks.in_play is not None:
@@ -124,6 +128,7 @@ def merge(files: list[FileTracks], source: Source) -> Recording:
         possession=possession if (possession != NOBODY).any() else None,
         holder=holder if (holder != NOBODY).any() else None,
         in_play=in_play if (in_play != NOBODY).any() else None,
+        guessed=guessed if marked else None,
         teams={team: club for tracks in files for team, club in tracks.teams.items()},
         simulated=any(tracks.simulated for tracks in files),
     )

@@ -9,7 +9,7 @@ import numpy as np
 from models.domain.arrays import latest
 from models.domain.match import Player, Recording, period_slices
 from models.domain.options import Origin, Unit
-from models.domain.types import MAX_PERIOD, NOBODY, TEAMS, Floats, InputError, Ints, Times
+from models.domain.types import MAX_PERIOD, NOBODY, TEAMS, Flags, Floats, InputError, Ints, Times
 from services.core.errors import LimitError
 from services.readers.parsing.source import File, Source
 from services.readers.tables.clock import restart_clock
@@ -40,6 +40,7 @@ class TrackBuilder:
         self._frames: list[tuple[Ints, Times, Ints, Ints]] = []
         self._seen: list[tuple[Ints, Ints, Floats]] = []
         self._unknown: list[tuple[Ints, Ints, Ints, Floats]] = []
+        self._guessed: list[tuple[Ints, Ints]] = []
         self._rows = self._whole_frames = self._count = self._first = 0
 
     def enrol(self, player: Player) -> int:
@@ -112,6 +113,7 @@ class TrackBuilder:
         possession: Any = NOBODY,
         track: Any = 0,
         in_play: Any = NOBODY,
+        guessed: Flags | None = None,
     ) -> None:
         """Adds positions that each carry their own moment."""
         if len(time):
@@ -120,10 +122,13 @@ class TrackBuilder:
             self._check_frames(len(first))
             team, state = (_by_frame(marks, rows, len(first)) for marks in (possession, in_play))
             self._add_moments(period[first], time[first], team, state)
-            self.add(rows, who, xy, track)
+            self.add(rows, who, xy, track, guessed)
 
-    def add(self, rows: Ints, who: Any, xy: Floats, track: Any = 0) -> None:
-        """`track` tells apart the unidentified players of a team."""
+    def add(
+        self, rows: Ints, who: Any, xy: Floats, track: Any = 0, guessed: Flags | None = None
+    ) -> None:
+        """`track` tells apart the unidentified players of a team. `guessed` flags the positions
+        that the provider estimated, which are kept only for identified players."""
         who = np.broadcast_to(who, rows.shape)
         rows = (rows + self._first).astype(np.int32)
         self._count += len(rows)
@@ -135,6 +140,12 @@ class TrackBuilder:
         note("half_points", "dropped", int(half), "positions with only an x or a y")
         others = np.count_nonzero(placed & (who == BYSTANDER))
         note("officials", "dropped", int(others), "positions of officials and others in no team")
+        if guessed is not None and guessed.any():
+            named = placed & guessed & (who > BALL)
+            self._guessed.append((rows[named], who[named]))
+            nobody = placed & guessed & (who < BYSTANDER)
+            note("unknown_estimates", "dropped", int(nobody.sum()), "estimates of unknown players")
+            placed &= ~nobody
         if (unknown := placed & (who < BYSTANDER)).any():
             track = np.broadcast_to(track, rows.shape)[unknown]
             self._unknown.append((rows[unknown], HOME_UNKNOWN - who[unknown], track, xy[unknown]))
@@ -182,8 +193,9 @@ class TrackBuilder:
             who[start:stop], columns[column] = column, int(at[stop - 1])
         self._seen.append((rows, who, xy))
 
-    def _place(self, frame: Ints, frames: int) -> tuple[list[Player], Floats]:
-        """Gives the players who were seen and their positions, with the ball's last."""
+    def _place(self, frame: Ints, frames: int) -> tuple[list[Player], Floats, Flags | None]:
+        """Gives the players who were tracked, their positions with the ball's last, and which of
+        those the provider estimated."""
         seen = np.zeros(len(self.players) + 1, np.bool_)
         for _, who, _ in self._seen:
             seen[who] = True
@@ -210,7 +222,12 @@ class TrackBuilder:
                     "Are the times rounded, or are two matches mixed?"
                 )
         players = [player for player, was in zip(self.players, seen, strict=False) if was]
-        return distinct_ids(players), placed
+        if not self._guessed:
+            return distinct_ids(players), placed, None
+        guessed = np.zeros((frames, len(players)), np.bool_)
+        for rows, who in self._guessed:
+            guessed[frame[rows], column[who]] = True
+        return distinct_ids(players), placed, guessed
 
     def tracks(self) -> FileTracks:
         if not self._rows:
@@ -222,7 +239,7 @@ class TrackBuilder:
         self._check_frames(len(first))
         if self._unknown:
             self._name_unknown(frame)
-        players, placed = self._place(frame, len(first))
+        players, placed, guessed = self._place(frame, len(first))
         self._seen.clear()
         return FileTracks(
             file=self.file,
@@ -235,6 +252,7 @@ class TrackBuilder:
             in_play=_by_frame(state, frame, len(first)),
             holder=None,
             simulated=False,
+            guessed=guessed,
         )
 
     def recording(

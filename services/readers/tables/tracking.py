@@ -8,7 +8,7 @@ import polars as pl
 
 from models.domain.match import Club, Player
 from models.domain.quality import quoted_list
-from models.domain.types import MAX_PERIOD, NOBODY, TEAMS, Floats, Ints, Team, Times
+from models.domain.types import MAX_PERIOD, NOBODY, TEAMS, Flags, Floats, Ints, Team, Times
 from services.core.errors import LimitError
 from services.readers.parsing.formats import Sheet, missing_column
 from services.readers.parsing.source import File, Source
@@ -21,6 +21,9 @@ IN_PLAY = ("inplay", "ballinplay")
 _LIVE = "1 1.0 1,0 true yes alive live in wahr vrai verdadero verdadeiro vero waar"
 _DEAD = "0 0.0 0,0 false no dead out falsch faux falso onwaar"
 _STATES = dict.fromkeys(_LIVE.split(), 1) | dict.fromkeys(_DEAD.split(), 0)
+# These say whether a player was seen. In a wide table they follow the player's id.
+SEEN = ("seen", "isdetected", "isvisible", "visibility")
+_SIGHTINGS = _STATES | {"visible": 1, "estimated": 0}
 COORDINATE = re.compile(r"(home|away)[\s_-]*([^\x00-\x1f]{1,150}?)[\s_-]+([xy])", re.IGNORECASE)
 
 
@@ -38,6 +41,7 @@ class FileTracks:
     holder: pl.Series | None
     simulated: bool
     teams: dict[Team, Club] = field(default_factory=dict)
+    guessed: Flags | None = None  # as in Recording
     in_play: Ints | None = None  # as in Recording
 
 
@@ -47,7 +51,8 @@ def _player_columns(sheet: Sheet, source: Source) -> dict[Player, tuple[str, str
     for header in sheet.headers:
         if match := COORDINATE.fullmatch(header.strip()):
             team: Team = "home" if match[1].lower() == "home" else "away"
-            player = Player(id=f"{team.title()}_{match[2]}", team=team)
+            anonymous = bool(re.fullmatch(r"unknown\d+", match[2]))  # as our own export has them
+            player = Player(id=f"{team.title()}_{match[2]}", team=team, anonymous=anonymous)
             name = player.id.casefold()
             axis = match[3].lower()
             players.setdefault(name, player)
@@ -116,10 +121,17 @@ def possession_of(table: Table, column: str | None, *clubs: dict[Team, Club]) ->
 
 
 def in_play_of(table: Table, column: str | None) -> Ints | None:
-    if not column:
-        return None
+    return _marks(table, column, _STATES) if column else None
+
+
+def guessed_of(table: Table, column: str) -> Flags:
+    """Flags the rows in which the column says that a player was not seen."""
+    return np.asarray(_marks(table, column, _SIGHTINGS) == 0)
+
+
+def _marks(table: Table, column: str, meanings: dict[str, int]) -> Ints:
     words = table.text(column).str.to_lowercase()
-    states = words.replace_strict(_STATES, default=NOBODY, return_dtype=pl.Int8)
+    states = words.replace_strict(meanings, default=NOBODY, return_dtype=pl.Int8)
     table.refuse(words.is_not_null() & (states == NOBODY), column, "is not 1, 0, true or false")
     return states.to_numpy()
 
@@ -151,12 +163,18 @@ def read_tracks(sheet: Sheet, source: Source) -> FileTracks:
     possession, holder, simulated = column("possession"), column("holder"), column("simulated")
     rebuilt = column("ballreconstructed")
     in_play = column(*IN_PLAY)
+    # Matching each player's headers in turn would take long in a table with many columns.
+    flagged = [header for header in sheet.headers if key(header).endswith(SEEN)]
+    sightings = [
+        find(sheet.file, flagged, *(key(player.id) + word for word in SEEN)) for player in players
+    ]
 
     columns: dict[str, type[pl.DataType]] = {period: pl.Float64, time: pl.Float64}
     columns |= {name: pl.Float32 for pair in [*players.values(), *ball] for name in pair}
     columns |= {
         name: pl.String for name in (possession, holder, simulated, rebuilt, in_play) if name
     }
+    columns |= {name: pl.String for name in sightings if name}
     unused = [header for header in sheet.headers if header and header not in columns]
     source.quality.note("columns", "dropped", len(unused), f"unused columns: {quoted_list(unused)}")
 
@@ -169,12 +187,18 @@ def read_tracks(sheet: Sheet, source: Source) -> FileTracks:
         tracked[guessed] = np.nan
         detail = "ball positions that the file marks as reconstructed"
         source.quality.note("ball_reconstructed_sent", "dropped", int(guessed.sum()), detail)
+    positions = points(table, list(players.values()))
+    unseen = np.zeros(positions.shape[:2], np.bool_)
+    for at, name in enumerate(sightings):
+        if name:
+            unseen[:, at] = guessed_of(table, name) & ~np.isnan(positions[:, at, 0])
     return FileTracks(
         file=sheet.file,
         players=list(players),
         period=periods(table, period),
         time=table.times(time),
-        positions=points(table, list(players.values())),
+        positions=positions,
+        guessed=unseen if unseen.any() else None,
         ball=tracked,
         possession=possession_of(table, possession, source.clubs),
         in_play=in_play_of(table, in_play),
