@@ -183,7 +183,7 @@ def period_in_play(
     abandoned |= resting & ~_attended(positions, ball, np.flatnonzero(resting), sport.reach)
     rate = np.select(
         [abandoned, resting, seen],
-        [ABANDONED, HELD + np.maximum(logged, 0), moving],
+        [ABANDONED, HELD + logged, moving],
         players + logged + UNSEEN * np.minimum(_gone_for(time, seen, causal) / LOST, 1),
     )
 

@@ -169,7 +169,7 @@ def test_high_control_is_the_share_of_the_map_above_the_threshold(sqlite_client)
     goal, *others = result["possessions"]
     assert [one["outcome"] for one in (goal, *others)] == ["goal", "turnover", "unknown"]
     assert goal["ratios"] == pytest.approx(ratios, abs=0.003)
-    assert goal["end"] == 12
+    assert goal["end"] == 10.9  # Play stops a second after the goal.
     assert goal["peak"] == max(goal["ratios"])
-    assert goal["seconds_above"] == (5, 5, 2.1)[np.argmax(ratios)]
+    assert goal["seconds_above"] == (5, 5, 1)[np.argmax(ratios)]
     assert [one["possessions"] for one in result["outcomes"]] == [1, 1, 0, 1]

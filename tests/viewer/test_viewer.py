@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from testkit.browser import CHROMIUM, Tab, chromium, key_of
 from testkit.data import missing
 from testkit.uploads import simulated_files, upload
+from tests.plays import gap_play
 
 MARKUP = "<img src=x onerror=alert(1)>"
 MOMENT = {"period": 2, "time": 12}
@@ -69,6 +70,16 @@ def standing(client, match, player):
 
 def drawn(page):
     return page.locator("canvas.pitch").last.evaluate("canvas => canvas.toDataURL()")
+
+
+def test_a_stoppage_is_marked(tab, client):
+    header, *rows = gap_play().splitlines()
+    flagged = [f"{row},{int(not 20 <= at < 60)}" for at, row in enumerate(rows)]
+    tracking = ("play.csv", "\n".join([f"{header},In Play", *flagged]))
+    page = tab.sign_in(client.link(upload(client, [("tracking", tracking)]), period=1, time=3))
+    expect(page.locator(".summary")).to_contain_text("(not in play)")
+    page.get_by_role("slider", name="Time").fill("8")
+    expect(page.locator(".summary")).not_to_contain_text("not in play")
 
 
 def test_a_match_is_uploaded_mapped_and_played(tab):
