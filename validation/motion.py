@@ -8,6 +8,7 @@ NBA_FOLDER has SocialVAE's clips of scoring plays, one a file.
 import sys
 from pathlib import Path
 
+import kloppy
 import numpy as np
 import polars as pl
 
@@ -95,7 +96,8 @@ def report(name, match, camera, judged):
     seen = CAMERAS[camera](match) & truth.seen
     judged = judged & truth.in_play
     keepers = np.array([player.keeper for player in match.info.players])
-    hidden = truth.seen & ~seen & judged[:, None]
+    named = np.array([not player.anonymous for player in match.info.players])
+    hidden = truth.seen & ~seen & judged[:, None] & (named | ~named.any())
     absent, ours, found, expected = estimates(match, seen)
     errors = {method: np.linalg.norm(at - truth.positions, axis=2) for method, at in found.items()}
     row = {"data": name, "camera": camera, "seen": f"{seen[judged].sum(1).mean():.1f}"}
@@ -108,12 +110,18 @@ def report(name, match, camera, judged):
         row[f"{method} places"] = f"{placed.sum() / hidden.sum():.0%}"
         if keepers.any():
             row[f"{method} keepers"] = f"{errors[method][placed & keepers].mean():.2f}"
+    if not truth.estimated.any():
+        row |= map_report(match, judged, absent, ours)
+    print("; ".join(f"{key}: {value}" for key, value in row.items()), flush=True)
+
+
+def map_report(match, judged, absent, ours):
     rows = np.flatnonzero(judged & absent.playable(match.info.players))[::5]
     control, obso = map_errors(match, rows, absent, ours)
-    row["control, absent and ours"] = " and ".join(f"{error:.3f}" for error in control)
+    row = {"control, absent and ours": " and ".join(f"{error:.3f}" for error in control)}
     for label, ratios in zip(("absent", "ours"), obso, strict=False):
         row[f"OBSO, {label}"] = f"{np.nanmin(ratios):.2f} to {np.nanmax(ratios):.2f}"
-    print("; ".join(f"{key}: {value}" for key, value in row.items()), flush=True)
+    return row
 
 
 def main():
@@ -123,6 +131,10 @@ def main():
     report("Köln, all", match, "panning", fitted | ~fitted)
     for camera in CAMERAS:
         report("Köln, held out", match, camera, ~fitted)
+    files = Path(kloppy.__file__).parent / "tests/files"
+    tracking, meta = (files / f"skillcorner_{part}_data.json" for part in ("structured", "match"))
+    real = read(tracking.read_bytes(), meta=meta.read_bytes(), provider="skillcorner")
+    report("SkillCorner", real, "narrow", real.frames.playable(real.info.players))
     others = {
         "UFATrack": ufatrack.read_ufatrack(
             ufatrack.possession_files(SHARED / "data/ultimate/ufatrack")

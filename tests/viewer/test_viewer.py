@@ -3,6 +3,7 @@ import io
 import re
 
 import numpy as np
+import polars as pl
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -260,3 +261,18 @@ def test_the_maps_asked_for_last_are_shown_and_described(tab, client):
         client.wait(client.run("maps", match_id=match_id, model="ppcf", frames=frames))
     page = tab.sign_in(client.link(match_id))
     expect(page.get_by_text("These maps: at events only.")).to_be_visible()
+
+
+def test_an_estimated_player_is_marked_and_can_be_dragged(tab, client):
+    [(role, (name, content)), events] = simulated_files(seconds=20, periods=2)
+    hidden = pl.col("Time [s]").is_between(8, 16)
+    table = pl.read_csv(content).with_columns(pl.when(~hidden).then(pl.col("Home_1_x", "Home_1_y")))
+    match = client.match(upload(client, [(role, (name, table.write_csv())), events]))
+    page = at_moment(tab, match)
+    expect(page.get_by_text("1 estimated")).to_be_visible()
+    row = client.tracking(match["id"], period=2, start=12, end=12, estimated=True)
+    page.mouse.move(*tab.pixel(match, row["Home_1_x"][0], row["Home_1_y"][0]))
+    page.mouse.down()
+    with page.expect_response(moved("Home_1", x=-40, y=25)) as answer:
+        page.mouse.move(*tab.pixel(match, -40, 25), steps=2)
+    assert answer.value.ok

@@ -58,7 +58,7 @@ def test_velocity_survives_a_spike_a_gap_and_half_time():
     recording.positions[60, 3] += 15
     recording.positions[100:150, 3] = np.nan
     frames = prepared(recording).frames
-    seen = frames.velocities[~np.isnan(frames.positions[:, 3, 0]), 3].astype(float)
+    seen = frames.velocities[frames.seen[:, 3], 3].astype(float)
     assert np.abs(seen - (2, -1)).max() < 0.05
 
 

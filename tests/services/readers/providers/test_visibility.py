@@ -30,12 +30,12 @@ def test_skillcorner_undetected_players_are_estimates():
 def test_pff_estimates_are_kept_and_marked():
     raw = kloppy_file("pff_3812.jsonl")
     match = read(raw, provider="pff")
-    first = json.loads(raw.splitlines()[0])["homePlayersSmoothed"]
+    first = json.loads(raw.splitlines()[0])["homePlayers"]  # It is beside a break, so it is raw.
     ids = [player.id for player in match.info.players]
     for sent in first:
         column = ids.index(f"Home_{sent['jerseyNum']}")
         assert match.frames.estimated[0, column] == (sent["visibility"] == "ESTIMATED")
-        np.testing.assert_allclose(match.frames.positions[0, column], (sent["x"], sent["y"]))
+        np.testing.assert_allclose(match.frames.positions[0, column], (sent["x"], sent["y"]), 1e-6)
     assert match.info.quality.root["provider_estimates"].count == match.frames.estimated.sum() > 0
 
 
