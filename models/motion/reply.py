@@ -19,11 +19,12 @@ from models.kernels.jit import kernel
 
 STEP = 4  # ticks of 0.1 s
 STEPS = 8  # This many have weights of their own, and later ones take the last one's.
-FEATURES = 48
+FEATURES = 43
 # A play's tracks are sampled at these ticks from its origin, and then at every step.
 HISTORY = (-3 * STEP, -2 * STEP, -STEP, -1, 0)
 ORIGIN = len(HISTORY) - 1
 RIDGE = 30.0  # the pull towards the starting weights
+_UNMARKED = (4**2 / (4**2 + 20**2)) ** 3  # the weight of a mark who is 20 m away
 _SOCCER_SPACING = 18.0  # m, the side of the square that each player has
 
 
@@ -78,20 +79,25 @@ def _pool(weights: Floats, values: Floats, out: Floats) -> None:
                         total[n] += weight[n] * value[n]
 
 
-def _shares(weights: Floats, axis: int) -> Floats:
-    return np.asarray(weights / (weights.sum(axis, keepdims=True) + np.float32(1e-20)))
+def _shares(weights: Floats, axis: int, nobody: float) -> Floats:
+    """Make weights add up to 1 with that of `nobody`, so that a far player counts for nothing."""
+    return np.asarray(weights / (weights.sum(axis, keepdims=True) + np.float32(nobody)))
 
 
 def _marks(plays: Plays) -> Floats:
-    """Give how much each defender marks each attacker. Sinkhorn's rounds pair them off."""
+    """Give how much each defender marks each attacker."""
     before, now = (
         _closeness(plays.defenders[at], plays.attackers[at], plays.attacking, 4)
         for at in (ORIGIN - 3, ORIGIN)
     )
     marks = before * now * now * plays.defending[:, None]
+    # Sinkhorn's rounds pair them off, and leave alone whoever has nobody within about 20 m.
+    marks /= np.float32(_UNMARKED)
+    defenders = np.ones_like(marks[:, 0])
     for _ in range(4):
-        marks = _shares(_shares(marks, 0), 1)
-    return marks
+        attackers = 1 / (1 + np.einsum("jin,jn->in", marks, defenders))
+        defenders = 1 / (1 + np.einsum("jin,in->jn", marks, attackers))
+    return np.asarray(marks * attackers * defenders[:, None])
 
 
 def _falloff(offset: Floats, reach: float) -> Floats:
@@ -119,23 +125,28 @@ def _features(plays: Plays, tracks: Floats, marks: Floats, step: int, out: Float
     near = _closeness(place, plays.attackers[now], plays.attacking, 5) ** 2
     mates = _closeness(place, place, plays.defending, 8) ** 2
     mates[np.diag_indices(len(mates))] = 0
-    mark, nearest, close, everyone, neighbours, team, rest = np.split(out, [5, 10, 15, 20, 23, 26])
+    mark, nearest, close = out[:5], out[5:10], out[10:15]
+    neighbours, team, rest = out[15:18], out[18:21], out[21:]
+    shared = _shares(near, 1, 0.002)
     for weights, values, pooled in (
         (marks, attack, mark),
-        (_shares(near, 1), attack, nearest),
+        (shared, attack, nearest),
         (near, attack, close),
         (mates, own, neighbours),
     ):
         _pool(weights, values, pooled)
-    everyone[:] = (attack * _shares(plays.attacking.astype(np.float32), 0)).sum(2, keepdims=True)
-    team[:] = (own * _shares(plays.defending.astype(np.float32), 0)).sum(2, keepdims=True)
+    team[:] = (own * _shares(plays.defending.astype(np.float32), 0, 1e-6)).sum(2, keepdims=True)
 
-    mark_at_ball = _falloff(mark[-1] - ball[-1], 10)
     crowd, company = near.sum(1), mates.sum(1)
-    for pooled in (mark, nearest, everyone, team):
-        pooled[-1] -= place
-    close[-1] -= place * crowd
+    for pooled, total in (
+        (mark, marks.sum(1)),
+        (nearest, shared.sum(1)),
+        (close, crowd),
+        (team, 1),
+    ):
+        pooled[-1] -= place * total
     neighbours -= own * company
+    mark_at_ball = _falloff(place + mark[-1] - ball[-1], 10)
     tight = _falloff(mark[-1], 6)
     to_ball = plays.ball[now + 1] - place
     at_ball = _falloff(to_ball, 8)

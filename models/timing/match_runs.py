@@ -21,7 +21,7 @@ from models.timing.ticks import RATE, Ticks, resample
 from models.timing.valued_runs import NamedRun, Run, ValuedRun, locate, runs_table
 from models.timing.verdicts import timings
 
-FRAMES_AT_ONCE = 16_000  # This many hide NumPy's overhead, and still fit in the cache.
+RUNS_AT_ONCE = 80
 PATH_STEP = RATE // 2  # ticks
 FOUND_WITHIN = RATE  # ticks after its end by which a pass to the run must leave
 SHOT_WITHIN = 10.0  # s after its end
@@ -102,16 +102,15 @@ def _check_attacking(ticks: Ticks, runs: Runs) -> None:
             raise InputError(f"runs.{at}: the team of {who.id!r} does not have the ball")
 
 
-def _batches(ticks: Ticks, runs: Runs, scenarios: int) -> list[Ints]:
+def _batches(ticks: Ticks, runs: Runs) -> list[Ints]:
     """A batch keeps to one period, where it has the fewest players, and to runs of like length."""
-    lengths = runs.end - runs.start + 1
     periods = ticks.frames.period[runs.start]
-    order = np.lexsort((lengths, periods))
-    batches: list[Ints] = []
-    for _, own in period_slices(periods[order]):
-        batch = np.cumsum(lengths[order[own]]) * scenarios // FRAMES_AT_ONCE
-        batches += np.split(order[own], np.flatnonzero(np.diff(batch)) + 1)
-    return batches
+    order = np.lexsort((runs.end - runs.start, periods))
+    return [
+        batch
+        for _, own in period_slices(periods[order])
+        for batch in np.array_split(order[own], -(-len(order[own]) // RUNS_AT_ONCE))
+    ]
 
 
 def match_runs(
@@ -142,7 +141,7 @@ def match_runs(
         both = timings(ticks, some, setup, defence), threats(ticks, some, setup, defence)
         return [timing and timing | threat for timing, threat in zip(*both, strict=True)]
 
-    batches = _batches(ticks, runs, len(setup.shifts))
+    batches = _batches(ticks, runs)
     done = [fields for batch in each(value, batches) for fields in batch]
     values = [done[at] for at in np.argsort(np.concatenate(batches))]
     if named:

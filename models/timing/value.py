@@ -20,6 +20,7 @@ from models.timing.scenarios import Runs
 from models.timing.ticks import Ticks
 
 TIE = 1e-4  # scenarios this close are as good as each other
+FRAMES_AT_ONCE = 16_000  # This many hide NumPy's overhead, and still fit in the cache.
 _PER_PLAYER = ("positions", "velocities", "attacking", "keeper", "holder")
 
 
@@ -65,10 +66,11 @@ class Valuer:
         values = np.where(np.isnan(position + frames.ball)[:, 0], np.nan, 0).astype(np.float32)
 
         met = np.flatnonzero(~np.isnan(region[:, 0]))
+        every = frames.scenes(players)
         groups = omega.sampled(region[met], self.sport.pitch, self.params, self.control.has_edges)
         for group, points, weights in groups:
             rows = met[group]
-            scenes, seen = _without_absentees(frames[rows].scenes(players), self.params)
+            scenes, seen = _without_absentees(every[rows], self.params)
             maps = self.control.weighted(scenes, points, weights, self.sport, self.params, False)
             values[rows] = maps.share[np.arange(len(rows)), np.searchsorted(seen, runner[rows])]
             values[rows[~(scenes.present & ~scenes.attacking).any(1)]] = np.nan
@@ -80,11 +82,14 @@ class Valuer:
         """Give V_scenario and the peak V_frame for `shifts` (runs × n), or NaN outside the data."""
         possible = scenarios.possible(runs, shifts)
         best, peak = np.full((2, *possible.shape), np.nan, np.float32)
-        run = np.nonzero(possible)[0]
-        frames, runner, stops = scenarios.during(ticks, runs, run, shifts[possible], defence)
-        _, values = self.frames(frames, ticks.players, runner)
-        best[possible] = largest_means(values, stops, window)
-        peak[possible] = largest_means(values, stops, 1)
+        run, column = np.nonzero(possible)
+        batch = np.cumsum((runs.end - runs.start + 1)[run]) // FRAMES_AT_ONCE
+        for own in np.split(np.arange(len(run)), np.flatnonzero(np.diff(batch)) + 1):
+            at = run[own], column[own]
+            frames, runner, stops = scenarios.during(ticks, runs, run[own], shifts[at], defence)
+            _, values = self.frames(frames, ticks.players, runner)
+            best[at] = largest_means(values, stops, window)
+            peak[at] = largest_means(values, stops, 1)
         return best, peak
 
 
