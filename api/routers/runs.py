@@ -46,6 +46,7 @@ def list_runs(
     period: PeriodQuery | None = None,
     kind: Annotated[RunType | None, Query(alias="type")] = None,
     verdict: Verdict | None = None,
+    set_piece: bool | None = None,
     sort: Annotated[RunOrder, Query(description="values put the largest first")] = "value",
 ) -> Response:
     """The most threatening runs come first or, with `sort=lost`, the worst timed."""
@@ -54,7 +55,7 @@ def list_runs(
 
     def build() -> Response:
         equal = {"team": team, "period": period, "type": kind, "verdict": verdict}
-        table = runs.listed(call.backend, match, source, sort, player, **equal)
+        table = runs.listed(call.backend, match, source, sort, player, **equal, set_piece=set_piece)
         return listing.of_table(table, f"{match.id}-runs", source)
 
     return cached(request, source.id, build)

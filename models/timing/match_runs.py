@@ -81,6 +81,7 @@ def _described(match: Match, ticks: Ticks, runs: Runs, setup: TimingSetup) -> It
             "start": start,
             "end": end,
             "type": kind,
+            "set_piece": bool(frames.set_piece[rows.start]),
             "distance": round(float(np.hypot(*(track[1:] - track[:-1]).T).sum()), 1),
             "top_speed": round(float(np.hypot(*frames.velocities[rows, player].T).max()), 2),
             "found": None if np.isnan(frames.ball[rows.start, 0]) else bool(found[at]),

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from models.domain.match import Frames, team_indices
-from models.domain.types import NOBODY, Floats, Ints
+from models.domain.params import Params
+from models.domain.sport import Sport
+from models.domain.types import NOBODY, Flags, Floats, Ints
 from models.space.pass_options import pass_options
 from models.timing import scenarios
 from models.timing.replies import Defence
@@ -21,15 +23,23 @@ WINDOW = 2  # moments in the moving average, so that one frame's noise is no pea
 LEAST_OPENED = 0.001  # Less than this names no teammate.
 
 
-def _offers(frames: Frames, ticks: Ticks, setup: TimingSetup, runner: Ints) -> Floats:
+def _offers(frames: Frames, ticks: Ticks, sport: Sport, params: Params, counted: Flags) -> Floats:
     """Give, by frame and player, the chance that a pass to them arrives, times the threat there."""
     offers = np.zeros(frames.positions.shape[:2], np.float32)
-    attacking = frames.possession == team_indices(ticks.players)[runner]
-    rows = np.flatnonzero(attacking & frames.playable(ticks.players))
+    rows = np.flatnonzero(counted & frames.playable(ticks.players))
     if len(rows):
-        options = pass_options(frames[rows].scenes(ticks.players), setup.valuer.sport, setup.params)
+        options = pass_options(frames[rows].scenes(ticks.players), sport, params)
         offers[rows] = np.nan_to_num(options.completion * options.threat_there)
     return offers
+
+
+def _under_way(runs: Runs, stops: Ints) -> Flags:
+    """Flag the moments after each run's first third, which shows only where the player stood.
+    A pass to the runner that leaves sooner counts from just before it."""
+    lengths = np.diff(stops, prepend=0)
+    before_pass = (runs.release - runs.start) // EVERY - (WINDOW - 1)
+    first = np.minimum(lengths // 3, np.where(runs.thrower == NOBODY, lengths, before_pass))
+    return np.asarray(np.arange(stops[-1]) >= np.repeat(stops - lengths + first, lengths))
 
 
 def _without(frames: Frames, runner: Ints) -> Frames:
@@ -46,21 +56,28 @@ def threats(
     real, runner, stops = scenarios.during(ticks, runs, each, 0 * each, None, EVERY)
     alone = runs._replace(defender=np.full_like(runs.defender, NOBODY))
     never, _, _ = scenarios.during(ticks, alone, each, np.full_like(each, NEVER), defence, EVERY)
-    own = _offers(real, ticks, setup, runner)[np.arange(len(real)), runner]
+    sport = setup.valuer.sport
+    counted = _under_way(runs, stops) & (real.possession == team_indices(ticks.players)[runner])
+    # Offside is judged on the real play alone. A line that is a step deeper opens no space.
+    eligible = ~sport.left_out(real.scenes(ticks.players), setup.params)
+    params = setup.params.model_copy(update={"offside": False})
+    # The runner is left out of the last two, so a teammate gains only by where defenders are drawn.
+    offers, made, unmade = (
+        _offers(frames, ticks, sport, params, counted) * eligible
+        for frames in (real, _without(real, runner), _without(never, runner))
+    )
+    own = offers[np.arange(len(real)), runner]
     offered = largest_means(own, stops, WINDOW)
-
-    # The runner is left out of both, so a teammate gains only by where the defenders were drawn.
-    made, unmade = (_offers(_without(one, runner), ticks, setup, runner) for one in (real, never))
     gains = np.ascontiguousarray((made - unmade).T)
     opened = np.array([largest_means(gain, stops, WINDOW) for gain in gains])
-    moments = zip(np.split(real.time, stops[:-1]), np.split(own, stops[:-1]), strict=True)
-    peaks = [float(time[offers.argmax()]) for time, offers in moments]
+    worth = own + gains.max(0)
     for at, teammate in enumerate(opened.argmax(0)):
         offer, opening = round(float(offered[at]), 5), round(float(opened[teammate, at]), 5)
+        rows = slice(stops[at - 1] if at else 0, stops[at])
         yield {
             "value": round(offer + opening, 5),
             "threat_offered": offer,
-            "peak_time": peaks[at],
+            "peak_time": float(real.time[rows][worth[rows].argmax()]),
             "space_opened": opening,
             "opened_for": ticks.players[teammate].id if opening >= LEAST_OPENED else None,
         }

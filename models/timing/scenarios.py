@@ -16,7 +16,7 @@ from models.timing.ticks import RATE, Ticks, steps_on
 LONGEST_FLIGHT = 6 * RATE  # ticks from a release to the catch
 RUN_UP = RATE  # ticks over which the pace before a run is measured
 NEVER = 10_000  # the shift of a run that is never made
-JOG = 2.0  # m/s, the most at which a player goes on instead of such a run
+COASTING = 2.0  # s, the time constant with which the player slows down instead
 
 
 class Runs(NamedTuple):
@@ -116,8 +116,9 @@ def _shifted(
         pace_x = (x0 - positions[before, p, 0]) * RATE / (start - before)
         pace_y = (y0 - positions[before, p, 1]) * RATE / (start - before)
     if by == NEVER:
-        slowing = JOG / max(math.hypot(pace_x, pace_y), JOG)
-        pace_x, pace_y = pace_x * slowing, pace_y * slowing
+        left = math.exp(-(now - start) / RATE / COASTING)
+        coasted = COASTING * (1 - left)
+        return x + pace_x * coasted, y + pace_y * coasted, pace_x * left, pace_y * left
     if now < start + by:
         vx, vy = pace_x, pace_y
     waited = min(now - start, by) / RATE

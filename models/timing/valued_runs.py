@@ -46,6 +46,7 @@ class Run(BaseModel):
     start: float
     end: float
     type: RunType | None = None
+    set_piece: bool | None = Field(default=None, description="it began soon after a restart")
     distance: float | None = Field(default=None, description="m")
     top_speed: float | None = Field(default=None, description="m/s")
     found: bool | None = Field(default=None, description="by a pass; null with no ball")
@@ -60,7 +61,7 @@ class ValuedRun(Run):
     threat_offered: float | None = Field(
         default=None, description="the chance that a pass to the runner arrives, times its threat"
     )
-    peak_time: float | None = Field(default=None, description="when it offered the most")
+    peak_time: float | None = Field(default=None, description="when it was worth the most")
     space_opened: float | None = Field(
         default=None, description="the same for a teammate, less what it is with no run"
     )
@@ -81,7 +82,7 @@ class ValuedRun(Run):
 
 RUN_SCHEMA = pl.Schema(
     {"id": pl.Int64, "player": pl.String, "team": pl.String, "period": pl.Int64}
-    | {"start": pl.Float64, "end": pl.Float64, "type": pl.String}
+    | {"start": pl.Float64, "end": pl.Float64, "type": pl.String, "set_piece": pl.Boolean}
     | dict.fromkeys(["value", "threat_offered", "space_opened"], pl.Float64)
     | {"opened_for": pl.String, "found": pl.Boolean, "led_to_shot": pl.Boolean}
     | {"verdict": pl.String, "best_shift": pl.Float64, "at_limit": pl.Boolean}

@@ -43,7 +43,8 @@ def _summary(run: ValuedRun) -> list[str]:
     if not (run.type and run.verdict):
         return []
     threat = f"Threat {run.threat_offered:.2f} offered, {run.space_opened:.2f} opened"
-    outcome = ["Found"] * bool(run.found) + ["Shot followed"] * bool(run.led_to_shot)
+    outcome = ["Set piece"] * bool(run.set_piece)
+    outcome += ["Found"] * bool(run.found) + ["Shot followed"] * bool(run.led_to_shot)
     return [run.type.replace("_", " ").capitalize(), threat, *outcome, VERDICTS[run.verdict]]
 
 
@@ -113,10 +114,8 @@ def compared(
     roster = Roster.of(match)
     with page(foot + FOOT, picture) as canvas:
         when = f"Period {run.period}, {pictures.clock(run.start)}"
-        canvas.heading(
-            pictures.title(match, name),
-            pictures.caption(match, f"Run by {_runner(real)}", when, *_summary(run)),
-        )
+        about = pictures.caption(match, f"Run by {_runner(real)}", when, *_summary(run))
+        canvas.heading(pictures.title(match, name), about)
         curves = _chart(canvas, EDGE, charts, 7.6, "Seconds from the real start", "V_frame")
         bars = _chart(canvas, EDGE + 7.9, charts, 3.5, "Shift of the start (s)", "V_scenario")
         moment = run.peak_time if other.shift == "never" else None

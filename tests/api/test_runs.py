@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 
 from offball.client import JobError, OffballError
@@ -64,6 +65,9 @@ def test_runs_are_listed_filtered_and_replayed_in_every_sport(sqlite_client, spo
     worst = client.get(path, sort="lost", limit=3).json()
     assert [run["lost"] for run in worst["items"]] == sorted(r["lost"] for r in runs)[::-1][:3]
     assert worst["total"] == len(runs)
+    for name in ("type", "verdict", "set_piece"):
+        alike = [run for run in runs if run[name] == runs[0][name]]
+        assert list(client.items(path, sort="start", **{name: runs[0][name]})) == alike
     player = runs[0]["player"]
     assert list(client.items(path, player=player, sort="start")) == [
         r for r in runs if r["player"] == player
@@ -120,6 +124,17 @@ def test_another_control_model_values_the_same_run(sqlite_client, model):
     assert other["v_real"] != usual["v_real"]
     path = f"/v1/matches/{match}/runs/0/map"
     assert sqlite_client.get(path, time=5).json()["model"] == model
+
+
+def test_one_team_alone_gets_its_runs_and_their_types(sqlite_client):
+    own = pl.read_csv(gap_play().encode()).select(pl.col("Period", "Time [s]", "^Home_.*$"))
+    match = upload(sqlite_client, [("tracking", ("gps.csv", own.write_csv()))])
+    result = timing(sqlite_client, match)
+    assert "the opponents' tracking" in result["lacks"]
+    listed = sqlite_client.get(f"/v1/matches/{match}/runs", player="Home_2").json()["items"]
+    assert [(run["type"], run["value"]) for run in listed] == [("across", None)]
+    with pytest.raises(OffballError, match="need both teams and the ball"):
+        sqlite_client.get(f"/v1/matches/{match}/runs/0")
 
 
 def test_a_match_with_no_runs_has_an_empty_list(sqlite_client):
