@@ -128,6 +128,7 @@ def test_another_control_model_values_the_same_run(sqlite_client, model):
 
 def test_one_team_alone_gets_its_runs_and_their_types(sqlite_client):
     own = pl.read_csv(gap_play().encode()).select(pl.col("Period", "Time [s]", "^Home_.*$"))
+    own = own.with_columns(pl.lit(1).alias("In Play"))
     match = upload(sqlite_client, [("tracking", ("gps.csv", own.write_csv()))])
     result = timing(sqlite_client, match)
     assert "the opponents' tracking" in result["lacks"]
