@@ -12,47 +12,23 @@ from pathlib import Path
 
 import numpy as np
 
-from models.domain.match import Match
-from models.domain.types import Flags, Floats
+from models.domain.types import Floats
 from models.motion import reply
-from models.motion.reply import FEATURES, HISTORY, ORIGIN, STEP, STEPS, Plays
+from models.motion.reply import HISTORY, STEP, STEPS, Plays
 from models.sports import SPORTS
 from models.timing import replies
-from models.timing.ticks import RATE, resample
+from models.timing.ticks import RATE
 from testkit import koeln
+from testkit.reply_trials import cross_validated, errors
 from testkit.ufatrack import possession_files, read_ufatrack
 
-NOTHING = np.zeros((STEPS, 2, FEATURES), np.float32)
-FOLDS = 5
-SPAN = STEPS * STEP - HISTORY[0]  # ticks that a play covers
 FOOT = 0.3048  # m
 NBA_STEP = 0.12  # s
-
-
-def errors(plays: Plays, counted: Flags, weights: Floats) -> Floats:
-    """Give the model's and constant velocity's error at 3.2 s, for each counted defender."""
-    real = plays.defenders
-    steady = real[ORIGIN] + (real[ORIGIN] - real[ORIGIN - 1]) * STEPS * STEP
-    guesses = np.stack([reply.predict(plays, weights)[-1], steady])
-    return np.asarray(np.linalg.norm(guesses - real[-1], axis=1)[:, counted])
 
 
 def _report(name: str, found: Floats, unit: float) -> None:
     ours, steady = found.mean(1) * unit
     print(f"{name}: {ours:.2f} m, {ours / steady:.1%} of constant velocity's {steady:.2f} m")
-
-
-def cross_validated(match: Match) -> tuple[Floats, Floats]:
-    """Give the errors in five blocks of time, each held out, and the weights from all of them."""
-    sport = SPORTS[match.info.sport].on(match.info.pitch)
-    ticks = resample(match.frames, match.info.players)
-    origins = replies.live_origins(ticks)
-    found = []
-    for held in np.array_split(origins, FOLDS):
-        rest = origins[(origins < held[0] - SPAN) | (origins > held[-1] + SPAN)]
-        weights = reply.fit(*replies.examples(ticks, sport, rest), NOTHING)
-        found.append(errors(*replies.examples(ticks, sport, held), weights))
-    return np.hstack(found), reply.fit(*replies.examples(ticks, sport, origins), NOTHING)
 
 
 def _nba_plays(clips: list[Path]) -> Plays:

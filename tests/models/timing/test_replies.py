@@ -10,9 +10,9 @@ from models.timing.ticks import resample
 from testkit import koeln
 from testkit.data import shared
 from testkit.reading import read
+from testkit.reply_trials import cross_validated, errors
 from tests.models.timing.test_scenarios import runs_of, simulated
 from tests.plays import gap_play
-from validation.timing_reply import cross_validated, errors
 
 
 def played(ticks, runs, run, shift, defence):
