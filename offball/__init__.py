@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from offball.errors import JobError, OffballError
-from offball.results import Job, Map, Maps, Playback
+from offball.results import Job, Map, Maps, MatchForecasts, Playback
 
 if TYPE_CHECKING:
     from offball.client import Client
@@ -22,6 +22,7 @@ __all__ = [
     "Map",
     "Maps",
     "Match",
+    "MatchForecasts",
     "OffballError",
     "Playback",
     "evaluate",

@@ -15,7 +15,7 @@ import httpx
 from offball import retries
 from offball.errors import JobError, OffballError
 from offball.inputs import Inputs, as_files
-from offball.results import Job, Json, Map, Maps, OnProgress, Playback
+from offball.results import Job, Json, Map, Maps, MatchForecasts, OnProgress, Playback
 from offball.suffixes import format_for
 
 if TYPE_CHECKING:
@@ -270,6 +270,15 @@ class Client:
         totals = np.float32(found["team_value"])
         live = None if found.get("in_play") is None else np.array(found["in_play"], np.bool_)
         return Maps(values, grid, period, times, teams, np.asarray(totals), live, **about)
+
+    def forecasts(self, match_id: str, **window: Any) -> MatchForecasts:
+        """Return a `forecast` job's paths in a window. This also takes `stride` and `futures`."""
+        path = f"{_path('matches', match_id)}/forecasts"
+        return MatchForecasts.of(self.get(path, **{"players": True} | window).json())
+
+    def forecast(self, window: Json, **fields: Any) -> Json:
+        """Forecast from the latest frames at once. `fields` are such as `sport` and `futures`."""
+        return dict(self.request("POST", "/v1/forecast", json={"window": window, **fields}).json())
 
     def evaluate(self, sport: str, scene: Json, model: str = "ppcf", **fields: Any) -> Map:
         """Compute one scene's map at once. `fields` are `grid`, `pitch` and `params`."""

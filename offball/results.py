@@ -107,6 +107,64 @@ class Maps:
 
 
 @dataclass(frozen=True)
+class MatchForecasts:
+    """Every array has a row for each forecast. A path is steps × (x, y), with steps 0.1 s apart.
+
+    An absent player's path is NaN. What the forecaster does not give is None, or empty.
+    """
+
+    period: "NDArray[np.int64]"
+    time: "NDArray[np.float64]"
+    attacking_team: "NDArray[np.str_]"
+    progress: "NDArray[np.float32]"  # the ball's metres towards the goal at each step
+    low: "NDArray[np.float32] | None"  # the 80% interval of progress
+    high: "NDArray[np.float32] | None"
+    ball: "NDArray[np.float32] | None"  # a path
+    players: "dict[str, NDArray[np.float32]]"  # a path, by id
+    chances: "NDArray[np.float32] | None"  # of each future, the likeliest first
+    future_ball: "NDArray[np.float32] | None"  # a path for each future
+    future_players: "dict[str, NDArray[np.float32]]"
+
+    @classmethod
+    def of(cls, answer: Json) -> "MatchForecasts":
+        import numpy as np
+
+        rows = answer["forecasts"]
+        futures = [row["futures"] for row in rows if row["futures"]]
+
+        def array(values: list[Any]) -> Any:
+            return np.array(values, np.float32) if values and values[0] is not None else None
+
+        def by_player(scenes: list[Json], *shape: int) -> dict[str, Any]:
+            paths: dict[str, Any] = {}
+            for at, scene in enumerate(scenes):
+                for player in scene["players"] or []:
+                    if player["id"] not in paths:
+                        paths[player["id"]] = np.full((len(scenes), answer["horizon"], 2), np.nan)
+                    paths[player["id"]][at] = player["path"]
+            return {
+                name: path.astype(np.float32).reshape(*shape, answer["horizon"], 2)
+                for name, path in paths.items()
+            }
+
+        return cls(
+            period=np.array([row["period"] for row in rows], np.int64),
+            time=np.array([row["time"] for row in rows], np.float64),
+            attacking_team=np.array([row["team"] for row in rows], str),
+            progress=np.array([row["progress"] for row in rows], np.float32).reshape(
+                -1, answer["horizon"]
+            ),
+            low=array([row["low"] for row in rows]),
+            high=array([row["high"] for row in rows]),
+            ball=array([row["path"] for row in rows]),
+            players=by_player(rows, len(rows)),
+            chances=array([[future["chance"] for future in own] for own in futures]),
+            future_ball=array([[future["path"] for future in own] for own in futures]),
+            future_players=by_player([f for own in futures for f in own], len(rows), -1),
+        )
+
+
+@dataclass(frozen=True)
 class Playback:
     """A playback has a window's positions and maps as `arrays`, and its metadata as `about`."""
 

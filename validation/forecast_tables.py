@@ -1,7 +1,6 @@
 """One data set's results as Markdown, with a column for each horizon."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -10,8 +9,7 @@ from models.forecast.scores import Score, score
 from models.forecast.settings import BASELINES, NETWORKS
 from models.forecast.training import TrialResult
 from services.analyses.forecast.plots import NAMES
-
-Record = dict[str, Any]
+from validation.forecast_runs import Record
 
 
 def _table(title: str, horizons: Iterable[int], columns: list[dict[str, str]]) -> str:
@@ -30,7 +28,7 @@ def _gain(found: Score) -> str:
 
 
 def compared(horizon: int, records: dict[str, Record]) -> Comparison:
-    own = [record for step, record in records.items() if step.endswith("variate")]
+    own = [record for step, record in records.items() if step.endswith("-0")]
     return compare(
         horizon, [TrialResult(**each) for r in own for each in r["baselines"] + r["trials"]]
     )
@@ -51,35 +49,52 @@ def _errors(horizon: int, records: dict[str, Record]) -> dict[str, str]:
     }
 
 
-def _all_folds(records: dict[str, Record]) -> dict[str, str]:
-    folds = [records["default-multivariate"], *(r for s, r in records.items() if "fold" in s)]
+def _pooled(folds: list[Record]) -> Score:
+    """Scores the folds' test sets as one."""
     errors, linear = np.hstack([fold["errors"] for fold in folds])
-    block = np.hstack([np.add(fold["blocks"], 1000 * at) for at, fold in enumerate(folds)])
+    block = np.hstack([np.add(fold["blocks"], 100_000 * at) for at, fold in enumerate(folds)])
     pooled = score(errors, linear, np.unique(block, return_inverse=True)[1])
     tests = [fold["trials"][0]["test"] for fold in folds]
-    coverage = np.average([t["coverage"] for t in tests], weights=[len(f["blocks"]) for f in folds])
-    return {"Gain over five folds": _gain(pooled), "Coverage over five folds": f"{coverage:.0%}"}
+    for name in ("coverage", "distance", "players", "players_constant_velocity", "nearest_future"):
+        if tests[0][name] is not None:
+            setattr(pooled, name, _mean([test[name] for test in tests], folds))
+    return pooled
+
+
+def _mean(values: list, folds: list[Record]) -> np.ndarray:
+    return np.average(values, 0, weights=[len(fold["blocks"]) for fold in folds])
+
+
+def _players(found: Score) -> str:
+    return f"{found.players:.2f} ({found.players / found.players_constant_velocity:.1%})"
 
 
 def _summary(horizon: int, records: dict[str, Record]) -> dict[str, str]:
-    comparison = compared(horizon, records)
-    *others, own = comparison.models
-    paper = [model for model in others if model.architecture in (*BASELINES, *NETWORKS)]
-    rival, first = min(paper, key=lambda model: model.rmse), records[f"default-{own.inputs}"]
+    folds, ridges = (
+        [record for step, record in records.items() if step.startswith(name)]
+        for name in ("default", "pooled_ridge")
+    )
+    own, ridge = _pooled(folds), _pooled(ridges)
+    chance, nearest = _mean([fold["likeliest"] for fold in folds], folds)
     rows = {
-        "Windows: train, validation, test": ", ".join(map(str, first["windows"])),
-        "Test blocks": str(max(first["blocks"]) + 1),
+        "Windows: train, validation, test": ", ".join(map(str, folds[0]["windows"])),
         "Gain on linear regression": _gain(own),
-        "The paper's best on test, and its gain": (
-            f"{_name(rival.architecture, rival.inputs)}: {rival.gain:.1%}"
-        ),
-        "Paper's models beaten": f"{sum(own.rmse < m.rmse for m in paper)} of {len(paper)}",
+        "The same for `pooled_ridge`": f"{ridge.gain:.1%}",
         "Coverage of the 80% interval": f"{own.coverage:.0%}",
-        "Mean error of the 2-D path's end, m": f"{own.distance:.1f}",
+        "The ball's mean error, m": f"{own.distance:.1f}",
+        "The same for the nearest of six futures": f"{own.nearest_future:.1f}",
+        "Likeliest future: its chance; how often it was nearest": f"{chance:.0%}; {nearest:.0%}",
     }
+    if own.players:
+        rows["Players' mean error, m (of constant velocity's)"] = _players(own)
+        rows["Players, by `pooled_ridge`"] = _players(ridge)
+    comparison = compared(horizon, records)
     if test := comparison.mann_whitney:
+        paper = [m for m in comparison.models if m.architecture in NETWORKS]
+        rival = min(paper, key=lambda model: model.rmse)
+        best = f"{_name(rival.architecture, rival.inputs)}: {rival.gain:.1%}"
+        rows["The paper's best on test, and its gain"] = best
         medians = f"{test.multivariate_median:.2f} against {test.univariate_median:.2f}"
-        rows |= _all_folds(records)
         rows["Networks' median RMSE, multi against uni"] = f"{medians}, p = {test.p_value:.2g}"
     return rows
 
@@ -87,9 +102,8 @@ def _summary(horizon: int, records: dict[str, Record]) -> dict[str, str]:
 def tables(records: dict[int, dict[str, Record]]) -> Iterator[str]:
     parts = list(records.values())
     yield _table("The default model", records, list(map(_summary, records, parts)))
-    yield _table("RMSE (95% interval); MAE, in metres", records, list(map(_errors, records, parts)))
-    if "extras" in parts[0]:
-        gains = [{k: f"{v:.1%}" for k, v in part["extras"]["gains"].items()} for part in parts]
-        yield _table("Pooled ridge's gain, with these added", records, gains)
+    if any(step.startswith(NETWORKS) for step in parts[0]):
+        errors = list(map(_errors, records, parts))
+        yield _table("RMSE (95% interval); MAE, in metres", records, errors)
     seconds = sum(record["seconds"] for part in parts for record in part.values())
     yield f"{seconds / 60:.1f} minutes of processor time."

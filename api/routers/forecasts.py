@@ -19,6 +19,11 @@ from services.storage.paging import Page
 
 router = guarded_router("forecasts")
 
+Included = Annotated[
+    bool | None,
+    Query(description=f"by default, if `start` to `end` is at most {forecasts.SHORT} s"),
+]
+
 
 @router.get("/forecasters", response_model=Page[Registered], responses=LIST_RESPONSES)
 def list_forecasters(call: Call, listing: ListQuery, sport: SportName | None = None) -> Response:
@@ -35,12 +40,12 @@ def get_forecaster(call: Call, forecaster_id: str) -> Registered:
 @router.get("/forecasters/{forecaster_id}/weights", **files_of("safetensors"))
 def get_weights(request: Request, call: Call, forecaster_id: str) -> Response:
     """Get the weights as safetensors, with the forecaster's description in the metadata."""
-    info = forecasters.get(call.backend, call.tenant, forecaster_id)
+    info = forecasters.describe(call.backend, call.tenant, forecaster_id)
 
     def build() -> Response:
         return file_response(forecasters.weights_file(call.backend, info), "safetensors")
 
-    return cached(request, info.forecaster_id, build)
+    return cached(request, f"{info.forecaster_id} {info.validation_mse}", build)
 
 
 @router.delete("/forecasters/{forecaster_id}", status_code=204)
@@ -58,12 +63,16 @@ def get_forecasts(
     window: WindowQuery,
     job: JobId = None,
     stride: Annotated[int, Query(ge=1, le=600, description="tenths of a second between them")] = 1,
+    players: Included = None,
+    futures: Included = None,
 ) -> Response:
-    """Get a job's forecasts, each with its path and interval where the model gives them."""
-    source = call.finished(call.match(match_id), "forecast", None, job)
+    """Get a job's forecasts, with the paths of the ball and the players where it has them."""
+    match = call.match(match_id)
+    source = call.finished(match, "forecast", None, job)
 
     def build() -> Response:
-        return json_response(forecasts.stored(call.backend, source, window, stride))
+        found = forecasts.stored(call.backend, match, source, window, stride, players, futures)
+        return json_response(found)
 
     return cached(request, source.id, build)
 

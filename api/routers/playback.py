@@ -9,13 +9,15 @@ from api.queries import EstimatedQuery, JobId, PeriodWindow, PictureQuery
 from api.responses import cached, file_response, files_of
 from models.domain.pitch import Pitch
 from models.domain.types import InputError
+from models.forecast.default.transformer import FUTURES
 from models.space.map_models import ModelName
 from models.sports import SPORTS, SportName
 from services.analyses.forecast import forecasts
-from services.analyses.forecast.forecasts import Forecast
 from services.analyses.maps import clip_job, playback
 from services.jobs.records import Finished
 from services.matches import matches
+from services.matches.matches import StoredMatch
+from services.rendering.drawn_forecast import DrawnForecast
 from services.rendering.legend import LEGEND, Legend
 from services.rendering.markings import Markings, markings
 from services.storage.chunks import Window
@@ -68,11 +70,15 @@ def get_playback(
     return cached(request, f"{match.ingest_job} {source and source.id}", build)
 
 
-def _forecast_at(call: Context, job: Finished, window: Window) -> Forecast:
+def _forecast_at(
+    call: Context, match: StoredMatch, job: Finished, window: Window, future: int | None
+) -> DrawnForecast:
     last_second = Window(window.period, window.end - 1, window.end + 0.01)
-    if found := forecasts.stored(call.backend, job, last_second, 1).forecasts:
-        return found[-1]
-    raise InputError(f"forecast: job {job.id} has none in the second before `end`")
+    needed = True if future else None
+    found = forecasts.stored(call.backend, match, job, last_second, 1, futures=needed).forecasts
+    if not found:
+        raise InputError(f"forecast: job {job.id} has none in the second before `end`")
+    return found[-1].drawn(future)
 
 
 @router.get("/matches/{match_id}/sequence", **files_of("png", "svg"))
@@ -86,10 +92,15 @@ def get_sequence(
     forecast: Annotated[
         str | None, Query(description="a `forecast` job, to draw what it expects at `end`")
     ] = None,
+    future: Annotated[
+        int | None, Query(ge=1, le=FUTURES, description="draws that future; 1 is the likeliest")
+    ] = None,
 ) -> Response:
     """Draw the ball's path through a window, with its events numbered."""
     match = call.match(match_id)
     forecast_job = call.finished(match, "forecast", None, forecast) if forecast else None
+    if future and not forecast:
+        raise InputError("future: it needs `forecast`, the job whose future it is")
     if ball is not None:
         call.finished(match, "ball", None, ball)
 
@@ -103,10 +114,7 @@ def get_sequence(
         rebuilt = playback.read_frames(call.backend, match, window, ball) if ball else frames
         ahead = None
         if forecast_job:
-            made = _forecast_at(call, forecast_job, window)
-            ahead = pictures.DrawnForecast(
-                made.origin, made.direction, made.progress, made.path, made.low, made.high
-            )
+            ahead = _forecast_at(call, match, forecast_job, window, future)
         drawn = pictures.sequence(match, match.name, frames, rebuilt, events, ahead, picture)
         return file_response(drawn, picture.form)
 

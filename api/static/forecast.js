@@ -1,29 +1,36 @@
-// The forecast path of the ball, with its interval.
+// The forecast paths of the players and of the ball, with the ball's interval and its futures.
 
 import { floorIndex, notify } from "./dom.js";
 
 const QUICK = { architecture: "pooled_ridge", horizon: 32 }; // trains in a moment, and without torch
+const MOST_MATCHES = 10; // to train on
 const LASTS = 0.25; // s: an older forecast is not drawn
 const BAND = 2.2; // marker radii to each side of the path
 
-/** Gives the match's forecast job. If there is no forecaster yet, offers to train one and calls `retry`. */
+/**
+ * Gives the match's forecast job. With no forecaster, it offers to train one on other matches and
+ * then calls `retry`. A forecaster that had seen this match would look better than it is.
+ */
 export async function forecastJob({ api, match }, progress, retry) {
   const run = (label, request) => progress.during(label, (advance) => api.run(request, advance));
   const forecast = (forecaster_id) => run("Forecasting", { kind: "forecast", match_id: match.id, forecaster_id });
-  const found = await api.finished(match, "forecast");
-  if (found) return found;
+  try {
+    return (await api.finished(match, "forecast")) ?? (await forecast());
+  } catch (error) {
+    if (error.status !== 422 || !error.message.startsWith("forecaster_id")) throw error;
+  }
+  const { items } = await api.get("matches", { sport: match.sport, limit: MOST_MATCHES });
+  const whole = await Promise.allSettled(items.map(({ id }) => api.get(`matches/${id}`)));
+  const tracked = (other) => other?.frame_rate && !other.snapshots && other.ball !== "none";
+  const suits = (other) => tracked(other) && other.id !== match.id && other.simulated === match.simulated;
+  const others = whole.map(({ value }) => value).filter(suits);
   const train = async () => {
-    await forecast((await run("Training", { kind: "train", match_ids: [match.id], ...QUICK })).id);
+    await forecast((await run("Training", { kind: "train", match_ids: others.map(({ id }) => id), ...QUICK })).id);
     retry();
   };
-  let lack = `There is no forecaster for ${match.sport} yet.`;
-  try {
-    if ((await api.get("forecasters", { sport: match.sport, limit: 1 })).total) return await forecast();
-  } catch (error) {
-    if (error.status !== 422) throw error;
-    lack = error.message;
-  }
-  notify(lack, { action: { label: "Train on this match", run: train } });
+  const lack = `There is no forecaster for ${match.sport} yet.`;
+  if (others.length) notify(lack, { action: { label: "Train on the other matches", run: train } });
+  else notify(`${lack} Upload another ${match.sport} match to train one on.`);
   return null;
 }
 
@@ -35,6 +42,15 @@ export function drawForecast(pitch, answer, time) {
   const [sign, { accent }] = [forecast.direction === "+x" ? 1 : -1, pitch.legend];
   const path = forecast.path ?? progress.map((metres) => [origin[0] + sign * metres, origin[1]]);
   const [x, y] = path.at(-1);
+  for (const player of forecast.players ?? []) {
+    const stroke = pitch.legend.teams[player.team];
+    pitch.path([player.origin, ...player.path], { stroke, width: 1.6, alpha: 0.8, dash: player.estimated ? [4, 3] : [] });
+    pitch.circle(player.path.at(-1), 0.3 * pitch.radius, { fill: "white", stroke, width: 1.6 });
+  }
+  for (const future of forecast.futures ?? []) {
+    pitch.path([origin, ...future.path], { stroke: accent, width: 1 + 4 * future.chance, dash: [2, 4] });
+    pitch.text(pitch.toPixels(future.path.at(-1)), `${Math.round(100 * future.chance)}%`, accent, 11);
+  }
   if (low) {
     // The interval is of progress along the pitch, so the band's height means nothing.
     const [from, to] = [low, high].map((bound) => origin[0] + sign * bound.at(-1));
@@ -50,5 +66,6 @@ export function drawForecast(pitch, answer, time) {
 
 export function forecastKey(answer) {
   const ahead = `Forecast ${+(answer.horizon * answer.step).toFixed(1)} s`;
-  return answer.forecasts[0]?.low ? `${ahead}, 80% interval` : ahead;
+  const key = answer.forecasts[0]?.low ? `${ahead}, 80% interval` : ahead;
+  return answer.trained_on_match ? `${key} (trained on this match)` : key;
 }

@@ -5,10 +5,10 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from models.domain.types import Floats, InputError
-from models.forecast import baselines, default
+from models.domain.types import InputError
+from models.forecast import baselines
+from models.forecast.default import model
+from models.forecast.forecasts import Forecasts
 from models.forecast.settings import BASELINES, NETWORKS, Candidate
 from models.forecast.weights import Weights
 from models.forecast.windows import Windows
@@ -27,17 +27,6 @@ def require_torch(task: str) -> None:
 
 
 @dataclass(frozen=True)
-class Forecasts:
-    """Each array is windows × steps, in metres from the ball, with the attack going +x."""
-
-    progress: Floats
-    # The default model alone gives these.
-    sideways: Floats | None = None
-    low: Floats | None = None  # the 80% interval of progress
-    high: Floats | None = None
-
-
-@dataclass(frozen=True)
 class Forecaster:
     candidate: Candidate
     horizon: int
@@ -47,6 +36,14 @@ class Forecaster:
     def is_network(self) -> bool:
         return self.candidate.architecture in NETWORKS
 
+    @property
+    def has_players(self) -> bool:
+        return "run_ridge" in self.weights
+
+    @property
+    def has_futures(self) -> bool:
+        return "share" in self.weights
+
     @cached_property
     def network(self) -> "Scaled":
         require_torch(f"forecasting with {self.candidate.architecture}")
@@ -54,14 +51,11 @@ class Forecaster:
 
         return trained(self.candidate, self.horizon, self.weights)
 
-    def predict(self, windows: Windows) -> Forecasts:
+    def predict(self, windows: Windows, futures: bool = False) -> Forecasts:
         if self.candidate.architecture in BASELINES:
             return Forecasts(baselines.apply(self.weights["linear"], windows.past()[..., 0]))
         if self.is_network:
-            parts = (part.series(self.candidate.inputs) for part in windows.batches(256))
-            return Forecasts(np.concatenate([self.network.predict(part) for part in parts]))
-        progress, sideways, low, high = default.predict(self.weights, windows)
-        along, across = windows.room().swapaxes(0, 1)
-        return Forecasts(
-            progress.clip(*along), sideways.clip(*across), low.clip(*along), high.clip(*along)
-        )
+            return Forecasts(self.network.forecast(windows))
+        made = model.predict(self.weights, windows, futures)
+        made.keep_in_play(windows)
+        return made

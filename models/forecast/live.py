@@ -1,6 +1,7 @@
 """Turns the frames that a user posts into one window."""
 
 import math
+from functools import cached_property
 from typing import Annotated, Self
 
 import numpy as np
@@ -9,9 +10,9 @@ from pydantic import Field, model_validator
 from models.domain.match import Player
 from models.domain.pitch import Pitch
 from models.domain.scene import Coordinate
-from models.domain.types import TEAMS, Direction, InputError, Label, Schema, Team
+from models.domain.types import TEAMS, Direction, InputError, Ints, Label, Schema, Team
+from models.forecast.default.situation import PLAYER_LAGS
 from models.forecast.play import RATE, CausalPlay, resample, squads
-from models.forecast.situation import PLAYER_LAGS
 from models.forecast.windows import Windows
 from models.sports import SportName
 
@@ -50,6 +51,16 @@ class Lookback(Schema):
                 raise ValueError(f"players: {player.id!r} has more positions than the ball")
         return self
 
+    @cached_property
+    def people(self) -> list[Player]:
+        return [Player(id=p.id, team=p.team, shirt=p.shirt) for p in self.players]
+
+    @cached_property
+    def order(self) -> Ints:
+        """Gives the two squads as indices of `players`, the attacking team first."""
+        order = squads(self.people)
+        return order if self.attacking_team == TEAMS[0] else order[::-1].copy()
+
     def windows(self, sport: SportName, pitch: Pitch, horizon: int, recent: bool) -> Windows:
         """With `recent`, players are read only as far back as the default model looks."""
         needed = math.ceil((horizon - 1) * self.rate / RATE - 1e-6) + 1
@@ -67,12 +78,11 @@ class Lookback(Schema):
         forward = np.float32(1 if self.direction == "+x" else -1)
         tracks = np.full((frames, len(self.players), 2), np.nan, np.float32)
         tracks[-read:] = np.array(flat, np.float32).reshape(-1, read, 2).swapaxes(0, 1) * forward
-        order = squads([Player(id=p.id, team=p.team, shirt=p.shirt) for p in self.players])
         ball, positions, _ = resample(
             np.arange(1 - frames, 1) / self.rate,
             np.array(self.ball[-frames:], np.float32) * forward,
             tracks,
-            order if self.attacking_team == TEAMS[0] else order[::-1].copy(),
+            self.order,
             np.arange(1 - horizon, 1) / RATE,
         )
         half = np.full((horizon, 2), (pitch.length / 2, pitch.width / 2), np.float32)

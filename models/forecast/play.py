@@ -64,6 +64,17 @@ class CausalPlay:
         """Gives the sign of x towards which the team in possession attacks."""
         return np.asarray(self.home_direction * (1 - 2 * self.possession), np.float32)
 
+    def is_estimated(self, ticks: Ints, slots: Ints) -> Flags:
+        """A slot is a player's index in the two squads laid end to end."""
+        if self.estimated is None:
+            return np.zeros(np.broadcast_shapes(ticks.shape, slots.shape), np.bool_)
+        return np.asarray(self.estimated.reshape(len(self.time), -1)[ticks, slots])
+
+    @cached_property
+    def most_present(self) -> int:
+        """Gives the most players that one team has at any tick."""
+        return int((~np.isnan(self.positions[..., 0])).sum(2, np.int16).max(initial=1))
+
     @cached_property
     def line_ups(self) -> Floats:
         """Gives ticks × teams × places × (x, y, speed, heading), each team attacking +x."""

@@ -4,7 +4,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from models.domain.types import Floats, Ints
+from models.forecast.play import RATE
 from models.forecast.windows import Windows
+from models.preparation.velocities import TOP_SPEED
 
 RESAMPLES = 1000
 FEWEST_BLOCKS = 3
@@ -20,6 +22,13 @@ class Score(BaseModel):
     gain_interval: Interval
     coverage: float | None = Field(default=None, description="of the 80% interval")
     distance: float | None = Field(default=None, description="the 2-D path's mean error, metres")
+    players: float | None = Field(default=None, description="the players' mean error, metres")
+    players_constant_velocity: float | None = Field(
+        default=None, description="the same, had each player kept their velocity"
+    )
+    nearest_future: float | None = Field(
+        default=None, description="`distance`, for whichever future's ball came nearest"
+    )
 
 
 def rmse(errors: Floats) -> float:
@@ -28,6 +37,18 @@ def rmse(errors: Floats) -> float:
 
 def gain(error: float, baseline: float) -> float:
     return 1 - error / baseline if baseline else 0.0
+
+
+def player_errors(windows: Windows, slots: Ints, runs: Floats) -> tuple[Floats, Floats]:
+    """Gives the last step's error for each known run, and that of constant velocity."""
+    real = windows.runs(slots)[..., -1]
+    squads = windows.play.positions.reshape(len(windows.play.time), -1, 2)
+    now = windows.moments[:, None]
+    velocity = (squads[now, slots] - squads[now - 2, slots]) / 2
+    steady = velocity * (windows.horizon * windows.play.direction[now, None])
+    own, constant = (np.linalg.norm(end - real, axis=2) for end in (runs[..., -1], steady))
+    known = ~np.isnan(constant) & (np.linalg.norm(velocity, axis=2) <= TOP_SPEED / RATE)
+    return own[known], constant[known]
 
 
 def blocks(windows: Windows) -> Ints:

@@ -17,6 +17,7 @@ CYCLE = 4  # epochs from one restart of the learning rate to the next, and betwe
 WARM_UP = 0.25  # of a cycle
 PATIENCE = 8  # epochs without a better validation loss
 BATCH = 64
+MOST_FLOATS = 2**26  # kept for the gradient at once, which is 256 MiB
 
 
 class TrainingTask(Protocol):
@@ -24,11 +25,22 @@ class TrainingTask(Protocol):
 
     def __len__(self) -> int: ...
 
+    def batch(self, epoch_windows: int) -> int: ...
+
+    def floats_per_window(self, settings: Hyperparameters) -> int: ...
+
     def build(self, settings: Hyperparameters) -> nn.Module: ...
+
+    def rates(self, network: nn.Module) -> list[tuple[float, list[nn.Parameter]]]:
+        """Groups the parameters, each group with its multiple of the learning rate."""
 
     def loss(self, network: nn.Module, rows: Ints) -> Tensor: ...
 
     def validate(self, network: nn.Module) -> float: ...
+
+
+def windows_at_once(floats_per_window: int) -> int:
+    return max(1, MOST_FLOATS // floats_per_window)
 
 
 def rate_factor(epochs: float) -> float:
@@ -61,9 +73,8 @@ class Trial:
     def start(cls, task: TrainingTask, settings: Hyperparameters, seed: int) -> "Trial":
         torch.manual_seed(seed)
         network = task.build(settings)
-        optimiser = torch.optim.AdamW(
-            network.parameters(), weight_decay=settings.weight_decay, fused=True
-        )
+        groups = [{"params": group, "multiple": rate} for rate, group in task.rates(network)]
+        optimiser = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
         return cls(settings, seed, network, optimiser, [], {})
 
     def ending(self, schedule: TrainingSchedule) -> Ending | None:
@@ -80,15 +91,19 @@ class Trial:
         rng = np.random.default_rng([self.seed, len(self.losses)])
         torch.manual_seed(int(rng.integers(2**31)))
         rows = rng.permutation(len(task))[: schedule.epoch_windows]
-        batches = np.array_split(rows, math.ceil(len(rows) / BATCH))
+        batches = np.array_split(rows, math.ceil(len(rows) / task.batch(len(rows))))
+        at_once = windows_at_once(task.floats_per_window(self.settings))
         self.network.train()
         for step, batch in enumerate(batches):
             factor = rate_factor(len(self.losses) + (step + 0.5) / len(batches))
-            self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * factor
+            for group in self.optimiser.param_groups:
+                group["lr"] = self.settings.learning_rate * factor * group["multiple"]
             self.optimiser.zero_grad()
-            torch.autograd.backward(task.loss(self.network, batch))
+            # A batch too large for the memory is taken in parts, whose gradients add up.
+            for part in np.array_split(batch, math.ceil(len(batch) / at_once)):
+                torch.autograd.backward(task.loss(self.network, part) * (len(part) / len(batch)))
+                pulse()
             self.optimiser.step()
-            pulse()
         loss = task.validate(self.network.eval())
         loss = loss if math.isfinite(loss) else math.inf
         if not self.losses or loss < min(self.losses):

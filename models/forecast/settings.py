@@ -43,7 +43,16 @@ class Hyperparameters(Schema, title="NetworkSettings"):
     weight_decay: float = Field(default=0.01, ge=0, le=10)
 
 
-DEFAULT_SETTINGS = Hyperparameters(width=64, dropout=0.3, learning_rate=1e-2, weight_decay=0.05)
+def default_settings(seconds: float) -> Hyperparameters:
+    """The default model's transformer grows with the seconds of tracking that it learns from."""
+    if seconds < 3600:
+        return Hyperparameters(width=32, layers=2, learning_rate=1e-2, weight_decay=0.05)
+    return Hyperparameters(width=64, layers=3, learning_rate=1e-2, weight_decay=0.5)
+
+
+def default_epoch(seconds: float) -> int:
+    """Gives the default model's windows for an epoch: about all that there are, up to a limit."""
+    return int(np.clip(4 * seconds, 8192, 131_072))
 
 
 class TrainingSchedule(Schema):
@@ -93,11 +102,12 @@ def candidate_groups(
     architectures: Iterable[Architecture],
     inputs: Iterable[InputKind],
     settings: list[Hyperparameters] | Hyperparameters | None,
+    seconds: float = 0,
 ) -> list[list[Candidate]]:
     """Gives a group for each architecture and input. A lone `settings` overrides defaults."""
     found: dict[tuple[Architecture, InputKind], Sequence[Hyperparameters | None]] = {}
     for name, kind in itertools.product(architectures, inputs):
-        usual = DEFAULT_SETTINGS if name == "default" else Hyperparameters()
+        usual = default_settings(seconds) if name == "default" else Hyperparameters()
         if name != "default" and name not in NETWORKS:
             found[name, "univariate" if name in BASELINES else kind] = [None]
         elif isinstance(settings, list):

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from models.domain.types import InputError
 from models.forecast import baselines
-from models.forecast.default import Fit
+from models.forecast.default.fit import Fit
 from models.forecast.forecaster import Forecaster, require_torch
-from models.forecast.scores import Score, blocks, score
+from models.forecast.scores import Score, blocks, player_errors, score
 from models.forecast.settings import BASELINES, Candidate, Ending, TrainingSchedule
 from models.forecast.weights import Weights, prefixed, within
 from models.forecast.windows import Split
@@ -64,6 +64,7 @@ class Training:
     ) -> None:
         self.threads = threads
         drawn = schedule.epoch_windows or 2 * MOST_VALIDATED
+        self.split_by = split.by
         self.train = split.train
         self.groups = groups
         self.schedule = schedule
@@ -84,7 +85,7 @@ class Training:
         self._search_state: Callable[[], Weights] = dict
 
     def _score(self, forecaster: Forecaster) -> Score:
-        forecasts = forecaster.predict(self.test)
+        forecasts = forecaster.predict(self.test, futures=True)
         ahead, aside = self._truth.T
         errors = forecasts.progress[:, -1] - ahead
         result = score(errors, self.linear_errors, self.blocks)
@@ -93,21 +94,32 @@ class Training:
             result.coverage = float(inside.mean())
         if forecasts.sideways is not None:
             result.distance = float(np.hypot(errors, forecasts.sideways[:, -1] - aside).mean())
+        if forecasts.slots is not None and forecasts.runs is not None:
+            own, constant = player_errors(self.test, forecasts.slots, forecasts.runs)
+            if len(own):
+                result.players = float(own.mean())
+                result.players_constant_velocity = float(constant.mean())
+        if forecasts.futures is not None:
+            missed = forecasts.futures[:, :, 0, :, -1] - self._truth[:, None]
+            result.nearest_future = float(np.linalg.norm(missed, axis=2).min(1).mean())
         return result
+
+    def _validation_mse(self, forecaster: Forecaster) -> float:
+        errors = forecaster.predict(self.validation).progress - self.validation.future()[..., 0]
+        return float(np.square(errors).mean())
 
     def _fit(self, candidate: Candidate) -> Fit:
         players = candidate.inputs == "multivariate"
-        tokens = candidate.architecture == "default"
-        return Fit(self.train, self.validation, players, tokens, self.schedule.seed)
+        return Fit(self.train, self.validation, players, self.schedule.seed)
 
     def _fitted(self, candidate: Candidate) -> tuple[TrialResult, Weights]:
         if candidate.architecture in BASELINES:
             weights = {"linear": self._linear[candidate.architecture]}
         else:
-            weights = self._fit(candidate).finish({})
+            fit = self._fit(candidate)
+            weights = fit.finish(fit.weights)
         forecaster = Forecaster(candidate, self.train.horizon, weights)
-        errors = forecaster.predict(self.validation).progress - self.validation.future()[..., 0]
-        loss = float(np.square(errors).mean())
+        loss = self._validation_mse(forecaster)
         test = self._score(forecaster)
         outcome = TrialResult(candidate=candidate, ending="fitted", validation_mse=loss, test=test)
         return outcome, weights
@@ -118,7 +130,7 @@ class Training:
         self._trials.append(outcome)
 
     def _learn(self, candidates: Sequence[Candidate], pulse: Callable[[], None]) -> Iterator[float]:
-        from models.forecast.default_task import DefaultTask
+        from models.forecast.default.task import DefaultTask
         from models.forecast.network_task import NetworkTask
         from models.forecast.search import SuccessiveHalving
 
@@ -137,19 +149,22 @@ class Training:
         for candidate, trial, ending in zip(
             candidates, search.trials, search.endings(), strict=True
         ):
-            loss = min(trial.losses)
             weights = {}
+            loss = None
             test = None
-            if ending != "pruned" and loss < math.inf:
+            if min(trial.losses) < math.inf:
                 weights = task.finish(trial.best)
-                test = self._score(Forecaster(candidate, self.train.horizon, weights))
+                forecaster = Forecaster(candidate, self.train.horizon, weights)
+                # The default model's own loss counts the players too, so it cannot be compared.
+                loss = self._validation_mse(forecaster)
+                test = None if ending == "pruned" else self._score(forecaster)
                 pulse()
             outcome = TrialResult(
                 candidate=candidate,
                 ending=ending,
                 epochs=len(trial.losses),
-                best_epoch=trial.losses.index(loss) + 1,
-                validation_mse=loss if loss < math.inf else None,
+                best_epoch=trial.losses.index(min(trial.losses)) + 1,
+                validation_mse=loss,
                 test=test,
             )
             self._keep(outcome, weights)

@@ -7,7 +7,9 @@ from typing import Literal
 import numpy as np
 
 from models.domain.types import NOBODY, Flags, Floats, InputError, Ints
+from models.forecast.knots import knots
 from models.forecast.play import OUT_BY, RATE, CausalPlay, run_lengths
+from models.preparation.velocities import TOP_SPEED
 
 InputKind = Literal["univariate", "multivariate"]
 PLAYER_FEATURES = ("x", "y", "speed", "heading")  # of each player's features
@@ -52,6 +54,21 @@ class Windows:
     def future(self) -> Floats:
         """Gives the ball's future in the form of `past`. Its x, progress, is the target."""
         return self._ball(1)
+
+    def runs(self, slots: Ints) -> Floats:
+        """Gives how far those players really move, as windows × players × 2 × knots.
+
+        It is NaN for one who is absent or estimated, or who leaps further than anyone can run.
+        """
+        steps = np.append(0, knots(self.horizon)[0] + 1)
+        squads = self.play.positions.reshape(len(self.play.time), -1, 2)
+        ticks = self.moments[:, None, None] + steps
+        track = squads[ticks, slots[..., None]].swapaxes(2, 3)
+        speeds = np.abs(np.diff(track)) * (RATE / np.diff(steps))
+        runs = track[..., 1:] - track[..., :1]
+        runs[(slots == NOBODY) | (speeds > 2 * TOP_SPEED).any((2, 3))] = np.nan
+        runs[self.play.is_estimated(ticks, slots[..., None]).any(2)] = np.nan
+        return np.asarray(runs * self.play.direction[self.moments, None, None, None])
 
     def room(self) -> Floats:
         """Gives how far the ball can go in play, as (least, most) × (x, y) × windows × 1."""

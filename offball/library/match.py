@@ -13,12 +13,14 @@ from models.domain.window import Window
 from models.sports import SPORTS
 from models.timing.match_runs import match_runs
 from offball.errors import JobError
+from offball.library import forecasting
 from offball.library.analysis import AnalysedMatch
 from offball.library.arguments import PictureArguments, checked, raising, window_of
 from offball.library.computing import MatchMaps, chosen, threads
 from offball.library.evaluation import as_client_map
-from offball.results import Grid, Json, Map, Maps, OnProgress
+from offball.results import Grid, Json, Map, Maps, MatchForecasts, OnProgress
 from services.analyses.ball.ball_choice import BallChoice
+from services.analyses.forecast.forecast_choice import ForecastChoice
 from services.analyses.maps.clip_choice import ClipChoice
 from services.analyses.maps.map_choice import (
     MapsSummary,
@@ -231,6 +233,32 @@ class Match(AnalysedMatch):
             setup = choice.setup(self._info, SPORTS[self._info.sport].params)
         with raising(JobError), threads(self._limits) as each:
             return match_runs(self._match, setup, choice.runs, each).table()
+
+    def forecasts(
+        self,
+        forecaster: Path | str | None = None,
+        *,
+        period: int | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        **choices: Any,
+    ) -> MatchForecasts:
+        """Forecast the ball's path and every player's, from each moment of live play.
+
+        Args:
+            forecaster: A file of weights from the service, or the id of one that ships with
+                offball. Soccer needs none.
+            choices: `stride` in tenths of a second, `horizon`, and `futures`.
+
+        Example:
+            >>> match.forecasts(period=1, start=453, end=455, futures=True).chances
+        """
+        choice = checked(ForecastChoice, **choices)
+        window = window_of(period, start, end)
+        with raising():
+            chosen_one = forecasting.forecaster_for(self._info, forecaster, choice)
+        with raising(JobError), threads(self._limits) as each:
+            return forecasting.forecast(self._match, chosen_one, choice, window, each)
 
     def map(self, model: str = "ppcf", *, time: float, period: int = 1, **choices: Any) -> Map:
         """Compute the map nearest a moment, within the period.

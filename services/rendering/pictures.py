@@ -1,8 +1,6 @@
 """Pictures of a map and of a ball sequence."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,8 +8,9 @@ import polars as pl
 from models.domain.match import Frames, MatchInfo, Player, nearest
 from models.domain.pitch import Pitch
 from models.domain.scene import Scene
-from models.domain.types import NOBODY, TEAMS, Direction, Floats
+from models.domain.types import NOBODY, TEAMS, Floats
 from models.sports import SportName
+from services.rendering.drawn_forecast import DrawnForecast
 from services.rendering.formats import Picture
 from services.rendering.legend import LEGEND, Roster, Scale, printable
 from services.rendering.map_figure import (
@@ -26,21 +25,11 @@ from services.rendering.map_figure import (
 )
 from services.rendering.map_json import Map
 from services.rendering.markings import markings
-from services.rendering.page import EDGE, PAGE, Canvas, LegendEntry, page
+from services.rendering.page import EDGE, PAGE, Canvas, page
 from services.rendering.pitch_axes import DrawnFrame, PitchAxes
 
 EVENT_COLUMN, EVENT_LINE = 2.3, 0.2
 _DOT = "  ·  "
-
-
-@dataclass(frozen=True)
-class DrawnForecast:
-    origin: Floats
-    direction: Direction
-    progress: Floats  # metres towards the goal, for each step
-    path: Floats | None
-    low: Floats | None  # of the progress
-    high: Floats | None
 
 
 def clock(seconds: float) -> str:
@@ -219,26 +208,6 @@ def _list_events(
         canvas.text(left + 0.3, HEAD + (len(shown) + 0.5) * EVENT_LINE, f"and {more:,} more", 9)
 
 
-def _draw_forecast(pitch_axes: PitchAxes, forecast: DrawnForecast, side: float) -> LegendEntry:
-    x, y = forecast.origin
-    sign = 1 if forecast.direction == "+x" else -1
-    straight = [(x + sign * metres, y) for metres in forecast.progress]
-    path = np.vstack([(x, y), straight if forecast.path is None else forecast.path])
-    style: dict[str, Any] = {"color": LEGEND.accent, "zorder": 6.7}
-    pitch_axes.axes.plot(
-        *path.T, "-o", markevery=[-1], markerfacecolor="white", linewidth=2.4, **style
-    )
-    meaning = f"Forecast, {len(straight) / 10:g} s"
-    if forecast.low is None or forecast.high is None:
-        return "━", LEGEND.accent, meaning
-    # The interval is of progress along the pitch, so the band's height means nothing.
-    ends = [x + sign * bound[-1] for bound in (forecast.low, forecast.high)]
-    level = path[-1, 1]
-    pitch_axes.axes.fill_between(ends, level - side, level + side, alpha=0.2, linewidth=0, **style)
-    pitch_axes.axes.vlines(ends, level - side, level + side, linewidth=1.5, **style)
-    return "━", LEGEND.accent, f"{meaning}, with 80% interval"
-
-
 def sequence(
     match: MatchInfo,
     name: str | None,
@@ -281,8 +250,6 @@ def sequence(
             canvas.key(foot + 0.68, [ESTIMATED_KEY])
         entries += [("━", LEGEND.ink, "Tracked ball")] * bool(tracked.any())
         entries += [("╍╍", LEGEND.accent, "Reconstructed ball")] * bool(guessed.any())
-        entries += (
-            [_draw_forecast(pitch_axes, forecast, 2.2 * marks.player_radius)] if forecast else []
-        )
+        entries += forecast.draw(pitch_axes.axes, marks.player_radius) if forecast else []
         canvas.key(foot + 0.42, [*entries, ("★", LEGEND.ink, "Start")])
         return canvas.encode()

@@ -7,6 +7,7 @@ import pytest
 import safetensors.numpy
 from PIL import Image
 
+import offball
 from models.simulation import simulate
 from offball.client import JobError, OffballError
 from testkit.uploads import simulated_files, upload
@@ -98,7 +99,8 @@ def test_stored_forecasts_have_a_path_and_an_interval(rugby):
         assert (
             np.diff([forecast[name] for name in ("low", "progress", "high")], axis=0) >= 0
         ).all()
-    some = get(client, f"/matches/{match_id}/forecasts", period=1, start=3, end=6, stride=5).json()
+    part = {"period": 1, "start": 3, "end": 6, "stride": 5, "players": False}
+    some = get(client, f"/matches/{match_id}/forecasts", **part).json()
     assert some["forecasts"] == [f for f in stored if 3 <= f["time"] <= 6 and f["time"] % 0.5 == 0]
     assert some["forecasts"]
 
@@ -123,7 +125,7 @@ def test_a_filled_ball_is_forecast_as_it_was_tracked(rugby):
 @pytest.mark.parametrize("team", ["home", "away"])
 def test_a_live_forecast_is_the_stored_one(rugby, team):
     client, match_id, trained, _ = rugby
-    stored = get(client, f"/matches/{match_id}/forecasts", start=5).json()["forecasts"]
+    stored = get(client, f"/matches/{match_id}/forecasts", start=5, end=65).json()["forecasts"]
     wanted = next(f for f in stored if f["team"] == team)
     window = window_at(wanted["time"], team)
     window["players"].reverse()
@@ -131,6 +133,75 @@ def test_a_live_forecast_is_the_stored_one(rugby, team):
     for name in ("origin", "progress", "path", "low", "high"):
         np.testing.assert_allclose(got[name], wanted[name], atol=0.021)
     assert (got["team"], got["direction"]) == (team, wanted["direction"])
+    assert len(got["players"]) == 30
+    for own, kept in zip(got["players"][::-1], wanted["players"], strict=True):
+        assert (own["id"], own["team"]) == (kept["id"], kept["team"])
+        np.testing.assert_allclose(own["path"], kept["path"], atol=0.11)
+
+
+def test_each_players_path_is_their_own_and_beats_standing_still(rugby):
+    client, match_id, _, _ = rugby
+    made = client.forecasts(match_id, end=80, stride=10)
+    match = simulate("rugby", SECONDS)
+    now = np.rint(made.time * 10).astype(int)
+    paths = np.stack([made.players[player.id] for player in match.players], 1)
+    assert np.abs(paths[:, :, 0] - match.positions[now + 1]).mean() < 0.1
+    real = match.positions[now + 16]
+    assert np.abs(paths[:, :, -1] - real).mean() < 0.6 * np.abs(match.positions[now] - real).mean()
+
+
+def test_futures_are_refused_where_there_are_none(rugby):
+    client, match_id, trained, _ = rugby
+    named = {"forecaster_id": trained["forecaster_id"], "futures": True}
+    with pytest.raises(OffballError, match=r"422.*futures: this forecaster gives only"):
+        client.run("forecast", match_id=match_id, **named)
+    with pytest.raises(OffballError, match=r"422.*futures: this forecaster gives only"):
+        client.forecast(window_at(20, "home"), **named)
+    with pytest.raises(OffballError, match=r"422.*futures: job .* has none"):
+        client.forecasts(match_id, futures=True)
+
+
+def test_soccer_needs_no_training_and_the_library_agrees(sqlite_client, tmp_path):
+    client = sqlite_client
+    files = simulated_files("soccer", 30)
+    match_id = upload(client, files, "soccer")
+    job = client.run("forecast", match_id=match_id, stride=10, futures=True)
+    result = client.wait(job)
+    assert (result["forecaster_id"], result["trained_on_match"]) == ("soccer", False)
+    assert get(client, "/forecasters/soccer").json()["created_at"] is None
+    with pytest.raises(OffballError, match=r"409.*ships with offball"):
+        client.request("DELETE", "/v1/forecasters/soccer")
+
+    served = client.forecasts(match_id, start=5, end=25)
+    assert served.future_players["Home_2"].shape == (len(served.time), 6, 32, 2)
+    weights = tmp_path / "weights.safetensors"
+    weights.write_bytes(get(client, "/forecasters/soccer/weights").content)
+    for _, (name, data) in files:
+        (tmp_path / name).write_bytes(data)
+    match = offball.load(*(tmp_path / name for _, (name, _) in files), sport="soccer")
+    for forecaster in (None, weights):
+        own = match.forecasts(forecaster, start=5, end=25, stride=10, futures=True)
+        np.testing.assert_array_equal(own.time, served.time)
+        for name in ("progress", "low", "high", "ball", "chances", "future_ball"):
+            np.testing.assert_allclose(getattr(own, name), getattr(served, name), atol=0.11)
+        for name in ("players", "future_players"):
+            assert getattr(own, name).keys() == getattr(served, name).keys()
+            for player, paths in getattr(own, name).items():
+                np.testing.assert_allclose(paths, getattr(served, name)[player], atol=0.11)
+    assert match.forecasts(start=500).progress.shape == (0, 32)
+    assert client.forecasts(match_id, start=500).progress.shape == (0, 32)
+    with pytest.raises(OffballError, match="is not a file from GET"):
+        match.forecasts(tmp_path / files[0][1][0])
+
+    end = served.time[0]
+    window = {"period": 1, "start": end - 3, "end": end, "forecast": job["id"], "format": "svg"}
+    path = f"/matches/{match_id}/sequence"
+    assert get(client, path, **window).content != get(client, path, **window, future=2).content
+
+    ball_alone = {"attacking_team": "home", "direction": "+x", "ball": [[x, 0] for x in range(32)]}
+    alone = client.forecast(ball_alone, sport="soccer", futures=True)
+    assert (alone["forecaster_id"], alone["players"]) == ("soccer-ball", None)
+    assert sum(future["chance"] for future in alone["futures"]) == pytest.approx(1, abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -186,7 +257,9 @@ def test_a_search_and_its_report(rugby):
     pytest.importorskip("torch")
     client, match_id, trained, _ = rugby
     search = {"architectures": ["dlinear", "default"], "candidates": 2, "widths": [16]}
-    found = train(client, [match_id], architecture=None, search=search, max_epochs=5)
+    found = train(
+        client, [match_id], architecture=None, search=search, max_epochs=5, epoch_windows=128
+    )
     assert len(found["trials"]) == 8
     assert found["validation_mse"] == min(trial["validation_mse"] for trial in found["trials"])
 

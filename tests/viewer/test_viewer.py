@@ -239,6 +239,18 @@ def test_a_forecast_and_a_reconstructed_ball_are_marked(tab, client, match):
     expect(page.get_by_text("Reconstructed ball")).to_be_visible()
 
 
+def test_a_forecast_needs_no_training_and_never_trains_on_its_own_match(new_tab, client):
+    soccer, rugby = (upload(client, simulated_files(s, 20), s) for s in ("soccer", "rugby"))
+    trained = len(client.jobs(kind="train"))
+    tab = new_tab()
+    page = tab.sign_in(client.link(rugby, period=1, time=10, model="none", forecast=1))
+    expect(page.get_by_text("Upload another rugby match")).to_be_visible()
+    tab.errors[:] = [error for error in tab.errors if "status of 422" not in error]
+    page = new_tab().sign_in(client.link(soccer, period=1, time=10, model="none", forecast=1))
+    expect(page.get_by_text(re.compile(r"^Forecast \d.\d s, 80% interval$"))).to_be_visible()
+    assert len(client.jobs(kind="train")) == trained
+
+
 def test_refusals_are_shown_in_the_services_words(tab):
     page = tab.sign_in(key="ob_no_such")
     expect(page.get_by_role("alert")).to_contain_text("unknown or revoked")

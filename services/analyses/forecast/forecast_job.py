@@ -6,11 +6,21 @@ from typing import Any, Literal
 import orjson
 from pydantic import BaseModel, Field
 
-from models.domain.types import TEAMS, InputError, Label, Schema, Team
-from models.forecast.play import RATE
-from models.forecast.settings import Horizon
-from models.forecast.windows import Windows, every_window
+from models.domain.types import TEAMS, Label, Team
+from models.forecast.default.transformer import FUTURES
+from models.forecast.knots import KNOTS
+from models.forecast.play import RATE, squads
+from models.sports import SPORTS
 from services.analyses.forecast import forecasters, forecasts
+from services.analyses.forecast.forecast_arrays import centimetres, encode
+from services.analyses.forecast.forecast_choice import (
+    CHUNK,
+    ForecastChoice,
+    check_forecastable,
+    check_futures,
+    windows_of,
+)
+from services.analyses.forecast.forecaster_files import shipped
 from services.analyses.forecast.forecasts import READING, STREAM, ForecastSpec
 from services.core.errors import LimitError
 from services.jobs.job_type import JobContext, JobType, Plan, Result
@@ -19,17 +29,13 @@ from services.storage import chunks
 from services.storage.backend import Backend
 from services.storage.chunks import Chunk, Span
 
-CHUNK = 512  # windows
 
-
-class ForecastRequest(Schema):
+class ForecastRequest(ForecastChoice):
     kind: Literal["forecast"]
     match_id: Label
     forecaster_id: Label | None = Field(
         default=None, description="the sport's default, if left out"
     )
-    horizon: Horizon | None = Field(default=None, description="narrows the choice of that default")
-    stride: int = Field(default=1, ge=1, le=600, description="tenths of a second between forecasts")
 
 
 class BriefForecast(BaseModel):
@@ -54,7 +60,7 @@ class ForecastResult(Result, ForecastSpec):
 def _plan(backend: Backend, tenant: str, request: ForecastRequest) -> Plan:
     match = matches.get(backend, tenant, request.match_id)
     limit = backend.settings
-    forecasts.check_forecastable(match, "match_id")
+    check_forecastable(match, "match_id", f"match {match.id}")
     info = forecasters.choose(
         backend,
         tenant,
@@ -65,7 +71,12 @@ def _plan(backend: Backend, tenant: str, request: ForecastRequest) -> Plan:
         match.simulated,
     )
     ticks = match.frames * RATE / (match.frame_rate or 1)
-    if (steps := int(ticks * info.horizon / request.stride)) > limit.max_response_values:
+    each = info.horizon
+    if request.futures:
+        check_futures(forecasters.load(backend, info))
+        tracks = 1 + 2 * SPORTS[match.sport].team_size * (info.inputs == "multivariate")
+        each += FUTURES * KNOTS * tracks
+    if (steps := int(ticks * each / request.stride)) > limit.max_response_values:
         what = f"stride: choose a longer one, since {steps:,} steps are too many for one result"
         raise LimitError(what, limit.max_response_values, "max_response_values")
     spec = ForecastSpec(
@@ -77,43 +88,34 @@ def _plan(backend: Backend, tenant: str, request: ForecastRequest) -> Plan:
         trained_on_match=match.id in info.data.match_ids,
         simulated=match.simulated or info.simulated,
         ball="tracked" if match.ball_tracked else "reconstructed",
+        futures=request.futures,
     )
-    return Plan(spec, [match.ingest_job, info.forecaster_id], match.id)
-
-
-def _windows(context: JobContext, spec: ForecastSpec) -> Windows:
-    tracking = forecasts.read_play(context, [spec.match_id])
-    windows = every_window(tracking, spec.horizon)
-    if not len(windows):
-        raise InputError(
-            f"match_id: no team has the ball after {spec.horizon / RATE:g} s of play without "
-            "a stoppage, which this forecaster looks back on; use one with a shorter horizon"
-        )
-    kept = forecasts.on_stride(tracking.time[windows.moments], spec.stride)
-    if not kept.any():
-        raise InputError("stride: it passes over every window; choose a shorter one")
-    return windows[kept]
+    trained = [] if info.forecaster_id in shipped() else [info.forecaster_id]
+    return Plan(spec, [match.ingest_job, *trained], match.id)
 
 
 def _run(context: JobContext, spec: ForecastSpec) -> ForecastResult:
-    info = forecasters.get(context.backend, context.claim.tenant, spec.forecaster_id)
+    info = forecasters.describe(context.backend, context.claim.tenant, spec.forecaster_id)
     forecaster = forecasters.load(context.backend, info)
-    windows = _windows(context, spec)
+    windows = windows_of(forecasts.read_play(context, [spec.match_id]), spec.horizon, spec.stride)
+    order = squads(matches.for_job(context, spec.match_id).players)
     now = windows.moments
     encoded = list[bytes]()
     parts = list(chunks.split(windows.play.period[now], windows.play.time[now], CHUNK))
 
     def compute(part: tuple[slice, Span]) -> tuple[Chunk, bytes]:
         batch = windows[part[0]]
-        arrays = forecasts.encode(batch, forecaster.predict(batch))
+        arrays = encode(batch, forecaster.predict(batch, spec.futures), order)
         columns = [arrays[name].tolist() for name in ("period", "time", "team")]
-        progress = forecasts.centimetres(arrays["steps"][:, 0]) / 100
+        progress = centimetres(arrays["steps"][:, 0]) / 100
         rows = [
             {"period": period, "time": time, "team": TEAMS[team], "progress": steps}
             for period, time, team, steps in zip(*columns, progress, strict=True)
         ]
         listed = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
-        return Chunk(STREAM, part[1], chunks.pack(arrays)), listed
+        return Chunk(
+            STREAM, part[1], chunks.pack(arrays, arrays.keys() & {"starts", "runs", "futures"})
+        ), listed
 
     def computed() -> Iterator[Chunk]:
         for chunk, listed in context.mapper(READING, 1 - READING)(compute, parts):

@@ -1,21 +1,19 @@
-"""A forecaster is a finished `train` job: its result, and its weights as a chunk."""
+"""A tenant's forecaster is a finished `train` job: its result, and its weights as a chunk."""
 
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
 
-import safetensors.numpy
-from pydantic import BaseModel, Field
+from pydantic import Field
 from sqlalchemy import Row, bindparam, select
 
-from models.domain.match import BallSource
 from models.domain.types import InputError
 from models.forecast.forecaster import Forecaster
-from models.forecast.scores import Score
-from models.forecast.settings import Architecture, Candidate, Hyperparameters, TrainingSchedule
+from models.forecast.settings import Candidate
 from models.forecast.training import TrialResult
-from models.forecast.windows import InputKind
 from models.sports import SportName
+from services.analyses.forecast import forecaster_files
+from services.analyses.forecast.forecaster_files import ForecasterDescription, shipped
 from services.core.errors import ConflictError, NotFoundError
 from services.jobs import records
 from services.jobs.job_type import Result
@@ -27,32 +25,8 @@ from services.storage.tables import jobs
 WEIGHTS = "weights"
 
 
-class TrainingData(BaseModel):
-    match_ids: list[str]
-    same_possession: bool
-    split: Literal["match", "block"]
-    train: int = Field(description="windows")
-    validation: int
-    test: int
-    test_blocks: int = Field(description="how many blocks the bootstrap draws from")
-
-
-class ForecasterInfo(Result):
-    forecaster_id: str
-    name: str | None
-    sport: SportName
-    horizon: int
-    architecture: Architecture
-    inputs: InputKind
-    settings: Hyperparameters | None
-    schedule: TrainingSchedule
-    simulated: bool = Field(description="any of its matches is")
-    ball: BallSource = Field(description="reconstructed, if any of its matches' is")
-    data: TrainingData
-    beats_linear: bool = Field(description="on validation; if not, it is never picked by default")
-    validation_mse: float
-    test: Score
-    baselines: list[TrialResult]
+class ForecasterInfo(ForecasterDescription, Result):
+    pass
 
 
 class TrainResult(ForecasterInfo):
@@ -61,7 +35,7 @@ class TrainResult(ForecasterInfo):
 
 
 class Registered(ForecasterInfo):
-    created_at: datetime
+    created_at: datetime | None = Field(description="null for one that ships with offball")
     outdated: bool = Field(description="a match that it learned from has been changed since")
 
 
@@ -91,7 +65,16 @@ def _result(backend: Backend, tenant: str, forecaster_id: str) -> TrainResult:
     return TrainResult.model_validate_json(records.result(backend, tenant, forecaster_id))
 
 
+def describe(backend: Backend, tenant: str, forecaster_id: str) -> ForecasterDescription:
+    """Finds a shipped forecaster, or one of the tenant's."""
+    if forecaster_id in shipped():
+        return shipped()[forecaster_id][0]
+    return get(backend, tenant, forecaster_id)
+
+
 def get(backend: Backend, tenant: str, forecaster_id: str) -> TrainResult:
+    if forecaster_id in shipped():
+        raise ConflictError(f"forecaster {forecaster_id} ships with offball, and has no train job")
     with backend.read() as db:
         found = db.scalar(_ONE, {"tenant": tenant, "id": forecaster_id})
     if found:
@@ -106,6 +89,8 @@ def get(backend: Backend, tenant: str, forecaster_id: str) -> TrainResult:
 
 
 def entry(backend: Backend, tenant: str, forecaster_id: str) -> Registered:
+    if forecaster_id in shipped():
+        return Registered(**dict(shipped()[forecaster_id][0]), created_at=None, outdated=False)
     info = get(backend, tenant, forecaster_id)
     job = records.get(backend, tenant, forecaster_id)
     return Registered(**dict(info), created_at=job.finished_at, outdated=job.outdated)
@@ -126,18 +111,12 @@ def choose(
     horizon: int | None,
     players: bool,
     simulated: bool = False,
-) -> TrainResult:
-    """Gives the named forecaster if it suits, or the last asked for that beats the baseline."""
+) -> ForecasterDescription:
+    """Gives the named one, or the tenant's latest that beats the baseline, or a shipped one."""
     if forecaster_id:
-        info = get(backend, tenant, forecaster_id)
-        if sport not in (None, info.sport):
-            raise InputError(f"forecaster_id: it was trained on {info.sport}, and this is {sport}")
-        if horizon not in (None, info.horizon):
-            raise InputError(f"horizon: the forecaster's is {info.horizon}; leave it out")
-        if info.inputs == "multivariate" and not players:
-            advice = 'train one with "inputs": "univariate"'
-            raise InputError(f"forecaster_id: it needs players, and none is tracked; {advice}")
-        return info
+        named = describe(backend, tenant, forecaster_id)
+        named.check_suits(sport, horizon, players)
+        return named
     if sport is None:
         raise InputError("forecaster_id, sport: give one of them")
     suited = [
@@ -149,6 +128,8 @@ def choose(
     ]
     if good := [info for info in suited if info.beats_linear]:
         return max(good, key=lambda i: (i.inputs == "multivariate", i.architecture == "default"))
+    if ready := forecaster_files.shipped_for(sport, horizon, players):
+        return ready
     if suited:
         cause = f"no {sport} forecaster that suits beats linear regression on validation"
         raise InputError(f"forecaster_id: {cause}; name one to use it anyway, or train on more")
@@ -167,13 +148,13 @@ def _load(backend: Backend, forecaster_id: str, candidate: Candidate, horizon: i
     return Forecaster(candidate, horizon, chunks.unpack(blobs[0]))
 
 
-def load(backend: Backend, info: ForecasterInfo) -> Forecaster:
-    candidate = Candidate(
-        architecture=info.architecture, inputs=info.inputs, settings=info.settings
-    )
-    return _load(backend, info.forecaster_id, candidate, info.horizon)
+def load(backend: Backend, info: ForecasterDescription) -> Forecaster:
+    if info.forecaster_id in shipped():
+        return shipped()[info.forecaster_id][1]
+    return _load(backend, info.forecaster_id, info.candidate, info.horizon)
 
 
-def weights_file(backend: Backend, info: ForecasterInfo) -> bytes:
-    metadata = {"forecaster": ForecasterInfo(**dict(info)).model_dump_json()}
-    return safetensors.numpy.save(load(backend, info).weights, metadata)
+def weights_file(backend: Backend, info: ForecasterDescription) -> bytes:
+    # Fields added since it was trained are left out, so that its file never changes.
+    described = ForecasterInfo(**dict(info)).model_dump_json(exclude_unset=True)
+    return forecaster_files.to_bytes(described, load(backend, info).weights)

@@ -1,36 +1,34 @@
 """Forecasts on the pitch: stored for a match, or made at once from a posted window."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated
 
-import numpy as np
 from pydantic import BaseModel, Field
 
 from models.domain.match import BallSource
 from models.domain.pitch import Pitch
 from models.domain.types import (
-    TEAMS,
-    Direction,
-    Flags,
-    Floats,
     InputError,
     Label,
     Schema,
-    Team,
-    Times,
 )
 from models.forecast import play
-from models.forecast.forecaster import Forecasts
 from models.forecast.live import Lookback
 from models.forecast.play import RATE, CausalPlay
 from models.forecast.settings import Architecture, Horizon
-from models.forecast.weights import Weights
-from models.forecast.windows import Windows
 from models.sports import SPORTS, SportName
 from services.analyses.forecast import forecasters
+from services.analyses.forecast.forecast_arrays import (
+    FUTURES,
+    PLAYERS,
+    Forecast,
+    count_values,
+    decode,
+    encode,
+)
+from services.analyses.forecast.forecast_choice import check_forecastable, check_futures, on_stride
 from services.core.choices import RequestChoices
 from services.core.errors import LimitError, check_response_size
-from services.core.json_arrays import shown_as
 from services.jobs.job_type import JobContext
 from services.jobs.records import Finished
 from services.matches import matches
@@ -42,36 +40,7 @@ from services.storage.chunks import Window
 
 STREAM = "forecasts"
 READING = 0.05  # of a job's progress
-_LONGEST = 300  # m; in centimetres that fits 16 bits
-
-_End = Annotated[
-    Floats | None,
-    shown_as(list[float] | None),
-    Field(description="an end of the 80% interval of progress"),
-]
-
-
-@dataclass(frozen=True)
-class Forecast:
-    period: int | None
-    time: float | None
-    team: Team
-    direction: Direction
-    origin: Annotated[
-        Floats, shown_as(tuple[float, float]), Field(description="the ball's x and y")
-    ]
-    progress: Annotated[
-        Floats,
-        shown_as(list[float]),
-        Field(description="metres towards the goal, one for each step"),
-    ]
-    path: Annotated[
-        Floats | None,
-        shown_as(list[tuple[float, float]] | None),
-        Field(description="the ball's x and y"),
-    ]
-    low: _End
-    high: _End
+SHORT = 60  # s; a window no longer than this has the players and futures unless they are declined
 
 
 class ForecastSpec(BaseModel):
@@ -83,6 +52,7 @@ class ForecastSpec(BaseModel):
     trained_on_match: bool = Field(description="if so, most of these windows are not held out")
     simulated: bool = Field(description="the match is, or any that the forecaster learned from")
     ball: BallSource
+    futures: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,6 +65,7 @@ class StoredForecasts:
     step: Annotated[float, Field(description="seconds")]
     simulated: bool
     ball: BallSource
+    trained_on_match: bool
     forecasts: list[Forecast]
 
 
@@ -106,6 +77,7 @@ class LiveRequest(Schema):
     sport: SportName | None = None
     horizon: Horizon | None = None
     pitch: Pitch | None = Field(default=None, description="the sport's own, if left out")
+    futures: bool = Field(default=False, description="add six whole futures, each with its chance")
 
 
 @dataclass(frozen=True)
@@ -116,19 +88,11 @@ class LiveForecast(Forecast):
     simulated: Annotated[bool, Field(description="the forecaster learned from a simulated match")]
 
 
-def check_forecastable(match: StoredMatch, field: str) -> None:
-    if match.ball == "none":
-        advice = "upload it with a ball, or with events from which one can be reconstructed"
-        raise InputError(f"{field}: match {match.id} has no ball; {advice}")
-    if match.snapshots or not match.frame_rate:
-        raise InputError(f"{field}: match {match.id} has lone frames; forecasts need tracking")
-
-
 def training_matches(backend: Backend, tenant: str, match_ids: list[str]) -> list[StoredMatch]:
     """Orders the matches by upload, so that the same matches always give the same split."""
     found = of_one_sport(backend, tenant, match_ids)
     for match in found:
-        check_forecastable(match, "match_ids")
+        check_forecastable(match, "match_ids", f"match {match.id}")
     return sorted(found, key=lambda match: (match.created_at, match.id))
 
 
@@ -141,56 +105,31 @@ def read_play(context: JobContext, match_ids: list[str]) -> CausalPlay:
     return play.join(plays)
 
 
-def on_stride(time: Times, stride: int) -> Flags:
-    return np.asarray(np.rint(time * RATE) % stride == 0)
-
-
-def encode(windows: Windows, forecasts: Forecasts) -> Weights:
-    """Stores each step in centimetres from the last, which packs several times smaller."""
-    play = windows.play
-    now = windows.moments
-    metres = np.stack([part for part in vars(forecasts).values() if part is not None], 1)
-    steps = np.rint(metres.clip(-_LONGEST, _LONGEST) * 100).astype(np.int16)
-    steps[..., 1:] = np.diff(steps)
-    return {
-        "period": play.period[now],
-        "time": play.time[now],
-        "team": play.possession[now],
-        "direction": play.direction[now],
-        "origin": play.ball[now],
-        "steps": steps,
-    }
-
-
-def centimetres(steps: Any) -> Floats:
-    return np.asarray(steps.cumsum(-1, np.int16), np.float32)
-
-
-def _decode(arrays: Weights) -> list[Forecast]:
-    parts = centimetres(arrays["steps"])
-    origin = np.rint(arrays["origin"] * 100)
-    absent: Any = [None] * len(parts)
-    path = low = high = absent
-    if parts.shape[1] > 1:
-        moved = np.stack([parts[:, 0], parts[:, 1]], -1) * arrays["direction"][:, None, None]
-        path, low, high = (origin[:, None] + moved) / 100, parts[:, 2] / 100, parts[:, 3] / 100
-    columns = (
-        arrays["period"].tolist(),
-        arrays["time"].tolist(),
-        [TEAMS[team] for team in arrays["team"].tolist()],
-        ["+x" if sign > 0 else "-x" for sign in arrays["direction"].tolist()],
-        *(origin / 100, parts[:, 0] / 100, path, low, high),
-    )
-    return [Forecast(*row) for row in zip(*columns, strict=True)]
-
-
-def stored(backend: Backend, job: Finished, window: Window, stride: int) -> StoredForecasts:
+def stored(
+    backend: Backend,
+    match: StoredMatch,
+    job: Finished,
+    window: Window,
+    stride: int,
+    players: bool | None = None,
+    futures: bool | None = None,
+) -> StoredForecasts:
+    """Players and futures make an answer many times larger, so a long one needs to ask for them."""
     spec = ForecastSpec.model_validate_json(job.spec)
     with backend.read() as db:
         arrays = chunks.read_arrays(db, job.id, STREAM, window)
     kept = on_stride(arrays["time"], stride)
-    arrays = {name: array[kept] for name, array in arrays.items()}
-    check_response_size(arrays["steps"].size * 5 // 4, backend.settings)
+    if futures and not spec.futures:
+        raise InputError(f'futures: job {job.id} has none; run one with "futures": true')
+    short = window.end - window.start <= SHORT
+    left_out = [
+        name
+        for wanted, names in ((players, PLAYERS), (futures, FUTURES))
+        if not (short if wanted is None else wanted)
+        for name in names
+    ]
+    arrays = {name: array[kept] for name, array in arrays.items() if name not in left_out}
+    check_response_size(count_values(arrays), backend.settings)
     return StoredForecasts(
         job_id=job.id,
         choices=job.choices,
@@ -200,7 +139,8 @@ def stored(backend: Backend, job: Finished, window: Window, stride: int) -> Stor
         step=1 / RATE,
         simulated=spec.simulated,
         ball=spec.ball,
-        forecasts=_decode(arrays),
+        trained_on_match=spec.trained_on_match,
+        forecasts=decode(arrays, match.players),
     )
 
 
@@ -215,12 +155,15 @@ def live(backend: Backend, tenant: str, request: LiveRequest) -> LiveForecast:
         backend, tenant, request.forecaster_id, request.sport, request.horizon, players
     )
     forecaster = forecasters.load(backend, info)
+    if request.futures:
+        check_futures(forecaster)
     pitch = request.pitch or SPORTS[info.sport].pitch
     windows = window.windows(info.sport, pitch, info.horizon, recent=not forecaster.is_network)
-    arrays = encode(windows, forecaster.predict(windows))
+    arrays = encode(windows, forecaster.predict(windows, request.futures), window.order)
     if window.direction == "-x":
-        arrays |= {name: -arrays[name] for name in ("direction", "origin")}
-    forecast = replace(_decode(arrays)[0], period=None, time=None, team=window.attacking_team)
+        arrays |= {name: -arrays[name] for name in {"direction", "origin", "starts"} & set(arrays)}
+    (forecast,) = decode(arrays, window.people)
+    forecast = replace(forecast, period=None, time=None, team=window.attacking_team)
     return LiveForecast(
         **vars(forecast),
         forecaster_id=info.forecaster_id,

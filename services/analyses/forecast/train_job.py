@@ -15,10 +15,12 @@ from models.forecast.settings import (
     Search,
     TrainingSchedule,
     candidate_groups,
+    default_epoch,
 )
 from models.forecast.training import Training
 from models.forecast.windows import InputKind
-from services.analyses.forecast.forecasters import WEIGHTS, TrainingData, TrainResult
+from services.analyses.forecast.forecaster_files import outcome
+from services.analyses.forecast.forecasters import WEIGHTS, TrainResult
 from services.analyses.forecast.forecasts import READING, read_play, training_matches
 from services.jobs.job_type import JobContext, JobType, Plan
 from services.matches import matches
@@ -28,7 +30,7 @@ from services.storage.backend import Backend
 from services.storage.chunks import Chunk, Span
 
 MOST_MATCHES = 200  # all are in memory at once
-CHECKPOINT = "training"
+CHECKPOINT = "training 2"  # Version 0.1.0's were of other networks, so its jobs start again.
 CHECKPOINT_SHARE = 0.02  # of the time, at most, goes on saving them
 
 
@@ -76,14 +78,17 @@ def _plan(backend: Backend, tenant: str, request: TrainRequest) -> Plan:
     inputs = inputs or ["multivariate" if players else "univariate"]
     if "multivariate" in inputs and not players:
         raise InputError('inputs: no match has players; choose "univariate"')
+    seconds = sum(match.frames / (match.frame_rate or 1) for match in found)
+    schedule = TrainingSchedule(**request.model_dump(include=set(TrainingSchedule.model_fields)))
+    if architectures == ["default"] and "epoch_windows" not in request.model_fields_set:
+        schedule = schedule.model_copy(update={"epoch_windows": default_epoch(seconds)})
+    settings = search.draw(request.seed) if search else request.settings
     spec = TrainSpec(
         match_ids=[match.id for match in found],
         horizon=request.horizon,
         same_possession=request.same_possession,
-        races=candidate_groups(
-            architectures, inputs, search.draw(request.seed) if search else request.settings
-        ),
-        schedule=TrainingSchedule(**request.model_dump(include=set(TrainingSchedule.model_fields))),
+        races=candidate_groups(architectures, inputs, settings, seconds),
+        schedule=schedule,
         name=request.name,
     )
     return Plan(spec, [match.ingest_job for match in found], subject=found[0].sport)
@@ -106,31 +111,14 @@ def _run(context: JobContext, spec: TrainSpec) -> TrainResult:
     split = windows.split(windows.examples(tracking, spec.horizon, spec.same_possession))
     training = Training(split, spec.races, spec.schedule, context.backend.settings.threads)
     _train(context, training)
-    trained = training.result()
-    context.store([Chunk(WEIGHTS, Span(), chunks.pack(trained.forecaster.weights))])
+    fields, weights = outcome(training, spec.match_ids, spec.same_possession)
+    context.store([Chunk(WEIGHTS, Span(), chunks.pack(weights))])
     return TrainResult(
         forecaster_id=context.claim.job_id,
         name=spec.name,
-        sport=found[0].sport,
-        horizon=spec.horizon,
-        **dict(trained.best.candidate),
-        schedule=spec.schedule,
         simulated=any(match.simulated for match in found),
         ball="tracked" if all(match.ball_tracked for match in found) else "reconstructed",
-        data=TrainingData(
-            match_ids=spec.match_ids,
-            same_possession=spec.same_possession,
-            split=split.by,
-            train=len(training.train),
-            validation=len(training.validation),
-            test=len(training.test),
-            test_blocks=int(training.blocks.max()) + 1,
-        ),
-        beats_linear=trained.beats_linear,
-        validation_mse=trained.best.validation_mse,
-        test=trained.best.test,
-        baselines=trained.baselines,
-        trials=trained.trials,
+        **fields,
     )
 
 

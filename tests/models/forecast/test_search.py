@@ -21,6 +21,15 @@ class Scripted:
     def __len__(self):
         return 1
 
+    def batch(self, epoch_windows):
+        return 64
+
+    def floats_per_window(self, settings):
+        return 1
+
+    def rates(self, network):
+        return [(1, list(network.parameters()))]
+
     def build(self, settings):
         return torch.nn.Linear(settings.width, 1)
 

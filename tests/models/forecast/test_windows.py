@@ -9,7 +9,8 @@ import pytest
 from models.domain.match import Player
 from models.domain.options import Options
 from models.domain.quality import Quality
-from models.forecast import baselines, play, situation, windows
+from models.forecast import baselines, play, windows
+from models.forecast.default import situation
 from models.forecast.scores import blocks, score
 from models.forecast.windows import Windows
 from models.preparation.prepare import prepare

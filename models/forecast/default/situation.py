@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.domain.sport import Sport
-from models.domain.types import Flags, Floats
+from models.domain.types import NOBODY, Flags, Floats, Ints
 from models.forecast.play import RATE, TOP_BALL_SPEED
 from models.forecast.windows import Windows
 from models.preparation.velocities import TOP_SPEED
@@ -21,17 +21,21 @@ Vectors = NDArray[np.complex64]
 Groups = list[NDArray[Any]]  # each is features × windows, real or complex
 
 BALL_LAGS = (0, 1, 2, 3, 5, 8, 11, 15)  # ticks
-PLAYER_LAGS = (0, 2, 5, 10)
+PLAYER_LAGS = (0, 1, 2, 5, 10)
 FLIGHT = np.array([0.1, 0.25, 0.45, 0.7, 1.0, 1.4, 1.9, 2.5], np.float32)  # s ahead
 DRAG = 2.5  # s in which a loose ball loses all but 1/e of its speed
 FAR = 1e3  # m: where an absent player is put
+_AXES = (np.real, np.imag)
 
 
 @dataclass(frozen=True)
 class Situation:
     pooled: Floats  # windows × features
     mirror: Floats  # the sign that mirroring gives each of those features
-    # windows × players × …, with no players if the model is univariate
+    place: Floats  # of the ball, as windows × 2
+    # The rest are windows × players × …, with no players if the model is univariate.
+    slots: Ints  # each player's index in the two squads laid end to end, or NOBODY
+    motion: Floats  # 2 × the offset from the ball, the velocity and three of its changes
     present: Floats
     scalars: Floats  # which mirroring keeps
     vectors: Floats  # x and y in turn
@@ -95,7 +99,7 @@ def _first_to_ball(
 
 
 class _Teams:
-    """Arrays are teams × squad × windows, the team in possession first."""
+    """Arrays are teams × players × windows, the team in possession first."""
 
     def __init__(
         self, windows: Windows, place: Vectors, ball_velocity: Vectors, hidden: Flags | None
@@ -103,24 +107,36 @@ class _Teams:
         play, sport = windows.play, SPORTS[windows.play.sport]
         own = play.possession[windows.moments]
         ticks = windows.moments - np.c_[list(PLAYER_LAGS)]
-        track = _complex(play.positions)[ticks[:, None], np.array([own, 1 - own])]
-        track = np.ascontiguousarray(track.swapaxes(2, 3)) * play.direction[windows.moments]
+        teams = np.array([own, 1 - own], np.intp)
+        squads = _complex(play.positions)
+        absent = np.isnan(squads[windows.moments, teams])
+        # Substitutes would only cost time, so those on the pitch are gathered first.
+        chosen = absent.argsort(2, kind="stable")[..., : play.most_present].swapaxes(1, 2)
+        slots = np.ascontiguousarray(chosen) + teams[:, None] * squads.shape[2]
+        rows = ticks[:, None, None] * squads[0].size + slots
+        track = squads.take(rows) * play.direction[windows.moments]
         if hidden is not None:
             track[:, hidden] = np.nan
         self.place = place
         self.ball_velocity = ball_velocity
         self.unit = sport.pitch.length / 100
         self.present = ~np.isnan(track[0])
+        self.slots = np.where(self.present, slots, NOBODY)
         self.offset = np.where(self.present, track[0] - place, FAR)
+
+        estimated = play.is_estimated(ticks[:, None, None], slots)
 
         def rate(late: int, early: int) -> Vectors:
             change = (track[late] - track[early]) * (
                 RATE / (PLAYER_LAGS[early] - PLAYER_LAGS[late])
             )
-            return np.where(self.present & (np.abs(change) <= 1.5 * TOP_SPEED), change, 0)
+            # The step from an estimate to a sighting is not the player's own.
+            alike = estimated[late] == estimated[early]
+            return np.where(self.present & alike & (np.abs(change) <= 1.5 * TOP_SPEED), change, 0)
 
-        self.velocity, self.trend = rate(0, 1), rate(0, 3)
-        self.turn = self.velocity - rate(1, 2)
+        self.velocity, self.trend = rate(0, 2), rate(0, 4)
+        self.turn = self.velocity - rate(2, 3)
+        self.latest_turn = rate(0, 1) - self.velocity
         self.distance = np.abs(self.offset) / self.unit
         self.speed = np.abs(self.velocity)
         self.chance, self.where, self.when = _first_to_ball(
@@ -172,7 +188,7 @@ class _Teams:
             ((self.offset.real > 0) * weights[0]).sum(1),
         ]
 
-    def tokens(self) -> tuple[Floats, Floats, Floats]:
+    def tokens(self) -> Groups:
         """Gives each player's own features, scaled to about unit size."""
         team = np.array([1, -1], np.float32)[:, None, None]
         away: NDArray[Any] = self.offset / (self.distance * self.unit + 1)
@@ -210,26 +226,28 @@ class _Teams:
                 row[:] = feature
             return np.ascontiguousarray(table.reshape(len(features), -1, len(ball)).T)
 
-        return (
+        motion = [self.offset * self.present, *self.motion[1:], self.latest_turn]
+        return [
+            by_window([self.slots], np.intp)[..., 0],
+            np.stack([by_window([part(m) for m in motion], np.float32) for part in _AXES], 2),
             by_window([self.present], np.float32),
             by_window(scalars, np.float32),
             by_window(vectors, np.complex64).view(np.float32),
-        )
+        ]
 
 
-def describe(
-    windows: Windows, players: bool, tokens: bool = True, hidden: Flags | None = None
-) -> Situation:
-    """`hidden` marks the players to treat as missing, as teams × squad × windows."""
+def describe(windows: Windows, players: bool, hidden: Flags | None = None) -> Situation:
+    """`hidden` marks the players to treat as missing, as teams × `most_present` × windows."""
     groups, place, velocity = _ball(windows)
-    each = (np.zeros((len(windows), 0, 1), np.float32),) * 3
+    nobody = np.zeros((len(windows), 0, 2, 5), np.float32)
+    each: Groups = [np.zeros(nobody.shape[:2], np.intp), nobody, *[nobody[..., 0, :1]] * 3]
     if players:
         teams = _Teams(windows, place, velocity, hidden)
         groups += teams.pooled()
-        each = teams.tokens() if tokens else each
+        each = teams.tokens()
     kept = [group.real for group in groups]
     negated = [group.imag for group in groups if group.dtype.kind == "c"]
     pooled = np.concatenate(kept + negated, dtype=np.float32).T
     mirror = np.ones(pooled.shape[1], np.float32)
     mirror[sum(map(len, kept)) :] = -1
-    return Situation(pooled, mirror, *each)
+    return Situation(pooled, mirror, np.stack([place.real, place.imag], 1), *each)

@@ -1,0 +1,1 @@
+"""The default forecaster: the ball, every player, and several whole futures."""

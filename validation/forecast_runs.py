@@ -1,0 +1,90 @@
+"""One training on real play, and what the tables need of it."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from models.forecast import windows
+from models.forecast.forecaster import Forecaster
+from models.forecast.play import RATE, CausalPlay
+from models.forecast.settings import (
+    NETWORKS,
+    Candidate,
+    Hyperparameters,
+    TrainingSchedule,
+    candidate_groups,
+    default_epoch,
+)
+from models.forecast.training import Training
+from models.forecast.windows import FOLDS, Split, Windows
+
+Record = dict[str, Any]
+
+HORIZONS = {
+    "nba": (16, 32),
+    "koeln": (16, 32, 64, 128),
+    "ufatrack": (16, 32, 64, 128),
+    "aleague": (16, 32, 64, 128),
+}
+CANDIDATES = [Hyperparameters(width=32, dropout=0, learning_rate=rate) for rate in (2e-3, 6e-3)]
+NETWORK_SCHEDULE = TrainingSchedule(max_epochs=8, epoch_windows=8192)
+DEFAULT_EPOCHS = 8
+
+
+def _likeliest(forecaster: Forecaster, test: Windows) -> list[float]:
+    """Gives the likeliest future's mean chance, and how often its ball ended nearest."""
+    made = forecaster.predict(test, futures=True)
+    missed = made.futures[:, :, 0, :, -1] - test.future()[:, None, -1]
+    nearest = np.linalg.norm(missed, axis=2).argmin(1)
+    return [float(made.chances[:, 0].mean()), float((nearest == 0).mean())]
+
+
+def record_of(training: Training) -> Record:
+    trained = training.result()
+    test = training.test
+    record = {
+        "windows": [len(training.train), len(training.validation), len(test)],
+        "trials": [outcome.model_dump() for outcome in trained.trials],
+        "baselines": [outcome.model_dump() for outcome in trained.baselines],
+    }
+    if not trained.forecaster.is_network:
+        errors = trained.forecaster.predict(test).progress[:, -1] - test.future()[:, -1, 0]
+        record["errors"] = [errors.tolist(), training.linear_errors.tolist()]
+        record["blocks"] = training.blocks.tolist()
+    if trained.forecaster.has_futures:
+        record["likeliest"] = _likeliest(trained.forecaster, test)
+    return record
+
+
+def trained(split: Split, group: list[Candidate], schedule: TrainingSchedule) -> Training:
+    training = Training(split, [group], schedule)
+    for _ in training.run():
+        pass
+    return training
+
+
+def steps(name: str) -> list[str]:
+    """Names a data set's trainings at each horizon, as ARCHITECTURE-INPUTS-FOLD."""
+    if name == "nba":
+        rivals = [
+            f"{net}-{inputs}-0" for net in NETWORKS for inputs in ("univariate", "multivariate")
+        ]
+        return [*rivals, "pooled_ridge-multivariate-0", "default-multivariate-0"]
+    inputs, folds = ("univariate", 1) if name == "aleague" else ("multivariate", FOLDS)
+    return [
+        f"{own}-{inputs}-{fold}" for own in ("pooled_ridge", "default") for fold in range(folds)
+    ]
+
+
+def run(tracking: CausalPlay, horizon: int, step: str) -> Record:
+    began = time.process_time()
+    architecture, inputs, fold = step.split("-")
+    seconds = len(tracking.time) / RATE
+    settings = None
+    schedule = TrainingSchedule(max_epochs=DEFAULT_EPOCHS, epoch_windows=default_epoch(seconds))
+    if architecture in NETWORKS:
+        settings, schedule = CANDIDATES, NETWORK_SCHEDULE
+    (group,) = candidate_groups([architecture], [inputs], settings, seconds)
+    split = windows.split(windows.examples(tracking, horizon), int(fold))
+    return record_of(trained(split, group, schedule)) | {"seconds": time.process_time() - began}
