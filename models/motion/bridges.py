@@ -133,6 +133,19 @@ def _sight(tracks: Tracks, owners: Ints, frame: int, sightings: Floats) -> None:
 
 
 @kernel
+def first_sightings(positions: Floats, owners: Ints, start: int) -> Floats:
+    """Give where each slot is first tracked from that frame on, or NaN."""
+    places = np.full((len(owners), 2), np.nan, np.float32)
+    for slot in range(len(owners)):
+        for frame in range(start, len(positions)):
+            if _tracked(positions, owners, slot, frame):
+                for axis in range(2):
+                    places[slot, axis] = positions[frame, owners[slot, frame], axis]
+                break
+    return places
+
+
+@kernel
 def follow(
     belief: Belief,
     dynamics: Dynamics,

@@ -59,6 +59,7 @@ Dynamics = NDArray[Any]  # a record of PARAMETERS for each axis
 
 # These index `Belief.tally`.
 MISSED, EXPECTED, INSIDE, RETURNS = range(4)
+FIRST_TALLY = np.array([30.0, 30, 0, 20])  # It is as if a few players had returned as usual.
 FAR_ERROR = 7.0  # m that an estimate's error tends to
 HALF_ERROR_AFTER = 6.0  # s
 KEEPER_ERROR = 0.5  # of another player's
@@ -111,18 +112,27 @@ def half_extent(sport: Sport) -> Floats:
     return np.array([sport.pitch.length / 2 + sport.run_off, sport.pitch.width / 2], np.float32)
 
 
-def prior(sport: Sport, dynamics: Dynamics) -> Belief:
-    """Give the belief before anyone is seen."""
+def prior(sport: Sport, dynamics: Dynamics, first: Floats | None = None) -> Belief:
+    """Give the belief before anyone is seen.
+
+    In hindsight, `first` has each slot's first sighting, or NaN. It is the best guess both of
+    where the player begins and of their usual place.
+    """
     slots = 2 * sport.team_size
     half = half_extent(sport)
     covariance = np.zeros((2, 3 * slots, 3 * slots), np.float32)
     for axis, spread in enumerate(dynamics["spread"] ** 2):
         own = np.array([[1.5 * spread, 0, spread], [0, 2, 0], [spread, 0, spread]])
+        own[0, 0] += (half[axis] / 4) ** 2
         shared = np.diag([(half[axis] / 2) ** 2, 2, 0])
         covariance[axis] = np.kron(own, np.eye(slots)) + np.kron(shared, np.ones((slots, slots)))
-    tally = np.array([30, 30, 0, 20], np.float64)  # It begins as if a few players had returned.
     mean = np.zeros((2, 3 * slots, 1), np.float32)
-    return Belief(mean, covariance, np.full(slots, np.inf), tally, half)
+    if first is not None:
+        known = np.flatnonzero(~np.isnan(first[:, 0]))
+        centre = first[known].sum(0) / max(len(known), 1)
+        mean[:, :slots, 0] = np.where(np.isnan(first), centre, first).T
+        mean[:, 2 * slots + known, 0] = (first[known] - centre).T
+    return Belief(mean, covariance, np.full(slots, np.inf), FIRST_TALLY.copy(), half)
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Estimates, in hindsight, the players who are on the pitch and were not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -135,16 +135,17 @@ class _Estimator:
     sport: Sport
     dynamics: Dynamics
     keepers: Flags  # by player
+    tally: Times  # as in `formation.Belief`, over the whole match
+    # For each period: its rows, the flat indices of its estimates, and their usual errors.
+    errors: list[tuple[slice, Ints, Floats]] = field(default_factory=list)
 
     def follow(
         self, period: _Period, owners: Ints, fragments: Ints, windows: list[list[int]]
-    ) -> tuple[Times, Floats, float]:
-        """Give the filter's times, the slots' positions then, and how far its errors were from the
-        usual ones."""
+    ) -> tuple[Times, Floats]:
+        """Give the times of the filter's steps, and the slots' positions then."""
         frames, slots = self.frames[period.rows], len(owners)
         own_goal = np.repeat([-1, 1], slots // 2)
         times, places = [np.zeros(0)], [np.zeros((0, slots, 2), np.float32)]
-        missed = expected = 1e-9
         for start, stop in windows:
             frame, time, seconds = bridges.place_ticks(period.tracks.time[start:stop])
             frame[frame != NOBODY] += start
@@ -154,7 +155,8 @@ class _Estimator:
                 keeps * own_goal * frames.home_direction[at, None], np.int8
             )
             ticks = Ticks(frame, time, seconds, frames.ball[at], goals)
-            belief = formation.prior(self.sport, self.dynamics)
+            first = bridges.first_sightings(period.tracks.positions, owners, start)
+            belief = formation.prior(self.sport, self.dynamics, first)
             steps = formation.Steps.empty(min(len(time), bridges.BLOCK), slots)
             places.append(
                 bridges.follow(
@@ -162,9 +164,8 @@ class _Estimator:
                 )
             )
             times.append(time)
-            missed += belief.tally[formation.MISSED]
-            expected += belief.tally[formation.EXPECTED]
-        return np.concatenate(times), np.concatenate(places), missed / expected
+            self.tally[:] += belief.tally - formation.FIRST_TALLY
+        return np.concatenate(times), np.concatenate(places)
 
     def fill(self, period: _Period, owners: Ints, fragments: Ints, gaps: Ints) -> None:
         frames, tracks = self.frames[period.rows], period.tracks
@@ -172,7 +173,7 @@ class _Estimator:
         keeps = np.append(self.keepers, False)[owners]
         whole = [[0, len(frames)]]
         windows = whole if len(fragments) else _windows(tracks.time, gaps, owners)
-        at, places, scale = self.follow(period, owners, fragments, windows)
+        at, places = self.follow(period, owners, fragments, windows)
         if len(fragments):
             for team in range(2):
                 _house_unnamed(period, owners, fragments, team)
@@ -191,19 +192,24 @@ class _Estimator:
         spare = columns[(np.bincount(teams[columns]) > size)[teams[columns]]]
         if len(spare):
             bridges.keep_to_size(tracks.positions, frames.positions, owners, teams, spare)
-        frames.velocities.view(np.uint32).reshape(-1)[cells] = (
-            velocities.astype(np.float16).view(np.uint32).reshape(-1)
-        )
-        frames.position_error.reshape(-1)[cells] = errors * np.float32(scale)
-        if len(spare):
-            dropped = cells[np.isnan(frames.positions.reshape(-1)[2 * cells])]
-            frames.velocities.reshape(-1, 2)[dropped] = 0
-            frames.position_error.reshape(-1)[dropped] = 0
+            kept = ~np.isnan(frames.positions.reshape(-1)[2 * cells])
+            cells, velocities, errors = cells[kept], velocities.compress(kept, 0), errors[kept]
+        # NumPy scatters one number far faster than a pair of them.
+        pairs = velocities.astype(np.float16).view(np.uint32).reshape(-1)
+        frames.velocities.view(np.uint32).reshape(-1)[cells] = pairs
+        self.errors.append((period.rows, cells, errors))
         for slot in np.flatnonzero(keeps.any(1)):
             keepers = frames.keepers[:, slot // size]
             rows = np.flatnonzero(keeps[slot] & (keepers == NOBODY))
             rows = rows[~np.isnan(frames.positions[rows, owners[slot, rows], 0])]
             keepers[rows] = owners[slot, rows]
+
+    def finished(self) -> Frames:
+        """Scale the usual errors by how far this match's returning players had strayed."""
+        scale = np.float32(self.tally[formation.MISSED] / self.tally[formation.EXPECTED])
+        for rows, cells, errors in self.errors:
+            self.frames.position_error[rows].reshape(-1)[cells] = errors * scale
+        return self.frames
 
 
 def _assign(
@@ -291,10 +297,12 @@ def with_estimates(
             changed = ("positions", "velocities", "position_error", "keepers")
             copy = replace(frames, **{name: getattr(frames, name).copy() for name in changed})
             chosen = formation.dynamics_of(sport) if dynamics is None else dynamics
-            estimator = _Estimator(copy, players, sport, chosen, keepers)
+            estimator = _Estimator(
+                copy, players, sport, chosen, keepers, formation.FIRST_TALLY.copy()
+            )
         estimator.fill(period, owners, fragments, gaps)
     if estimator:
-        frames = estimator.frames
+        frames = estimator.finished()
         count = np.count_nonzero(frames.estimated)
         quality.note("estimated", "inferred", int(count), "positions of players who were not seen")
     if guessed is not None:
