@@ -1,6 +1,6 @@
-"""The API and the worker as child processes, with the sweep beside them.
+"""The API and the worker as child processes, with the sweep and the webhooks' sender beside them.
 
-The sweep is here because the worker's first process forks, and so must hold no database connection.
+Those are here because the worker's first process forks, and so must hold no database connection.
 """
 
 import logging
@@ -20,6 +20,7 @@ from services.jobs import scratch
 from services.storage.backend import Backend
 from services.storage.database import new_id
 from worker.sweep import sign_out, sweep
+from worker.webhook_sender import sending_webhooks
 
 SETTLED = 10  # s: a child that ends sooner than this will not do better on a restart
 LEAVING = 15  # s after the grace period, for jobs to be handed back and processes to end
@@ -80,12 +81,13 @@ def supervise(backend: Backend, listener: socket.socket | None = None) -> None:
         children.append(Child("API", listener.fileno()))
     try:
         swept = 0.0
-        while not stop.wait(0.2):
-            for child in children:
-                child.keep_alive()
-            if time.monotonic() - swept >= backend.settings.sweep_seconds:
-                sweep(backend)
-                swept = time.monotonic()
+        with sending_webhooks(backend):
+            while not stop.wait(0.2):
+                for child in children:
+                    child.keep_alive()
+                if time.monotonic() - swept >= backend.settings.sweep_seconds:
+                    sweep(backend)
+                    swept = time.monotonic()
     finally:
         for child in children:
             child.process.terminate()

@@ -7,10 +7,11 @@ import json
 import random
 import signal
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Semaphore
@@ -19,6 +20,7 @@ import httpx
 import psutil
 from sqlalchemy import func, select, text
 from sqlalchemy.exc import DBAPIError
+from standardwebhooks import Webhook
 
 from migrations import schema
 from services.analyses.maps.maps_job import MapsRequest
@@ -26,16 +28,19 @@ from services.jobs.ledger import LIVE
 from services.jobs.submit import submit
 from services.matches import intake
 from services.storage.backend import Backend
-from services.storage.tables import attempts, chunks, jobs, matches
+from services.storage.tables import attempts, batches, chunks, jobs, matches, webhook_deliveries
 from services.tenants import keys
 from services.tenants.limits import OPEN_ITEM
+from services.webhooks import endpoints
 from testkit.cluster import Cluster, Node, send_signal, settings_from
+from testkit.receivers import LOOPBACK_ONLY, Received, receiver
 from testkit.servers import until
 from testkit.uploads import simulated_files
 from worker.consumer import drain
 
 TENANT = "league"
-SETTINGS = {
+SETTINGS = LOOPBACK_ONLY | {
+    "OFFBALL_WEBHOOK_SECONDS": "2",
     "OFFBALL_LEASE_SECONDS": "5",
     "OFFBALL_SWEEP_SECONDS": "0.5",
     "OFFBALL_CONCURRENCY": "1",
@@ -123,6 +128,8 @@ class Trial:
     allowed: Semaphore = field(default_factory=lambda: Semaphore(0))  # matches to be sent
     accepted: set[str] = field(default_factory=set)
     struck: set[str] = field(default_factory=set)  # jobs that a fault has met
+    heard: list[Received] = field(default_factory=list)  # webhooks that were accepted
+    refused: set[str] = field(default_factory=set)
     chance: random.Random = field(default_factory=lambda: random.Random(0))
 
     def count(self, *where) -> int:
@@ -219,7 +226,22 @@ class Trial:
     def restart_redis(self) -> None:
         self._restart(self.servers[1])
 
+    def _answer_webhook(self, request: Received) -> int:
+        """Refuse the first attempt at about one webhook in four, so that retries meet faults."""
+        if request.id[-1] in "0123" and request.id not in self.refused:
+            self.refused.add(request.id)
+            return 503
+        self.heard.append(request)
+        return 204
+
     def run(self, faults: list[str]) -> dict[str, int]:
+        with receiver(self._answer_webhook) as server:
+            new = endpoints.NewWebhook(url=server.url)
+            secret = endpoints.create(self.cluster.backend, TENANT, new).secret
+            self._strike(faults)
+            return self._figures() | self._webhook_figures(secret)
+
+    def _strike(self, faults: list[str]) -> None:
         """Each fault has its share of the matches, and strikes while their jobs run."""
         with self.cluster.backend.write() as db:
             for statement in ("CREATE TABLE commits (id TEXT)", *_AUDIT[db.dialect.name]):
@@ -235,7 +257,27 @@ class Trial:
             sending.result()
         with suppress(AssertionError):  # the figures then say what is left
             until(lambda: not self.count(LIVE) + self.count(OPEN_ITEM), 60 + self.load.jobs)
-        return self._figures()
+
+    def _webhook_figures(self, secret: str) -> dict[str, int]:
+        with suppress(AssertionError):  # The figures then say what is missing.
+            until(lambda: not self.count(webhook_deliveries.c.status == "pending"), 60)
+        ids = defaultdict(list)
+        for request in self.heard:
+            # A long run outlasts the five minutes for which `verify` takes a signature.
+            sent_at = datetime.fromtimestamp(int(request.headers["webhook-timestamp"]), UTC)
+            signature = Webhook(secret).sign(request.id, sent_at, request.body)
+            if signature == request.headers["webhook-signature"]:
+                ids[request.event["type"], request.event["data"]["id"]].append(request.id)
+        with self.cluster.backend.read() as db:
+            due = {("job.succeeded", job) for job in db.scalars(select(jobs.c.id))}
+            due |= {("batch.succeeded", batch) for batch in db.scalars(select(batches.c.id))}
+        return {
+            "webhooks due": len(due),
+            "arrived, signed, with one id": sum(len(set(ids.get(end, ()))) == 1 for end in due),
+            "webhooks that were not due": len(ids.keys() - due),
+            "refused once by the receiver": len(self.refused),
+            "accepted more than once": sum(len(sent) > 1 for sent in ids.values()),
+        }
 
     def _figures(self) -> dict[str, int]:
         backend, expected = self.cluster.backend, undisturbed(self.load)
@@ -258,4 +300,10 @@ class Trial:
 
 
 def holds(figures: dict[str, int], load: Load) -> bool:
-    return list(figures.values())[:7] == [load.jobs] * 3 + [0] * 4
+    every_job = ["jobs", "committed once", "equal to the undisturbed run"]
+    none = ["accepted but never committed", "committed twice", "not ended", "left by lost attempts"]
+    return (
+        all(figures[name] == load.jobs for name in every_job)
+        and not any(figures[name] for name in (*none, "webhooks that were not due"))
+        and figures["arrived, signed, with one id"] == figures["webhooks due"] > load.jobs
+    )

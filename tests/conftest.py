@@ -15,11 +15,13 @@ from services.tenants import keys
 from testkit import servers
 from testkit.cluster import settings_from
 from testkit.data import missing
+from testkit.receivers import LOOPBACK_ONLY
 
 BACK_ENDS = ["sqlite", "postgres"]
 
 # Beside other tests, a background job at a low priority would hardly run.
 os.environ |= {"OFFBALL_BACKGROUND_NICE": "0", "OFFBALL_LOG_LEVEL": "warning"}
+os.environ |= LOOPBACK_ONLY
 
 
 @dataclass

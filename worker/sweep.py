@@ -12,6 +12,7 @@ from services.storage.backend import Backend
 from services.storage.database import Now, shrink
 from services.storage.tables import schedules, workers
 from services.tenants.limits import OPEN_ITEM
+from services.webhooks import outbox
 
 WAKE_UPS = 16
 
@@ -50,6 +51,7 @@ def sweep(backend: Backend) -> None:
             if backend.broker.backlog(queue) == 0:
                 backend.broker.wake(queue, min(count, WAKE_UPS))
         backend.broker.prune()
+        outbox.forget_old(backend)
         # Running jobs would wait for the shrinking, and are about to use the space anyway.
         if idle:
             shrink(backend.engine)

@@ -11,6 +11,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from models.domain.types import InputError
 from services.batches import steps
+from services.batches.records import announce_ended
 from services.batches.selection import being_read
 from services.batches.store import Accepted
 from services.core import logs
@@ -46,6 +47,7 @@ _SETTLE = (
         ),
         finished_at=Now(),
     )
+    .returning(items.c.batch_id)
 )
 
 
@@ -139,7 +141,10 @@ def _move(db: Connection, item: Row[Any], status: str, **more: str) -> bool:
         batch_id=item.batch_id, position=item.position, status="waiting"
     )
     finished = None if status == "started" else Now()
-    return bool(db.execute(waiting.values(status=status, finished_at=finished, **more)).rowcount)
+    moved = bool(db.execute(waiting.values(status=status, finished_at=finished, **more)).rowcount)
+    if moved and status != "started":
+        announce_ended(db, [item.batch_id])
+    return moved
 
 
 def _start(backend: Backend, item: Row[Any]) -> Queue | None:
@@ -173,7 +178,7 @@ def advance(backend: Backend) -> bool:
         over = db.scalar(_ANY_OVER)
     if over:
         with backend.write() as db:
-            db.execute(_SETTLE)
+            announce_ended(db, db.scalars(_SETTLE).all())
     ready: list[Row[Any]] = []
     with backend.read() as db:
         for tenant, queued in db.execute(_WAITING).all():

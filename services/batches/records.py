@@ -1,10 +1,11 @@
 """Batches as their owner sees them: progress, items, retrying, cancelling and deleting."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Row, case, delete, func, select, update
+from sqlalchemy import Connection, Row, case, delete, exists, func, select, update
 
 from services.batches.steps import Step
 from services.batches.store import Accepted
@@ -16,6 +17,7 @@ from services.storage.paging import Page, Paging
 from services.storage.tables import batch_items as items
 from services.storage.tables import batches, jobs
 from services.tenants.limits import OPEN_ITEM, OPEN_STATUSES
+from services.webhooks.events import BatchEnd, ScheduleEnd, announce
 
 ItemStatus = Literal["waiting", "started", "succeeded", "skipped", "failed", "cancelled"]
 BatchStatus = Literal["running", "succeeded", "failed", "cancelled"]
@@ -90,6 +92,24 @@ def _batch(db: Connection, row: Row[Any]) -> Batch:
     )
 
 
+def announce_ended(db: Connection, batch_ids: Iterable[str]) -> None:
+    """Queue the webhooks of those batches whose last open items this transaction has closed."""
+    for batch_id in sorted(set(batch_ids)):
+        # Of two transactions that close the last two items, the lock lets just one see both.
+        this = select(batches).filter_by(id=batch_id)
+        db.execute(this.with_only_columns(batches.c.id).with_for_update(key_share=True))
+        row = db.execute(
+            this.where(~exists().where(items.c.batch_id == batch_id, OPEN_ITEM))
+        ).first()
+        if row is None:
+            continue
+        end = BatchEnd.model_validate(_batch(db, row))
+        announce(db, row.tenant, [end])
+        if row.schedule_id:
+            firing = ScheduleEnd(id=row.schedule_id, status=end.status, batch_id=row.id, error=None)
+            announce(db, row.tenant, [firing])
+
+
 def get(backend: Backend, tenant: str, batch_id: str) -> Batch:
     with backend.read() as db:
         return _batch(db, _own(db, tenant, batch_id))
@@ -141,4 +161,5 @@ def dismiss(backend: Backend, tenant: str, batch_id: str) -> Batch | None:
             db.execute(delete(batches).filter_by(id=batch_id))
             return None
         ledger.end(db, jobs.c.batch_id == batch_id, "cancelled")
+        announce_ended(db, [batch_id])
     return get(backend, tenant, batch_id)

@@ -19,6 +19,7 @@ from services.storage.database import Now, new_id
 from services.storage.paging import Page, Paging
 from services.storage.tables import batch_items, batches, schedules
 from services.tenants.limits import OPEN_ITEM
+from services.webhooks.events import ScheduleEnd, announce
 
 MAX_SCHEDULES = 100  # The limit is for each tenant.
 KEPT_BATCHES = 100  # The limit is for each schedule.
@@ -139,6 +140,8 @@ def _fire(backend: Backend, row: Row[Any]) -> None:
         except (ValidationError, InputError, BusyError, StorageError) as error:
             cause = describe(error) if isinstance(error, ValidationError) else str(error)
             db.execute(this.values(error=cause))
+            firing = ScheduleEnd(id=row.id, status="failed", batch_id=None, error=cause)
+            announce(db, row.tenant, [firing])
             log.warning("a schedule started no batch", extra=logs.fields(error=cause))
         else:
             _forget_old_batches(db, row)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import (
     Field,
+    IPvAnyNetwork,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -40,6 +41,11 @@ class Settings(BaseSettings):
     job_seconds: PositiveFloat = 3600
     training_seconds: PositiveFloat = 24 * 3600
 
+    # Webhooks may go to these networks, and to public addresses unless that is turned off.
+    webhook_networks: Annotated[tuple[IPvAnyNetwork, ...], NoDecode] = ()
+    webhook_public: bool = True
+    webhook_seconds: PositiveFloat = 15
+
     tenant_rate: PositiveFloat = 1000
     tenant_queued_jobs: PositiveInt = 10_000
     tenant_storage_bytes: PositiveInt = 10**12
@@ -54,12 +60,12 @@ class Settings(BaseSettings):
     max_batch_items: PositiveInt = 50_000
     max_response_values: PositiveInt = 20_000_000
 
-    @field_validator("cors_origins", mode="before")
+    @field_validator("cors_origins", "webhook_networks", mode="before")
     @classmethod
-    def _split(cls, origins: Any) -> Any:
-        if isinstance(origins, str):
-            return [origin.rstrip("/") for origin in origins.replace(",", " ").split()]
-        return origins
+    def _split(cls, values: Any) -> Any:
+        if isinstance(values, str):
+            return [value.rstrip("/") for value in values.replace(",", " ").split()]
+        return values
 
     @property
     def database(self) -> str:

@@ -4,7 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Update,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from services.core import logs
 from services.core.queues import Queue
@@ -19,6 +29,7 @@ from services.storage.tables import (
     matches,
     uploads,
 )
+from services.webhooks.events import JobEnd, announce
 
 MAX_ATTEMPTS = 3
 
@@ -128,6 +139,14 @@ def renew(backend: Backend, claim: Claim, progress: float) -> bool:
         return bool(db.execute(renewal).rowcount)
 
 
+def _finish(db: Connection, change: Update) -> list[str]:
+    """Apply a change that ends jobs, queue their webhooks, and return their ids."""
+    ended = db.execute(change.returning(*jobs.c[("tenant", *JobEnd.model_fields)])).all()
+    for tenant in {job.tenant for job in ended}:
+        announce(db, tenant, (JobEnd.model_validate(job) for job in ended if job.tenant == tenant))
+    return [job.id for job in ended]
+
+
 def commit(
     backend: Backend, claim: Claim, result: str, effects: list[Callable[[Connection], Any]]
 ) -> bool:
@@ -139,7 +158,7 @@ def commit(
     )
     finish = update(jobs).where(claim.current).values(**done, result=result, bytes=size)
     with backend.write() as db:
-        if not db.execute(finish).rowcount:
+        if not _finish(db, finish):
             return False
         db.execute(delete(checkpoints).where(checkpoints.c.job_id == claim.job_id))
         for effect in effects:
@@ -149,13 +168,13 @@ def commit(
 
 def end(db: Connection, which: ColumnElement[bool], status: str, error: str | None = None) -> int:
     """Fail or cancel live jobs, and free all that they had stored."""
-    ended = db.scalars(
+    ended = _finish(
+        db,
         update(jobs)
         .where(which, LIVE)
         .values(status=status, error=error, fingerprint=None, due_at=None, finished_at=Now())
-        .values(bytes=0)
-        .returning(jobs.c.id)
-    ).all()
+        .values(bytes=0),
+    )
     for table in (attempts, uploads, checkpoints) if ended else ():
         db.execute(delete(table).where(table.c.job_id.in_(ended)))
     return len(ended)
@@ -165,6 +184,12 @@ def cancel_readers(db: Connection, match_id: str) -> None:
     """Cancel the live jobs that were planned on a match before it changed."""
     readers = select(job_inputs.c.job_id).where(job_inputs.c.match_id == match_id)
     end(db, jobs.c.id.in_(readers), "cancelled", f"match {match_id} was changed or deleted")
+
+
+def cancel_all_on(db: Connection, match_id: str) -> None:
+    """Cancel every live job that needs a match, before the match is deleted."""
+    cancel_readers(db, match_id)
+    end(db, jobs.c.match_id == match_id, "cancelled", f"match {match_id} was deleted")
 
 
 def drop_reports(db: Connection, match_id: str) -> None:

@@ -130,7 +130,7 @@ def remove(backend: Backend, tenant: str, match_id: str) -> None:
     with backend.write() as db:
         if not db.scalar(select(matches.c.id).where(_OWN), own):
             raise NotFoundError.of("match", match_id)
-        ledger.cancel_readers(db, match_id)
+        ledger.cancel_all_on(db, match_id)
         db.execute(delete(matches).where(_OWN), own)
         ledger.drop_reports(db, match_id)
 

@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -211,4 +212,37 @@ batch_items = Table(
     Index(None, "status", "tenant", "position"),
     Index(None, "batch_id", "match_id", "step"),
     Index(None, "batch_id", "status", "step"),
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("tenant", Text, nullable=False, index=True),
+    Column("url", Text, nullable=False),
+    Column("name", Text),
+    Column("events", Text),  # This is a JSON list of types, or null for every type.
+    Column("secret", Text, nullable=False),  # Signing needs the secret itself, not a hash.
+    Column("enabled", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+webhook_deliveries = Table(
+    "webhook_deliveries",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("webhook_id", ForeignKey("webhooks.id", ondelete="CASCADE"), nullable=False),
+    Column("type", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("attempts", Integer, nullable=False, default=0),
+    Column("response_status", Integer),
+    Column("error", Text),
+    Column("created_at", Double, nullable=False),
+    Column("attempted_at", Double),
+    Column("due_at", Double),  # This is null unless the delivery is pending.
+    # The first attempt that fails after this time is the last.
+    Column("expires_at", Double, nullable=False, index=True),
+    Index(None, "webhook_id", "due_at"),
+    Index(None, "webhook_id", "created_at"),
 )

@@ -12,6 +12,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi import checks
 
+from testkit.receivers import receiver
 from testkit.uploads import simulated_files, upload
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))  # for each operation, valid and invalid
@@ -32,7 +33,7 @@ def client(shared_service):
         yield client
         for match in client.matches():  # and so any generated job that still runs
             client.delete_match(match["id"])
-        for collection in ("schedules", "batches"):
+        for collection in ("schedules", "batches", "webhooks"):
             for item in list(client.items(f"/v1/{collection}")):
                 client.http.delete(f"/v1/{collection}/{item['id']}")
 
@@ -43,7 +44,13 @@ def schema(client):
 
 
 @pytest.fixture(scope="module")
-def real(client):
+def hook_url():
+    with receiver() as server:
+        yield server.url
+
+
+@pytest.fixture(scope="module")
+def real(client, hook_url):
     """Ids of things that exist, since a made-up id gets no further than a 404."""
     match, jobs = upload(client, simulated_files(seconds=90, periods=2)), {}
     one, many = {"match_id": match}, {"match_ids": [match]}
@@ -62,7 +69,11 @@ def real(client):
     run("report", **many, report="forecast")
     batch = {"matches": {"ids": [match]}, "analyses": [{"kind": "ball"}]}
     schedule = {"cron": "0 3 * * *", "paused": True, "batch": batch}
+    webhook = client.request("POST", "/v1/webhooks", json={"url": hook_url}).json()["id"]
     return jobs, one | many | {
+        "url": hook_url,
+        "webhook_id": webhook,
+        "delivery_id": client.request("POST", f"/v1/webhooks/{webhook}/ping").json()["id"],
         "batch_id": client.request("POST", "/v1/batches", json=batch).json()["id"],
         "schedule_id": client.request("POST", "/v1/schedules", json=schedule).json()["id"],
         "forecaster_id": jobs["train"],
@@ -81,7 +92,8 @@ def aim(case, real, tame):
     if case.method not in ("DELETE", "PUT"):  # which would spoil them for the rest
         case.path_parameters = {k: ids.get(k, v) for k, v in (case.path_parameters or {}).items()}
     if isinstance(case.body, dict):
-        case.body |= {k: ids[k] for k in ("match_id", "match_ids") if k in case.body}
+        # A generated URL must never be looked up or called.
+        case.body |= {k: ids[k] for k in ("match_id", "match_ids", "url") if k in case.body}
     query = {k: v for k, v in (case.query or {}).items() if k != "wait"}
     if tame:
         query = {

@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from services.tenants import keys
+from testkit.receivers import receiver
 from testkit.uploads import simulated_files, upload
 
 PUBLIC = {"/healthz", "/readyz", "/metrics"}
@@ -17,7 +18,7 @@ BODIES = {
     ("PUT", "/v1/matches/{match_id}/events"): {"files": [simulated_files()[1]]},
     ("PUT", "/v1/schedules/{schedule_id}"): {"json": SCHEDULE | {"paused": True}},
 }
-LISTS = ["matches", "jobs", "batches", "schedules", "forecasters"]
+LISTS = ["matches", "jobs", "batches", "schedules", "forecasters", "webhooks"]
 
 
 @pytest.fixture(scope="module")
@@ -32,13 +33,22 @@ def owner(service):
 
 
 @pytest.fixture(scope="module")
-def values(owner):
+def hook():
+    with receiver() as server:
+        yield {"url": server.url}
+
+
+@pytest.fixture(scope="module")
+def values(owner, hook):
     """For each parameter, a value that names something of the owner's."""
     match_id = upload(owner, simulated_files("soccer", 300))
     batch = owner.request("POST", "/v1/batches", json={"analyses": [MAPS]}).json()
     trained = owner.wait(owner.run("train", match_ids=[match_id], horizon=16))
     owner.get(f"/v1/batches/{batch['id']}", wait=100)
+    webhook = owner.request("POST", "/v1/webhooks", json=hook).json()["id"]
     return {
+        "webhook_id": webhook,
+        "delivery_id": owner.request("POST", f"/v1/webhooks/{webhook}/ping").json()["id"],
         "match_id": match_id,
         "job_id": owner.run(**MAPS, match_id=match_id)["id"],
         "batch_id": batch["id"],
@@ -48,13 +58,14 @@ def values(owner):
 
 
 @pytest.fixture(scope="module")
-def routes(owner, values):
+def routes(owner, values, hook):
     """Each one's method, template, and the arguments of a well-formed request."""
 
     def value(parameter):
         plain = {"end": 2}.get(parameter["name"], 1)
         return values.get(parameter["name"]) or parameter["schema"].get("enum", [plain])[0]
 
+    bodies = BODIES | {("PUT", "/v1/webhooks/{webhook_id}"): {"json": hook}}
     found = []
     for template, operations in owner.get("/openapi.json").json()["paths"].items():
         for method, operation in operations.items() if template not in PUBLIC else ():
@@ -63,7 +74,7 @@ def routes(owner, values):
                 if parameter["required"]:
                     given[parameter["in"]][parameter["name"]] = value(parameter)
             request = {"url": template.format(**given["path"]), "params": given["query"]}
-            request |= {"method": method.upper()} | BODIES.get((method.upper(), template), {})
+            request |= {"method": method.upper()} | bodies.get((method.upper(), template), {})
             found.append((method.upper(), template, request))
     assert len(found) > 30
     return found

@@ -1,0 +1,1 @@
+"""Webhooks: endpoints, the events queued for them, and their delivery."""
