@@ -20,6 +20,7 @@ REACH = 0.6  # s by which a sighting may be carried on to one of the filter's st
 BLOCK, LAG = 1200, 200  # steps that are smoothed at once, and again with the next block
 LEAST_ERROR = 0.05  # m
 PACE = 3.0  # m/s at which an unseen player may well have gone to their next sighting
+TELLING = 120.0  # s beyond which a player's next sighting says nothing of a fragment
 RUN = 9.0  # m/s
 # numba has no float16, so velocities come as their bits and are looked up.
 _HALVES = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
@@ -90,13 +91,14 @@ def _join(belief: Belief, tracks: Tracks, owners: Ints, fragment: Ints) -> None:
     """Let an unidentified track stand for the unseen player of its team whom it best fits."""
     column, start, stop, team = fragment
     time, positions = tracks.time, tracks.positions
-    slots, frames = owners.shape
+    slots = len(owners)
+    horizon = np.searchsorted(time, time[stop - 1] + TELLING)
     costs = np.full(slots, np.inf)
     for slot in range(team * slots // 2, (team + 1) * slots // 2):
         back = start
-        while back < frames and not _tracked(positions, owners, slot, back):
+        while back < horizon and not _tracked(positions, owners, slot, back):
             back += 1
-        if back == frames:
+        if back == horizon:
             costs[slot] = 2
         elif back >= stop:
             there, here = positions[back, owners[slot, back]], positions[stop - 1, column]

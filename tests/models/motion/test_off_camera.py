@@ -19,6 +19,7 @@ from models.simulation import simulate
 from models.sports import SPORTS
 from testkit import cameras, koeln
 from testkit.data import shared
+from testkit.reading import read
 
 SOCCER = SPORTS["soccer"]
 
@@ -158,6 +159,25 @@ def test_an_unidentified_fragment_stands_for_the_player_whom_it_fits():
     assert not present(frames.positions)[rows, 6].any()
     assert (team_counts(frames.positions, recording.players) == 11).all()
     assert not present(causal)[rows, 6].any() and present(causal)[start + 40 :, 6].all()
+
+
+def test_teams_that_nobody_has_identified_are_made_up_to_size():
+    sent = on_camera(seconds=120)
+    lines = ["Period,Time [s],Team,Player,x,y"]
+    # A table's rows with no player are told apart by their order, so each keeps a row when unseen.
+    for time, places, ball in zip(sent.time, sent.positions, sent.ball, strict=True):
+        teams = [player.team for player in sent.players] + ["ball"]
+        for team, (x, y) in zip(teams, [*places, ball], strict=True):
+            lines.append(f"1,{time},{team},,{x},{y}".replace("nan", ""))
+    match = read("\n".join(lines))
+    frames, players = match.frames, match.info.players
+    assert all(player.anonymous for player in players)
+    counts, sent_counts = (
+        team_counts(frames.positions, players),
+        team_counts(sent.positions, sent.players),
+    )
+    assert counts.max() <= 11 and (11 - counts).mean() < (11 - sent_counts).mean() / 2
+    assert frames.seen.sum() == sent_counts.sum()
 
 
 @pytest.mark.parametrize("seed", range(8))
