@@ -33,6 +33,23 @@ def _offers(frames: Frames, ticks: Ticks, sport: Sport, params: Params, counted:
     return offers
 
 
+def _passers(ticks: Ticks, real: Frames, rows: Ints, runner: Ints, sport: Sport) -> Ints:
+    """Give, for each frame, the teammate who could pass to the runner, or NOBODY.
+
+    Nobody can pass a ball that is in flight or loose, so that is left to whoever held it last.
+    """
+    teams = team_indices(ticks.players)
+    mates = (teams == teams[runner, None]) & (np.arange(len(teams)) != runner[:, None])
+    gaps = np.linalg.norm(real.positions - real.ball[:, None], axis=2)
+    gaps[~mates | np.isnan(gaps)] = np.inf
+    held = ticks.last_held[rows]
+    last = np.where(rows - held <= scenarios.LONGEST_FLIGHT, ticks.frames.holder[held], NOBODY)
+    loose = np.where(gaps.min(1) <= 2 * sport.reach, gaps.argmin(1), last)
+    passer = np.where(real.holder == NOBODY, loose, real.holder)
+    able = (passer != NOBODY) & np.isfinite(gaps[np.arange(len(rows)), passer])
+    return np.where(able & (real.possession == teams[runner]), passer, NOBODY)
+
+
 def _under_way(runs: Runs, stops: Ints) -> Flags:
     """Flag the moments after each run's first third, which shows only where the player stood.
     A pass to the runner that leaves sooner counts from just before it."""
@@ -57,7 +74,16 @@ def threats(
     alone = runs._replace(defender=np.full_like(runs.defender, NOBODY))
     never, _, _ = scenarios.during(ticks, alone, each, np.full_like(each, NEVER), defence, EVERY)
     sport = setup.valuer.sport
-    counted = _under_way(runs, stops) & (real.possession == team_indices(ticks.players)[runner])
+    passer = _passers(
+        ticks, real, scenarios.rows_during(runs, each, 0 * each, EVERY)[0], runner, sport
+    )
+    counted = _under_way(runs, stops) & (passer != NOBODY)
+    loose = np.flatnonzero(counted & (real.holder == NOBODY))
+    for frames in (real, never):
+        frames.holder[loose], frames.ball[loose] = (
+            passer[loose],
+            real.positions[loose, passer[loose]],
+        )
     # Offside is judged on the real play alone. A line that is a step deeper opens no space.
     eligible = ~sport.left_out(real.scenes(ticks.players), setup.params)
     params = setup.params.model_copy(update={"offside": False})

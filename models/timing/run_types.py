@@ -32,8 +32,13 @@ def run_types(ticks: Ticks, runs: Runs, sport: Sport) -> list[RunType]:
     (x0, y0), (x1, y1) = (
         (frames.positions[row, runs.player] * turn).T for row in (runs.start, runs.end)
     )
-    # A pass to the runner is no part of the run, so the ball counts until it is released.
-    last = np.where(runs.thrower == NOBODY, runs.end, np.minimum(runs.end, runs.release))
+    # The ball counts until it leaves for the runner, or in a pass that reaches no teammate.
+    held = np.append(np.flatnonzero(frames.holder != NOBODY), len(frames) - 1)
+    next_holder = frames.holder[held[np.searchsorted(held, runs.end)]]
+    kept = (next_holder != NOBODY) & (teams[next_holder] == team)
+    lost_at = np.maximum(ticks.last_held[runs.end], runs.start)
+    last = np.where(kept | (len(held) == 1), runs.end, lost_at)
+    last = np.where(runs.thrower == NOBODY, last, np.minimum(last, runs.release))
     (ball_x0, ball_y0), (ball_x1, ball_y1) = (
         (frames.ball[row] * turn).T for row in (np.minimum(runs.start, last), last)
     )

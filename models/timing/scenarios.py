@@ -200,13 +200,18 @@ def play(
     return frames
 
 
+def rows_during(runs: Runs, run: Ints, shift: Ints, every: int = 1) -> tuple[Ints, Ints]:
+    """Give the rows that each run covers at its shift, one run after another, and their counts."""
+    lengths = (runs.end - runs.start)[run] // every + 1
+    first = runs.start[run] + np.where(shift == NEVER, 0, shift)
+    before = np.cumsum(lengths) - lengths
+    return every * np.arange(lengths.sum()) + np.repeat(first - every * before, lengths), lengths
+
+
 def during(
     ticks: Ticks, runs: Runs, run: Ints, shift: Ints, defence: Defence | None, every: int = 1
 ) -> tuple[Frames, Ints, Ints]:
-    """Give the frames of each run at its shift, each frame's runner, and where each run's stop."""
-    lengths = (runs.end - runs.start)[run] // every + 1
-    stops = np.cumsum(lengths)
-    first = runs.start[run] + np.where(shift == NEVER, 0, shift)
-    row = every * np.arange(lengths.sum()) + np.repeat(first - every * (stops - lengths), lengths)
+    """Give the frames of each run at its shift, each frame's runner, and where each run's end."""
+    row, lengths = rows_during(runs, run, shift, every)
     run, shift = np.repeat(run, lengths), np.repeat(shift, lengths)
-    return play(ticks, runs, run, shift, row, defence), runs.player[run], stops
+    return play(ticks, runs, run, shift, row, defence), runs.player[run], np.cumsum(lengths)

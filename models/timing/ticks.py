@@ -1,12 +1,14 @@
 """Tracking at 10 Hz, so that no figure of a run depends on the provider's frame rate."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from models.domain.arrays import latest
 from models.domain.match import Frames, Player, period_slices
-from models.domain.types import Flags, Floats, Ints, Times
+from models.domain.types import NOBODY, Flags, Floats, Ints, Times
 from models.kernels.jit import inlined, kernel
 
 RATE = 10  # ticks a second
@@ -31,6 +33,11 @@ class Ticks:
     def velocities(self) -> Floats:
         """Unlike those of stored frames, they are float32."""
         return self.frames.velocities.astype(np.float32, copy=False)
+
+    @cached_property
+    def last_held(self) -> Ints:
+        """This is, for each row, the latest at which someone held the ball or tracking resumed."""
+        return latest((self.frames.holder != NOBODY) | ~self.joined)
 
     def row(self, period: int, time: float) -> int | None:
         near = np.abs(self.frames.time - count(time) / RATE) < _ON_TICK

@@ -19,7 +19,7 @@ from services.rendering.pitch_axes import CloseUp, PitchAxes
 GAP, TOP, PANEL, CHART = 0.2, 1.3, 3.7, 1.7
 HALF = (PAGE - 2 * EDGE - GAP) / 2
 INKS = LEGEND.ink, LEGEND.accent
-VERDICTS = {"early": "Early", "late": "Late", "on_time": "On time", "unclear": "Timing unclear"}
+VERDICTS = {"early": "early", "late": "late", "on_time": "on time", "unclear": "timing unclear"}
 
 
 def _timing(shift: Shift) -> str:
@@ -42,10 +42,10 @@ def _summary(run: ValuedRun) -> list[str]:
     """A run that version 0.1.0 stored has no such facts."""
     if not (run.type and run.verdict):
         return []
-    threat = f"Threat {run.threat_offered:.2f} offered, {run.space_opened:.2f} opened"
-    outcome = ["Set piece"] * bool(run.set_piece)
-    outcome += ["Found"] * bool(run.found) + ["Shot followed"] * bool(run.led_to_shot)
-    return [run.type.replace("_", " ").capitalize(), threat, *outcome, VERDICTS[run.verdict]]
+    story = [run.type.replace("_", " ").capitalize(), VERDICTS[run.verdict]]
+    story += ["set piece"] * bool(run.set_piece) + ["found"] * bool(run.found)
+    story += ["shot"] * bool(run.led_to_shot)
+    return [", ".join(story), f"Threat {run.threat_offered:.2f} + {run.space_opened:.2f} opened"]
 
 
 def describe(replay: Replay) -> str:

@@ -76,6 +76,16 @@ def test_a_run_towards_goal_is_worth_more_than_one_into_free_space_behind_the_ba
     assert forward.value > 3 * back.value
 
 
+def test_chasing_a_pass_is_valued_as_an_offer_to_its_passer():
+    held = play((0, 3), (23, 3), (-10, 0))
+    flown = np.clip((TIME - 2.5) / 3, 0, 1)[:, None].astype(np.float32)
+    ball = held.frames.ball + flown * np.float32([37, 3])
+    holder = np.where(TIME > 2.5, -1, held.frames.holder).astype(held.frames.holder.dtype)
+    chase = only_run(replace(held, frames=replace(held.frames, ball=ball, holder=holder)))
+    assert chase.type == only_run(held).type == "ahead"
+    assert chase.threat_offered == pytest.approx(only_run(held).threat_offered, abs=1e-4)
+
+
 def test_a_run_that_draws_a_defender_away_opens_space_for_the_teammate_left_behind():
     done = (1 - np.cos(np.pi * np.clip((TIME - 2.3) / 4, 0, 1))) / 2
     others = {"Home_3": (36, -2), "Away_2": (38, 1 + 15 * done), "Away_3": (44, -25)}
