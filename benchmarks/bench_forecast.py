@@ -82,3 +82,6 @@ def main() -> None:
                 live = seconds(_caller(client, "/v1/forecast", window), CALLS)
                 figure = f"{live * 1e3:.1f} ms, {live / evaluate:.1f} × /v1/evaluate"
                 report(f"one live forecast, {horizon} frames, {sent}", figure, "3 ×")
+            live = seconds(_caller(client, "/v1/forecast", window | {"futures": True}), CALLS)
+            figure = f"{live * 1e3:.1f} ms, {live / evaluate:.1f} × /v1/evaluate"
+            report(f"the same with six futures, {horizon} frames", figure, "3 ×")
