@@ -17,6 +17,7 @@ from models.sports import SPORTS
 
 LOGGED_LATE = 5.0  # s by which an event may follow its player's last touch
 SET_PIECE_LASTS = 5.0  # s
+THREAT_HORIZON = 10.0  # s
 SHORTEST_PASS = 0.5  # m
 
 _delivered = pl.when(actions.is_pass & set_piece_is("corner", "free_kick")).then("start_time")
@@ -185,3 +186,14 @@ def passes(match: Match, sport: Sport) -> Attempts:
     return _attempts(
         match, _with_traits(events, actions.is_pass & ~outcome_is("void")), sport, True
     )
+
+
+def touches(match: Match, sport: Sport) -> Attempts:
+    """What threat is fitted to: the on-ball events, each a success if its team shoots within
+    THREAT_HORIZON or, where a score is not shot, scores. Penalties and free throws are left out."""
+    events = match.events.filter(~set_piece_is("penalty", "free_throw")).drop_nulls("team")
+    attempt = action_is("goal") if sport.goal.is_line else action_is("shot", "goal")
+    following = pl.when(attempt).then("start_time").backward_fill().over("period", "team")
+    soon = (following - pl.col("start_time") <= THREAT_HORIZON).fill_null(False)
+    events = _with_traits(events.with_columns(success=soon), actions.is_on_ball)
+    return _attempts(match, events, sport, targeted=False)

@@ -17,8 +17,10 @@ from models.calibration.evaluation import (
     pass_chances,
     shot_chances,
     skills,
+    threat_chances,
 )
-from models.calibration.fitting import fit_control, fit_score
+from models.calibration.fitting import fit_control, fit_score, fit_threat
+from models.domain.arrays import stretches
 from models.domain.match import Match
 from models.domain.params import Params, PlayerParams
 from models.domain.score_models import SHOT_TRAITS, LogisticScore
@@ -26,8 +28,9 @@ from models.domain.sport import Sport
 from models.domain.types import Flags, Ints, Mapper, Times
 from models.space import score
 from models.space.model import Control
+from models.space.threat import threat_features, threat_model
 
-FitTarget = Literal["passes", "speeds", "shots"]
+FitTarget = Literal["passes", "speeds", "shots", "threat"]
 Who = TypeVar("Who", bound=Hashable)
 
 # PBCF is no chance of completion: fitted as one, it learns to ignore the defenders.
@@ -74,6 +77,7 @@ class Sample:
     shots: Attempts
     # By player id, the player's top speed as a multiple of the usual one.
     pace: Mapping[str, float] = field(default_factory=dict)
+    touches: Attempts | None = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,7 @@ class Calibration:
     fits: Fits
     passes: HeldOut | None
     shots: HeldOut | None
+    threat: HeldOut | None
     skipped: dict[FitTarget, str]  # These parts had too little data.
     rejected: dict[FitTarget, str]  # These were fitted, and some or all of the fit is not used.
 
@@ -133,11 +138,21 @@ def _why_not(parts: list[Attempts], what: str) -> str | None:
     return f"{good} {what} came off and {bad} did not; a fit needs {FEWEST_OF_EACH} of each"
 
 
+def _too_few_attacks(touches: list[Attempts]) -> str | None:
+    """The touches before one shot all succeed together, so each such series counts once."""
+    attacks = sum(len(stretches(part.success)) for part in touches)
+    if attacks < FEWEST_OF_EACH:
+        return f"{attacks} attacks ended in a shot or a score; a fit needs {FEWEST_OF_EACH}"
+    return _why_not(touches, "touches")
+
+
 class _Folds:
     """This cuts one kind of attempt into folds, by match or else by blocks of time."""
 
-    def __init__(self, samples: list[Sample], kind: Literal["passes", "shots"], count: int) -> None:
-        self.samples = [sample for sample in samples if len(getattr(sample, kind))]
+    def __init__(
+        self, samples: list[Sample], kind: Literal["passes", "shots", "touches"], count: int
+    ) -> None:
+        self.samples = [sample for sample in samples if getattr(sample, kind)]
         self.parts: list[Attempts] = [getattr(sample, kind) for sample in self.samples]
         self.count = count
         self.by_match = len(self.parts) >= count
@@ -216,6 +231,20 @@ def _score_fits(shots: _Folds, fitted: list[Fits], sees_players: bool) -> list[F
     return scored
 
 
+def _threat_fits(touches: _Folds, fitted: list[Fits], tick: Callable[[], None]) -> list[Fits]:
+    both = zip(touches.samples, touches.parts, strict=True)
+    features = joined([threat_features(p.scenes, p.scenes.ball, s.sport) for s, p in both])
+    success = np.concatenate([part.success for part in touches.parts])
+    found = []
+    for seen, fits in zip(touches.seen(), fitted, strict=True):
+        tick()
+        columns = {name: column[seen] for name, column in features.items()}
+        start = threat_model(touches.samples[0].sport, fits["ppcf"])
+        threat = fit_threat(columns, success[seen], start)
+        found.append(fits | {"ppcf": fits["ppcf"].model_copy(update={"threat": threat})})
+    return found
+
+
 def _proven(
     fitted: list[Fits], start: list[Fits], held_out: HeldOut, judges: Mapping[Control, str]
 ) -> tuple[list[Fits], str]:
@@ -241,6 +270,7 @@ def calibrate(
     fitted = [start] * (folds + 1)
     passes = None
     shots = None
+    threat = None
     skipped = dict[FitTarget, str]()
     rejected = dict[FitTarget, str]()
     if "passes" in parts:
@@ -263,5 +293,13 @@ def calibrate(
             if not samples[0].sport.goal.is_line:
                 judges["ppcf"] = "obso"
             fitted, rejected["shots"] = _proven(trial, fitted, shots, judges)
+    if "threat" in parts:
+        cut = _Folds(samples, "touches", folds)
+        if cause := _too_few_attacks(cut.parts):
+            skipped["threat"] = cause
+        else:
+            trial = _threat_fits(cut, fitted, tick)
+            threat = cut.held_out(trial, start, threat_chances)
+            fitted, rejected["threat"] = _proven(trial, fitted, threat, {"ppcf": "threat"})
     rejected = {part: cause for part, cause in rejected.items() if cause}
-    return Calibration(fitted[-1], passes, shots, skipped, rejected)
+    return Calibration(fitted[-1], passes, shots, threat, skipped, rejected)

@@ -14,6 +14,7 @@ from models.space.model import Control
 from models.space.passing import pass_at, ppcf_at
 from models.space.pbcf import pbcf_at
 from models.space.score import score_at
+from models.space.threat import scene_threat
 
 # No forecast counts as surer than this, so that one surprise cannot swamp a log-loss.
 SUREST = 1e-3
@@ -101,3 +102,7 @@ def shot_chances(shots: Attempts, sport: Sport, fits: Fits) -> Chances:
         "bimos": pbcf_at(scenes, places, sport, fits["pbcf"])[:, 0] * alone,
         "score": alone,
     }
+
+
+def threat_chances(touches: Attempts, sport: Sport, fits: Fits) -> Chances:
+    return {"threat": scene_threat(touches.scenes, sport, fits["ppcf"])}

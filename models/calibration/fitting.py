@@ -4,7 +4,7 @@ Each parameter has a wide Gaussian prior round its starting value. With little d
 near that value; with much, the prior does not matter.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from models.calibration.attempts import Attempts
 from models.calibration.evaluation import SUREST, completion
 from models.domain.params import MIN_RATE_TIMES_SPREAD, Params
-from models.domain.score_models import SHOT_TRAITS, LogisticScore
+from models.domain.score_models import SHOT_TRAITS, LogisticScore, ThreatModel
 from models.domain.sport import Sport
 from models.domain.types import Flags, Floats, Times
 from models.space.model import Control
@@ -45,6 +45,8 @@ OF_PASS = {
 # The prior's spread for each coefficient of a score model.
 _OF_PLACE = {"intercept": 3.0, "distance": 0.2, "angle": 2.0}
 _OF_PLAYERS = dict.fromkeys(("open_goal", "goal_side", "pressure", *SHOT_TRAITS), 2.0)
+# The prior's spread is 1 for any other coefficient of a threat model.
+_OF_THREAT = _OF_PLACE | {"over_line": 3.0}
 
 
 def _maximise(
@@ -126,3 +128,23 @@ def fit_score(
     spread = np.array(list(spreads.values()))
     best = _maximise(predict, success, first, spread, (-100, 100), 1e-6, 1e-12)
     return LogisticScore(**dict(zip(spreads, best.round(4).tolist(), strict=True)))
+
+
+def fit_threat(
+    features: Mapping[str, Floats], success: Flags, start: ThreatModel, names: Sequence[str] = ()
+) -> ThreatModel:
+    """Finds the coefficients in `names` that best predict these outcomes, and keeps the others.
+
+    By default these are all that a scene with the ball where it is can tell.
+    """
+    names = names or [name for name in features if name not in ("forward", "backward")]
+    kept = sum(getattr(start, name) * own for name, own in features.items() if name not in names)
+    design = np.stack([features[name] for name in names], 1).astype(np.float64)
+
+    def predict(x: Times) -> Times:
+        return np.asarray(1 / (1 + np.exp(-(design @ x + kept).clip(-20, 20))))
+
+    first = np.array([getattr(start, name) for name in names])
+    spread = np.array([_OF_THREAT.get(name, 1.0) for name in names])
+    best = _maximise(predict, success, first, spread, (-100, 100), 1e-6, 1e-9)
+    return start.model_copy(update=dict(zip(names, best.round(4).tolist(), strict=True)))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from models.domain.score_models import CURVE, Distance, Probability, ScoreModel
+from models.domain.score_models import CURVE, Distance, Probability, ScoreModel, ThreatModel
 from models.domain.types import InputError, Label, Schema
 
 Speed = Annotated[float, Field(ge=1, le=15, description="m/s")]
@@ -53,6 +53,7 @@ class Params(Schema):
     players: dict[Label, PlayerParams] = Field(default={}, description="by player id")
 
     score: ScoreModel | None = Field(default=None, description="for obso and bimos")
+    threat: ThreatModel | None = Field(default=None, description="null is the sport's own")
     transition_spread: float = Field(default=14, ge=0.5, le=100, description="m; OBSO's σ")
     transition_power: float = Field(default=0, ge=0, le=4, description="on PPCF in OBSO")
 

@@ -1,5 +1,7 @@
-"""The forms of a score model: the chance of scoring from a place."""
+"""The forms of the fitted models: the chance of scoring from a place, threat and passes."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Annotated, Literal, TypeAlias
 
@@ -70,3 +72,43 @@ class GridScore(Schema):
 ScoreModel: TypeAlias = Annotated[
     LogisticScore | CurveScore | GridScore, Field(discriminator="kind")
 ]
+
+
+class ThreatModel(Schema):
+    """Threat is σ of the intercept plus each coefficient times its feature. Keepers count only
+    in `unseen`."""
+
+    intercept: Coefficient
+    distance: Coefficient = Field(default=0, description="m to the goal's centre, or its line")
+    angle: Coefficient = Field(default=0, description="radians that the goal subtends")
+    wide: Coefficient = Field(default=0, description="from 0 in the middle to 1 at a side line")
+    over_line: Coefficient = Field(default=0, description="1 beyond a line that scores")
+    corner: Coefficient = Field(default=0, description="1 at a restart in the corner")
+    goal_side: Coefficient = Field(default=0, description="ln(1 + defenders nearer the goal)")
+    in_front: Coefficient = Field(default=0, description="defenders just goalward of the ball")
+    block: Coefficient = Field(default=0, description="−1 far before the defence, 1 far beyond it")
+    box_attackers: Coefficient = Field(default=0, description="attackers near the goal")
+    advance: Coefficient = Field(default=0, description="the attackers' mean m/s up the pitch")
+    standing: Coefficient = Field(default=0, description="1 for a scene without velocities")
+    unseen: Coefficient = Field(default=0, description="the share of players who are missing")
+    forward: Coefficient = Field(default=0, description="long passes from the ball, to the goal")
+    backward: Coefficient = Field(default=0, description="long passes from the ball, away from it")
+
+
+@dataclass(frozen=True, eq=False)
+class PassModel:
+    """Each of two log-odds is a weighted sum of an option's features and of any hidden units.
+
+    The keys are "intercept" and the names in `models.kernels.options.FEATURES`. A hidden unit
+    gives z·σ(z), where z is its own weighted sum of the features.
+    """
+
+    selection: Mapping[str, float]
+    completion: Mapping[str, float]
+    hidden: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    hidden_selection: Sequence[float] = ()
+    hidden_completion: Sequence[float] = ()
+    # A player who seems offside may not be, where positions are inexact. These cap the completion,
+    # and scale the odds of selection.
+    offside_completion: float = 0
+    offside_selection: float = 0

@@ -11,6 +11,7 @@ from models.domain.lines import HalfMarkings
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.scenes import Scenes
+from models.domain.score_models import PassModel, ThreatModel
 from models.domain.types import Flags
 
 ControlName = Literal["ppcf", "wuppcf", "pbcf"]
@@ -71,6 +72,14 @@ def _any_restart(x: float, y: float, pitch: Pitch) -> SetPiece:
     return "other"
 
 
+# These are plain starting values for a sport that states none.
+_ANY_THREAT = ThreatModel(intercept=1, distance=-0.08, goal_side=-0.5)
+_ANY_PASSING = PassModel(
+    selection={"length": -0.1, "log_marking": 0.8, "in_lane": -0.5},
+    completion={"intercept": 2, "length": -0.06, "log_marking": 0.6, "in_lane": -0.6},
+)
+
+
 def _nobody(scenes: Scenes, params: Params) -> Flags:
     return np.zeros_like(scenes.attacking)
 
@@ -101,6 +110,8 @@ class Sport:
     # This says whether a team stands, on average, nearer its own goal than its opponents do.
     stays_goal_side: bool = True
     control: ControlName = "ppcf"  # the model that values runs, unless a request names another
+    threat: ThreatModel = _ANY_THREAT
+    passing: PassModel = _ANY_PASSING
     detection: Detection = field(default_factory=Detection)
     # These are the sport's own event types. Those of every sport are in labelling.py.
     vocabulary: Vocabulary = field(default_factory=dict)

@@ -6,25 +6,68 @@ import numpy as np
 
 from models.domain.params import Params
 from models.domain.scenes import Maps, Scenes, as_array
-from models.domain.score_models import LogisticScore
+from models.domain.score_models import ThreatModel
 from models.domain.sport import Sport
-from models.domain.types import Flags, Floats
+from models.domain.types import Flags, Floats, InputError
 from models.kernels.chances import gaussian_weights
 from models.kernels.conceded import first_to_arrive
+from models.kernels.threats import FEATURES, threat_logits
 from models.space import players
 from models.space.model import map_model
 from models.space.ppcf import weighted_control
-from models.space.score import score_at
 
 # Shares count the places to which the ball may go next, this many times as widely as OBSO does.
 SHARE_SPREAD = 1.5
 
 
+def threat_model(sport: Sport, params: Params) -> ThreatModel:
+    return params.threat or sport.threat
+
+
+def _logits(weights: Floats, scenes: Scenes, points: Floats, sport: Sport) -> Floats:
+    points = as_array("points", points, np.float32, (None, None, 2))
+    if len(points) not in (1, len(scenes.ball)):
+        raise InputError("points: there must be a row for every frame, or one for all")
+    return threat_logits(
+        points,
+        scenes.ball,
+        scenes.direction,
+        scenes.positions,
+        scenes.velocities,
+        scenes.attacking,
+        scenes.keeper,
+        scenes.restart,
+        sport.team_size,
+        float(sport.pitch.length),
+        float(sport.pitch.width),
+        sport.pitch.length / 2 - sport.goal.inset,
+        float(sport.goal.width),
+        sport.goal.is_line,
+        weights,
+    )
+
+
+def threat_features(scenes: Scenes, points: Floats, sport: Sport) -> dict[str, Floats]:
+    """Gives what a threat model sees of each scene with the ball at its point (frames × 2)."""
+    units = np.eye(len(FEATURES), dtype=np.float32)
+    return {
+        name: _logits(unit, scenes, points[:, None], sport)[:, 0]
+        for name, unit in zip(FEATURES, units, strict=True)
+    }
+
+
+def chances(logits: Floats) -> Floats:
+    """Applies σ in place."""
+    np.exp(np.negative(logits.clip(-30, 30, out=logits), out=logits), out=logits)
+    logits += 1
+    return np.reciprocal(logits, out=logits)
+
+
 def threat_at(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Floats:
     """Gives the threat once the attack has the ball at `points` (frames × n × 2, or 1 × n × 2)."""
-    points = as_array("points", points, np.float32, (None, None, 2))
-    plain = LogisticScore(intercept=2.0, distance=-9 / sport.pitch.length, goal_side=-0.6)
-    return score_at(scenes, points, sport, params.model_copy(update={"score": plain}))
+    model = threat_model(sport, params)
+    weights = np.array([getattr(model, name) for name in FEATURES], np.float32)
+    return chances(_logits(weights, scenes, points, sport))
 
 
 def scene_threat(scenes: Scenes, sport: Sport, params: Params) -> Floats:
@@ -38,7 +81,7 @@ def _divided(whole: Floats, parts: Floats, among: Flags) -> Floats:
     return np.asarray(parts / np.maximum(parts.sum(1, keepdims=True), 1e-30) * whole[:, None])
 
 
-@map_model("threat", "Threat", "Chance that a ball played there leads to an attempt", top=None)
+@map_model("threat", "Threat", "Chance of a shot or score via a ball there", top=None)
 def threat(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps:
     """The attackers' shares add up to the scene's threat. So do the defenders', each of whom
     concedes what lies where they are the first defender to arrive."""
@@ -62,5 +105,6 @@ def threat(scenes: Scenes, points: Floats, sport: Sport, params: Params) -> Maps
     share = _divided(now, control.share, present & scenes.attacking)
     share += _divided(now, conceded, defending)
     share[~present] = np.nan
-    standing = control.at_position * threat_at(scenes, scenes.positions, sport, params)
+    standing = threat_at(scenes, np.nan_to_num(scenes.positions), sport, params)
+    standing *= control.at_position
     return Maps(np.multiply(there, control.values, out=there), now, share, standing)

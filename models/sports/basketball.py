@@ -6,7 +6,7 @@ from models.domain.actions import Meaning
 from models.domain.lines import FOOT, HalfMarkings, across, arc, box, polyline
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
-from models.domain.score_models import CurveScore
+from models.domain.score_models import CurveScore, PassModel, ThreatModel
 from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
 
 
@@ -61,6 +61,12 @@ SPORT = Sport(
     goal=Goal(inset=1.6, width=0.46),
     ball=BallDynamics(launch=0.2, speed=13, slowing=0, lead=0.05, quiet=24, goal_inset=1.6),
     markings=_markings,
+    # Threat and passing have plain starting values, which were fitted to nothing.
+    threat=ThreatModel(intercept=2.3, distance=-0.08, goal_side=-0.3, in_front=-0.3),
+    passing=PassModel(
+        selection={"length": -0.2, "log_marking": 1, "in_lane": -0.5},
+        completion={"intercept": 2.8, "length": -0.1, "log_marking": 0.8, "in_lane": -0.6},
+    ),
     roles=Roles(("guard", "wing", "big"), (-0.5, 0.6)),
     detection=Detection(acceleration=2.5, speed=2, peak_speed=3, crowd_radius=2, cone_length=5),
     simulation=SimulationStyle(shooting_range=0.28, marks=True),

@@ -5,6 +5,7 @@ from models.domain.lines import HalfMarkings, across, box, polyline
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.scenes import Scenes
+from models.domain.score_models import LogisticScore, PassModel, ThreatModel
 from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
 from models.domain.types import Flags
 
@@ -38,7 +39,12 @@ SPORT = Sport(
     pitch=Pitch(length=100, width=70),
     grid=GridSize(nx=50, ny=35),
     params=Params(
-        max_speed=7, acceleration=5, reaction_attack=0.5, reaction_defence=0.5, ball_speed=12
+        max_speed=7,
+        acceleration=5,
+        reaction_attack=0.5,
+        reaction_defence=0.5,
+        ball_speed=12,
+        score=LogisticScore(intercept=-0.2, distance=-0.06),  # This is a plain starting value.
     ),
     left_out=_offside,
     team_size=15,
@@ -47,6 +53,12 @@ SPORT = Sport(
     goal=Goal(is_line=True),
     ball=BallDynamics(launch=0.15, speed=13, slowing=0, lead=0, quiet=20, in_goal=22),
     markings=_markings,
+    # Threat and passing have plain starting values, which were fitted to nothing.
+    threat=ThreatModel(intercept=2, distance=-0.07, over_line=5, goal_side=-1.3, in_front=-0.2),
+    passing=PassModel(
+        selection={"length": -0.2, "log_marking": 0.3, "in_lane": -0.5},
+        completion={"intercept": 3, "length": -0.1, "log_marking": 0.4, "in_lane": -1},
+    ),
     roles=Roles(("back", "forward"), (0,)),
     run_off=6,
     detection=Detection(acceleration=2.5, crowd_radius=3, cone_length=10),

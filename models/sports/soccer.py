@@ -1,5 +1,7 @@
 """Association football."""
 
+import json
+from importlib.resources import files
 from math import acos, pi
 
 import numpy as np
@@ -9,12 +11,15 @@ from models.domain.lines import HalfMarkings, across, arc, box
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.scenes import Scenes
-from models.domain.score_models import LogisticScore
+from models.domain.score_models import LogisticScore, PassModel, ThreatModel
 from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
 from models.domain.types import Flags
 
 TEAM_SIZE = 11
 OFFSIDE_MARGIN = 0.2  # m
+
+# validation/threat_default.py fits these to SkillCorner's open A-League data (MIT licence).
+_FITTED = json.loads(files(__package__).joinpath("soccer_fitted.json").read_bytes())
 
 
 def _offside(scenes: Scenes, params: Params) -> Flags:
@@ -86,6 +91,8 @@ SPORT = Sport(
         telling=True,
     ),
     markings=_markings,
+    threat=ThreatModel(**_FITTED["threat"]),
+    passing=PassModel(**_FITTED["passing"]),
     roles=Roles(("defender", "midfielder", "forward"), (-0.45, 0.6), in_defence_too=True),
     restart_at=_restart_at,
     run_off=1.5,

@@ -7,6 +7,7 @@ from models.domain.lines import YARD, HalfMarkings, across
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.scenes import Scenes
+from models.domain.score_models import LogisticScore, PassModel, ThreatModel
 from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
 from models.domain.types import Flags
 
@@ -42,6 +43,7 @@ SPORT = Sport(
         reaction_defence=0.1,
         turn_time=1,
         ball_speed=15.44,
+        score=LogisticScore(intercept=2, distance=-0.03),  # This is a plain starting value.
         pass_weight=1,  # Nobody may run with the disc.
         # A disc is thrown over or round those in its way, and is led away from the defender.
         lofted=0.9,
@@ -56,6 +58,12 @@ SPORT = Sport(
     # A disc is in bounds by its holder's feet, and may fly back in from outside.
     ball=BallDynamics(launch=0.3, speed=15.44, slowing=0.3, lead=0, quiet=20, over_line=3),
     markings=_markings,
+    # Threat and passing have plain starting values, which were fitted to nothing.
+    threat=ThreatModel(intercept=1.5, distance=-0.075, over_line=5, goal_side=-0.3, in_front=-0.3),
+    passing=PassModel(
+        selection={"length": -0.07, "log_marking": 0.8, "in_lane": -0.5, "receiver_speed": 0.3},
+        completion={"intercept": 2.9, "length": -0.055, "log_marking": 0.6, "in_lane": -0.4},
+    ),
     roles=Roles(("handler", "cutter"), (-0.2,)),
     control="wuppcf",
     detection=Detection(speed=4, peak_speed=6),

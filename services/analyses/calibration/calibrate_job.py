@@ -35,7 +35,7 @@ _READING = 0.2  # of the progress
 class Choices(BaseModel):
     name: Label = Field(description="what other jobs call the set, in `parameter_set`")
     match_ids: MatchIds
-    fit: tuple[FitTarget, ...] = Field(default=get_args(FitTarget), min_length=1, max_length=3)
+    fit: tuple[FitTarget, ...] = Field(default=get_args(FitTarget), min_length=1, max_length=4)
     folds: int = Field(default=5, ge=2, le=10)
     sees_players: bool = Field(default=True, description="false fits a score of the place alone")
 
@@ -57,6 +57,7 @@ class CalibrateResult(Result, ParameterSet, CalibrateSpec):
     ball: BallSource = Field(description="`reconstructed` if any match's is")
     passes: HeldOut | None
     shots: HeldOut | None
+    threat: HeldOut | None = None
     skipped: dict[FitTarget, str] = Field(description="what keeps its starting values, and why")
 
 
@@ -85,7 +86,9 @@ def _run(context: JobContext, spec: CalibrateSpec) -> CalibrateResult:
         context.report(_READING * len(samples) / len(found))
         match = matches.load(context.backend, stored)
         sport = SPORTS[stored.sport].on(stored.pitch)
-        samples.append(Sample(sport, attempts.passes(match, sport), attempts.shots(match, sport)))
+        passes, shots = attempts.passes(match, sport), attempts.shots(match, sport)
+        touches = attempts.touches(match, sport) if "threat" in spec.fit else None
+        samples.append(Sample(sport, passes, shots, touches=touches))
         for at, seconds in seconds_at_speeds(match).items() if "speeds" in spec.fit else ():
             who = identities[stored.id][stored.players[at].id]
             people[who.id] = stored.players[at], who
@@ -112,6 +115,7 @@ def _run(context: JobContext, spec: CalibrateSpec) -> CalibrateResult:
         top_speeds=[TopSpeed.of(*people[who], seen, by) for who, (seen, by) in pace.items()],
         passes=fitted.passes,
         shots=fitted.shots,
+        threat=fitted.threat,
         skipped=skipped | fitted.rejected,
     )
 
