@@ -11,7 +11,7 @@ from offball.results import Job, Map, Maps, MatchForecasts, Playback
 
 if TYPE_CHECKING:
     from offball.client import Client
-    from offball.library.evaluation import evaluate
+    from offball.library.evaluation import evaluate, evaluate_passes
     from offball.library.loading import load
     from offball.library.match import Match
 
@@ -26,6 +26,7 @@ __all__ = [
     "OffballError",
     "Playback",
     "evaluate",
+    "evaluate_passes",
     "load",
 ]
 
@@ -34,6 +35,7 @@ _MODULES = {
     "Client": "offball.client",
     "Match": "offball.library.match",
     "evaluate": "offball.library.evaluation",
+    "evaluate_passes": "offball.library.evaluation",
     "load": "offball.library.loading",
 }
 

@@ -285,6 +285,19 @@ class Client:
         body = {"sport": sport, "scene": scene, "model": model, **fields}
         return Map.of(self.request("POST", "/v1/evaluate", json=body).json())
 
+    def evaluate_passes(
+        self, sport: str, scene: Json, picture: FilePath | None = None, **fields: Any
+    ) -> Json:
+        """Compute one scene's pass options, and draw them into `picture` (.png or .svg) if given.
+
+        `fields` are `pitch`, `params` and `parameter_set`.
+        """
+        path, body = "/v1/evaluate/passes", {"sport": sport, "scene": scene, **fields}
+        if picture:
+            query = {"format": Path(picture).suffix[1:].lower()}
+            Path(picture).write_bytes(self.request("POST", path, json=body, params=query).content)
+        return dict(self.request("POST", path, json=body).json())
+
     def picture(
         self, match_id: str, file: FilePath, model: str = "ppcf", *, time: float, **query: Any
     ) -> Path:

@@ -107,7 +107,7 @@ def _aleague(folder: Path) -> None:
 
 
 def _unseen(title: str, touches: Attempts, passes: Attempts, folder: Path) -> None:
-    """Scores the shipped models. A receiver is inferred from the pass's end, whatever its outcome."""
+    """Scores the shipped models. Every receiver is inferred from where the pass ended."""
     place = _place_alone(*aleague.scenes(folder))
     _show(f"{title}, a shot", _threats(touches.scenes, SOCCER, place), touches.success, "threat")
     scenes = with_passer(passes.scenes, SOCCER)

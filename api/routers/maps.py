@@ -1,18 +1,26 @@
 """Maps, stored or computed at once, and their values over time."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
 
 from api.access import READS_ONLY, Call, guarded_router
 from api.map_formats import FORMATS, RenderingQuery
-from api.queries import JobId, PeriodQuery, Seconds, TableQuery, WindowQuery
-from api.responses import NOT_MODIFIED, TABLE_CONTENT, cached, json_response, table_response
+from api.queries import JobId, PeriodQuery, Seconds, TableQuery, WidthQuery, WindowQuery
+from api.responses import (
+    NOT_MODIFIED,
+    TABLE_CONTENT,
+    cached,
+    file_content,
+    file_response,
+    json_response,
+    table_response,
+)
 from models.space.map_models import ModelName
-from models.sports import SPORTS
 from services.analyses.maps import maps, playback
 from services.analyses.maps.map_choice import Evaluation
-from services.rendering.formats import Picture
+from services.analyses.maps.options_choice import OptionsEvaluation, SceneOptions
+from services.rendering.formats import WIDTH, Picture
 from services.rendering.map_json import Map
 from services.rendering.series_json import Series
 from services.storage.chunks import Window
@@ -90,7 +98,25 @@ def evaluate(call: Call, body: Evaluation, rendering: RenderingQuery) -> Respons
     def draw(picture: Picture) -> bytes:
         from services.rendering import pictures
 
-        pitch = body.pitch or SPORTS[body.sport].pitch
-        return pictures.scene_map(body.sport, pitch, body.scene, surface, picture)
+        return pictures.scene_map(body.sport, body.chosen_pitch, body.scene, surface, picture)
 
     return rendering.respond(surface, None, draw)
+
+
+@router.post(
+    "/evaluate/passes",
+    response_model=SceneOptions,
+    responses={200: {"content": file_content("png", "svg")}},
+    openapi_extra=READS_ONLY,
+)
+def evaluate_passes(
+    call: Call,
+    body: OptionsEvaluation,
+    form: Annotated[Literal["json", "png", "svg"], Query(alias="format")] = "json",
+    width: WidthQuery = WIDTH,
+) -> Response:
+    """Compute every pass that is open to the holder in one scene. Nothing is stored."""
+    found = maps.options_for(call.backend, call.tenant, body)
+    if form == "json":
+        return json_response(body.answer(found))
+    return file_response(body.draw(found, Picture(form, width)), form)

@@ -1,12 +1,15 @@
-"""The map of one scene."""
+"""The map and the pass options of one scene."""
 
+from pathlib import Path
 from typing import Any
 
-from offball.library.arguments import checked, raising
+from offball.library.arguments import PictureArguments, checked, raising
 from offball.results import Json, Map
 from services.analyses.maps.map_choice import Evaluation
+from services.analyses.maps.options_choice import OptionsEvaluation
 from services.core.settings import Settings
 from services.rendering import map_json
+from services.rendering.formats import Picture
 
 
 def as_client_map(answer: map_json.Map) -> Map:
@@ -34,7 +37,7 @@ def evaluate(
         sport: "soccer", "basketball", "ultimate" or "rugby".
         scene: `attacking_team`, `direction`, `ball` and `players`. Positions are in metres from
             the centre of the pitch, and velocities (`vx`, `vy`) in m/s.
-        model: "ppcf", "wuppcf", "obso", "pbcf", "bimos" or "pass".
+        model: "ppcf", "wuppcf", "obso", "pbcf", "bimos", "pass" or "threat".
         component: One of the two terms of "pbcf" or "bimos".
         grid: `{"nx": …, "ny": …}` cells, in place of the sport's own.
         pitch: `{"length": …, "width": …}` in metres, in place of the sport's own.
@@ -52,3 +55,37 @@ def evaluate(
     request = checked(Evaluation, sport=sport, scene=scene, model=model, **choices)
     with raising():
         return as_client_map(request.compute(Settings()))
+
+
+def evaluate_passes(
+    sport: str,
+    scene: Json,
+    picture: Path | str | None = None,
+    *,
+    pitch: dict[str, float] | None = None,
+    params: dict[str, Any] | None = None,
+) -> Json:
+    """Compute every pass that is open to the holder, as `Client.evaluate_passes` does.
+
+    The answer has the scene's `threat`, the `best` option's id, and `options`, each with its
+    `player`, `selection`, `completion` and `value`. Other arguments are those of `evaluate`.
+
+    Args:
+        picture: A .png or .svg file into which to draw the options.
+
+    Example:
+        >>> players = [
+        ...     {"id": "8", "team": "home", "x": 20, "y": 0},
+        ...     {"id": "9", "team": "home", "x": 30, "y": 5, "vx": 4},
+        ...     {"id": "4", "team": "away", "x": 35, "y": 0},
+        ... ]
+        >>> scene = {"attacking_team": "home", "direction": "+x", "ball": {"x": 20, "y": 0}}
+        >>> offball.evaluate_passes("soccer", scene | {"players": players})["options"]
+    """
+    request = checked(OptionsEvaluation, sport=sport, scene=scene, pitch=pitch, params=params)
+    with raising():
+        found = request.compute(Settings())
+    if picture:
+        given = checked(PictureArguments, format=Path(picture).suffix[1:].lower())
+        Path(picture).write_bytes(request.draw(found, Picture(given.format)))
+    return request.answer(found).model_dump()

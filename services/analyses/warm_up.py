@@ -14,6 +14,8 @@ from models.forecast import live
 from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.space.map_models import MAP_MODELS, ModelName
+from models.space.pass_options import pass_options
+from models.sports import SPORTS
 from models.timing.match_runs import match_runs
 from models.timing.setup import TimingSetup
 from models.timing.valued_runs import ValuedRun
@@ -67,6 +69,8 @@ def warm_everything(settings: Settings) -> None:
     match = warm_preparation()
     for model in MAP_MODELS:
         warm_model(model, settings)
+    scenes = match.frames[match.frames.playable(match.info.players)].scenes(match.info.players)
+    pass_options(scenes, SPORTS["soccer"], SPORTS["soccer"].params)
     warm_timing(match)
     live.warm()
     warm_off_camera()

@@ -135,9 +135,7 @@ def stored_map(
     return picture_of(*map_drawing(match, name, surface, frames, picture, *notes))
 
 
-def scene_map(
-    sport: SportName, pitch: Pitch, scene: Scene, surface: Map, picture: Picture
-) -> bytes:
+def posted_frame(scene: Scene, values: Floats | None = None) -> tuple[Roster, DrawnFrame]:
     one = scene.batch()
     moment = DrawnFrame(
         one.positions[0],
@@ -145,9 +143,15 @@ def scene_map(
         one.ball[0],
         scene.attacking_team,
         int(one.direction[0]),
-        surface.values,
+        values,
     )
-    roster = Roster(tuple(Player(id=player.id, team=player.team) for player in scene.players))
+    return Roster(tuple(Player(id=each.id, team=each.team) for each in scene.players)), moment
+
+
+def scene_map(
+    sport: SportName, pitch: Pitch, scene: Scene, surface: Map, picture: Picture
+) -> bytes:
+    roster, moment = posted_frame(scene, surface.values)
     layout = FigureLayout(
         sport, pitch, roster, f"{sport.title()} scene", surface.model, False, picture
     )

@@ -10,7 +10,7 @@ from testkit.receivers import receiver
 from testkit.uploads import simulated_files, upload
 
 PUBLIC = {"/healthz", "/readyz", "/metrics"}
-READING_POSTS = {"/v1/evaluate", "/v1/forecast"}
+READING_POSTS = {"/v1/evaluate", "/v1/evaluate/passes", "/v1/forecast"}
 MAPS = {"kind": "maps", "model": "ppcf", "grid": {"nx": 8, "ny": 6}}
 SCHEDULE = {"cron": "0 3 1 1 *", "batch": {"analyses": [MAPS]}}
 BODIES = {

@@ -48,19 +48,26 @@ class MapChoice(ParamsChoice):
         )
 
 
-class Evaluation(MapChoice):
+class SceneChoice(ParamsChoice):
     sport: SportName
     scene: Scene
     pitch: Pitch | None = Field(default=None, description="the sport's own, if left out")
 
-    def compute(self, limits: Settings, base: Params | None = None) -> Map:
+    @property
+    def chosen_pitch(self) -> Pitch:
+        return self.pitch or SPORTS[self.sport].pitch
+
+    def scene_params(self, limits: Settings, base: Params | None) -> Params:
         """`base` stands in for the sport's default parameters."""
-        scene = self.scene
-        sport = SPORTS[self.sport]
-        if len(scene.players) > limits.max_people:
+        if len(self.scene.players) > limits.max_people:
             raise LimitError("scene.players: too many", limits.max_people, "max_people")
-        params = self.over(base or sport.params, scene.players)
-        setup = self.setup(self.sport, self.pitch or sport.pitch, params, limits)
+        return self.over(base or SPORTS[self.sport].params, self.scene.players)
+
+
+class Evaluation(SceneChoice, MapChoice):
+    def compute(self, limits: Settings, base: Params | None = None) -> Map:
+        scene = self.scene
+        setup = self.setup(self.sport, self.chosen_pitch, self.scene_params(limits, base), limits)
         maps = setup.compute(scene.batch())
         return one_map(setup, maps, scene.players, scene.attacking_team, period=None, time=None)
 

@@ -6,13 +6,17 @@ from functools import lru_cache
 import numpy as np
 
 from models.domain.match import nearest
+from models.domain.params import Params
 from models.domain.scenes import Maps
 from models.domain.types import TEAMS
 from models.space.map_models import MAP_MODELS
+from models.space.model import Control
+from models.space.pass_options import PassOptions
 from services.analyses.calibration import parameter_sets
-from services.analyses.maps.map_choice import Evaluation
+from services.analyses.maps.map_choice import Evaluation, SceneChoice
 from services.analyses.maps.maps_job import MapsSpec
 from services.analyses.maps.nearest_map import check_in_period, with_distance
+from services.analyses.maps.options_choice import OptionsEvaluation
 from services.core.errors import NotFoundError, check_response_size
 from services.jobs.records import Finished
 from services.matches.matches import StoredMatch
@@ -25,13 +29,22 @@ from services.storage.chunks import Window
 _spec = lru_cache(256)(MapsSpec.model_validate_json)
 
 
+def _base(backend: Backend, tenant: str, request: SceneChoice, control: Control) -> Params | None:
+    """Give the tenant's parameter set, if the request names one."""
+    if not request.parameter_set:
+        return None
+    return parameter_sets.find(backend, tenant, request.parameter_set, request.sport).params[
+        control
+    ]
+
+
 def evaluate_for(backend: Backend, tenant: str, request: Evaluation) -> Map:
-    """Evaluate with the tenant's parameter set, if the request names one."""
-    name = request.parameter_set
-    control = MAP_MODELS[request.model].control
-    base = (
-        parameter_sets.find(backend, tenant, name, request.sport).params[control] if name else None
-    )
+    base = _base(backend, tenant, request, MAP_MODELS[request.model].control)
+    return request.compute(backend.settings, base)
+
+
+def options_for(backend: Backend, tenant: str, request: OptionsEvaluation) -> PassOptions:
+    base = _base(backend, tenant, request, MAP_MODELS["threat"].control)
     return request.compute(backend.settings, base)
 
 
