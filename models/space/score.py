@@ -35,7 +35,7 @@ NO_SURFACES = Surfaces(np.empty((0, 0), np.float32), np.empty(0, np.intp))
 def required(params: Params) -> ScoreModel:
     if params.score is None:
         raise InputError(
-            "params.score: this sport has no score model of its own. Send one, such as "
+            "params.score: there is no score model in these parameters. Send one, such as "
             '{"kind": "grid", "values": [[...], ...]}, or fit one with a calibrate job and name '
             "it in parameter_set"
         )

@@ -40,7 +40,7 @@ def test_the_value_models_conform(sqlite_client, name):
 @pytest.mark.parametrize(
     ("body", "status", "detail"),
     [
-        ({"sport": "rugby", "model": "obso"}, 422, "calibrate"),
+        ({"sport": "rugby", "model": "obso", "params": {"score": None}}, 422, "calibrate"),
         ({"model": "bimos", "params": {"score": None}}, 422, "params.score"),
         ({"model": "obso", "component": "pass"}, 422, "component"),
         ({"model": "pbcf", "params": {"pass_speed": [[5, 9], [5, 9]]}}, 422, "each distance"),
@@ -135,7 +135,8 @@ def test_a_fit_that_loses_to_a_constant_is_not_stored(sqlite_client):
     paths = possession_files(shared("data/ultimate/ufatrack"))
     files = [("tracking", (path.name, path.read_bytes())) for path in paths]
     match_id = upload(sqlite_client, files, "ultimate", provider="ufatrack")
-    job = sqlite_client.run("calibrate", name="worse", match_ids=[match_id], fit=["shots"])
+    choices = {"match_ids": [match_id], "fit": ["shots"], "params": {"score": None}}
+    job = sqlite_client.run("calibrate", name="worse", **choices)
     result = sqlite_client.wait(job)
     assert result["params"] == result["start"] and "for a constant" in result["skipped"]["shots"]
     assert result["shots"]["before"] is None
