@@ -235,7 +235,7 @@ def _threat_fits(touches: _Folds, fitted: list[Fits], tick: Callable[[], None]) 
     both = zip(touches.samples, touches.parts, strict=True)
     features = joined([threat_features(p.scenes, p.scenes.ball, s.sport) for s, p in both])
     success = np.concatenate([part.success for part in touches.parts])
-    found = []
+    found: list[Fits] = []
     for seen, fits in zip(touches.seen(), fitted, strict=True):
         tick()
         columns = {name: column[seen] for name, column in features.items()}

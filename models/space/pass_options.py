@@ -43,12 +43,12 @@ class PassOptions:
 
 def with_passer(scenes: Scenes, sport: Sport) -> Scenes:
     """Where a scene names no holder, it is the nearest attacker, if the ball is by that player."""
-    unnamed = ~scenes.holder.any(1)
+    unnamed = ~scenes.holder.any(1, keepdims=True)
     if not unnamed.any():
         return scenes
     gap = np.where(_teammates(scenes), scenes.squared_distance(scenes.positions), np.inf)
     nearest = np.arange(gap.shape[1]) == gap.argmin(1)[:, None]
-    found = nearest & (gap <= (2 * sport.reach) ** 2) & unnamed[:, None]
+    found = nearest & (gap <= (2 * sport.reach) ** 2) & unnamed
     return replace(scenes, holder=scenes.holder | found)
 
 
