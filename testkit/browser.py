@@ -54,3 +54,7 @@ class Tab:
         zoom = min(box["width"] / length, (box["height"] - _FOOT) / width)
         left, top = box["x"] + box["width"] / 2, box["y"] + (box["height"] - _FOOT) / 2
         return left + x * zoom, top - y * zoom
+
+
+def drawn(page):
+    return page.locator("canvas.pitch").last.evaluate("canvas => canvas.toDataURL()")

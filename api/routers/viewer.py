@@ -10,7 +10,8 @@ from services.core.errors import NotFoundError
 
 _STATIC = Path(__file__).parents[1] / "static"
 _SWAGGER = Path(str(files("fastapi_offline"))) / "static"
-FILES = {file.name: file for file in (*_STATIC.iterdir(), *_SWAGGER.glob("swagger-ui*"))}
+FILES = {file.relative_to(_STATIC).as_posix(): file for file in _STATIC.rglob("*.*")}
+FILES |= {file.name: file for file in _SWAGGER.glob("swagger-ui*")}
 _TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -51,6 +52,6 @@ def reference(request: Request) -> Response:
     return _file(request, "docs.html", _DOCS_POLICY)
 
 
-@router.get("/static/{name}")
+@router.get("/static/{name:path}")
 def static_file(request: Request, name: str) -> Response:
     return _file(request, name)

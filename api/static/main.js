@@ -1,11 +1,11 @@
 // Chooses the page from the address, and asks for a key where there is none.
 
-import { Api, ApiError, session } from "./api.js";
-import { dataPage } from "./data.js";
-import { card, field, fill, h, link, notify, shirt, words } from "./dom.js";
-import { libraryPage } from "./library.js";
-import { playPage } from "./play.js";
-import { runsPage } from "./runs.js";
+import { Api, ApiError, session } from "./common/api.js";
+import { dataPage } from "./match/quality.js";
+import { card, field, fill, h, link, notify, shirt, words } from "./common/dom.js";
+import { libraryPage } from "./library/library.js";
+import { playPage } from "./play/play.js";
+import { runsPage } from "./runs/runs.js";
 
 const VIEWS = new Map([
   ["play", ["Play", playPage]],
@@ -56,7 +56,7 @@ async function open(place, api) {
   for (const player of match.players) player.label = shirt(player, match);
   const view = VIEWS.has(place.view) ? place.view : "play";
   showHeading(match, view);
-  await VIEWS.get(view)[1](page, { api, match, path, legend, markings, place });
+  await VIEWS.get(view)[1](page, { api, match, path, legend, markings, place, canWrite: true });
 }
 
 async function route(refused) {

@@ -1,6 +1,6 @@
 // A period's values and events over time, with a slider on top for scrubbing.
 
-import { clamp, clock, h, onResize, paint } from "./dom.js";
+import { clamp, clock, h, onResize, paint } from "../common/dom.js";
 
 const [TOP, BOTTOM] = [20, 30]; // pixels for events, and below for events and times
 const TICKS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 86400]; // s

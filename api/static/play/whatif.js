@@ -1,6 +1,6 @@
 // Moving a player, a velocity or the ball by pointer or keyboard, and the map that follows.
 
-import { clamp } from "./dom.js";
+import { clamp } from "../common/dom.js";
 
 const TOP_SPEED = 12; // m/s
 const STEP = 0.5; // m, or m/s, for each key press

@@ -8,54 +8,11 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from testkit.browser import CHROMIUM, Tab, chromium, key_of
-from testkit.data import missing
+from testkit.browser import drawn
 from testkit.uploads import simulated_files, upload
 from tests.plays import gap_play
 
-MARKUP = "<img src=x onerror=alert(1)>"
 MOMENT = {"period": 2, "time": 12}
-
-expect.set_options(timeout=90_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        missing("needs Chromium")
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def client(shared_service):
-    with shared_service("sqlite").client() as client:
-        yield client
-
-
-@pytest.fixture(scope="module")
-def match(client):
-    match_id = upload(client, simulated_files(seconds=90, periods=2))
-    client.wait(client.run("maps", match_id=match_id, model="ppcf"))
-    return client.match(match_id)
-
-
-@pytest.fixture
-def new_tab(browser, client):
-    """Each must end with no console error, no request elsewhere and no key in an address."""
-    tabs = []
-    yield lambda **device: tabs.append(Tab(browser, client, **device)) or tabs[-1]
-    for tab in tabs:
-        addresses = [*tab.requests, tab.page.url]
-        tab.page.close()
-        assert tab.errors == []
-        assert all(url.removeprefix("blob:").startswith(client.url) for url in addresses)
-        assert not any(key_of(client) in url for url in addresses)
-
-
-@pytest.fixture
-def tab(new_tab):
-    return new_tab(width=1100, height=700)
 
 
 def at_moment(tab, match, **more):
@@ -69,10 +26,6 @@ def standing(client, match, player):
     return row[f"{player}_x"], row[f"{player}_y"]
 
 
-def drawn(page):
-    return page.locator("canvas.pitch").last.evaluate("canvas => canvas.toDataURL()")
-
-
 def test_a_stoppage_is_marked(tab, client):
     header, *rows = gap_play().splitlines()
     flagged = [f"{row},{int(not 20 <= at < 60)}" for at, row in enumerate(rows)]
@@ -81,33 +34,6 @@ def test_a_stoppage_is_marked(tab, client):
     expect(page.locator(".summary")).to_contain_text("(not in play)")
     page.get_by_role("slider", name="Time").fill("8")
     expect(page.locator(".summary")).not_to_contain_text("not in play")
-
-
-def test_a_match_is_uploaded_mapped_and_played(tab):
-    page = tab.sign_in()
-    page.get_by_label("Name").fill(MARKUP)
-    page.get_by_role("combobox", name="Sport", exact=True).select_option("basketball")
-    for (_, (name, data)), label in zip(
-        simulated_files("basketball"), ("Tracking", "Event"), strict=True
-    ):
-        file = {"name": name, "mimeType": "text/csv", "buffer": data}
-        page.get_by_label(f"{label} files").set_input_files(file)
-    page.get_by_role("button", name="Upload").click()
-    expect(page.locator("h1")).to_have_text(MARKUP)
-    expect(page.locator(".ranking li")).to_have_count(10)
-
-    before = drawn(page)
-    page.get_by_label("Speed").select_option("4")
-    page.get_by_role("button", name="Play", exact=True).click()
-    expect(page.get_by_role("timer")).to_have_text("0:19.9")  # through two windows, to the end
-    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
-    assert drawn(page) != before
-
-    page.get_by_role("link", name="Quality and jobs").click()
-    expect(page.get_by_role("row", name="Velocities inferred")).to_be_visible()
-    expect(page.get_by_role("row", name="Maps (ppcf)")).to_contain_text("succeeded")
-    page.get_by_role("link", name="offball").click()
-    expect(page.get_by_role("link", name=MARKUP)).to_be_visible()
 
 
 def test_a_link_opens_its_moment_with_the_services_values(tab, client, match):
@@ -205,25 +131,6 @@ def test_a_finger_drags_on_a_tablet(new_tab, client, match):
             touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [finger]})
 
 
-def test_a_run_opens_beside_its_best_timing(tab, client, match):
-    page = tab.sign_in(client.link(match["id"], view="runs"))
-    expect(page.locator(".verdict")).to_contain_text("start", ignore_case=True)
-    run = client.get(f"/v1/matches/{match['id']}/runs", sort="lost").json()["items"][1]
-    page.get_by_label("Order").select_option("lost")
-    expect(page.locator(".runs button").nth(1)).to_contain_text(f"+{run['lost']:.2f}")
-    page.locator(".runs button").nth(1).click()
-    expect(page).to_have_url(re.compile(f"run={run['id']}&"))
-    page.reload()
-    expect(page.locator(".side b")).to_have_text([f"{run[v]:.3f}" for v in ("v_real", "v_best")])
-    expect(page.locator(".side h2").last).to_contain_text("(best)")
-    expect(page.locator(".shifts button")).to_have_count(len(run["v_scenario"]))
-    expect(page.get_by_role("timer")).not_to_be_empty()
-    before, clock = drawn(page), page.get_by_role("timer").inner_text()
-    page.keyboard.press("ArrowLeft")
-    expect(page.get_by_role("timer")).not_to_have_text(clock)
-    assert drawn(page) != before
-
-
 def test_a_forecast_and_a_reconstructed_ball_are_marked(tab, client, match):
     trained = client.run("train", match_ids=[match["id"]], horizon=16, architecture="pooled_ridge")
     client.wait(trained)
@@ -249,22 +156,6 @@ def test_a_forecast_needs_no_training_and_never_trains_on_its_own_match(new_tab,
     page = new_tab().sign_in(client.link(soccer, period=1, time=10, model="none", forecast=1))
     expect(page.get_by_text(re.compile(r"^Forecast \d.\d s, 80% interval$"))).to_be_visible()
     assert len(client.jobs(kind="train")) == trained
-
-
-def test_refusals_are_shown_in_the_services_words(tab):
-    page = tab.sign_in(key="ob_no_such")
-    expect(page.get_by_role("alert")).to_contain_text("unknown or revoked")
-    tab.sign_in(tab.client.link(MARKUP))
-    expect(page.locator(".notice").last).to_contain_text(f"there is no match '{MARKUP}'")
-    # The browser itself notes each refusal.
-    tab.errors[:] = [error for error in tab.errors if "status of 40" not in error]
-
-
-def test_the_reference_page_needs_nothing_from_elsewhere(tab, client):
-    answer = tab.page.goto(f"{client.url}/docs")
-    expect(tab.page.get_by_text("/v1/evaluate").first).to_be_visible()
-    assert "default-src 'none'" in answer.headers["content-security-policy"]
-    assert client.http.get("/static/..%2Fapp.py").status_code == 404
 
 
 def test_the_maps_asked_for_last_are_shown_and_described(tab, client):

@@ -1,7 +1,7 @@
 // The first page: the matches, the upload form and the jobs.
 
-import { card, field, fill, h, link, select, table, words } from "./dom.js";
-import { jobList, progressBar } from "./jobs.js";
+import { card, field, fill, h, link, select, table, words } from "../common/dom.js";
+import { jobList, progressBar } from "../common/jobs.js";
 
 const PAGE = 50;
 

@@ -1,6 +1,6 @@
 // The clock of a player: playing, pausing and seeking, with one redraw for each screen refresh.
 
-import { clamp, clock, h, select, setText } from "./dom.js";
+import { clamp, clock, h, select, setText } from "../common/dom.js";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4];
 const LONGEST_STEP = 0.25; // s, so that a tab that was hidden does not leap ahead

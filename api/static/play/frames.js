@@ -1,6 +1,6 @@
 // Any moment of a match, from windows of the playback route that are fetched ahead of need.
 
-import { floorIndex } from "./dom.js";
+import { floorIndex } from "../common/dom.js";
 
 export const TEAMS = ["home", "away"];
 export const WINDOW = 10; // s; windows begin at multiples of this, so that the browser can cache them

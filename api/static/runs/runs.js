@@ -1,12 +1,12 @@
 // A match's off-ball runs, and one run's real timing beside another.
 
 import { curveChart, shiftChart } from "./charts.js";
-import { badge, card, clock, download, fill, floorIndex, h, link, onResize, playerName, select, setText } from "./dom.js";
-import { frameAt } from "./frames.js";
-import { Heat, colourBar, teamKeys } from "./heat.js";
-import { progressBar } from "./jobs.js";
-import { Pitch } from "./pitch.js";
-import { Transport } from "./transport.js";
+import { badge, card, clock, download, fill, floorIndex, h, link, onResize, playerName, select, setText } from "../common/dom.js";
+import { frameAt } from "../play/frames.js";
+import { Heat, colourBar, teamKeys } from "../play/heat.js";
+import { progressBar } from "../common/jobs.js";
+import { Pitch } from "../play/pitch.js";
+import { Transport } from "../play/transport.js";
 
 const LISTED = 200;
 const ROOM = 0.1; // of the pitch's length, around a run

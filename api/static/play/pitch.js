@@ -1,6 +1,6 @@
 // A pitch on a canvas. Everything here is in pitch metres, with y pointing up.
 
-import { clamp, h, paint, teamName } from "./dom.js";
+import { clamp, h, paint, teamName } from "../common/dom.js";
 
 const FOOT = 24; // pixels under the pitch, for the direction of attack
 const MARKER = [8, 13]; // the least and the greatest radius, in pixels

@@ -1,6 +1,6 @@
 // Beside the pitch: the players ranked by their space, and the events around the moment.
 
-import { badge, clock, fill, floorIndex, h, percent, playerName, select, setText, words } from "./dom.js";
+import { badge, clock, fill, floorIndex, h, percent, playerName, select, setText, words } from "../common/dom.js";
 import { TEAMS } from "./frames.js";
 import { isChance } from "./timeline.js";
 

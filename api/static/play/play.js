@@ -1,11 +1,11 @@
 // Playing a match, with a model's map under the players.
 
-import { ApiError } from "./api.js";
-import { download, fill, h, link, notify, onResize, percent, select, setText, signed, teamName } from "./dom.js";
+import { ApiError } from "../common/api.js";
+import { download, fill, h, link, notify, onResize, percent, select, setText, signed, teamName } from "../common/dom.js";
 import { drawForecast, forecastJob, forecastKey } from "./forecast.js";
 import { WINDOW, Windows, frameAt } from "./frames.js";
 import { Heat, colourBar, teamKeys } from "./heat.js";
-import { progressBar } from "./jobs.js";
+import { progressBar } from "../common/jobs.js";
 import { EventList, Ranking } from "./panels.js";
 import { Pitch } from "./pitch.js";
 import { Timeline } from "./timeline.js";

@@ -1,6 +1,6 @@
 // The forecast paths of the players and of the ball, with the ball's interval and its futures.
 
-import { floorIndex, notify } from "./dom.js";
+import { floorIndex, notify } from "../common/dom.js";
 
 const QUICK = { architecture: "pooled_ridge", horizon: 32 }; // trains in a moment, and without torch
 const MOST_MATCHES = 10; // to train on

@@ -105,9 +105,10 @@ export class Api {
     return this.wait(await this.post("jobs", request), onProgress);
   }
 
-  /** Finds the match's current job of that kind: the one asked for last whose result can be used. */
-  async finished(match, kind, subject) {
-    const jobs = await this.items("jobs", { match_id: match.id, kind, status: "succeeded" });
+  /** Finds the match's current job of that kind or those kinds: the one asked for last whose result can be used. */
+  async finished(match, kinds, subject) {
+    const lists = [kinds].flat().map((kind) => this.items("jobs", { match_id: match.id, kind, status: "succeeded" }));
+    const jobs = (await Promise.all(lists)).flat();
     jobs.sort((a, b) => Date.parse(b.asked_at) - Date.parse(a.asked_at));
     return jobs.find((job) => !job.outdated && (!subject || job.subject === subject));
   }

@@ -1,6 +1,6 @@
 // A run's charts: V_frame over time for two timings, and V_scenario for every shift.
 
-import { clock, fill, h, paint } from "./dom.js";
+import { clock, fill, h, paint } from "../common/dom.js";
 
 const [LEFT, TOP, BOTTOM] = [34, 8, 20]; // pixels; the stylesheet insets the slider by LEFT
 

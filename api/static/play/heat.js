@@ -1,6 +1,6 @@
 // A map's values as a smooth image, and the colour bar that explains it.
 
-import { clamp, fill, h, percent, setText, teamName } from "./dom.js";
+import { clamp, fill, h, percent, setText, teamName } from "../common/dom.js";
 
 const IMAGE_WIDTH = 220; // pixels, about; the canvas smooths the rest of the way
 

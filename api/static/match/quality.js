@@ -1,7 +1,7 @@
 // What was read from a match's files, what had to be inferred or repaired, and its jobs.
 
-import { card, clock, fill, h, table, words } from "./dom.js";
-import { jobList } from "./jobs.js";
+import { card, clock, fill, h, table, words } from "../common/dom.js";
+import { jobList } from "../common/jobs.js";
 
 export function dataPage(page, { api, match, path }) {
   const count = (number) => number.toLocaleString("en");
