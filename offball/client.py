@@ -13,6 +13,7 @@ from urllib.parse import quote, urlencode
 import httpx
 
 from offball import retries
+from offball.client_webhooks import WebhookMethods
 from offball.errors import JobError, OffballError
 from offball.inputs import Inputs, as_files
 from offball.results import Job, Json, Map, Maps, MatchForecasts, OnProgress, Playback
@@ -57,7 +58,7 @@ def _refusal(response: httpx.Response) -> OffballError:
     return OffballError(detail, response.status_code)
 
 
-class Client:
+class Client(WebhookMethods):
     """`url` and `key` default to OFFBALL_URL and OFFBALL_KEY.
 
     A `window` is any of `period`, `start` and `end`. `job` names a maps job other than the current.

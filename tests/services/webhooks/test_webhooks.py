@@ -279,3 +279,16 @@ def test_bad_endpoints_are_refused(http, server, hook, names):
         http.post("/v1/webhooks", json={"url": server.url}) for _ in range(endpoints.MAX_WEBHOOKS)
     ]
     assert [answer.status_code for answer in added[-2:]] == [201, 409]
+
+
+def test_the_clients_methods(sqlite_client, server):
+    client = sqlite_client
+    hook = client.add_webhook(server.url, events=["job.failed"])
+    assert client.replace_webhook(hook, server.url, name="Bot") == client.webhooks()[0]
+    ping = client.ping_webhook(hook["id"])
+    until(lambda: client.deliveries(hook, status="delivered"))
+    client.retry_delivery(hook, ping)
+    until(lambda: len(server.requests) == 2)
+    assert {request.id for request in server.requests} == {ping["id"]}
+    client.delete_webhook(hook)
+    assert client.webhooks() == []
