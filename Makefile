@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 PIP = $(BIN)/pip install --quiet --disable-pip-version-check -c requirements.lock
 
-.PHONY: install develop kernels demo test lint benchmark lock
+.PHONY: install develop generators kernels demo test lint benchmark lock
 install: .venv/installed
 
 .venv/installed: pyproject.toml requirements.lock
@@ -16,6 +16,16 @@ develop: .venv/develop
 	$(PYTHON) -m venv .venv
 	$(PIP) -e '.[dev,forecast]'
 	touch $@ .venv/installed
+
+# The tests generate clients with these. The first needs an older httpx than offball does.
+GENERATORS = .venv/generators
+generators: $(GENERATORS)/installed
+
+$(GENERATORS)/installed: Makefile
+	$(PYTHON) -m venv $(GENERATORS)
+	$(GENERATORS)/bin/pip install --quiet --disable-pip-version-check openapi-python-client==0.29.1
+	npm install --silent --no-audit --prefix $(GENERATORS) openapi-typescript@7.13.0 typescript@5.9.3
+	touch $@
 
 # Once, so that the tests' many processes do not each compile them.
 kernels: develop

@@ -9,48 +9,26 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
-from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
 
 from api import problems
 from api.compression import Compression
 from api.observing import Observer
+from api.openapi import finished_document
 from api.rates import Rates
 from services.analyses.warm_up import warm_everything
 from services.core.discovery import collect
 from services.core.settings import Settings
 from services.jobs.job_type import VERSION
-from services.matches.intake import NewMatch
-from services.rendering.geojson import FeatureCollection
 from services.storage.backend import Backend
 
 ROUTERS = list(collect("api.routers", "router").values())
-# Routes describe these bodies by hand, so FastAPI does not see them.
-UNSEEN_SCHEMAS: list[type[BaseModel]] = [NewMatch, FeatureCollection]
-
-
-def _drop_nested_discriminators(node: Any) -> None:
-    """OpenAPI maps a tag to one schema, but Pydantic maps `report` to a union."""
-    if isinstance(node, dict):
-        targets = node.get("discriminator", {}).get("mapping", {}).values()
-        if not all(isinstance(target, str) for target in targets):
-            del node["discriminator"]
-        node = list(node.values())
-    for child in node if isinstance(node, list) else []:
-        _drop_nested_discriminators(child)
 
 
 class Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
         if not self.openapi_schema:
-            _, unseen = models_json_schema(
-                [(model, "validation") for model in UNSEEN_SCHEMAS],
-                ref_template="#/components/schemas/{model}",
-            )
-            components = super().openapi()["components"]
-            components["schemas"] = unseen["$defs"] | components["schemas"]
-            _drop_nested_discriminators(self.openapi_schema)
-        return super().openapi()
+            self.openapi_schema = finished_document(super().openapi())
+        return self.openapi_schema
 
 
 def create_app(settings: Settings) -> FastAPI:

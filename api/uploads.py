@@ -26,6 +26,15 @@ _FORM = "multipart/form-data"
 _JSON = "application/json"
 _TAIL = 1000
 _JSON_FIELDS = ("options", "analyses")
+_LISTS = ("tags", "analyses")
+_FORM_EXAMPLES = {
+    "sport": "soccer",
+    "provider": "common",
+    "replace": False,
+    "options": {},
+    "tags": [],
+    "analyses": [],
+}
 
 Fields = TypeVar("Fields", bound=BaseModel)
 FieldsAndFiles = tuple[dict[str, Any], list[Upload]]
@@ -35,13 +44,23 @@ def documented_body(fields: type[BaseModel], roles: tuple[FileRole, ...] = ROLES
     """Build a route's `openapi_extra`, as FastAPI cannot describe a body that it does not parse."""
     schema = fields.model_json_schema(ref_template="#/components/schemas/{model}")
     schema.pop("$defs", None)
-    files = {"type": "array", "items": {"type": "string", "format": "binary"}}
-    table = {"type": ["array", "object"], "description": "a list of rows, or an object of columns"}
+    known = schema["properties"]
+    # /docs fills a field that has no example with a placeholder, which it would then send.
+    blank = {
+        name: own | {"examples": [_FORM_EXAMPLES.get(name, "")]} for name, own in known.items()
+    }
+    files = {"type": "array", "items": {"type": "string", "format": "binary"}, "examples": [[""]]}
+    row = {"type": "object", "additionalProperties": True}
+    table = {
+        "anyOf": [{"type": "array", "items": row}, row],
+        "description": "a list of rows, or an object of columns",
+    }
     content = {
-        media: {
-            "schema": schema | {"properties": schema["properties"] | dict.fromkeys(roles, part)}
-        }
-        for media, part in ((_FORM, files), (_JSON, table))
+        _FORM: {
+            "schema": schema | {"properties": dict.fromkeys(roles, files) | blank},
+            "encoding": {name: {"explode": True} for name in _LISTS if name in known},
+        },
+        _JSON: {"schema": schema | {"properties": known | dict.fromkeys(roles, table)}},
     }
     return TAKES_FILES | {"requestBody": {"required": True, "content": content}}
 
@@ -90,8 +109,9 @@ def _from_form(form: FormData) -> FieldsAndFiles:
             continue
         data = part.encode() if isinstance(part, str) else part.file.read(MAX_JSON_BYTES + 1)
         text = data.decode(errors="replace")
-        if name == "tags":  # Tags come as a JSON list, or as a repeated field.
-            fields.setdefault(name, []).extend(_json(name, data) if text[:1] == "[" else [text])
+        if name in _LISTS:  # A list comes as JSON, or as a repeated field.
+            value = _json(name, data) if name in _JSON_FIELDS or text[:1] == "[" else text
+            fields.setdefault(name, []).extend(value if isinstance(value, list) else [value])
         elif name in fields:
             raise InputError(f"{name}: is given twice")
         else:
