@@ -15,16 +15,21 @@ NEAR_GOAL = 20.0  # m from the goal's centre
 ALONE = 0.5  # of that distance, by which everyone else is further from it
 
 
-def _named(options: Options, players: list[Player]) -> list[int]:
+def keeper_names(options: Options, players: list[Player]) -> list[str]:
+    """Gives `options.keepers` as one list of ids, which need not all be among the players."""
     ids = [player.id.casefold() for player in players]
     if isinstance(options.keepers, dict):
-        names = [
+        return [
             name if name.casefold() in ids else f"{team}_{name}"
             for team, given in options.keepers.items()
             for name in ([given] if isinstance(given, str) else given)
         ]
-    else:
-        names = options.keepers or []
+    return options.keepers or []
+
+
+def _named(options: Options, players: list[Player]) -> list[int]:
+    ids = [player.id.casefold() for player in players]
+    names = keeper_names(options, players)
     if unknown := [name for name in names if name.casefold() not in ids]:
         raise InputError(
             f"options.keepers: the tracking has no {quoted_list(unknown)}. "

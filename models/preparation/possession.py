@@ -8,7 +8,7 @@ from models.domain.arrays import latest
 from models.domain.match import Recording, period_slices, player_indices, team_indices
 from models.domain.quality import Quality
 from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
-from models.kernels.jit import kernel
+from models.kernels.jit import inlined, kernel
 
 DWELL = 0.3  # s within reach before a player has the ball: a pass flying by is not a touch
 RELEASE = 5 / 3  # the holder keeps the ball out to this many times the reach
@@ -17,22 +17,29 @@ SAME_MOVE = 15.0  # s: a team with two events this close had the ball between th
 RESTART_LEAD = 2.0  # s before a restart's event, which is often logged late
 
 
+@inlined
+def holder_and_rival(distance: Floats, holder: int, reach: float) -> tuple[int, int]:
+    """Give the holder, if still near enough, and whoever is near enough to take the ball."""
+    if holder != NOBODY and not distance[holder] <= reach * RELEASE:
+        holder = NOBODY
+    nearest = NOBODY
+    limit = reach
+    if holder != NOBODY:
+        limit = min(reach, distance[holder] - MARGIN)
+    for p in range(len(distance)):
+        if distance[p] <= limit:
+            nearest = p
+            limit = distance[p]
+    return holder, nearest
+
+
 @kernel
 def _nearest_with_hysteresis(time: Times, distance: Floats, reach: float) -> Ints:
     holders = np.full(len(time), NOBODY, np.int16)
     holder = rival = NOBODY
     since = 0
     for f in range(len(time)):
-        if holder != NOBODY and not distance[f, holder] <= reach * RELEASE:
-            holder = NOBODY
-        nearest = NOBODY
-        limit = reach
-        if holder != NOBODY:
-            limit = min(reach, distance[f, holder] - MARGIN)
-        for p in range(distance.shape[1]):
-            if distance[f, p] <= limit:
-                nearest = p
-                limit = distance[f, p]
+        holder, nearest = holder_and_rival(distance[f], holder, reach)
         if nearest != rival:
             rival = nearest
             since = f
@@ -45,7 +52,7 @@ def _nearest_with_hysteresis(time: Times, distance: Floats, reach: float) -> Int
 
 
 @kernel
-def _distances(positions: Floats, ball: Floats) -> Floats:
+def ball_distances(positions: Floats, ball: Floats) -> Floats:
     distance = np.empty(positions.shape[:2], np.float32)
     for f in range(len(ball)):
         for p in range(positions.shape[1]):
@@ -120,7 +127,7 @@ def find_possession(
     for period, rows in period_slices(recording.period):
         time = recording.time[rows]
         own = events.filter(period=period).with_columns(pl.col("frame") - rows.start)
-        distance = _distances(recording.positions[rows], recording.ball[rows])
+        distance = ball_distances(recording.positions[rows], recording.ball[rows])
         if recording.holder is None:
             holder = _nearest_with_hysteresis(time, distance, reach)
         else:

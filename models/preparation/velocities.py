@@ -32,6 +32,13 @@ def _reachable(time: Times, positions: Floats, a: int, b: int, p: int) -> bool:
     return bool(dx * dx + dy * dy <= (TOP_SPEED * (time[b] - time[a]) + JITTER) ** 2)
 
 
+@inlined
+def _velocity(time: Times, positions: Floats, a: int, b: int, p: int) -> tuple[float, float]:
+    dx, dy = positions[b, p, 0] - positions[a, p, 0], positions[b, p, 1] - positions[a, p, 1]
+    seconds = max(time[b] - time[a], np.sqrt(dx * dx + dy * dy) / TOP_SPEED)
+    return dx / seconds, dy / seconds
+
+
 @kernel
 def _mend_spikes(time: Times, positions: Floats, longest_step: float) -> int:
     mended = 0
@@ -75,10 +82,7 @@ def _differentiate(
                 last[p] += 1
             a, b = max(first[p], f - span), last[p]
             if a < b:
-                dx = positions[b, p, 0] - positions[a, p, 0]
-                dy = positions[b, p, 1] - positions[a, p, 1]
-                seconds = max(time[b] - time[a], np.sqrt(dx * dx + dy * dy) / TOP_SPEED)
-                velocities[f, p, 0], velocities[f, p, 1] = dx / seconds, dy / seconds
+                velocities[f, p, 0], velocities[f, p, 1] = _velocity(time, positions, a, b, p)
     return jumps
 
 
@@ -105,6 +109,24 @@ def _limit_edge_speeds(time: Times, positions: Floats, velocities: Floats) -> No
                 if most < speed:
                     for axis in range(2):
                         velocities[g, p, axis] *= most / speed
+
+
+@kernel
+def trailing_velocities(time: Times, positions: Floats, first: int) -> Floats:
+    """Give the velocities of the rows from `first`, each from the HALF_WINDOW before it."""
+    velocities = np.zeros((len(time) - first, positions.shape[1], 2), np.float32)
+    for f in range(first, len(time)):
+        for p in range(positions.shape[1]):
+            a = f
+            while (
+                a > 0
+                and time[f] - time[a - 1] <= (LONGEST_STEP if a == f else HALF_WINDOW) + 1e-6
+                and _reachable(time, positions, a - 1, a, p)
+            ):
+                a -= 1
+            if a < f:
+                velocities[f - first, p] = _velocity(time, positions, a, f, p)
+    return velocities
 
 
 def mend_and_differentiate(

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from models.domain.match import Recording
 from models.domain.types import TEAMS, Times
@@ -19,6 +18,7 @@ from services.readers.parsing.documents import (
     parsing_unchecked,
 )
 from services.readers.parsing.source import File, Provider, Source
+from services.readers.tables.live_format import EventRow, LiveFormat, LiveReader, event_table
 from services.readers.tables.metadata import Metadata, club, day, find_meta, full_name, person
 from services.readers.tables.track_builder import HOME_UNKNOWN, TrackBuilder, side_of, state_of
 
@@ -173,7 +173,7 @@ def _add(frames: list[_Frame], clock: _Clock, metadata: Metadata, builder: Track
         builder.add(rows, seen, streams.points(people), streams.places(rows), guessed)
 
 
-def _row(event: _Event, clock: _Clock, metadata: Metadata) -> tuple[object, ...]:
+def _row(event: _Event, clock: _Clock, metadata: Metadata) -> EventRow:
     period = _period(event.period)
     kind = event.type
     words = [event.sub_type, event.outcome_type]
@@ -199,7 +199,7 @@ def _as_table(file: File, clock: _Clock, metadata: Metadata, source: Source) -> 
     """Writes CDF events as the common table. Any other file is taken to be that already."""
     if not has_mark(file, rb'"event"\s*:\s*\{'):
         return file
-    rows: list[tuple[object, ...]] = []
+    rows: list[EventRow] = []
     with parsing([file], what := "Common Data Format events"):
         for batch in streams.json_records(file, _EventLine, what):
             known = [line.event for line in batch if _period(line.event.period) in clock.starts]
@@ -208,26 +208,38 @@ def _as_table(file: File, clock: _Clock, metadata: Metadata, source: Source) -> 
             rows += (_row(event, clock, metadata) for event in known)
             if len(rows) > (limit := source.limits.max_events):
                 raise LimitError(f"{file.name}: too many events", limit, "max_events")
-    schema = dict.fromkeys(["team", "type", "subtype", "from", "to"], pl.String) | dict.fromkeys(
-        ["period", "start_time", "end_time", "start_x", "start_y", "end_x", "end_y"], pl.Float64
-    )
-    pl.DataFrame(rows, schema, orient="row").write_parquet(
-        path := file.path.with_name(f"{file.path.name}-table")
-    )
+    event_table(rows).write_parquet(path := file.path.with_name(f"{file.path.name}-table"))
     return replace(file, path=path)
 
 
-def read(source: Source) -> Recording:
-    metadata = Metadata()
-    clock = _Clock()
+def _read_meta(source: Source) -> tuple[Metadata, _Clock]:
     if meta := find_meta(source, rb'"kickoff_time"|"is_starter"'):
         with parsing_unchecked([meta], "Common Data Format metadata"):
-            metadata, clock = _metadata(load_json(meta))
+            return _metadata(load_json(meta))
+    return Metadata(), _Clock()
+
+
+def read(source: Source) -> Recording:
+    metadata, clock = _read_meta(source)
     builder = TrackBuilder(source, metadata)
     streams.each_batch(source, _Frame, WHAT, lambda batch: _add(batch, clock, metadata, builder))
     events = [_as_table(file, clock, metadata, source) for file in source.with_role("events")]
     return builder.recording(events=events)
 
+
+def _live(source: Source) -> LiveReader:
+    metadata, clock = _read_meta(source)
+
+    def add(frames: list[_Frame], builder: TrackBuilder) -> None:
+        # One frame cannot show that timestamps are cut to whole seconds, so the fps counts first.
+        if clock.rate and (frames[0].timestamp or datetime.min).microsecond == 0:
+            clock.by_frame = clock.by_frame is not False
+        _add(frames, clock, metadata, builder)
+
+    return LiveReader(metadata, add, lambda line: _row(line.event, clock, metadata))
+
+
+LIVE = LiveFormat(_Frame, _live, _EventLine)
 
 READS = {
     "cdf": Provider(

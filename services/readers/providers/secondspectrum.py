@@ -9,6 +9,7 @@ from models.domain.types import TEAMS
 from services.readers.parsing import streams
 from services.readers.parsing.documents import document, load_json, parsing_unchecked
 from services.readers.parsing.source import Provider, Source
+from services.readers.tables.live_format import LiveFormat, LiveReader
 from services.readers.tables.metadata import Metadata, club, day, find_meta, person
 from services.readers.tables.track_builder import TrackBuilder, side_of, state_of
 
@@ -92,6 +93,12 @@ def read(source: Source) -> Recording:
     streams.each_batch(source, _Frame, WHAT, lambda frames: _add(frames, builder))
     return builder.recording()
 
+
+def _live(source: Source) -> LiveReader:
+    return LiveReader(_metadata(source), _add)
+
+
+LIVE = LiveFormat(_Frame, _live)
 
 READS = {
     "secondspectrum": Provider(
