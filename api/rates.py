@@ -11,8 +11,8 @@ class Rates:
         # Each holds tokens, and when they were counted.
         self._buckets: dict[str, tuple[float, float]] = {}
 
-    def wait(self, tenant: str, rate: float | None) -> float:
-        """Take one request from the tenant's allowance, or else give the seconds until it can."""
+    def wait(self, tenant: str, rate: float | None, count: int = 1) -> float:
+        """Take `count` requests from the tenant's allowance, or give the seconds until it can."""
         rate = rate or self.default
         now = time.monotonic()
         most = max(1, rate * BURST_SECONDS)
@@ -20,5 +20,5 @@ class Rates:
         tokens = min(most, tokens + (now - then) * rate)
         if tokens < 1:
             return (1 - tokens) / rate
-        self._buckets[tenant] = tokens - 1, now
+        self._buckets[tenant] = tokens - count, now
         return 0

@@ -22,6 +22,8 @@ from offball.suffixes import format_for
 if TYPE_CHECKING:
     import polars as pl
 
+    from offball.live import LiveStream
+
 __all__ = ["Client", "Job", "JobError", "Json", "Map", "Maps", "OffballError", "Playback"]
 
 URL = "http://127.0.0.1:8000"
@@ -192,6 +194,23 @@ class Client(WebhookMethods):
         if state["status"] != "succeeded":
             raise JobError(state["error"] or f"job {state['id']} was cancelled")
         return dict(self.get(f"{_path('jobs', state)}/result").json())
+
+    def live(
+        self, sport: str | None = None, *, id: str | None = None, **fields: Any
+    ) -> "LiveStream":
+        """Open a live stream and connect to it, or with `id` connect to one that is open.
+
+        `fields` are those of `POST /v1/live`, such as `models`, `name` and `options`.
+        """
+        from offball.live import LiveStream
+
+        if id is not None and (sport or fields):
+            raise OffballError("id: names a stream that is open already, so give nothing else")
+        if id is None:
+            id = self.request("POST", "/v1/live", json=_given(fields) | {"sport": sport}).json()[
+                "id"
+            ]
+        return LiveStream(self.request, self.http, _path("live", id))
 
     def dismiss(self, job: Mapping[str, Any] | str) -> None:
         """Cancel a job, or delete one that has ended with its result."""

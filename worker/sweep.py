@@ -10,7 +10,7 @@ from services.core.logs import fields
 from services.jobs import ledger
 from services.storage.backend import Backend
 from services.storage.database import Now, shrink
-from services.storage.tables import schedules, workers
+from services.storage.tables import schedules, streams, workers
 from services.tenants.limits import OPEN_ITEM
 from services.webhooks import outbox
 
@@ -37,6 +37,15 @@ def sign_out(backend: Backend) -> None:
         db.execute(delete(workers).filter_by(id=backend.worker))
 
 
+def _tend_streams(backend: Backend) -> None:
+    with backend.read() as db:
+        due = db.execute(select(*streams.c["tenant", "id"]).where(streams.c.due_at <= Now())).all()
+    for tenant, stream_id in due:
+        from services.live import ending  # It loads the models, which nothing else here needs.
+
+        ending.tend(backend, tenant, stream_id)
+
+
 def sweep(backend: Backend) -> None:
     try:
         for job_id in ledger.requeue_lost(backend):
@@ -56,5 +65,6 @@ def sweep(backend: Backend) -> None:
         if idle:
             shrink(backend.engine)
         _sign_in(backend)
+        _tend_streams(backend)
     except DBAPIError as error:
         log.warning("the sweep could not reach the database: %s", error.orig)

@@ -45,6 +45,9 @@ class SentFrames:
     holder: Ints
     in_play: Ints
 
+    def __len__(self) -> int:
+        return len(self.time)
+
     def __getitem__(self, rows: slice | Ints | Flags) -> "SentFrames":
         arrays = (self.time, self.positions, self.ball, self.possession, self.holder, self.in_play)
         return SentFrames(self.period, *(array[rows] for array in arrays))

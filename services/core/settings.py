@@ -49,6 +49,10 @@ class Settings(BaseSettings):
     tenant_rate: PositiveFloat = 1000
     tenant_queued_jobs: PositiveInt = 10_000
     tenant_storage_bytes: PositiveInt = 10**12
+    tenant_live_streams: PositiveInt = 50
+    tenant_live_connections: PositiveInt = 500
+    tenant_live_message_bytes: PositiveInt = 4_000_000
+    tenant_live_frame_rate: PositiveFloat = 10_000
 
     max_request_bytes: PositiveInt = 2 * 10**9
     max_unpacked_bytes: PositiveInt = 4 * 10**9

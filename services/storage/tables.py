@@ -169,6 +169,10 @@ tenant_limits = Table(
     Column("rate", Double),
     Column("queued_jobs", Integer),
     Column("storage_bytes", BigInteger),
+    Column("live_streams", Integer),
+    Column("live_connections", Integer),
+    Column("live_message_bytes", Integer),
+    Column("live_frame_rate", Double),
 )
 
 schedules = Table(
@@ -245,4 +249,52 @@ webhook_deliveries = Table(
     Column("expires_at", Double, nullable=False, index=True),
     Index(None, "webhook_id", "due_at"),
     Index(None, "webhook_id", "created_at"),
+)
+
+streams = Table(
+    "streams",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("tenant", Text, nullable=False),
+    Column("external_id", Text, nullable=False),  # The stream's match has this.
+    Column("spec", Text, nullable=False),
+    Column("meta", Text, nullable=False),  # This is a JSON list of the provider's meta files.
+    Column("status", Text, nullable=False),
+    Column("sender", Text),  # This is the claim of the process that takes the frames.
+    Column("chunks", Integer, nullable=False, server_default="0"),
+    Column("frames", Integer, nullable=False, server_default="0"),
+    Column("events", Integer, nullable=False, server_default="0"),
+    Column("bytes", BigInteger, nullable=False, server_default="0"),
+    Column("period", Integer),
+    Column("time", Double),
+    Column("totals", Text),
+    Column("match_id", Text),
+    Column("job_id", Text),
+    Column("created_at", Double, nullable=False),
+    Column("due_at", Double),  # The sweep ends the stream at this time, or frees its chunks.
+    Index(None, "tenant", "created_at"),
+    Index(None, "due_at"),
+)
+
+# A chunk is JSON Lines under Zstandard. Its period and time are of the latest frame answered.
+stream_chunks = Table(
+    "stream_chunks",
+    metadata,
+    Column("stream_id", ForeignKey("streams.id", ondelete="CASCADE"), primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("period", Integer),
+    Column("time", Double),
+    Column("moments", LargeBinary, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+stream_connections = Table(
+    "stream_connections",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("stream_id", ForeignKey("streams.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("tenant", Text, nullable=False, index=True),
+    Column("writes", Boolean, nullable=False),  # It may have frames that are not yet stored.
+    Column("due_at", Double, nullable=False),  # The connection counts as gone after this.
 )

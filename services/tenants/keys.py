@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from services.core.errors import NotFoundError
 from services.storage.backend import Backend
@@ -71,3 +71,10 @@ def authenticate(backend: Backend, key: str) -> Caller | None:
     with backend.read() as db:
         row = db.execute(_CALLER, {"digest": _digest(key)}).first()
     return Caller(*row) if row else None
+
+
+def revoked(db: Connection, sent: set[str]) -> set[str]:
+    """Give those of these keys that no longer let anyone in."""
+    by_digest = {_digest(key): key for key in sent}
+    good = select(keys.c.digest).where(keys.c.digest.in_(by_digest), keys.c.revoked_at.is_(None))
+    return sent - {by_digest[digest] for digest in db.scalars(good)} if sent else set()

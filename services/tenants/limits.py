@@ -1,4 +1,4 @@
-"""What each tenant may use: requests a second, queued jobs and stored bytes."""
+"""What each tenant may use: requests a second, queued jobs, stored bytes and live streams."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 from services.core.errors import BusyError, NotFoundError, StorageError
 from services.core.settings import Settings
 from services.storage.backend import Backend
-from services.storage.tables import batch_items, jobs, keys, tenant_limits
+from services.storage.tables import batch_items, jobs, keys, streams, tenant_limits
 
 RETRY_SECONDS = 10
 
@@ -17,13 +17,18 @@ class Limits(BaseModel):
     rate: float = Field(description="requests a second, to each API process")
     queued_jobs: int
     storage_bytes: int
+    live_streams: int = Field(description="that are open at once")
+    live_connections: int
+    live_message_bytes: int
+    live_frame_rate: float = Field(description="frames a second in all, to each API process")
 
 
 class Usage(BaseModel):
     tenant: str
     queued_jobs: int = Field(description="single requests and trainings that wait for a worker")
     batch_items: int = Field(description="that have not ended")
-    storage_bytes: int = Field(description="of uploads and results")
+    storage_bytes: int = Field(description="of uploads, results and live streams")
+    live_streams: int = Field(description="that are open")
     limits: Limits
 
 
@@ -37,13 +42,15 @@ OPEN_ITEM = batch_items.c.status.in_(OPEN_STATUSES)
 _USAGE = select(
     _own(func.count(), jobs, jobs.c.status == "queued", jobs.c.queue != "batch"),
     _own(func.count(), batch_items, OPEN_ITEM),
-    _own(func.coalesce(func.sum(jobs.c.bytes), 0), jobs),
+    _own(func.coalesce(func.sum(jobs.c.bytes), 0), jobs)
+    + _own(func.coalesce(func.sum(streams.c.bytes), 0), streams),
+    _own(func.count(), streams, streams.c.status == "open"),
     *(_own(tenant_limits.c[name], tenant_limits) for name in Limits.model_fields),
 )
 
 
 def usage(db: Connection, settings: Settings, tenant: str) -> Usage:
-    queued, items, stored, *own = db.execute(_USAGE, {"tenant": tenant}).one()
+    queued, items, stored, live, *own = db.execute(_USAGE, {"tenant": tenant}).one()
     limits = {
         name: value or getattr(settings, f"tenant_{name}")
         for name, value in zip(Limits.model_fields, own, strict=True)
@@ -53,6 +60,7 @@ def usage(db: Connection, settings: Settings, tenant: str) -> Usage:
         queued_jobs=queued,
         batch_items=items,
         storage_bytes=stored,
+        live_streams=live,
         limits=Limits(**limits),
     )
 

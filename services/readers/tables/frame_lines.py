@@ -135,7 +135,9 @@ def read(source: Source) -> Recording:
         tracked = {player.id for player in tracks.players}
         names = [p.id if p.id in tracked else None for p in builder.players] + [None]
         first, _ = distinct_frames(period, np.round(time, 6))
-        tracks = replace(tracks, holder=pl.Series([names[holders[row]] for row in first], dtype=pl.String))
+        tracks = replace(
+            tracks, holder=pl.Series([names[holders[row]] for row in first], dtype=pl.String)
+        )
     return from_tracks([tracks], "m", usual_origin(source), source)
 
 

@@ -17,7 +17,9 @@ Period = Annotated[int, msgspec.Meta(ge=1, le=MAX_PERIOD)]
 Seconds = Annotated[float, msgspec.Meta(ge=-1e10, le=1e10)]
 # The options may make the unit as small as a millimetre.
 Coordinate = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
-Words = Annotated[str, msgspec.Meta(max_length=150, pattern=r"^[^\x00-\x1f]*[^\x00-\x20][^\x00-\x1f]*\Z")]
+Words = Annotated[
+    str, msgspec.Meta(max_length=150, pattern=r"^[^\x00-\x1f]*[^\x00-\x20][^\x00-\x1f]*\Z")
+]
 
 EventRow = tuple[Any, ...]  # It has the columns of `event_table`.
 _TEXTS = ["team", "type", "subtype", "from", "to"]

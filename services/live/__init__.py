@@ -1,0 +1,1 @@
+"""Live streams: frames in and answers out during a match."""
