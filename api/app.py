@@ -80,6 +80,7 @@ def serve(settings: Settings, listener: socket.socket) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
+        ws_per_message_deflate=False,  # It would cost more than working out a frame's answer.
         timeout_graceful_shutdown=math.ceil(settings.grace_seconds),
     )
     server = uvicorn.Server(config)

@@ -73,7 +73,11 @@ class LiveStream:
     def _connect(self) -> ClientConnection:
         try:
             socket = connect(
-                self._url, additional_headers=self._headers, compression=None, max_size=None
+                self._url,
+                additional_headers=self._headers,
+                compression=None,
+                max_size=None,
+                legacy=True,
             )
         except InvalidStatus as error:
             raise _refusal(error) from error

@@ -20,13 +20,14 @@ from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Times
 from models.kernels.jit import kernel
 from models.motion.causal_camera import causal_positions
 from models.motion.off_camera import logged_changes
+from models.preparation.causal_possession import follow_team, nearest_team, new_memory
+from models.preparation.possession import ball_distances
 from models.preparation.velocities import TOP_SPEED
 from models.sports import SPORTS, SportName
 
 RATE = 10  # ticks a second
 TOP_BALL_SPEED = 60.0  # m/s; a faster step is the ball being put somewhere else
 OUT_BY = 1.0  # m beyond a line at which the ball is surely out
-DWELL = 3  # ticks within reach before a player has the ball
 _EARLY = 1e-6  # s; times are often rounded
 _PLAYS = event_class.is_in(["give", "keep", "shot", "restart"])
 
@@ -155,19 +156,12 @@ def resample(
     return balls, players.reshape(len(ticks), *order.shape, 2), rows
 
 
-@kernel
 def _nearest_team(ball: Floats, positions: Floats, reach: float) -> Ints:
-    teams = np.full(len(ball), NOBODY, np.int8)
-    for tick in range(len(ball)):
-        least = reach * reach
-        for team in range(2):
-            for player in range(positions.shape[2]):
-                dx = positions[tick, team, player, 0] - ball[tick, 0]
-                dy = positions[tick, team, player, 1] - ball[tick, 1]
-                if dx * dx + dy * dy < least:
-                    teams[tick] = team
-                    least = dx * dx + dy * dy
-    return teams
+    teams = np.repeat(np.arange(2, dtype=np.int8), positions.shape[2])
+    distance = ball_distances(
+        positions.reshape(len(ball), len(teams), 2), np.ascontiguousarray(ball)
+    )
+    return nearest_team(distance, teams, reach)
 
 
 def run_lengths(holds: Flags) -> Ints:
@@ -184,10 +178,7 @@ def _marked(ticks: Times, events: pl.DataFrame, value: pl.Expr) -> Ints:
 
 def _possession(ticks: Times, near: Ints, events: pl.DataFrame) -> Ints:
     """Gives the team of the last player to have had the ball, or else of the last event."""
-    touch: Ints = np.full(len(ticks), NOBODY, np.int8)
-    for team in range(2):
-        touch[run_lengths(near == team) >= DWELL] = team
-    touch = touch[arrays.latest(touch != NOBODY)]
+    touch = follow_team(ticks, near, np.full_like(near, NOBODY), new_memory())
     logged = pl.when(_PLAYS).then(pl.col("team") == TEAMS[1])
     return np.where(touch != NOBODY, touch, _marked(ticks, events, logged))
 

@@ -61,9 +61,10 @@ def follow_holder(
         for player in range(len(teams)):
             own[player] = distance[frame, player] if teams[player] == possession[frame] else np.nan
         holder, rival = holder_and_rival(own, int(memory[_OWNER]), reach)
-        if rival != memory[_RIVAL]:
+        first = memory[_SINCE] == -np.inf
+        if rival != memory[_RIVAL] or first:
             memory[_RIVAL], memory[_SINCE] = rival, time[frame]
-        if rival != NOBODY and time[frame] - memory[_SINCE] >= DWELL - _EARLY:
+        if rival != NOBODY and (first or time[frame] - memory[_SINCE] >= DWELL - _EARLY):
             holder = rival
         holders[frame] = memory[_OWNER] = holder
     return holders

@@ -49,8 +49,8 @@ class SentFrames:
         return len(self.time)
 
     def __getitem__(self, rows: slice | Ints | Flags) -> "SentFrames":
-        arrays = (self.time, self.positions, self.ball, self.possession, self.holder, self.in_play)
-        return SentFrames(self.period, *(array[rows] for array in arrays))
+        arrays = {name: array[rows] for name, array in vars(self).items() if name != "period"}
+        return SentFrames(self.period, **arrays)
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class CausalState:
         self._team = possession.new_memory()
         self._holder = possession.new_memory()
         self._sent_team = NOBODY
-        self._names_holders = False
+        self._begun = self._names_holders = False
         self._live = True
         self._last_sample = self._last_review = -math.inf
         self._events: pl.DataFrame | None = None
@@ -239,6 +239,11 @@ class CausalState:
             if moment >= possession.last_touch(self._team):  # A late event is often old news.
                 told[time.searchsorted(moment - _EARLY)] = side
         distance = ball_distances(frames.positions, frames.ball)
+        if not self._begun:  # Before anyone has had the ball, it is the nearest player's.
+            nearest = possession.nearest_team(distance, teams, np.inf)
+            for row in np.flatnonzero((nearest != NOBODY) | (told != NOBODY))[:1]:
+                told[row] = nearest[row] if told[row] == NOBODY else told[row]
+                self._begun = True
         near = possession.nearest_team(distance, teams, reach)
         team = possession.follow_team(time, near, told, self._team)
         holder = np.full(len(time), NOBODY, np.int16)

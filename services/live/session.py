@@ -125,7 +125,8 @@ class Session:
 
     def _sort(self, frames: SentFrames) -> tuple[dict[int, int], list[int]]:
         """Give the keys of the rows that are no repeats, and the rows that are later than all."""
-        new, ahead = {}, []
+        new: dict[int, int] = {}
+        ahead: list[int] = []
         for row, time in enumerate(frames.time.tolist()):
             key = moment_key(frames.period, time)
             if key <= self._last:

@@ -85,7 +85,7 @@ _INSERT = insert(stream_chunks)
 def save(db: Connection, stream_id: str, unsaved: Unsaved, token: str | None, idle: float) -> bool:
     """Store it all, or return False if the stream has ended. `token` is the sender's claim."""
     period, time, totals = unsaved.progress or (None, None, None)
-    parts = (("frames", unsaved.frames, unsaved.keys), ("events", unsaved.events, []))
+    parts = (("frames", unsaved.frames, unsaved.keys), ("events", unsaved.events, list[int]()))
     rows: list[dict[str, Any]] = [
         {
             "kind": kind,
@@ -140,7 +140,7 @@ def read(
 
 
 def latest_frames(backend: Backend, stream_id: str, period: int, time: float) -> Iterator[bytes]:
-    """Yield the last WARM_UP seconds, after the first frames of each period, which set its clock."""
+    """Yield the last WARM_UP seconds, after each period's first frames, which set its clock."""
     table = stream_chunks
     firsts = select(func.min(table.c.number)).filter_by(stream_id=stream_id, kind="frames")
     with backend.read() as db:

@@ -102,7 +102,7 @@ _SHOWN = select(*streams.c[_OWN_COLUMNS], _STATUS, streams.c.spec)
 spec_of = lru_cache(256)(StreamSpec.model_validate_json)
 
 
-def _shown(row: Row[Any]) -> Stream:
+def _shown(row: Row[*tuple[Any, ...]]) -> Stream:
     spec = spec_of(row.spec)
     request = spec.request
     return Stream(

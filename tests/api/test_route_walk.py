@@ -18,7 +18,7 @@ BODIES = {
     ("PUT", "/v1/matches/{match_id}/events"): {"files": [simulated_files()[1]]},
     ("PUT", "/v1/schedules/{schedule_id}"): {"json": SCHEDULE | {"paused": True}},
 }
-LISTS = ["matches", "jobs", "batches", "schedules", "forecasters", "webhooks"]
+LISTS = ["live", "matches", "jobs", "batches", "schedules", "forecasters", "webhooks"]
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +53,7 @@ def values(owner, hook):
         "job_id": owner.run(**MAPS, match_id=match_id)["id"],
         "batch_id": batch["id"],
         "schedule_id": owner.request("POST", "/v1/schedules", json=SCHEDULE).json()["id"],
+        "stream_id": owner.request("POST", "/v1/live", json={"sport": "soccer"}).json()["id"],
         "forecaster_id": trained["forecaster_id"],
     }
 

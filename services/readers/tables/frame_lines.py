@@ -134,7 +134,7 @@ def read(source: Source) -> Recording:
     if max(holders) != NOBODY:
         tracked = {player.id for player in tracks.players}
         names = [p.id if p.id in tracked else None for p in builder.players] + [None]
-        first, _ = distinct_frames(period, np.round(time, 6))
+        first, _ = distinct_frames(period, time.round(6))
         tracks = replace(
             tracks, holder=pl.Series([names[holders[row]] for row in first], dtype=pl.String)
         )
