@@ -19,6 +19,7 @@ from services.analyses.warm_up import warm_everything
 from services.core.discovery import collect
 from services.core.settings import Settings
 from services.jobs.job_type import VERSION
+from services.live.warm_up import warm_streams
 from services.storage.backend import Backend
 
 ROUTERS = list(collect("api.routers", "router").values())
@@ -69,6 +70,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 def _warm(settings: Settings) -> None:
     warm_everything(settings)
+    warm_streams(settings)
     gc.freeze()  # Otherwise each full collection walks every module while requests wait.
 
 

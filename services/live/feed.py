@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from services.core.errors import LimitError
 from services.live.messages import Items
 from services.live.outbox import SENDER_BACKLOG, Outbox
 from services.live.presence import Admission
@@ -39,8 +40,9 @@ class LiveConnection:
 
     def has_drained(self, ending_since: float) -> bool:
         now = time.monotonic()
-        pause = now - max(self.waiting_since or now, ending_since)
-        return pause >= PAUSE or self.waited >= PAUSES or now - ending_since >= LONGEST_DRAIN
+        if self.waiting_since is None:
+            return now - ending_since >= LONGEST_DRAIN
+        return now - max(self.waiting_since, ending_since) >= PAUSE or self.waited >= PAUSES
 
     def dismiss(self, status: int, detail: str) -> None:
         self.writes = False
@@ -74,7 +76,13 @@ class Feed:
 
     def _timed(self, work: Callable[[list[bytes]], Outcome], lines: list[bytes]) -> Outcome:
         began = time.thread_time()
-        outcome = work(lines)
+        try:
+            outcome = work(lines)
+        except LimitError:
+            raise
+        except Exception:
+            self.session = None  # It would take these frames for repeats when they come again.
+            raise
         if outcome.updates:
             self._quick = time.thread_time() - began < QUICK
         return outcome

@@ -205,7 +205,7 @@ class Hub:
             done.tokens[feed] = feed.token
             done.counts[feed] = {own: own.handled for own in feed.connections}
             for own in feed.connections:
-                if feed.ending_since and own.waiting_since and own.has_drained(feed.ending_since):
+                if feed.ending_since and own.has_drained(feed.ending_since):
                     own.writes = False
                     done.finished.append(own.id)
                 if own.gone:
@@ -242,6 +242,8 @@ class Hub:
         if row and feed not in done.refused:
             feed.acknowledge(done.counts[feed], frames=row.frames, period=row.period, time=row.time)
         for own in feed.connections:
+            if own.outbox.close_code:
+                continue
             if own.key in done.revoked:
                 own.dismiss(401, "the key has been revoked")
             elif row is None:

@@ -34,7 +34,9 @@ _LIST = msgspec.json.Decoder(list[msgspec.Raw])
 
 
 def _kind_of(marks: _Marks) -> ItemKind:
-    return "subscribe" if marks.type == "subscribe" else "events" if marks.event else "frames"
+    if marks.type == "subscribe":
+        return "subscribe"
+    return "events" if bytes(marks.event).startswith(b"{") else "frames"
 
 
 def _kind(item: bytes) -> ItemKind:

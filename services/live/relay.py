@@ -23,7 +23,9 @@ class Relay:
     """`deliver` is given a stream's id and the updates that were published for it."""
 
     def __init__(self, url: str, deliver: Callable[[str, list[Update]], None]) -> None:
-        self._redis = Redis.from_url(url, socket_connect_timeout=_TIMEOUT, socket_keepalive=True)
+        self._redis = Redis.from_url(
+            url, socket_timeout=None, socket_connect_timeout=_TIMEOUT, socket_keepalive=True
+        )
         self._deliver = deliver
         self._waiting: deque[tuple[str, list[Update]]] = deque(maxlen=BACKLOG)
         self._ready = asyncio.Event()

@@ -174,15 +174,15 @@ class Session:
             new, ahead = self._sort(frames)
             unsaved.frames += (own[row] for row in new)
             unsaved.keys += new.values()
-            for live in self._prepare(frames, ahead):
-                outcome.updates.append(self._answer(live))
-                unsaved.progress = Progress(live.period, self._last_time, self._totals)
-            if ahead and self._last_time - self._checked >= AXES_EVERY:
-                self._checked = self._last_time
-                try:
+            try:
+                for live in self._prepare(frames, ahead):
+                    outcome.updates.append(self._answer(live))
+                    unsaved.progress = Progress(live.period, self._last_time, self._totals)
+                if ahead and self._last_time - self._checked >= AXES_EVERY:
+                    self._checked = self._last_time
                     self._reader.check_axes(frames)
-                except InputError as error:
-                    outcome.errors.append((None, str(error)))
+            except InputError as error:  # The frames are stored all the same.
+                outcome.errors.append((None, str(error)))
         self._frames += len(unsaved.frames)
         unsaved.size = sum(map(len, unsaved.frames))
         return outcome

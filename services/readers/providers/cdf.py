@@ -230,10 +230,17 @@ def read(source: Source) -> Recording:
 def _live(source: Source) -> LiveReader:
     metadata, clock = _read_meta(source)
 
+    last: dict[datetime | None, int] = {}
+
     def add(frames: list[_Frame], builder: TrackBuilder) -> None:
         # One frame cannot show that timestamps are cut to whole seconds, so the fps counts first.
         if clock.rate and (frames[0].timestamp or datetime.min).microsecond == 0:
             clock.by_frame = clock.by_frame is not False
+        for frame in () if clock.by_frame else frames:
+            if last.get(frame.timestamp, frame.frame_id) != frame.frame_id:
+                raise ContentError("timestamp: is the last frame's too, and no meta has an fps")
+            last.clear()
+            last[frame.timestamp] = frame.frame_id
         _add(frames, clock, metadata, builder)
 
     return LiveReader(metadata, add, lambda line: _row(line.event, clock, metadata))
