@@ -95,7 +95,8 @@ class Session:
             frames = self._widened(frames)
             # A stray frame from the future may be among them.
             if frames.period == period and len(frames := frames[frames.time <= time]):
-                self._prepare(frames, self._sort(frames)[1])
+                for live in self._prepare(frames, self._sort(frames)[1]):
+                    self._last_time = float(live.time[-1])
 
     def _widened(self, frames: SentFrames) -> SentFrames:
         if not (more := len(self._reader.players) - frames.positions.shape[1]):

@@ -53,6 +53,7 @@ def answers(updates):
 
 
 def left_idle(backend, stream_id):
+    backend.broker.backlog("single")  # This makes the broker's tables, as a worker's start does.
     with backend.write() as db:
         db.execute(update(tables.streams).values(due_at=0))
     sweep(backend)
