@@ -1,4 +1,4 @@
-"""The JSON bodies that /docs offers, by the name of each route."""
+"""The JSON bodies that /docs offers, by the name of each route. The tests send every one."""
 
 from typing import Any
 

@@ -1,13 +1,17 @@
 """Clients are generated from the OpenAPI document, and its examples work."""
 
+import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from api.examples import EXAMPLES, MATCH_ID
 from testkit.browser import CHROMIUM, Tab, chromium, key_of
 from testkit.data import ROOT, missing
-from testkit.uploads import simulated_files
+from testkit.receivers import receiver
+from testkit.uploads import simulated_files, upload
 
 GENERATORS = ROOT / ".venv/generators"
 
@@ -31,12 +35,23 @@ def folder(sqlite_client, tmp_path):
     return tmp_path
 
 
-def test_a_python_client_is_generated_with_no_warning(folder):
+def test_a_generated_python_client_goes_from_upload_to_map(sqlite_client, folder):
     (folder / "config.json").write_text('{"post_hooks": []}')  # The hooks only format the code.
     options = ["--meta=none", "--output-path=generated", "--config=config.json"]
     generate = ["generate", "--path=openapi.json", "--fail-on-warning", *options]
     run("bin/openapi-python-client", *generate, cwd=folder)
-    assert (folder / "generated/api/jobs/start_job.py").exists()
+    script = Path(__file__).with_name("use_generated_client.py")
+    arguments = [sqlite_client.url, key_of(sqlite_client), "tracking.csv", "events.csv"]
+    got = json.loads(run("bin/python", script, *arguments, cwd=folder))
+    match_id = got["job"]["match_id"]
+    assert (
+        got["values"]
+        == sqlite_client.get(f"/v1/matches/{match_id}/maps/ppcf", time=5).json()["values"]
+    )
+    assert got["job"]["choices"] == {"model": "ppcf", "params": {"max_speed": 6}}
+    assert (got["result"], got["batch"]["succeeded"]) == ("MapsResult", 2)
+    assert got["refusal"] == "there is no job 'absent'"
+    assert sqlite_client.match(match_id)["tags"] == ["one", "two"]
 
 
 def test_generated_typescript_compiles_and_asks_only_for_required_fields(folder):
@@ -52,8 +67,35 @@ def test_generated_typescript_compiles_and_asks_only_for_required_fields(folder)
     run("node_modules/.bin/tsc", "--noEmit", "--strict", "--lib", "es5", "use.ts", cwd=folder)
 
 
+def test_every_example_is_accepted(sqlite_client):
+    client = sqlite_client
+    paths = client.get("/openapi.json").json()["paths"]
+    routes = {
+        own["operationId"]: (method, path) for path in paths for method, own in paths[path].items()
+    }
+    ids = {}
+    with receiver() as server:
+        for name, examples in EXAMPLES.items():
+            method, path = routes[name]
+            for example in examples.values():
+                if example.get("match_id") == MATCH_ID:
+                    example = example | {"match_id": upload(client)}
+                if "url" in example:  # The example's own host must not be looked up.
+                    example = example | {"url": server.url}
+                answer = client.request(method, path.format(**ids), json=example).json()
+                if "attempt" in answer:
+                    client.wait(answer)
+                    ids.setdefault("match_id", answer["match_id"])
+                elif name.startswith("create_"):
+                    ids[f"{name.removeprefix('create_')}_id"] = answer["id"]
+    client.request("DELETE", f"/v1/webhooks/{ids['webhook_id']}")
+    client.request("DELETE", f"/v1/schedules/{ids['schedule_id']}")
+    client.wait(client.run("maps", match_id=ids["match_id"], model="ppcf"))
+    assert client.map(ids["match_id"], time=1).team_value > 0
+
+
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-def test_try_it_out_uploads_a_file(sqlite_client, folder):
+def test_try_it_out_uploads_a_file_or_the_example(sqlite_client, folder):
     def execute():
         with page.expect_response("**/v1/matches") as sent:
             page.get_by_role("button", name="Execute").click()
@@ -72,3 +114,6 @@ def test_try_it_out_uploads_a_file(sqlite_client, folder):
             folder / "tracking.csv"
         )
         assert execute()["name"] is None
+        page.get_by_label("Request content type").select_option("application/json")
+        page.get_by_role("button", name="Reset").click()
+        assert execute()["name"] == "A simulated dribble"
