@@ -102,6 +102,10 @@ def finished_document(document: Node) -> Node:
     responses = [response for each in operations for response in each["responses"].values()]
     parameters = [own.get("schema") for each in operations for own in each.get("parameters", [])]
 
+    for request in requests:
+        if len(request["content"]) > 1:
+            # openapi-python-client 0.29.1 omits an import if a body of two forms is required.
+            request.pop("required", None)
     for response in responses:
         _describe_files(response.get("content", {}))
     for schema in _reachable(_schemas(requests), named):
