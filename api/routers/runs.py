@@ -14,6 +14,7 @@ from models.domain.types import Team
 from models.timing.replay import Replay
 from models.timing.run_types import RunType
 from models.timing.valued_runs import Run, ValuedRun, Verdict
+from services.analyses.analysis import tables
 from services.analyses.maps.nearest_map import with_distance
 from services.analyses.timing import run_playback, runs
 from services.analyses.timing.runs import RunOrder, Scenario
@@ -54,6 +55,7 @@ def list_runs(
     source = call.finished(match, _KINDS, None, job)
 
     def build() -> Response:
+        tables.require(call.backend, source, "runs")
         equal = {"team": team, "period": period, "type": kind, "verdict": verdict}
         table = runs.listed(call.backend, match, source, sort, player, **equal, set_piece=set_piece)
         return listing.of_table(table, f"{match.id}-runs", source)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -36,6 +36,13 @@ if TYPE_CHECKING:
 
 PANEL = "Calling a service"
 
+TABLE_COLUMNS = {
+    "moments": "period time team threat player_name free_player_name outcome",
+    "passes": "id period time player_name receiver_name completed value best_receiver_name missed",
+    "runs": "id period start player type value found led_to_shot",
+    "players": "name squad role minutes threat_offered space_opened pass_value_added threat_conceded",
+}
+
 app = typer.Typer()
 
 WaitOption = Annotated[bool, typer.Option(help="Stay until the job ends.")]
@@ -49,6 +56,13 @@ def _print_rows(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> No
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         typer.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def _query(pairs: list[str] | None) -> dict[str, Any]:
+    query: dict[str, list[str]] = {}
+    for name, text in split_pairs(pairs):
+        query.setdefault(name, []).append(text)
+    return query
 
 
 def _follow(client: "Client", job: "Job", wait: bool, timeout: float | None, as_json: bool) -> None:
@@ -141,14 +155,42 @@ def fetch(
 ) -> None:
     """Get any result: offball fetch matches/ID/maps/ppcf time=60 -o map.png"""
     route = f"/v1/{path.lstrip('/').removeprefix('v1/')}"
-    query: dict[str, list[str]] = {}
-    for name, text in split_pairs(pairs):
-        query.setdefault(name, []).append(text)
+    query = _query(pairs)
     with connected(url, key) as client:
         if out:
             client.save(route, out, **query)
         else:
             typer.echo(client.get(route, **query).content, nl=False)
+
+
+@app.command(rich_help_panel=PANEL)
+def table(
+    name: Literal["moments", "passes", "runs", "players"],
+    pairs: Pairs = None,
+    match: Annotated[str | None, typer.Option(help="Without it, players of all matches.")] = None,
+    rows: Annotated[int, typer.Option(min=1, max=1000, help="How many to print.")] = 30,
+    as_json: JsonOption = False,
+    url: UrlOption = None,
+    key: KeyOption = None,
+) -> None:
+    """Print a table, analysing the match if need be: offball table moments --match ID team=home"""
+    from urllib.parse import quote
+
+    from offball.errors import OffballError
+
+    if not match and name != "players":
+        raise typer.BadParameter(f"{name} are those of one match", param_hint="--match")
+    path = f"/v1/matches/{quote(match, safe='')}" if match else "/v1"
+    with connected(url, key) as client:
+        try:
+            if match:
+                client.get(f"{path}/analysis")
+        except OffballError as error:
+            if error.status not in (404, 409):
+                raise
+            watched(client, client.run("analysis", match_id=match), "Analysing", as_json)
+        found = client.get(f"{path}/{name}", **{"limit": rows} | _query(pairs)).json()["items"]
+        print_json(found) if as_json else _print_rows(found, TABLE_COLUMNS[name].split())
 
 
 @app.command(rich_help_panel=PANEL)
