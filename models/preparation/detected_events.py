@@ -24,7 +24,6 @@ SHOT_SPEED = 0.7  # m/s that a shot needs for each metre from the goal, up to `H
 HARD_SHOT = 13.0  # m/s
 WIDE = 0.25  # m by which a shot may miss the posts, for each metre from the goal
 AT_BASKET = 0.6  # m from a goal with no keeper, within which the ball was shot at it
-BETWEEN_SCORES = 20.0  # s
 
 _SCHEMA = pl.Schema(
     {**EVENT_SCHEMA, **dict.fromkeys(Meaning._fields, pl.String()), "to_inferred": pl.Boolean()}
@@ -166,19 +165,19 @@ class _Detector:
     def events(self) -> Iterator[dict[str, Any]]:
         spells, frames = self.spells, self.frames
         owner = None  # This is the team that last had the ball under control.
-        scored = None  # This is the row of the last score over a line.
+        scorer = None  # This team has scored over a line, and its opponents have yet to restart.
         for at, team in enumerate(self.team.tolist()):
             first, last = spells.first[at], spells.last[at]
-            same_period = scored is not None and frames.period[scored] == frames.period[first]
-            if same_period and frames.time[first] - frames.time[scored] < BETWEEN_SCORES:
+            if team == scorer and frames.period[first] == frames.period[spells.first[at - 1]]:
                 continue
+            scorer = None
             owner = owner if spells.follows[at] else team
             had_it = owner == team
             if not had_it and (self.held[at] >= CONTROL or self.kept[at]):
                 owner = team
                 yield self._row(at, Meaning("recovery"), first)
             if had_it and spells.follows[at] and (over := self._over_the_line(at)) is not None:
-                scored = over
+                scorer = team
                 yield self._row(at, Meaning("goal"), over)
             elif meaning := self._release(at, had_it):
                 yield self._row(at, meaning, last, spells.until[at])
