@@ -11,6 +11,7 @@ from offball.results import Job, Map, Maps, MatchForecasts, Playback
 
 if TYPE_CHECKING:
     from offball.client import Client
+    from offball.library.analysis import players
     from offball.library.evaluation import evaluate, evaluate_passes
     from offball.library.loading import load
     from offball.library.match import Match
@@ -28,6 +29,7 @@ __all__ = [
     "evaluate",
     "evaluate_passes",
     "load",
+    "players",
 ]
 
 # These are imported on first use, so that the client and the command line start quickly.
@@ -37,6 +39,7 @@ _MODULES = {
     "evaluate": "offball.library.evaluation",
     "evaluate_passes": "offball.library.evaluation",
     "load": "offball.library.loading",
+    "players": "offball.library.analysis",
 }
 
 

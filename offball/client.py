@@ -4,6 +4,7 @@ import io
 import json
 import os
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -242,6 +243,49 @@ class Client(WebhookMethods):
 
     def events(self, match_id: str, **window: Any) -> "pl.DataFrame":
         return self._table(match_id, "events", window)
+
+    def analysis(self, match_id: str, **query: Any) -> Json:
+        """Return the `analysis` job's result: each team's totals, `missing` and `notes`."""
+        return dict(self.get(f"{_path('matches', match_id)}/analysis", **query).json())
+
+    def moments(self, match_id: str, **query: Any) -> "pl.DataFrame":
+        """Return each attack's most dangerous moment. `query` filters and sorts."""
+        return self._table(match_id, "moments", query)
+
+    def passes(self, match_id: str, **query: Any) -> "pl.DataFrame":
+        return self._table(match_id, "passes", query)
+
+    def flow(self, match_id: str, **query: Any) -> "pl.DataFrame":
+        return self._table(match_id, "flow", query)
+
+    def detected_events(self, match_id: str, **query: Any) -> "pl.DataFrame":
+        return self._table(match_id, "detected-events", query)
+
+    def players(self, match_id: str | list[str] | None = None, **query: Any) -> "pl.DataFrame":
+        """Return one match's players, or pool a list of matches or those that `query` selects."""
+        import polars as pl
+
+        if isinstance(match_id, str):
+            return self._table(match_id, "players", query)
+        if match_id is not None and not match_id:
+            raise OffballError("match_id: the list is empty; leave it out for every match")
+        answer = self.get("/v1/players", match_id=match_id, **query, format="parquet")
+        if left_out := int(answer.headers["Offball-Matches-Not-Analysed"]):
+            warnings.warn(
+                f"selected matches with no analysis are left out: {left_out}", stacklevel=2
+            )
+        return pl.read_parquet(io.BytesIO(answer.content))
+
+    def pass_options(self, match_id: str, pass_id: int, **query: Any) -> "pl.DataFrame":
+        """Return a row for each teammate that a pass could have gone to."""
+        import polars as pl
+
+        path = f"{_path('matches', match_id)}/passes/{pass_id:d}"
+        return pl.DataFrame(self.get(path, **query).json()["options"])
+
+    def pass_picture(self, match_id: str, pass_id: int, file: FilePath, **query: Any) -> Path:
+        """Write a pass with its options as .png or .svg."""
+        return self.save(f"{_path('matches', match_id)}/passes/{pass_id:d}", file, **query)
 
     def table(self, path: str, /, **query: Any) -> "pl.DataFrame":
         """Return a paged list, such as a match's runs, with a row for each item."""

@@ -148,13 +148,13 @@ def test_library_examples(example_folder, page):
 
 
 def test_the_examples_in_the_librarys_docstrings(example_folder):
-    methods = [getattr(offball.Match, name) for name in vars(offball.Match) if name[0] != "_"]
+    methods = [getattr(offball.Match, name) for name in dir(offball.Match) if name[0] != "_"]
     names = {"offball": offball}
     for public in (
         offball.load,
         offball.evaluate,
         offball.evaluate_passes,
-        offball.Match,
+        offball.Match, offball.players,
         *methods,
     ):
         found = doctest.DocTestParser().get_examples(inspect.getdoc(public))

@@ -69,7 +69,7 @@ def moments_table(
     at = attacks["sample"].to_numpy().astype(np.intp)
     peaks = frames[at]
     options = pass_options(peaks.scenes(match.players), sport, params)
-    reachable = peaks.seen & (options.completion >= LIKELY)
+    reachable = peaks.seen & ~options.offside & (options.completion >= LIKELY)
     free = best_of(options.completion * options.threat_there, reachable)
     outcome = pl.when("goal").then(pl.lit("goal")).when(shot).then(pl.lit("shot"))
     table = attacks.with_columns(

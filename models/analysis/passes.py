@@ -98,7 +98,7 @@ def _judge(
     aimed[too_far | ((named != NOBODY) & ~stranger)] = NOBODY
     chosen = np.where(np.isnan(picked(options.value, named)), aimed, named)
 
-    among = frames.seen
+    among = frames.seen & ~options.offside
     among[chosen != NOBODY, chosen[chosen != NOBODY]] = True
     open_play = passes["set_piece"].is_null().to_numpy()
     best = best_of(options.value, among & open_play[:, None])
@@ -180,6 +180,7 @@ def options_table(
     table = pl.DataFrame({name: getattr(options, name)[0, columns] for name in names}).with_columns(
         player=ids_of(columns, match, unnamed_too=True),
         seen=frame.seen[0, columns],
+        offside=options.offside[0, columns],
         x=options.target[0, columns, 0],
         y=options.target[0, columns, 1],
     )

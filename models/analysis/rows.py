@@ -91,6 +91,7 @@ class OptionRow(BaseModel):
     chosen: bool
     best: bool
     seen: bool = Field(description="an estimated player is never the best option")
+    offside: bool
     selection: float
     completion: float
     value: float

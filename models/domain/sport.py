@@ -111,6 +111,7 @@ class Sport:
     stays_goal_side: bool = True
     control: ControlName = "ppcf"  # the model that values runs, unless a request names another
     threat: ThreatModel = _ANY_THREAT
+    fitted: bool = False  # Its threat and passing were fitted to real play.
     passing: PassModel = _ANY_PASSING
     detection: Detection = field(default_factory=Detection)
     # These are the sport's own event types. Those of every sport are in labelling.py.

@@ -93,6 +93,7 @@ SPORT = Sport(
     markings=_markings,
     threat=ThreatModel(**_FITTED["threat"]),
     passing=PassModel(**_FITTED["passing"]),
+    fitted=True,
     roles=Roles(("defender", "midfielder", "forward"), (-0.45, 0.6), in_defence_too=True),
     restart_at=_restart_at,
     run_off=1.5,

@@ -107,6 +107,9 @@ class DemoSteps:
             ("players", "for 30 minutes of possession, with intervals"),
         ):
             self._save(f"soccer-{table}.csv", f"matches/{match}/{table}", says)
+        best = self.client.passes(match, sort="value", limit=1)["id"][0]
+        says = "the most valuable pass, with the others that were on"
+        self._save("soccer-pass-options.png", f"matches/{match}/passes/{best}", says)
 
     def _timing(self, match: str) -> None:
         runs = self._job("Ultimate: timing", "timing", match_id=match)["runs"]

@@ -40,7 +40,7 @@ TABLE_COLUMNS = {
     "moments": "period time team threat player_name free_player_name outcome",
     "passes": "id period time player_name receiver_name completed value best_receiver_name missed",
     "runs": "id period start player type value found led_to_shot",
-    "players": "name squad role minutes threat_offered space_opened pass_value_added threat_conceded",
+    "players": "name squad role threat_offered space_opened pass_value_added threat_conceded",
 }
 
 app = typer.Typer()

@@ -121,7 +121,11 @@ class AnalysedMatch:
         return self._rows("players", arguments)
 
     def detected_events(self, **arguments: Any) -> pl.DataFrame:
-        """Give the events found in the tracking of a match that came with no passes."""
+        """Give the events found in the tracking of a match that came with no passes.
+
+        Example:
+            >>> offball.load("tracking.csv", sport="soccer").detected_events(where="action=shot")
+        """
         return self._rows("detected_events", arguments)
 
     def flow(self, *, step: float = 60, period: int | None = None, **choices: Any) -> pl.DataFrame:
@@ -169,7 +173,7 @@ def players(matches: Iterable[AnalysedMatch], **arguments: Any) -> pl.DataFrame:
     """Give the players' table over several matches. `arguments` are those of `Match.players`.
 
     Example:
-        >>> offball.players([first, second], where="ranked=true")
+        >>> offball.players([match, offball.load("tracking.csv", sport="soccer")], sort="passes")
     """
     query = _query(arguments)
     sums = [SUMS_SCHEMA.to_frame()]

@@ -11,6 +11,7 @@ from models.domain.quality import Quality
 from models.domain.scene import Point, Scene, ScenePlayer
 from models.domain.types import TEAMS
 from models.forecast import live
+from models.preparation.detected_events import detect_events
 from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.space.map_models import MAP_MODELS, ModelName
@@ -72,6 +73,7 @@ def warm_everything(settings: Settings) -> None:
     scenes = match.frames[match.frames.playable(match.info.players)].scenes(match.info.players)
     pass_options(scenes, SPORTS["soccer"], SPORTS["soccer"].params)
     warm_timing(match)
+    detect_events(match)
     live.warm()
     warm_off_camera()
     rugby = simulate("rugby", 4)

@@ -4,10 +4,13 @@ import json
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from typer.testing import CliRunner
 
 import offball
 from models.analysis.rows import DetectedEventRow, FlowRow, MomentRow, PassRow, PlayerRow
 from offball import OffballError
+from offball.cli import app
+from testkit.browser import key_of
 from testkit.uploads import simulated_files, upload
 
 ROWS = {"moments": MomentRow, "passes": PassRow, "players": PlayerRow, "flow": FlowRow}
@@ -58,6 +61,7 @@ def test_every_format_and_the_library_give_the_documented_rows(owner, match_id, 
     whole = table(owner, path)
     assert len(whole) > 3 and whole.columns == list(ROWS[name].model_fields)
     assert_frame_equal(whole, getattr(in_memory, name)())
+    assert_frame_equal(whole, getattr(owner, name)(match_id))
     page = owner.get(f"/v1/{path}", limit=2, offset=1).json()
     assert (page["items"], page["total"]) == (whole[1:3].to_dicts(), len(whole))
     assert all(ROWS[name](**row) for row in whole.to_dicts())
@@ -117,6 +121,35 @@ def test_a_pass_has_the_options_that_its_row_was_made_from(owner, match_id, in_m
     assert refusal(owner, f"matches/{match_id}/passes/99999")[0] == 404
 
 
+def test_the_service_and_the_library_draw_the_same_pass(owner, match_id, in_memory, tmp_path):
+    first, second = owner.passes(match_id, sort="value")["id"][:2]
+    served = owner.pass_picture(match_id, first, tmp_path / "a.png", width=480).read_bytes()
+    assert served == in_memory.pass_picture(first, tmp_path / "b.png", width=480).read_bytes()
+    assert (
+        served != owner.pass_picture(match_id, second, tmp_path / "c.png", width=480).read_bytes()
+    )
+
+
+def test_the_command_analyses_a_match_and_prints_its_table(owner):
+    service = {"OFFBALL_URL": owner.url, "OFFBALL_KEY": key_of(owner)}
+    match_id = upload(owner, simulated_files(seconds=60))
+    for name in ("moments", "passes", "runs", "players"):
+        line = f"table {name} --match {match_id} --rows 2 team=home"
+        done = CliRunner().invoke(app, line.split(), env=service, catch_exceptions=False)
+        assert done.exit_code == 0 and done.stdout.count("\n") == 3, done.output
+        assert "Home_" in done.stdout
+
+
+def test_a_table_that_the_match_cannot_have_says_why(owner):
+    match_id = analysed(
+        owner, [("tracking", ("a.csv", b"Period,Time [s],Home_1_x,Home_1_y\n1,0,0,0\n1,5,1,1\n"))]
+    )
+    missing = owner.analysis(match_id)["missing"]
+    for name in ("moments", "passes", "runs", "flow"):
+        assert refusal(owner, f"matches/{match_id}/{name}") == (409, missing[name])
+    assert owner.players(match_id)["player"].to_list() == ["Home_1"]
+
+
 def test_a_match_without_events_gets_detected_ones(owner, match_id):
     assert refusal(owner, f"matches/{match_id}/detected-events")[0] == 409
     bare = analysed(owner, simulated_files(seconds=60)[:1])
@@ -151,5 +184,7 @@ def test_players_are_pooled_across_matches_and_sides(client):
         == len(table(client, "players", match_id=first))
         == 22
     )
+    with pytest.warns(UserWarning, match="left out: 1"):
+        assert_frame_equal(client.players(), client.players([first, second]))
     assert refusal(client, "players", match_id=third)[0] == 409
     assert refusal(client, "players", match_id="nothing")[0] == 404

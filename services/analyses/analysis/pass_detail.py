@@ -1,18 +1,21 @@
 """One pass with all its options, which are computed again from its frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import cast
 
+import numpy as np
 import polars as pl
 
 from models.analysis.passes import options_table, scene_of
 from models.analysis.rows import PassDetail, PassRow
-from models.domain.match import Frames, MatchInfo
+from models.domain.match import Frames, MatchInfo, player_indices
 from models.domain.params import Params
 from models.domain.types import InputError
 from models.space.pass_options import PassOptions, pass_options
-from models.sports import SPORTS
+from models.sports import SPORTS, SportName
 from services.core.errors import NotFoundError
 from services.rendering.formats import Picture
+from services.rendering.legend import Roster
 
 
 def find_pass(passes: pl.DataFrame, pass_id: int) -> PassRow:
@@ -47,4 +50,31 @@ class PassScene:
         return PassDetail(**dict(self.row), options=self.table().to_dicts())
 
     def picture(self, name: str | None, picture: Picture) -> bytes:
-        raise InputError("format: pictures of passes are not available")
+        from services.rendering import pictures
+        from services.rendering.pass_picture import options_picture
+
+        match, row = self.match, self.row
+        played = player_indices(pl.Series([row.option], dtype=pl.String), match.players)
+        # The picture's best option must be the row's, which is never an estimated player.
+        shown = self.frame.seen | (np.arange(len(match.players)) == played)
+        options = replace(self.options, value=np.where(shown, self.options.value, np.nan))
+        result = {True: "Completed pass", False: "Failed pass", None: "Pass"}[row.completed]
+        who = [
+            f" {word} {own}"
+            for word, own in (("by", row.player_name), ("to", row.receiver_name))
+            if own
+        ]
+        when = f"Period {row.period}, {pictures.clock(row.time)}"
+        return options_picture(
+            cast(SportName, match.sport),
+            match.pitch,
+            Roster.of(match),
+            pictures.moment_at(self.frame, 0),
+            options,
+            0,
+            pictures.title(match, name),
+            pictures.caption(match, result + "".join(who), when, *["Detected"] * row.detected),
+            picture,
+            int(played[0]),
+            None if row.end_x is None else np.array([row.end_x, row.end_y], np.float32),
+        )

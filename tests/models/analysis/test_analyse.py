@@ -40,7 +40,11 @@ def players_of(analysis):
 def test_the_tables_agree_with_each_other_and_with_the_match(sport):
     match = simulated(sport)
     analysis = analysis_of(match)
-    moments, passes, players = analysis.table("moments"), analysis.table("passes"), players_of(analysis)
+    moments, passes, players = (
+        analysis.table("moments"),
+        analysis.table("passes"),
+        players_of(analysis),
+    )
     for table in (moments, passes):
         assert match.frames.time[table["frame"].to_numpy()].tolist() == table["time"].to_list()
     assert passes["id"].to_list() == match.events.filter(is_pass)["id"].to_list()
@@ -64,7 +68,8 @@ def test_a_failed_pass_is_given_the_teammate_whom_it_was_going_to():
     arrived = match.events.filter(is_pass, outcome="success").drop_nulls("to")
     hidden = pl.col("id").is_in(arrived["id"].to_list())
     events = match.events.with_columns(
-        to=pl.when(~hidden).then("to"), outcome=pl.when(hidden).then(pl.lit("fail")).otherwise("outcome")
+        to=pl.when(~hidden).then("to"),
+        outcome=pl.when(hidden).then(pl.lit("fail")).otherwise("outcome"),
     )
     passes = analysis_of(replace(match, events=events)).table("passes").join(arrived, "id")
     assert passes["receiver_inferred"].all() and (passes["value_added"] <= 0).all()
@@ -84,15 +89,25 @@ def test_a_substitute_has_only_their_own_minutes():
     positions = np.concatenate([made.positions, made.positions[:, 5:6]], 1)
     positions[900:, 5] = positions[:900, -1] = np.nan
     people = [*made.players, made.players[5].model_copy(update={"id": "Home_12"})]
-    made = replace(made, positions=positions, players=people, holder=None, events=made.events.clear())
+    made = replace(
+        made, positions=positions, players=people, holder=None, events=made.events.clear()
+    )
     players = players_of(analysis_of(prepare(made, "soccer", Options(), Quality())))
     minutes = dict(players["player", "minutes"].rows())
-    assert [minutes[f"Home_{shirt}"] for shirt in (5, 6, 12)] == pytest.approx([2, 1.5, 0.5], abs=0.01)
+    assert [minutes[f"Home_{shirt}"] for shirt in (5, 6, 12)] == pytest.approx(
+        [2, 1.5, 0.5], abs=0.01
+    )
 
 
 def test_one_teams_gps_gets_what_can_be_said_and_is_told_the_rest():
     upload = rugby_upload(100, teams=("home",))
-    match = read([*upload.tracking.values()], upload.events, sport="rugby", provider="catapult", **upload.options)
+    match = read(
+        [*upload.tracking.values()],
+        upload.events,
+        sport="rugby",
+        provider="catapult",
+        **upload.options,
+    )
     analysis = analysis_of(match)
     missing = analysis.summary().missing
     assert set(missing) == {"moments", "flow", "detected_events"}
@@ -144,7 +159,11 @@ def test_freeze_frames_give_passes_and_measure_players_by_them_alone():
     analysis = analysis_of(read([], *files, provider="statsbomb"))
     passes, players = analysis.table("passes"), players_of(analysis)
     assert passes["value"].count() > len(passes) / 2
-    assert not pl.concat(passes["receiver", "best_receiver"].get_columns()).str.contains("unknown").any()
+    assert (
+        not pl.concat(passes["receiver", "best_receiver"].get_columns())
+        .str.contains("unknown")
+        .any()
+    )
     assert not players["threat_offered"].count() and players["pass_value_added_rank"].count() > 15
     on_pitch = players.group_by("team").agg(pl.sum("minutes") / pl.max("minutes"))["minutes"]
     assert on_pitch.to_list() == pytest.approx([11, 11], abs=0.1)
@@ -155,7 +174,11 @@ def test_koelns_shots_are_among_its_top_moments_and_keepers_rank_apart():
     match = koeln.match(shared("data/soccer/koeln-bayern-20min"))
     analysis = analysis_of(match)
     moments = analysis.table("moments").sort("threat", descending=True)
-    assert sorted(moments["shooter"].drop_nulls()) == sorted(match.events.filter(action_is("shot"))["from"])
+    assert sorted(moments["shooter"].drop_nulls()) == sorted(
+        match.events.filter(action_is("shot"))["from"]
+    )
     assert moments.head(10)["shooter"].count() >= 4
-    ranks = players_of(analysis).group_by("keeper").agg(pl.max("threat_offered_rank")).sort("keeper")
+    ranks = (
+        players_of(analysis).group_by("keeper").agg(pl.max("threat_offered_rank")).sort("keeper")
+    )
     assert ranks.rows() == [(False, 20), (True, 2)]

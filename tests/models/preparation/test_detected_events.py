@@ -16,7 +16,14 @@ from testkit.event_matching import agreement
 from testkit.reading import read
 from validation.detected_events import parts
 
-PLACES = {"Home_1": (0, 0), "Home_2": (15, 10), "Home_3": (36, 0), "Away_1": (51, 9), "Away_2": (7.5, 5.6), "Away_3": (25, -12)}
+PLACES = {
+    "Home_1": (0, 0),
+    "Home_2": (15, 10),
+    "Home_3": (36, 0),
+    "Away_1": (51, 9),
+    "Away_2": (7.5, 5.6),
+    "Away_3": (25, -12),
+}
 
 
 def play(*waypoints, rate=25):
@@ -25,11 +32,19 @@ def play(*waypoints, rate=25):
     points = np.array([PLACES.get(place, place) for _, place in waypoints], float)
     time = np.arange(times[-1] * rate + 1) / rate
     columns = {"Period": 1, "Time [s]": time, "In Play": 1}
-    columns |= {f"ball_{axis}": np.interp(time, times, points[:, at]) for at, axis in enumerate("xy")}
+    columns |= {
+        f"ball_{axis}": np.interp(time, times, points[:, at]) for at, axis in enumerate("xy")
+    }
     for name, place in PLACES.items():
-        columns |= {f"{name}_{axis}": value + 0 * time for axis, value in zip("xy", place, strict=True)}
+        columns |= {
+            f"{name}_{axis}": value + 0 * time for axis, value in zip("xy", place, strict=True)
+        }
     match = read(pl.DataFrame(columns).write_csv(), home_direction={1: "+x"})
-    return detect_events(match).select("action", "from", "to", "outcome", pl.col("start_time").round()).rows()
+    return (
+        detect_events(match)
+        .select("action", "from", "to", "outcome", pl.col("start_time").round())
+        .rows()
+    )
 
 
 @pytest.mark.parametrize("rate", [10, 25])
@@ -58,7 +73,9 @@ def test_simulated_passes_are_found_in_every_sport(sport):
     made = simulate(sport, 150, seed=1, rate=25)
     logged = prepare(made, sport, Options(), Quality()).events.filter(is_pass)
     bare = replace(made, events=made.events.clear(), holder=None, possession=None)
-    found = agreement(logged, detect_events(prepare(bare, sport, Options(), Quality())).filter(is_pass))
+    found = agreement(
+        logged, detect_events(prepare(bare, sport, Options(), Quality())).filter(is_pass)
+    )
     assert found.logged > 25 and found.f1 > 0.8
     completed = found.pairs.filter(outcome="success", outcome_found="success")
     assert (completed["to"] == completed["to_found"]).mean() > 0.9
