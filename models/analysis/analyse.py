@@ -39,7 +39,7 @@ class TeamSummary(BaseModel):
     possession_minutes: float | None = Field(description="of live play")
     threat: float | None = Field(description="shots' worth: threat summed over time, per 10 s")
     attacks: int | None
-    shots: int | None = Field(description="null unless the match's own events have them")
+    shots: int | None = Field(description="of the match's own events, in a sport of shots")
     goals: int | None = Field(description="without own goals")
     passes: int | None
     passes_completed: int | None
@@ -156,7 +156,7 @@ class Analysis:
             possession_minutes=minutes,
             threat=threat,
             attacks=count(self.table("moments")),
-            shots=count(acted, action_is("shot")),
+            shots=None if self._sport.goal.is_line else count(acted, action_is("shot")),
             goals=count(acted, is_goal),
             passes=count(self.table("passes")),
             passes_completed=count(self.table("passes"), pl.col("completed")),
@@ -172,5 +172,5 @@ class Analysis:
             detected=self.match.events["detected"].any(),
             teams=[self._team(team) for team in TEAMS if team in there],
             missing={name: why for name in TABLES if (why := self.lacks(name))},
-            notes=list(notes_on(self.match, self._on_ball is not None)),
+            notes=list(notes_on(self.match, self.params, self._on_ball is not None)),
         )

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from models.domain.match import Match, MatchInfo
+from models.domain.params import Params
 from models.domain.types import TEAMS
 from models.preparation.detected_events import why_undetectable
+from models.sports import SPORTS
 from models.timing.ticks import LONGEST_STEP
 
 MUCH_UNSEEN = 0.1  # of the players' positions
@@ -49,16 +51,22 @@ def why_no_runs(match: MatchInfo) -> str | None:
     return None
 
 
-def notes_on(match: Match, valued: bool) -> Iterator[str]:
+def notes_on(match: Match, params: Params, valued: bool) -> Iterator[str]:
     """`valued` is whether any frame has a threat."""
     info, frames = match.info, match.frames
     if info.simulated:
         yield "This match is simulated."
     if match.events["detected"].any():
-        yield "Passes and shots were detected in the tracking, so some are missed or mistaken."
+        yield (
+            "Passes and shots were detected in the tracking, so some are mistaken, and those that "
+            "the ball's track does not show are missed."
+        )
     if not valued:
         yield f"Passes, runs and players have no values, which need {_needs(info)}."
         return
+    if not SPORTS[info.sport].fitted:
+        what = "Passes' chances have" if params.threat else "Threat and passes' chances have"
+        yield f"{what} plain starting values in {info.sport}, which were fitted to no data."
     if not info.ball_tracked:
         yield "The ball is reconstructed from the events, so its place may be metres out."
     if info.snapshots:

@@ -16,7 +16,8 @@ from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Mapper
 from models.space.pass_options import PassOptions, aimed_at, pass_options
 from models.space.threat import threat_at
 
-LIKELY = 0.6  # A pass is on if it has this chance of arriving.
+LIKELY = 0.5  # A pass is on if it has this chance of arriving.
+PLAUSIBLE = 0.05  # Nobody passes over a pass that is picked less often than this.
 MUCH_BETTER = 0.05  # of threat
 NEXT_TOUCH = 8.0  # s within which the next event on the ball is the end of a pass
 FIRST_FLIGHT = 1.0  # s after which the ball shows where a pass with no known end was going
@@ -102,8 +103,10 @@ def _judge(
     among[chosen != NOBODY, chosen[chosen != NOBODY]] = True
     open_play = passes["set_piece"].is_null().to_numpy()
     best = best_of(options.value, among & open_play[:, None])
-    on = best_of(options.value, among & open_play[:, None] & (options.completion >= LIKELY))
     value = picked(options.value, chosen)
+    gain = picked(options.value, best) - np.maximum(value, 0)
+    was_on = picked(options.completion, best) >= LIKELY
+    was_on &= picked(options.selection, best) >= PLAUSIBLE
     there = threat_at(scenes, ends[:, None], sport, params)[:, 0]
     there = np.where(ended, there, picked(options.threat_there, chosen))
     after = np.where(completed, there, -np.nan_to_num(picked(options.threat_lost, chosen)))
@@ -119,7 +122,7 @@ def _judge(
         best_completion=picked(options.completion, best),
         best_value=picked(options.value, best),
         passed_over=pl.when(pl.Series(open_play & ~np.isnan(value))).then(
-            pl.Series(picked(options.value, on) - np.maximum(value, 0) >= MUCH_BETTER)
+            pl.Series(was_on & (gain >= MUCH_BETTER))
         ),
         guessed=ids_of(chosen, match),
         option=ids_of(chosen, match, unnamed_too=True),
