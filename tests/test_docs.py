@@ -154,7 +154,8 @@ def test_the_examples_in_the_librarys_docstrings(example_folder):
         offball.load,
         offball.evaluate,
         offball.evaluate_passes,
-        offball.Match, offball.players,
+        offball.Match,
+        offball.players,
         *methods,
     ):
         found = doctest.DocTestParser().get_examples(inspect.getdoc(public))
