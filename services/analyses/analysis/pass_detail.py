@@ -1,7 +1,6 @@
 """One pass with all its options, which are computed again from its frame."""
 
 from dataclasses import dataclass, replace
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -12,7 +11,7 @@ from models.domain.match import Frames, MatchInfo, player_indices
 from models.domain.params import Params
 from models.domain.types import InputError
 from models.space.pass_options import PassOptions, pass_options
-from models.sports import SPORTS, SportName
+from models.sports import SPORTS
 from services.core.errors import NotFoundError
 from services.rendering.formats import Picture
 from services.rendering.legend import Roster
@@ -66,7 +65,7 @@ class PassScene:
         ]
         when = f"Period {row.period}, {pictures.clock(row.time)}"
         return options_picture(
-            cast(SportName, match.sport),
+            match.sport,
             match.pitch,
             Roster.of(match),
             pictures.moment_at(self.frame, 0),
