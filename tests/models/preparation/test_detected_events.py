@@ -14,7 +14,7 @@ from models.sports import SPORTS
 from testkit.data import shared
 from testkit.event_matching import agreement
 from testkit.reading import read
-from validation.detected_events import parts
+from testkit.withheld_events import parts
 
 PLACES = {
     "Home_1": (0, 0),
