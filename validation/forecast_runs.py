@@ -25,7 +25,6 @@ HORIZONS = {
     "nba": (16, 32),
     "koeln": (16, 32, 64, 128),
     "ufatrack": (16, 32, 64, 128),
-    "aleague": (16, 32, 64, 128),
 }
 CANDIDATES = [Hyperparameters(width=32, dropout=0, learning_rate=rate) for rate in (2e-3, 6e-3)]
 NETWORK_SCHEDULE = TrainingSchedule(max_epochs=8, epoch_windows=8192)
@@ -71,10 +70,8 @@ def steps(name: str) -> list[str]:
             f"{net}-{inputs}-0" for net in NETWORKS for inputs in ("univariate", "multivariate")
         ]
         return [*rivals, "pooled_ridge-multivariate-0", "default-multivariate-0"]
-    inputs, folds = ("univariate", 1) if name == "aleague" else ("multivariate", FOLDS)
-    return [
-        f"{own}-{inputs}-{fold}" for own in ("pooled_ridge", "default") for fold in range(folds)
-    ]
+    names = ("pooled_ridge", "default")
+    return [f"{own}-multivariate-{fold}" for own in names for fold in range(FOLDS)]
 
 
 def run(tracking: CausalPlay, horizon: int, step: str) -> Record:
