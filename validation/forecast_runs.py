@@ -28,6 +28,8 @@ HORIZONS = {
 }
 CANDIDATES = [Hyperparameters(width=32, dropout=0, learning_rate=rate) for rate in (2e-3, 6e-3)]
 NETWORK_SCHEDULE = TrainingSchedule(max_epochs=8, epoch_windows=8192)
+# This one is quick enough to be given the default model's epochs, for each candidate.
+FULL_BUDGET = {("itransformer", "multivariate")}
 DEFAULT_EPOCHS = 8
 
 
@@ -81,7 +83,9 @@ def run(tracking: CausalPlay, horizon: int, step: str) -> Record:
     settings = None
     schedule = TrainingSchedule(max_epochs=DEFAULT_EPOCHS, epoch_windows=default_epoch(seconds))
     if architecture in NETWORKS:
-        settings, schedule = CANDIDATES, NETWORK_SCHEDULE
+        settings = CANDIDATES
+        if (architecture, inputs) not in FULL_BUDGET:
+            schedule = NETWORK_SCHEDULE
     (group,) = candidate_groups([architecture], [inputs], settings, seconds)
     split = windows.split(windows.examples(tracking, horizon), int(fold))
     return record_of(trained(split, group, schedule)) | {"seconds": time.process_time() - began}
