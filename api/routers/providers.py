@@ -3,8 +3,8 @@
 from pydantic import BaseModel, Field
 
 from api.access import guarded_router
+from services.readers.feeds.event_providers import EVENT_PROVIDERS
 from services.readers.parsing.source import FileRole
-from services.readers.providers.event_providers import EVENT_PROVIDERS
 from services.readers.registry import PROVIDERS
 
 router = guarded_router("matches")

@@ -15,9 +15,9 @@ from offball.inputs import Inputs, as_files
 from offball.library.arguments import checked, raising
 from offball.library.match import Match
 from services.core.settings import Settings
+from services.readers.feeds.event_providers import EventProviderName
 from services.readers.parsing import packing
 from services.readers.parsing.source import File, FileRole, Source
-from services.readers.providers.event_providers import EventProviderName
 from services.readers.recordings import check_roles, read_recording
 from services.readers.registry import ProviderName
 

@@ -19,9 +19,9 @@ from services.matches import matches
 from services.matches.ingest_job import IngestSpec
 from services.matches.matches import Labels
 from services.matches.sent_files import SentFile
+from services.readers.feeds.event_providers import EventProviderName
 from services.readers.parsing.packing import content_digest
 from services.readers.parsing.source import FileRole
-from services.readers.providers.event_providers import EventProviderName
 from services.readers.recordings import check_roles
 from services.readers.registry import ProviderName
 from services.storage import tables, uploads

@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 from models.domain.options import Options
 from models.sports import SportName
+from services.readers.feeds.event_providers import EventProviderName
 from services.readers.parsing import packing
 from services.readers.parsing.source import File, FileRole
-from services.readers.providers.event_providers import EventProviderName
 from services.readers.registry import ProviderName
 from services.storage import uploads
 from services.storage.backend import Backend

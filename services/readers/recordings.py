@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from models.domain.match import Recording
 from models.domain.types import InputError
-from services.readers.gps import vendors
-from services.readers.gps.clips import is_sportscode
-from services.readers.gps.video import with_coded_events
-from services.readers.parsing.source import FileRole, Source
-from services.readers.providers.event_providers import (
+from services.readers.feeds.event_providers import (
     EVENT_PROVIDERS,
     events_alone,
     sends_own_events,
     with_events,
 )
+from services.readers.gps import vendors
+from services.readers.gps.clips import is_sportscode
+from services.readers.gps.video import with_coded_events
+from services.readers.parsing.source import FileRole, Source
 from services.readers.registry import PROVIDERS
 from services.readers.unused_options import note_unused_options
 

@@ -8,7 +8,7 @@ from services.readers.parsing.source import Provider
 # The modules beside this one are left out, because they import it.
 _BY_MODULE = {
     module: providers
-    for folder in ("gps", "providers", "tables")
+    for folder in ("feeds", "gps", "providers", "tables")
     for module, providers in collect(f"services.readers.{folder}", "READS").items()
 }
 PROVIDERS: dict[str, Provider] = {

@@ -6,7 +6,7 @@ import pytest
 from testkit.data import conformance, shared
 from testkit.ufatrack import possession_files
 from testkit.uploads import simulated_files, upload
-from tests.services.readers.providers.test_statsbomb import EVENTS, FRAMES
+from tests.services.readers.feeds.test_statsbomb import EVENTS, FRAMES
 
 SCENES = ["soccer-build-up", "soccer-offside", "soccer-shot", "basketball-half-court"]
 SCENE = {

@@ -16,7 +16,7 @@ from polars.testing import assert_frame_equal
 
 from models.domain.types import InputError
 from offball.inputs import as_files
-from services.readers.providers.event_providers import EVENT_PROVIDERS
+from services.readers.feeds.event_providers import EVENT_PROVIDERS
 from testkit.provider_files.kloppy_loaders import LOADERS, shortened
 from testkit.provider_files.samples import KLOPPY, SAMPLES
 from testkit.reading import read

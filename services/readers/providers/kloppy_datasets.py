@@ -12,11 +12,10 @@ import polars as pl
 
 from models.domain.match import Recording
 from models.domain.pitch import Pitch
-from models.domain.types import NOBODY, TEAMS, Direction, InputError
+from models.domain.types import NOBODY, TEAMS, Direction, InputError, Times
 from services.readers.parsing.documents import load_json, parsing
 from services.readers.parsing.formats import open_sheet
 from services.readers.parsing.source import Provider, Source
-from services.readers.providers.kloppy_events import to_metres
 from services.readers.tables.metadata import day, from_kloppy, need_meta, stated_pitch
 from services.readers.tables.track_builder import (
     BALL,
@@ -32,6 +31,26 @@ WITH_POSSESSION = ("BALL_OWNING_TEAM", "ACTION_EXECUTING_TEAM")
 GUESSED = ("hawkeye", "metrica", "signality", "sportec", "statsperform", "tracab")
 UNSEEN = -4.0  # goals' heights: Second Spectrum puts a ball that it has lost 10 m underground
 _COLUMNS = dict.fromkeys(("period", "time", "track", "x", "y", "ball_z"), pl.Float64)
+
+
+def to_metres(points: Times, system: Any, pitch: Pitch) -> Times:
+    """Converts any array whose last axis is x and y from a kloppy coordinate system."""
+    from kloppy.domain import Point, VerticalOrientation
+
+    box = system.pitch_dimensions
+    size = np.array([pitch.length, pitch.width])
+    low = np.array([box.x_dim.min, box.y_dim.min])
+    span = np.array([box.x_dim.max, box.y_dim.max]) - low
+    metres = (points - low) / span * size
+    if box.standardized:  # The lines are at fixed coordinates, so the scale changes at each.
+        for axis, zones in enumerate((box._transformation_zones_x, box._transformation_zones_y)):
+            half = np.unique(zones(span[axis])) - low[axis]
+            lines = np.union1d(half, span[axis] - half)
+            real = [box.to_metric_base(Point(*(low + line)), *size) for line in lines]
+            bends = [getattr(point, "xy"[axis]) for point in real] - lines / span[axis] * size[axis]
+            metres[..., axis] += np.interp(points[..., axis] - low[axis], lines, bends)
+    downwards = system.vertical_orientation == VerticalOrientation.TOP_TO_BOTTOM
+    return np.asarray((metres - size / 2) * (1, -1 if downwards else 1))
 
 
 def _decoded(value: Any, known: dict[tuple[str, str], Any]) -> Any:

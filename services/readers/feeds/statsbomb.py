@@ -18,11 +18,11 @@ from models.domain.match import EVENT_SCHEMA, Club, Player, Recording
 from models.domain.pitch import Pitch
 from models.domain.types import NOBODY, TEAMS, Floats, InputError, Team
 from services.core.errors import LimitError
+from services.readers.feeds.kloppy_events import Feed
+from services.readers.feeds.statsbomb_records import Event, Figure, Frame360, Lineup, Named
 from services.readers.parsing.documents import has_mark, parsing
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.parsing.streams import json_records
-from services.readers.providers.kloppy_events import Feed
-from services.readers.providers.statsbomb_records import Event, Figure, Frame360, Lineup, Named
 from services.readers.tables.metadata import Metadata, club, person
 from services.readers.tables.tracking import check_people
 

@@ -14,6 +14,7 @@ from models.domain.pitch import Pitch
 from models.domain.sport import Sport
 from models.domain.types import Flags, Times
 from services.readers.parsing.source import Source
+from services.readers.providers.kloppy_datasets import to_metres
 from services.readers.tables.clock import nominal_starts
 from services.readers.tables.metadata import Metadata, day, distinct_ids, from_kloppy
 
@@ -97,26 +98,6 @@ def _row(event: Any, period: int, start: float) -> tuple[Any, ...]:
         *(str(player.player_id) if player else None for player in (event.player, receiver)),
         *(getattr(point, axis, None) for point in (event.coordinates, target) for axis in "xy"),
     )
-
-
-def to_metres(points: Times, system: Any, pitch: Pitch) -> Times:
-    """Converts any array whose last axis is x and y from a kloppy coordinate system."""
-    from kloppy.domain import Point, VerticalOrientation
-
-    box = system.pitch_dimensions
-    size = np.array([pitch.length, pitch.width])
-    low = np.array([box.x_dim.min, box.y_dim.min])
-    span = np.array([box.x_dim.max, box.y_dim.max]) - low
-    metres = (points - low) / span * size
-    if box.standardized:  # The lines are at fixed coordinates, so the scale changes at each.
-        for axis, zones in enumerate((box._transformation_zones_x, box._transformation_zones_y)):
-            half = np.unique(zones(span[axis])) - low[axis]
-            lines = np.union1d(half, span[axis] - half)
-            real = [box.to_metric_base(Point(*(low + line)), *size) for line in lines]
-            bends = [getattr(point, "xy"[axis]) for point in real] - lines / span[axis] * size[axis]
-            metres[..., axis] += np.interp(points[..., axis] - low[axis], lines, bends)
-    downwards = system.vertical_orientation == VerticalOrientation.TOP_TO_BOTTOM
-    return np.asarray((metres - size / 2) * (1, -1 if downwards else 1))
 
 
 def _placeholders(points: Times, events: pl.DataFrame, box: Any) -> Flags:

@@ -16,12 +16,12 @@ from models.domain.pitch import Pitch
 from models.domain.quality import quoted_list
 from models.domain.types import TEAMS, InputError
 from services.core.errors import LimitError
+from services.readers.feeds import statsbomb
+from services.readers.feeds.kloppy_events import Feed, feed
 from services.readers.parsing.documents import has_mark, opened, parsing_unchecked
 from services.readers.parsing.source import File, FileRole, Provider, Source
 from services.readers.parsing.streams import Record, json_document
-from services.readers.providers import statsbomb
 from services.readers.providers.kloppy_datasets import load_events
-from services.readers.providers.kloppy_events import Feed, feed
 from services.readers.tables.events import note_unknown
 
 # kloppy holds a whole feed as objects, at about ten times its size. A match's is under 10 MB.

@@ -1,0 +1,1 @@
+"""Providers' event feeds."""
