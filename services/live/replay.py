@@ -28,6 +28,12 @@ def stream_fields(match: Match) -> Item:
 def frames(match: Match) -> Iterator[Item]:
     """Yield what was tracked and what the provider said of it, with nothing that was inferred."""
     tracked, players = match.frames.seen_only(), match.info.players
+    # A provider's line-ups go with the first frame that has each player.
+    listed = {
+        player.id: {"name": player.name, "keeper": player.keeper}
+        for player in players
+        if player.name or player.shirt is not None
+    }
     for row in range(len(tracked)):
         places = tracked.positions[row].astype(np.float64).round(4).tolist()
         x, y = tracked.tracked_ball[row].astype(np.float64).round(4).tolist()
@@ -36,7 +42,7 @@ def frames(match: Match) -> Iterator[Item]:
             "time": float(tracked.time[row]),
             "ball": None if math.isnan(x) else {"x": x, "y": y},
             "players": [
-                {"id": player.id, "team": player.team, "x": x, "y": y}
+                {"id": player.id, "team": player.team, "x": x, "y": y} | listed.pop(player.id, {})
                 for player, (x, y) in zip(players, places, strict=True)
                 if not math.isnan(x)
             ],

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from models.domain.match import Player, Recording
+from models.domain.match import Recording
 from models.domain.types import NOBODY, Ints, Team
 from services.readers.parsing import streams
 from services.readers.parsing.documents import ContentError
@@ -22,7 +22,7 @@ from services.readers.tables.live_format import (
     Words,
 )
 from services.readers.tables.merge import distinct_frames
-from services.readers.tables.metadata import Metadata
+from services.readers.tables.metadata import Metadata, person
 from services.readers.tables.track_builder import TrackBuilder
 
 _ID = re.compile(r"[^\x00-\x1f]{1,150}")
@@ -38,6 +38,7 @@ class _Point(streams.Record):
 class _Player(_Point):
     id: str | int
     team: Team
+    name: str | None = None
     keeper: bool = False
     seen: bool = True
 
@@ -76,8 +77,8 @@ class _Reader:
             column = known.index(name.casefold())
         else:
             anonymous = bool(re.fullmatch(r"unknown\d+", name.partition("_")[2]))
-            new = Player(id=name, team=player.team, keeper=player.keeper, anonymous=anonymous)
-            column = builder.enrol(new)
+            new = person(player.team, None, None, player.name, player.keeper)
+            column = builder.enrol(new.model_copy(update={"id": name, "anonymous": anonymous}))
         self.columns[player.team, player.id] = column
         return column
 
