@@ -1,11 +1,15 @@
 """Query parameters that several routes share."""
 
-from typing import Annotated
+from datetime import date
+from typing import Annotated, Any
 
 from fastapi import Depends, Query
 
-from models.domain.types import MAX_PERIOD
+from models.domain.types import MAX_PERIOD, Label
 from models.domain.window import Window
+from models.sports import SportName
+from services.analyses.analysis.table_query import MAX_CONDITIONS
+from services.batches.selection import Selection
 from services.matches.exports import TableFormat
 from services.rendering.formats import MAX_WIDTH, MIN_WIDTH, WIDTH, Picture, PictureFormat
 
@@ -21,6 +25,8 @@ TableQuery = Annotated[TableFormat, Query(alias="format")]
 EstimatedQuery = Annotated[
     bool, Query(description="also give the estimates of off-camera players that maps use")
 ]
+_WHERE = "as threat>0.3, completed=false or set_piece=null; repeatable"
+WhereQuery = Annotated[list[Label] | None, Query(max_length=MAX_CONDITIONS, description=_WHERE)]
 JobId = Annotated[str | None, Query(description="if left out, the finished job asked for last")]
 
 
@@ -42,6 +48,23 @@ async def _picture(
     return Picture(form, width)
 
 
+async def _selection(
+    match_id: Annotated[
+        list[Label] | None, Query(max_length=1000, description="repeatable")
+    ] = None,
+    sport: SportName | None = None,
+    date_from: date | None = None,
+    date_to: date | None = None,
+    last_days: Annotated[int | None, Query(ge=0, le=36_500)] = None,
+    tag: Annotated[
+        list[Label] | None, Query(max_length=50, description="it has all of these")
+    ] = None,
+) -> Selection:
+    days: dict[str, Any] = {"date_from": date_from, "date_to": date_to, "last_days": last_days}
+    return Selection(ids=match_id, sport=sport, tags=tag or [], **days)
+
+
+SelectionQuery = Annotated[Selection, Depends(_selection)]
 WindowQuery = Annotated[Window, Depends(_window)]
 PeriodWindow = Annotated[Window, Depends(_period_window)]
 PictureQuery = Annotated[Picture, Depends(_picture)]

@@ -25,7 +25,7 @@ ROLES: tuple[FileRole, ...] = get_args(FileRole)
 _FORM = "multipart/form-data"
 _JSON = "application/json"
 _TAIL = 1000
-_JSON_FIELDS = ("options", "analyses")
+_JSON_FIELDS = ("video_starts", "options", "analyses")
 _LISTS = ("tags", "analyses")
 _FORM_EXAMPLES = {
     "sport": "soccer",

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from offball.library.evaluation import evaluate, evaluate_passes
     from offball.library.loading import load
     from offball.library.match import Match
+    from offball.library.reports import team_report
 
 __all__ = [
     "Client",
@@ -30,6 +31,7 @@ __all__ = [
     "evaluate_passes",
     "load",
     "players",
+    "team_report",
 ]
 
 # These are imported on first use, so that the client and the command line start quickly.
@@ -40,6 +42,7 @@ _MODULES = {
     "evaluate_passes": "offball.library.evaluation",
     "load": "offball.library.loading",
     "players": "offball.library.analysis",
+    "team_report": "offball.library.reports",
 }
 
 

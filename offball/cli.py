@@ -2,7 +2,7 @@
 
 import typer
 
-from offball.commands import demo, keys, remote, replay, run, service
+from offball.commands import demo, keys, remote, replay, reports, run, service
 
 app = typer.Typer(
     help="Space, timing and forecasts from team-sport tracking.",
@@ -15,4 +15,5 @@ app.add_typer(keys.app, name="keys")
 app.add_typer(demo.app)
 app.add_typer(run.app)
 app.add_typer(remote.app)
+app.add_typer(reports.app)
 app.add_typer(replay.app)

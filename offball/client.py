@@ -14,6 +14,7 @@ from urllib.parse import quote, urlencode
 import httpx
 
 from offball import retries
+from offball.client_reports import ReportMethods
 from offball.client_webhooks import WebhookMethods
 from offball.errors import JobError, OffballError
 from offball.inputs import Inputs, as_files
@@ -61,7 +62,7 @@ def _refusal(response: httpx.Response) -> OffballError:
     return OffballError(detail, response.status_code)
 
 
-class Client(WebhookMethods):
+class Client(ReportMethods, WebhookMethods):
     """`url` and `key` default to OFFBALL_URL and OFFBALL_KEY.
 
     A `window` is any of `period`, `start` and `end`. `job` names a maps job other than the current.
@@ -371,7 +372,7 @@ class Client(WebhookMethods):
     def clip(
         self, match_id: str, file: FilePath, on_progress: OnProgress | None = None, **fields: Any
     ) -> Path:
-        """Run a `clip` job and write it as .gif or .webp."""
+        """Run a `clip` job and write it as .gif, .webp or .mp4."""
         form = Path(file).suffix[1:].lower()
         made = self.wait(self.run("clip", match_id=match_id, format=form, **fields), on_progress)
         return self.save(made["url"], file)

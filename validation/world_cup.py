@@ -26,6 +26,8 @@ def _event(row: dict[str, Any]) -> dict[str, Any]:
     event[part] = {name: row.get(f"{part}_{name}") for name in _PLAIN} | {
         name: {"id": 0, "name": value} for name in _NAMED if (value := row.get(f"{part}_{name}"))
     }
+    if name := row["substitution_replacement"]:
+        event[part]["replacement"] = {"id": int(row["substitution_replacement_id"]), "name": name}
     return event
 
 

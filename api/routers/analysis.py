@@ -1,6 +1,5 @@
 """The tables that an analysis job made: moments, passes, players and the flow of threat."""
 
-from datetime import date
 from typing import Annotated, Any, Literal
 
 import orjson
@@ -9,7 +8,8 @@ from pydantic import Field
 
 from api.access import Call, Context, guarded_router
 from api.lists import LIST_RESPONSES, Listing, ListQuery, ResultPage
-from api.queries import JobId, PeriodQuery, Seconds, WidthQuery
+from api.playlists import PLAYLIST_RESPONSES, TimedListing, TimedListQuery
+from api.queries import JobId, PeriodQuery, Seconds, SelectionQuery, WhereQuery, WidthQuery
 from api.responses import NOT_MODIFIED, cached, file_content, file_response, json_response
 from models.analysis.analyse import TableName
 from models.analysis.moments import flow_table
@@ -23,13 +23,11 @@ from models.analysis.rows import (
 )
 from models.domain.types import Label, Team
 from models.domain.window import Window
-from models.sports import SportName
 from services.analyses.analysis import tables
 from services.analyses.analysis.analysis_job import AnalysisResult, AnalysisSpec
 from services.analyses.analysis.pass_detail import PassScene, find_pass
 from services.analyses.analysis.season import AnalysedMatches
-from services.analyses.analysis.table_query import MAX_CONDITIONS, FlowStep, SortOrder, TableQuery
-from services.batches.selection import Selection
+from services.analyses.analysis.table_query import FlowStep, SortOrder, TableQuery
 from services.jobs import records
 from services.matches import matches
 from services.rendering.formats import WIDTH, Picture
@@ -38,15 +36,12 @@ from services.storage.paging import Page
 router = guarded_router("analysis")
 
 _RESPONSES = LIST_RESPONSES | NOT_MODIFIED
-_WHERE = "as threat>0.3, completed=false or set_piece=null; repeatable"
 _ORDER = "by default, values put the largest first, and times, ranks and text the smallest"
 
 
 async def _any_rows(
     player: Annotated[list[Label] | None, Query(max_length=1000, description="repeatable")] = None,
-    where: Annotated[
-        list[Label] | None, Query(max_length=MAX_CONDITIONS, description=_WHERE)
-    ] = None,
+    where: WhereQuery = None,
     sort: Annotated[Label | None, Query(description="any column")] = None,
     order: Annotated[SortOrder | None, Query(description=_ORDER)] = None,
 ) -> TableQuery:
@@ -87,7 +82,7 @@ def _answer(
     job: str | None,
     name: TableName,
     query: TableQuery,
-    listing: Listing,
+    listing: Listing | TimedListing,
     step: float = 0,
 ) -> Response:
     match = call.match(match_id)
@@ -97,13 +92,15 @@ def _answer(
         table = tables.read(call.backend, source, name)
         table = flow_table(table, step) if name == "flow" else table
         table = query.apply(table, name, {player.id for player in match.players})
+        if isinstance(listing, TimedListing):
+            return listing.of_match(match, table, name, source)
         return listing.of_table(table, f"{match.id}-{name}", source)
 
-    return cached(request, source.id, build)
+    return cached(request, f"{source.id} {match.video_starts}", build)
 
 
-def _table_of(row: Any) -> dict[str, Any]:
-    return {"response_model": ResultPage[row], "responses": _RESPONSES}
+def _table_of(row: Any, responses: Any = _RESPONSES) -> dict[str, Any]:
+    return {"response_model": ResultPage[row], "responses": responses}
 
 
 @router.get("/matches/{match_id}/analysis", response_model=AnalysisResult, responses=NOT_MODIFIED)
@@ -117,39 +114,41 @@ def get_analysis(request: Request, call: Call, match_id: str, job: JobId = None)
     return cached(request, source.id, build)
 
 
-@router.get("/matches/{match_id}/moments", **_table_of(MomentRow))
+@router.get("/matches/{match_id}/moments", **_table_of(MomentRow, PLAYLIST_RESPONSES))
 def list_moments(
     request: Request,
     call: Call,
     match_id: str,
     query: TimedRowsQuery,
-    listing: ListQuery,
+    listing: TimedListQuery,
     job: JobId = None,
 ) -> Response:
     """List each attack's most dangerous moment, the highest threat first."""
     return _answer(request, call, match_id, job, "moments", query, listing)
 
 
-@router.get("/matches/{match_id}/passes", **_table_of(PassRow))
+@router.get("/matches/{match_id}/passes", **_table_of(PassRow, PLAYLIST_RESPONSES))
 def list_passes(
     request: Request,
     call: Call,
     match_id: str,
     query: TimedRowsQuery,
-    listing: ListQuery,
+    listing: TimedListQuery,
     job: JobId = None,
 ) -> Response:
     """List the passes in order of time. `where=passed_over=true` keeps the missed chances."""
     return _answer(request, call, match_id, job, "passes", query, listing)
 
 
-@router.get("/matches/{match_id}/detected-events", **_table_of(DetectedEventRow))
+@router.get(
+    "/matches/{match_id}/detected-events", **_table_of(DetectedEventRow, PLAYLIST_RESPONSES)
+)
 def list_detected_events(
     request: Request,
     call: Call,
     match_id: str,
     query: TimedRowsQuery,
-    listing: ListQuery,
+    listing: TimedListQuery,
     job: JobId = None,
 ) -> Response:
     """List the events found in the tracking of a match that came with no passes."""
@@ -214,27 +213,11 @@ def get_pass(
     return cached(request, f"{source.id} {pass_id} {match.name}", build)
 
 
-async def _selection(
-    match_id: Annotated[
-        list[Label] | None, Query(max_length=1000, description="repeatable")
-    ] = None,
-    sport: SportName | None = None,
-    date_from: date | None = None,
-    date_to: date | None = None,
-    last_days: Annotated[int | None, Query(ge=0, le=36_500)] = None,
-    tag: Annotated[
-        list[Label] | None, Query(max_length=50, description="it has all of these")
-    ] = None,
-) -> Selection:
-    days: dict[str, Any] = {"date_from": date_from, "date_to": date_to, "last_days": last_days}
-    return Selection(ids=match_id, sport=sport, tags=tag or [], **days)
-
-
 @router.get("/players", response_model=SelectionPage, responses=_RESPONSES)
 def list_players(
     request: Request,
     call: Call,
-    selection: Annotated[Selection, Depends(_selection)],
+    selection: SelectionQuery,
     query: RowsQuery,
     listing: ListQuery,
     squad: Annotated[Label | None, Query(description="a team's name, in any case")] = None,

@@ -121,7 +121,7 @@ def get_sequence(
     return cached(request, f"{match.ingest_job} {match.name}", build)
 
 
-@router.get("/matches/{match_id}/clips/{job_id}", **files_of("gif", "webp"))
+@router.get("/matches/{match_id}/clips/{job_id}", **files_of("gif", "webp", "mp4"))
 def get_clip(request: Request, call: Call, match_id: str, job_id: str) -> Response:
     """Get the file that a `clip` job made."""
     job = call.finished(call.match(match_id), "clip", None, job_id)

@@ -6,15 +6,17 @@ from typing import Annotated, Literal
 from fastapi import Path, Query, Request, Response
 
 from api.access import Call, guarded_router
-from api.lists import LIST_RESPONSES, ListQuery, ResultPage
+from api.lists import ResultPage
 from api.map_formats import FORMATS, RenderingQuery
-from api.queries import JobId, PeriodQuery, Seconds, WidthQuery
+from api.playlists import PLAYLIST_RESPONSES, TimedListQuery
+from api.queries import JobId, PeriodQuery, Seconds, WhereQuery, WidthQuery
 from api.responses import NOT_MODIFIED, cached, file_content, file_response, files_of, json_response
 from models.domain.types import Team
 from models.timing.replay import Replay
 from models.timing.run_types import RunType
 from models.timing.valued_runs import Run, ValuedRun, Verdict
 from services.analyses.analysis import tables
+from services.analyses.analysis.table_query import meeting
 from services.analyses.maps.nearest_map import with_distance
 from services.analyses.timing import run_playback, runs
 from services.analyses.timing.runs import RunOrder, Scenario
@@ -34,13 +36,13 @@ _KINDS = ("timing", "analysis")  # Either job stores runs.
 @router.get(
     "/matches/{match_id}/runs",
     response_model=ResultPage[ValuedRun | Run],
-    responses=LIST_RESPONSES | NOT_MODIFIED,
+    responses=PLAYLIST_RESPONSES,
 )
 def list_runs(
     request: Request,
     call: Call,
     match_id: str,
-    listing: ListQuery,
+    listing: TimedListQuery,
     job: JobId = None,
     player: Annotated[list[str] | None, Query(description="repeatable; all, if left out")] = None,
     team: Team | None = None,
@@ -48,6 +50,7 @@ def list_runs(
     kind: Annotated[RunType | None, Query(alias="type")] = None,
     verdict: Verdict | None = None,
     set_piece: bool | None = None,
+    where: WhereQuery = None,
     sort: Annotated[RunOrder, Query(description="values put the largest first")] = "value",
 ) -> Response:
     """The most threatening runs come first or, with `sort=lost`, the worst timed."""
@@ -58,9 +61,9 @@ def list_runs(
         tables.require(call.backend, source, "runs")
         equal = {"team": team, "period": period, "type": kind, "verdict": verdict}
         table = runs.listed(call.backend, match, source, sort, player, **equal, set_piece=set_piece)
-        return listing.of_table(table, f"{match.id}-runs", source)
+        return listing.of_match(match, meeting(table, where or []), "runs", source)
 
-    return cached(request, source.id, build)
+    return cached(request, f"{source.id} {match.video_starts}", build)
 
 
 @router.get(

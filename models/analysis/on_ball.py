@@ -29,14 +29,22 @@ BATCH = 1024  # frames
 is_attempt = action_is("shot", "goal")
 
 
+def _attempts_and_passes(match: Match) -> pl.DataFrame:
+    return match.events.filter((is_pass | is_attempt) & ~outcome_is("void"))
+
+
+def shoot_outs(match: Match) -> list[int]:
+    """Give the periods that have only penalties."""
+    only_penalties = set_piece_is("penalty").all().over("period") & (pl.len().over("period") > 2)
+    return _attempts_and_passes(match).filter(only_penalties)["period"].unique().to_list()
+
+
 def acts(match: Match, sport: Sport) -> pl.DataFrame:
     """Give the passes, shots and scores, with their `side`, `actor` and `frame` as numbers.
 
     The frame is the one in which the ball left the player, or null. A shoot-out is left out.
     """
-    events = match.events.filter((is_pass | is_attempt) & ~outcome_is("void"))
-    shoot_out = set_piece_is("penalty").all().over("period") & (pl.len().over("period") > 2)
-    events = events.filter(~shoot_out)
+    events = _attempts_and_passes(match).filter(~pl.col("period").is_in(shoot_outs(match)))
     events = events.drop_nulls("team").with_columns(side=(pl.col("team") == TEAMS[1]).cast(pl.Int8))
     actor = player_indices(events["from"], match.info.players)
     of_the_side = (
@@ -104,6 +112,7 @@ def _attacks(time: Times, side: Ints, stretch: Ints, seconds: Times) -> Ints:
 def _sample(match: Match) -> Flags:
     frames = match.frames
     held = frames.live(match.info.players) & (frames.holder != NOBODY)
+    held &= ~np.isin(frames.period, shoot_outs(match))
     if not match.info.snapshots:
         rows = np.flatnonzero(held)
         tick = np.floor(frames.time[rows] * RATE + 1e-6)

@@ -1,7 +1,7 @@
 """The common schema: a match as every reader delivers it, and as every model takes it."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -16,7 +16,17 @@ from models.domain.options import Place
 from models.domain.pitch import Pitch
 from models.domain.quality import Quality
 from models.domain.scenes import Scenes
-from models.domain.types import NOBODY, TEAMS, Direction, Flags, Floats, Ints, Team, Times
+from models.domain.types import (
+    NOBODY,
+    TEAMS,
+    Direction,
+    Flags,
+    Floats,
+    InputError,
+    Ints,
+    Team,
+    Times,
+)
 
 # This is Table 1 of the space paper. Frames count the tracking's rows from 0.
 EVENT_SCHEMA = pl.Schema(
@@ -116,6 +126,7 @@ class Recording:
     visible_area: Floats | None = None  # as in Frames
     guessed: Flags | None = None  # frames × players: the provider says that it did not see them
     changes: tuple[Change, ...] = ()
+    video_starts: dict[int, float] = field(default_factory=dict)  # as in MatchInfo
 
 
 @dataclass(frozen=True)
@@ -231,6 +242,9 @@ class MatchInfo(BaseModel):
     periods: list[PeriodInfo]
     teams: dict[Team, Club] = {}
     date: datetime.date | None = Field(default=None, description="as the provider's files give it")
+    video_starts: dict[int, float] = Field(
+        default={}, description="by period, what the video's clock reads when it begins"
+    )
     players: list[Player]
     event_classes: dict[str, EventClass] = {}
     quality: Quality
@@ -239,6 +253,11 @@ class MatchInfo(BaseModel):
     def ball_tracked(self) -> bool:
         """Whether any frame has a tracked ball, even if the gaps between them were filled."""
         return self.ball == "tracked" or self.ball_filled
+
+    def check_video_starts(self, starts: Mapping[int, float | None]) -> None:
+        given = {period for period, start in starts.items() if start is not None}
+        if unknown := given - {own.period for own in self.periods}:
+            raise InputError(f"video_starts: the match has no period {min(unknown)}")
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,19 @@ class Roles:
     in_defence_too: bool = False  # The order from back to front holds without the ball as well.
 
 
+@dataclass(frozen=True)
+class Terms:
+    """Reports use these words, as the sport's coaches do."""
+
+    ball: str = "ball"
+    goal: str = "goal"
+    to_goal: str = "towards goal"  # This names the type of run.
+    periods: tuple[str, ...] = ()  # Without these, a period goes by its number.
+
+
+HALVES = ("1st half", "2nd half", "extra time 1", "extra time 2")
+
+
 def _any_restart(x: float, y: float, pitch: Pitch) -> SetPiece:
     return "other"
 
@@ -105,6 +118,7 @@ class Sport:
     left_out: Callable[[Scenes, Params], Flags] = _nobody
     has_keeper: bool = False
     roles: Roles = Roles()
+    terms: Terms = Terms()
     # This names a restart from where it is taken, for a team that attacks +x.
     restart_at: Callable[[float, float, Pitch], SetPiece] = _any_restart
     # This says whether a team stands, on average, nearer its own goal than its opponents do.

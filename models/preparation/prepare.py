@@ -210,6 +210,7 @@ def prepare(recording: Recording, name: SportName, options: Options, quality: Qu
             for period, rows in period_slices(frames.period)
         ],
         snapshots=recording.snapshots,
+        video_starts=recording.video_starts,
         teams=recording.teams
         | {
             team: recording.teams.get(team, Club()).model_copy(update={"name": name})

@@ -7,7 +7,7 @@ from models.domain.lines import FOOT, HalfMarkings, across, arc, box, polyline
 from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.score_models import CurveScore, PassModel, ThreatModel
-from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
+from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport, Terms
 
 
 def _each_metre(*values: float) -> list[tuple[float, float]]:
@@ -61,6 +61,7 @@ SPORT = Sport(
     goal=Goal(inset=1.6, width=0.46),
     ball=BallDynamics(launch=0.2, speed=13, slowing=0, lead=0.05, quiet=24, goal_inset=1.6),
     markings=_markings,
+    terms=Terms(goal="basket", to_goal="to the basket"),
     # Threat and passing have plain starting values, which were fitted to nothing.
     threat=ThreatModel(intercept=2.3, distance=-0.08, goal_side=-0.3, in_front=-0.3),
     passing=PassModel(

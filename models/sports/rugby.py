@@ -6,7 +6,7 @@ from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.scenes import Scenes
 from models.domain.score_models import LogisticScore, PassModel, ThreatModel
-from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
+from models.domain.sport import HALVES, BallDynamics, Goal, Roles, SimulationStyle, Sport, Terms
 from models.domain.types import Flags
 
 
@@ -53,6 +53,7 @@ SPORT = Sport(
     goal=Goal(is_line=True),
     ball=BallDynamics(launch=0.15, speed=13, slowing=0, lead=0, quiet=20, in_goal=22),
     markings=_markings,
+    terms=Terms(goal="score", to_goal="over the try line", periods=HALVES),
     # Threat and passing have plain starting values, which were fitted to nothing.
     threat=ThreatModel(intercept=2, distance=-0.07, over_line=5, goal_side=-1.3, in_front=-0.2),
     passing=PassModel(

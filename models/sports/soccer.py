@@ -12,7 +12,7 @@ from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.scenes import Scenes
 from models.domain.score_models import LogisticScore, PassModel, ThreatModel
-from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
+from models.domain.sport import HALVES, BallDynamics, Goal, Roles, SimulationStyle, Sport, Terms
 from models.domain.types import Flags
 
 TEAM_SIZE = 11
@@ -91,6 +91,7 @@ SPORT = Sport(
         telling=True,
     ),
     markings=_markings,
+    terms=Terms(to_goal="into the box", periods=HALVES),
     threat=ThreatModel(**_FITTED["threat"]),
     passing=PassModel(**_FITTED["passing"]),
     fitted=True,

@@ -8,7 +8,7 @@ from models.domain.params import Detection, Params
 from models.domain.pitch import GridSize, Pitch
 from models.domain.scenes import Scenes
 from models.domain.score_models import LogisticScore, PassModel, ThreatModel
-from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport
+from models.domain.sport import BallDynamics, Goal, Roles, SimulationStyle, Sport, Terms
 from models.domain.types import Flags
 
 MARKER_DISTANCE = 3.0  # m
@@ -58,6 +58,7 @@ SPORT = Sport(
     # A disc is in bounds by its holder's feet, and may fly back in from outside.
     ball=BallDynamics(launch=0.3, speed=15.44, slowing=0.3, lead=0, quiet=20, over_line=3),
     markings=_markings,
+    terms=Terms(ball="disc", to_goal="into the end zone"),
     # Threat and passing have plain starting values, which were fitted to nothing.
     threat=ThreatModel(intercept=1.5, distance=-0.075, over_line=5, goal_side=-0.3, in_front=-0.3),
     passing=PassModel(

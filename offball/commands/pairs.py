@@ -21,6 +21,13 @@ def split_pairs(pairs: list[str] | None) -> list[tuple[str, str]]:
     return [(name, text) for name, _, text in (pair.partition("=") for pair in pairs or [])]
 
 
+def query_of(pairs: list[str] | None) -> dict[str, Any]:
+    query: dict[str, list[str]] = {}
+    for name, text in split_pairs(pairs):
+        query.setdefault(name, []).append(text)
+    return query
+
+
 def fields(pairs: list[str] | None) -> dict[str, Any]:
     """`grid.nx=20` sets a member of an object."""
     found: dict[str, Any] = {}

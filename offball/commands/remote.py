@@ -10,6 +10,7 @@ from offball.commands.output import (
     JsonOption,
     KeyOption,
     UrlOption,
+    bar,
     connected,
     plain,
     print_json,
@@ -25,9 +26,11 @@ from offball.commands.upload import (
     OptionsOption,
     ProviderOption,
     SportOption,
+    VideoStartOption,
     by_role,
     describe,
     read_options,
+    read_video_starts,
     send,
 )
 
@@ -96,6 +99,10 @@ def upload(
     date: Annotated[str | None, typer.Option(help="When it was played, as 2026-03-14.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="For batches. Repeatable.")] = None,
     options: OptionsOption = None,
+    video_start: VideoStartOption = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Analyse it too, and write its report as .html or .pdf.")
+    ] = None,
     wait: WaitOption = True,
     timeout: Timeout = None,
     as_json: JsonOption = False,
@@ -105,12 +112,18 @@ def upload(
     """Upload a match and print its id."""
     roles = by_role(files, events, meta)
     given = read_options(options)
+    if report and not wait:
+        raise typer.BadParameter("there is no report without waiting", param_hint="--report")
     with connected(url, key) as client:
         about = {"provider": provider, "event_provider": event_provider, "options": given}
         about |= {"name": name, "date": date, "tags": tag}
         about |= {"external_id": external_id, "replace": replace}
+        about |= {"video_starts": read_video_starts(video_start) or None}
         job = send(client, sport, roles, as_json, **about)
         _follow(client, job, wait, timeout, as_json)
+        if report:
+            with bar("Writing the report", as_json):
+                client.report(client.wait(job)["match_id"], report)
 
 
 @app.command(rich_help_panel=PANEL)

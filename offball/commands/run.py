@@ -1,4 +1,4 @@
-"""From files to pictures in one command."""
+"""From files to a report and pictures in one command."""
 
 import json
 import math
@@ -24,10 +24,13 @@ if TYPE_CHECKING:
     import polars as pl
 
     from offball.client import Json
+    from offball.client_reports import TimedTable
+    from offball.commands.served_match import ServedMatch
     from offball.library.match import Match
 
 APART = 10.0  # s between the moments that are chosen
 BEFORE, AFTER = 6.0, 2.0  # s of a clip, around its moment
+PLAYLISTS: "tuple[TimedTable, ...]" = ("moments", "passes", "runs")
 
 app = typer.Typer()
 
@@ -93,6 +96,25 @@ def _load(sport: str, roles: dict[str, list[Path]], quiet: bool, **fields: Any) 
         return load(roles["tracking"], roles["events"], roles["meta"], sport=sport, **fields)
 
 
+def _write_report(match: "Match | ServedMatch", out: Path, quiet: bool) -> list[Path]:
+    """Write the report and, once the match's place in its video is known, the playlists."""
+    from offball.commands.served_match import ServedMatch
+
+    with bar("Analysing", quiet):
+        missing = match.analysis()["missing"]
+    with bar("Writing the report", quiet):
+        written = [match.report(out / f"report.{form}") for form in ("html", "pdf")]
+        for table in PLAYLISTS if match.video_starts else ():
+            file = out / f"{table}.xml"
+            if table in missing:
+                continue
+            if isinstance(match, ServedMatch):
+                written.append(match.playlist(table, file))
+            else:
+                written.append(match.playlist(getattr(match, table)(), file))
+    return written
+
+
 @app.command()
 def run(
     sport: upload.SportOption,
@@ -110,18 +132,22 @@ def run(
     top: Annotated[int, typer.Option(min=1, help="Without --at, draw this many peaks.")] = 5,
     svg: Annotated[bool, typer.Option("--svg", help="SVG instead of PNG.")] = False,
     clip: Annotated[bool, typer.Option("--clip", help="Also animate the first moment.")] = False,
+    report: Annotated[bool, typer.Option(help="Write the match report, as HTML and PDF.")] = True,
+    pictures: Annotated[bool, typer.Option(help="Draw maps, and write their totals.")] = True,
+    video_start: upload.VideoStartOption = None,
     out: Annotated[Path, typer.Option(help="Where the files go.")] = Path("offball-out"),
     as_json: JsonOption = False,
     url: UrlOption = None,
     key: KeyOption = None,
 ) -> None:
-    """Go from a match's files to pictures. With no --url, it needs no service."""
+    """Go from a match's files to its report and pictures. With no --url, it needs no service."""
     from offball.commands.served_match import ServedMatch
 
     roles = upload.by_role(files, events, meta)
     fields = {"provider": provider, "event_provider": event_provider, "name": name}
     fields["options"] = upload.read_options(options)
     asked = [_moment(text) for text in at or []]
+    video_starts = upload.read_video_starts(video_start)
     written = []
     with exit_codes(), connected(url, key) if url else nullcontext() as client:
         out.mkdir(parents=True, exist_ok=True)
@@ -135,7 +161,12 @@ def run(
         if not as_json:
             upload.describe(info)
         _check_within(asked, info["periods"])
-        for each in dict.fromkeys(model or ["ppcf"]):
+        if video_starts:
+            match.video_starts = video_starts
+        reports = _write_report(match, out, as_json) if report else []
+        # One team's GPS has no maps, which its report explains. Asking for them is still an error.
+        wants_maps = info["playable_frames"] or model or asked or clip or not report
+        for each in dict.fromkeys(model or ["ppcf"]) if pictures and wants_maps else ():
             with bar(f"Computing {each}", as_json) as advance:
                 totals = match.totals(each, on_progress=advance)
             series = match.series(each)
@@ -153,6 +184,7 @@ def run(
                 window: Json = {"period": period, "start": time - BEFORE, "end": time + AFTER}
                 with bar(f"Animating {each}", as_json) as advance:
                     written.append(match.clip(out / f"{each}.gif", advance, model=each, **window))
+        written += reports
         link = client.link(info["match_id"]) if client else None
     if as_json:
         about = {"match_id": info.get("match_id"), "quality": info["quality"]}

@@ -1,9 +1,11 @@
 """A match on a service, with the methods of the library's `Match` that `offball run` uses."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from offball.client import Client, Json
+from offball.client_reports import TimedTable
 from offball.results import OnProgress
 
 if TYPE_CHECKING:
@@ -18,6 +20,24 @@ class ServedMatch:
         self._client = client
         self._id = info["match_id"]
         self._jobs: dict[str, str] = {}
+
+    @property
+    def video_starts(self) -> dict[int, float]:
+        known = self._client.match(self._id)["video_starts"]
+        return {int(period): start for period, start in known.items()}
+
+    @video_starts.setter
+    def video_starts(self, starts: Mapping[int, float | str]) -> None:
+        self._client.set_video_starts(self._id, starts)
+
+    def analysis(self) -> Json:
+        return self._client.analyse(self._id)
+
+    def report(self, file: Path) -> Path:
+        return self._client.report(self._id, file)
+
+    def playlist(self, table: TimedTable, file: Path) -> Path:
+        return self._client.playlist(self._id, table, file)
 
     def totals(self, model: str, *, on_progress: OnProgress | None = None) -> Json:
         job = self._client.run("maps", match_id=self._id, model=model)

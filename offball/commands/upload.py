@@ -34,6 +34,10 @@ MetaOption = Annotated[
 OptionsOption = Annotated[
     str | None, typer.Option(help="The upload's options, as JSON or a file of it.")
 ]
+VideoStartOption = Annotated[
+    list[str] | None,
+    typer.Option(help="When a period begins in your video, as 2=47:31. Repeatable."),
+]
 
 
 def by_role(
@@ -58,6 +62,17 @@ def read_options(options: str | None) -> Any:
         return json.loads(options if "{" in options else Path(options).read_bytes())
     except (ValueError, OSError) as error:
         raise typer.BadParameter(str(error), param_hint="--options") from error
+
+
+def read_video_starts(texts: list[str] | None) -> dict[int, str]:
+    """A time with no period is the first's."""
+    starts = {}
+    for text in texts or []:
+        period, _, time = text.rpartition("=")
+        if not re.fullmatch(r"\d{0,3}", period) or not time:
+            raise typer.BadParameter(f"{text!r} is not like 1=42.5 or 2=47:31")
+        starts[int(period or 1)] = time
+    return starts
 
 
 def list_roles(roles: dict[str, list[Path]], quiet: bool) -> None:

@@ -14,10 +14,10 @@ from models.sports import SPORTS
 from models.timing.match_runs import match_runs
 from offball.errors import JobError
 from offball.library import forecasting
-from offball.library.analysis import AnalysedMatch
 from offball.library.arguments import PictureArguments, checked, raising, window_of
 from offball.library.computing import MatchMaps, chosen, threads
 from offball.library.evaluation import as_client_map
+from offball.library.reports import ReportingMatch
 from offball.results import Grid, Json, Map, Maps, MatchForecasts, OnProgress
 from services.analyses.ball.ball_choice import BallChoice
 from services.analyses.forecast.forecast_choice import ForecastChoice
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Match(AnalysedMatch):
+class Match(ReportingMatch):
     """A prepared match, which `offball.load` gives.
 
     Positions are in metres from the centre of the pitch, and times in seconds since the period
@@ -323,7 +323,7 @@ class Match(AnalysedMatch):
         return file
 
     def clip(self, file: Path | str, on_progress: OnProgress | None = None, **choices: Any) -> Path:
-        """Write a window of play as an animated .gif or .webp.
+        """Write a window of play as an animated .gif or .webp, or as an .mp4 video.
 
         Args:
             choices: `period`, `start` and `end` in seconds, `model`, `title`, `rate` in frames a

@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 from models.domain.options import Options
 from models.domain.types import InputError, Label, Schema
 from models.sports import SportName
-from services.batches.steps import Steps
+from services.batches.steps import Step, Steps
 from services.core.errors import ConflictError, NotFoundError
 from services.jobs import ledger, records
 from services.jobs.records import Job
@@ -36,6 +36,14 @@ class NewEvents(Schema):
     )
     options: Options = Options()
     analyses: Steps = Field(default=[], description="jobs to run once the match has been read")
+    report: bool = Field(
+        default=False, description="add an `analysis` to those, from which the report is made"
+    )
+
+    @property
+    def steps(self) -> list[Step]:
+        is_lacking = self.report and all(step.kind != "analysis" for step in self.analyses)
+        return [*self.analyses, *[Step(kind="analysis")] * is_lacking]
 
 
 class NewMatch(NewEvents, Labels):
@@ -147,7 +155,7 @@ def accept(backend: Backend, tenant: str, new: NewMatch, files: list[Upload]) ->
     if new.replace and not new.external_id:
         raise InputError("replace: needs the `external_id` of the match to replace")
     spec = IngestSpec(
-        **dict(new),
+        **dict(new) | {"analyses": new.steps},
         labels=Labels(**new.model_dump(include=set(Labels.model_fields))),
         files=_describe(backend, files, compared=bool(new.external_id)),
     )
@@ -183,7 +191,7 @@ def accept_events(
         check_roles(before.provider, new.event_provider, {file.role for file in kept + sent})
         options = before.options.model_dump() | new.options.model_dump(exclude_unset=True)
         spec = IngestSpec(
-            **dict(new) | {"options": options},
+            **dict(new) | {"options": options, "analyses": new.steps},
             sport=before.sport,
             provider=before.provider,
             files=kept + sent,

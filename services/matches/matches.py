@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+import orjson
 import polars as pl
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
+from models.domain.coding_options import Period, VideoTime
 from models.domain.match import Frames, Match, MatchInfo
 from models.domain.types import Label, Mapper, Schema
 from models.sports import SportName
@@ -24,11 +26,16 @@ from services.storage.tables import jobs, match_tags, matches
 
 
 class Labels(Schema):
-    """A match is named and found by these. No result depends on them."""
+    """A match is named, found and placed in its video by these. No job depends on them."""
 
     name: Label | None = None
     date: datetime.date | None = Field(default=None, description="by default, the files' own")
     tags: list[Label] = Field(default=[], max_length=50)
+    video_starts: dict[Period, VideoTime | None] = Field(
+        default={},
+        description="by period, what the video's clock reads when it begins, in seconds or as "
+        "47:31. Other periods keep theirs, and null removes one",
+    )
 
 
 class MatchSummary(BaseModel):
@@ -54,7 +61,8 @@ _SUMMARY = [
     for name in MatchSummary.model_fields
 ]
 _OWN = (matches.c.id == bindparam("id")) & (matches.c.tenant == bindparam("tenant"))
-_FIND = select(*_SUMMARY, matches.c.info).where(_OWN)
+_WHOLE = select(*_SUMMARY, matches.c.info, matches.c.video_starts)
+_FIND = _WHOLE.where(_OWN)
 
 
 def _summary(row: Row[Any]) -> MatchSummary:
@@ -63,10 +71,16 @@ def _summary(row: Row[Any]) -> MatchSummary:
     )
 
 
+def _video_starts(stored: str | None) -> dict[int, float]:
+    return {int(period): start for period, start in orjson.loads(stored or "{}").items()}
+
+
 @lru_cache(maxsize=256)
 def _stored(row: Row[Any]) -> StoredMatch:
     """Every request for a map passes through here, and parsing costs more than the query."""
-    return StoredMatch(**dict(MatchInfo.model_validate_json(row.info)) | dict(_summary(row)))
+    info = MatchInfo.model_validate_json(row.info)
+    starts = {"video_starts": info.video_starts | _video_starts(row.video_starts)}
+    return StoredMatch(**dict(info) | dict(_summary(row)) | starts)
 
 
 def get(backend: Backend, tenant: str, match_id: str) -> StoredMatch:
@@ -80,6 +94,14 @@ def get(backend: Backend, tenant: str, match_id: str) -> StoredMatch:
                 raise ConflictError(f"match {match_id} is still being read; wait for job {job_id}")
             raise NotFoundError.of("match", match_id)
     return _stored(row)
+
+
+def get_many(backend: Backend, tenant: str, match_ids: list[str]) -> list[StoredMatch]:
+    """Give those of the matches that have been read, the oldest first."""
+    read = matches.c.id.in_(match_ids), matches.c.ingest_job.is_not(None)
+    query = _WHOLE.where(matches.c.tenant == tenant, *read).order_by("created_at", "id")
+    with backend.read() as db:
+        return [_stored(row) for row in db.execute(query)]
 
 
 def for_job(context: JobContext, match_id: str) -> StoredMatch:
@@ -103,13 +125,21 @@ def list_page(
 
 def write_labels(db: Connection, match_id: str, changes: dict[str, Any]) -> None:
     """`changes` holds some of the fields of `Labels`."""
-    row = {name: value and str(value) for name, value in changes.items() if name != "tags"}
+    row = {
+        name: value and str(value) for name, value in changes.items() if name in ("name", "date")
+    }
     # With nothing else to change, this still locks the match against a second writer of tags.
     found = db.execute(
         update(matches).filter_by(id=match_id).values({"name": matches.c.name} | row)
     )
     if not found.rowcount:
         raise NotFoundError.of("match", match_id)
+    if "video_starts" in changes:
+        before = _video_starts(db.scalar(select(matches.c.video_starts).filter_by(id=match_id)))
+        starts = before | changes["video_starts"]
+        kept = {str(period): start for period, start in starts.items() if start is not None}
+        stored = orjson.dumps(kept).decode()
+        db.execute(update(matches).filter_by(id=match_id).values(video_starts=stored))
     if "tags" in changes:
         db.execute(delete(match_tags).filter_by(match_id=match_id))
         if rows := [{"match_id": match_id, "tag": tag} for tag in set(changes["tags"])]:
@@ -118,7 +148,7 @@ def write_labels(db: Connection, match_id: str, changes: dict[str, Any]) -> None
 
 def relabel(backend: Backend, tenant: str, match_id: str, labels: Labels) -> StoredMatch:
     """Change only the labels that were sent."""
-    get(backend, tenant, match_id)
+    get(backend, tenant, match_id).check_video_starts(labels.video_starts)
     with backend.write() as db:
         write_labels(db, match_id, labels.model_dump(exclude_unset=True))
     return get(backend, tenant, match_id)

@@ -1,7 +1,10 @@
-"""A window of play as an animated picture."""
+"""A window of play as an animated picture or a video."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from matplotlib.colors import to_rgb
@@ -18,6 +21,7 @@ from services.rendering.map_window import MapWindow
 from services.rendering.page import MUTED, drawing
 
 MAP_LASTS = 0.5  # s: a frame further than this from any stored map is drawn without one
+_BT_601 = 6  # FFmpeg converts colours by this matrix, and players would guess another.
 
 
 def _palette(scale: Scale | None) -> Image.Image:
@@ -32,6 +36,39 @@ def _palette(scale: Scale | None) -> Image.Image:
     palette = Image.new("P", (1, 1))
     palette.putpalette(np.vstack([plain, ramp, *blends]).round().astype(np.uint8).tobytes())
     return palette
+
+
+def _mp4(images: Iterator[Image.Image], frame_ms: int) -> bytes:
+    """Browsers play H.264 in 4:2:0, which needs even sides. Its index goes first, to stream."""
+    import av
+
+    with TemporaryDirectory(prefix="offball-") as folder:
+        file = Path(folder, "clip.mp4")  # Moving the index needs a real file.
+        with av.open(str(file), "w", options={"movflags": "faststart"}) as video:
+            quality = {"crf": "20", "preset": "veryfast"}
+            stream = video.add_stream("h264", Fraction(1000, frame_ms), quality)
+            stream.pix_fmt = "yuv420p"
+            stream.codec_context.colorspace = _BT_601
+            for number, image in enumerate(images):
+                even = image.crop((0, 0, image.width // 2 * 2, image.height // 2 * 2))
+                if not number:
+                    stream.width, stream.height = even.size
+                video.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(even), "rgb24")))
+            video.mux(stream.encode(None))
+        return file.read_bytes()
+
+
+def _animation(
+    images: Iterator[Image.Image], form: ClipFormat, frame_ms: int, scale: Scale | None
+) -> bytes:
+    if form == "gif":
+        palette = _palette(scale)
+        images = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
+    first, *rest = images
+    out = io.BytesIO()
+    options = {"optimize": False} if form == "gif" else {"quality": 85, "method": 0}
+    first.save(out, form, save_all=True, append_images=rest, duration=frame_ms, loop=0, **options)
+    return out.getvalue()
 
 
 def clip(
@@ -63,10 +100,8 @@ def clip(
             frames = frames.seen_only()
     estimates = bool(frames.estimated.any())
     layout = FigureLayout(match.sport, match.pitch, *about, Picture(width=width), estimates)
-    palette = _palette(scale)
-    drawn = []
-    with drawing():
-        figure = MapFigure(layout)
+
+    def images(figure: MapFigure) -> Iterator[Image.Image]:
         for done, row in enumerate(nearest(frames.time, times).tolist()):
             now = frames.time[row]
             values = None
@@ -76,14 +111,9 @@ def clip(
                 values = maps.values[gaps.argmin()] if gaps.min() <= MAP_LASTS else None
             when = pictures.clock(now) + pictures.state_of_play(frames, row)
             figure.show(pictures.moment_at(frames, row, values), top, subtitle, when)
-            image = figure.pixels()
-            if form == "gif":
-                image = image.quantize(palette=palette, dither=Image.Dither.NONE)
-            drawn.append(image)
+            yield figure.pixels()
             report(0.8 * done / len(times))
-    out = io.BytesIO()
-    options = {"optimize": False} if form == "gif" else {"quality": 85, "method": 0}
-    drawn[0].save(
-        out, form, save_all=True, append_images=drawn[1:], duration=frame_ms, loop=0, **options
-    )
-    return out.getvalue()
+
+    with drawing():
+        drawn = images(MapFigure(layout))
+        return _mp4(drawn, frame_ms) if form == "mp4" else _animation(drawn, form, frame_ms, scale)

@@ -51,6 +51,7 @@ matches = Table(
     Column("date", Text),  # The match was played on this day, written YYYY-MM-DD.
     Column("digest", Text),  # This is the hash of what was uploaded.
     Column("event_provider", Text),
+    Column("video_starts", Text),  # This is the JSON of those that the user set, by period.
     Index(None, "tenant", "external_id", unique=True),
     Index(None, "tenant", "created_at"),
 )

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
@@ -64,6 +65,8 @@ def test_run_goes_from_files_to_pictures(offball):
         "ppcf.json",
         "obso.png",
         "obso.json",
+        "repo.html",
+        "repo.pdf",
     ]
     assert Image.open(files[0]).width == 1200
     assert "ppcf-period1-0007.50s.svg" in offball(
@@ -74,7 +77,7 @@ def test_run_goes_from_files_to_pictures(offball):
 def test_run_writes_the_same_with_no_service(offball, monkeypatch):
     monkeypatch.setattr("offball.commands.run.BEFORE", 0.3)
     monkeypatch.setattr("offball.commands.run.AFTER", 0.2)
-    for more in ("--model obso --top 1 --clip", "--at 7.5"):
+    for more in ("--model obso --top 1 --clip", "--at 7.5 --video-start 1=0:42"):
         line = f"run tracking.csv events.csv --sport soccer --name Cup --json {more} --out"
         served = json.loads(offball(line, "served"))
         own = json.loads(offball(line, "own", "--url", ""))
@@ -84,12 +87,33 @@ def test_run_writes_the_same_with_no_service(offball, monkeypatch):
             if mine.suffix == ".json":
                 totals = json.loads(theirs.read_text())
                 assert json.loads(mine.read_text()) == totals | {"match_id": None}
+            elif mine.suffix in (".html", ".pdf", ".xml"):
+                assert mine.read_bytes() == theirs.read_bytes()
             else:  # Only the rounding of stored maps tells them apart.
                 pixels = [np.asarray(Image.open(f).convert("L"), float) for f in (mine, theirs)]
                 assert abs(pixels[0] - pixels[1]).mean() < 0.1
+    assert own["files"][-1].endswith("runs.xml")
     Path("bad.csv").write_text("nothing,useful\n1,2\n")
     assert "bad.csv" in offball("run bad.csv --sport soccer --url", "", code=3)
     assert "sport" in offball("run tracking.csv --sport polo --url", "", code=1)
+
+
+def test_run_gives_one_teams_tracking_a_report_and_no_maps(offball):
+    pl.read_csv("tracking.csv").select(pl.exclude("^Away_.*$", "Holder")).write_csv("home.csv")
+    written = offball("run home.csv --sport soccer --url", "").split()
+    assert written == ["offball-out/report.html", "offball-out/report.pdf"]
+
+
+def test_reports_and_video_starts_on_a_service(offball):
+    line = "upload tracking.csv events.csv --sport soccer --report own.html --video-start 0:42"
+    match = offball(line, "--options", '{"team_names": {"home": "Reds"}}').strip()
+    assert "(video 0:00:" in Path("own.html").read_text("utf-8")
+    assert offball(f"video {match} 1=1:00:00") == offball(f"video {match}") == "1=3600\n"
+    offball(f"report {match}")
+    assert "(video 1:00:" in Path("report.html").read_text("utf-8")
+    offball(f"scout reds match_id={match} -o reds.pdf")
+    assert Path("reds.pdf").read_bytes().startswith(b"%PDF")
+    assert "2=47:31" in offball(f"video {match} second=5", code=2)
 
 
 def test_each_failure_has_its_own_exit_code(offball, monkeypatch):

@@ -40,6 +40,8 @@ def _column(table: pl.DataFrame, name: str, field: str) -> pl.DataType:
 def _value(text: str, name: str, kind: pl.DataType) -> str | float | bool:
     if kind == pl.String:
         return text
+    if kind.is_nested():
+        raise InputError(f"where: {name} is a list, which cannot be compared")
     if kind == pl.Boolean:
         if text.lower() in ("true", "false"):
             return text.lower() == "true"
@@ -65,6 +67,10 @@ def _condition(table: pl.DataFrame, text: str) -> pl.Expr:
         if sign == "!="
         else _COMPARISONS[sign](pl.col(name), wanted)
     )
+
+
+def meeting(table: pl.DataFrame, conditions: list[str]) -> pl.DataFrame:
+    return table.filter(pl.lit(True), *(_condition(table, text) for text in conditions))
 
 
 class TableQuery(Schema):

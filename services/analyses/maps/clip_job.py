@@ -1,4 +1,4 @@
-"""The `clip` job: a window of play as an animated GIF or WebP."""
+"""The `clip` job: a window of play as an animated GIF or WebP, or an MP4 video."""
 
 from typing import Literal, Self
 

@@ -138,13 +138,15 @@ def _read(vendor: Vendor, in_degrees: bool, source: Source) -> Recording:
     source.quality.note("outside_periods", "dropped", int((occupied & ~kept).sum()), detail)
     if not kept.any():
         raise InputError("options.periods: nobody is on the pitch at those times")
+    events, video_starts = into_periods(events, periods)
     return Recording(
         players=players,
         period=period[kept],
         time=time[kept],
         positions=positions[kept],
         ball=ball[kept],
-        events=into_periods(events, periods),
+        events=events,
+        video_starts=video_starts,
         simulated=any(fixes.simulated for fixes in sensors),
         pitch=source.options.pitch,
         pitch_corners=corners,

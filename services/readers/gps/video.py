@@ -64,9 +64,12 @@ def _estimated(
 def events_on_clock(
     play: PeriodTracks, players: list[Player], clubs: dict[Team, Club], clock: Clock, source: Source
 ) -> pl.DataFrame:
-    """Reads all events onto the clock of `play`, with a period only where a file gives one."""
+    """Reads all events onto the clock of `play`, with a period only where a file gives one.
+
+    Each keeps its time on the video's clock as `video_time`.
+    """
     reader = CodedEventReader(players, clubs, source)
-    tables = [pl.DataFrame(schema=EVENT_SCHEMA)]
+    tables = [pl.DataFrame(schema={**EVENT_SCHEMA, "video_time": pl.Float64})]
     for file in source.with_role("events"):
         if not len(events := reader.read(file)):
             continue
@@ -75,7 +78,8 @@ def events_on_clock(
             offsets = _estimated(known, file, play, players, clock.describe, source)
         else:
             offsets = _given(events, file, clock.moment, source)
-        events = events.with_columns(pl.col("start_time", "end_time") + pl.Series(offsets))
+        moved = pl.col("start_time", "end_time") + pl.Series(offsets)
+        events = events.with_columns(moved, video_time="start_time")
         if not events["start_time"].is_between(play.time[0], play.time[-1]).any():
             raise InputError(
                 f"options.video_offset: puts every event of {file.name} outside the tracking, "
@@ -87,13 +91,18 @@ def events_on_clock(
     return pl.concat(tables)
 
 
-def into_periods(events: pl.DataFrame, periods: Periods) -> pl.DataFrame:
-    """An event outside every period goes with the nearest."""
+def into_periods(events: pl.DataFrame, periods: Periods) -> tuple[pl.DataFrame, dict[int, float]]:
+    """Give the events by period, and what the video's clock reads when each period begins.
+
+    An event outside every period goes with the nearest.
+    """
     numbers, (starts, ends) = np.array(list(periods)), np.array(list(periods.values())).T
     at = np.searchsorted((ends[:-1] + starts[1:]) / 2, events["start_time"].to_numpy())
     times = (pl.col("start_time", "end_time") - pl.Series(starts[at])).round(3)
     events = events.with_columns(times, period=numbers[at]).cast(EVENT_SCHEMA)
-    return events.sort("period", "start_time", maintain_order=True)
+    video_start = (pl.col("video_time") - pl.col("start_time")).median().round(2)
+    video_starts = dict(sorted(events.group_by("period").agg(video_start).rows()))
+    return events.drop("video_time").sort("period", "start_time", maintain_order=True), video_starts
 
 
 class _PeriodClock(Clock):
@@ -145,4 +154,5 @@ def with_coded_events(recording: Recording, source: Source) -> Recording:
     dynamics = source.sport.ball
     play = PeriodTracks(clock.time, recording.positions, team_indices(players), pitch, dynamics)
     events = events_on_clock(play, players, recording.teams, clock, source)
-    return replace(recording, events=into_periods(events, clock.periods))
+    events, video_starts = into_periods(events, clock.periods)
+    return replace(recording, events=events, video_starts=video_starts)
