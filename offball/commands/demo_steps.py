@@ -107,6 +107,9 @@ class DemoSteps:
             ("players", "for 30 minutes of possession, with intervals"),
         ):
             self._save(f"soccer-{table}.csv", f"matches/{match}/{table}", says)
+        self._save("soccer-moments.xml", f"matches/{match}/moments", "a playlist for Sportscode")
+        for form in ("html", "pdf"):
+            self._save(f"soccer-match-report.{form}", f"matches/{match}/report", "for coaches")
         best = self.client.passes(match, sort="value", limit=1)["id"][0]
         says = "the most valuable pass, with the others that were on"
         self._save("soccer-pass-options.png", f"matches/{match}/passes/{best}", says)

@@ -16,7 +16,7 @@ from offball.commands.output import (
     print_json,
     watched,
 )
-from offball.commands.pairs import Pairs, fields, split_pairs
+from offball.commands.pairs import Pairs, fields, query_of
 from offball.commands.upload import (
     EventProviderOption,
     EventsOption,
@@ -59,13 +59,6 @@ def _print_rows(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> No
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         typer.echo("  ".join(map(str.ljust, line, widths)).rstrip())
-
-
-def _query(pairs: list[str] | None) -> dict[str, Any]:
-    query: dict[str, list[str]] = {}
-    for name, text in split_pairs(pairs):
-        query.setdefault(name, []).append(text)
-    return query
 
 
 def _follow(client: "Client", job: "Job", wait: bool, timeout: float | None, as_json: bool) -> None:
@@ -168,7 +161,7 @@ def fetch(
 ) -> None:
     """Get any result: offball fetch matches/ID/maps/ppcf time=60 -o map.png"""
     route = f"/v1/{path.lstrip('/').removeprefix('v1/')}"
-    query = _query(pairs)
+    query = query_of(pairs)
     with connected(url, key) as client:
         if out:
             client.save(route, out, **query)
@@ -189,20 +182,14 @@ def table(
     """Print a table, analysing the match if need be: offball table moments --match ID team=home"""
     from urllib.parse import quote
 
-    from offball.errors import OffballError
-
     if not match and name != "players":
         raise typer.BadParameter(f"{name} are those of one match", param_hint="--match")
     path = f"/v1/matches/{quote(match, safe='')}" if match else "/v1"
     with connected(url, key) as client:
-        try:
-            if match:
-                client.get(f"{path}/analysis")
-        except OffballError as error:
-            if error.status not in (404, 409):
-                raise
-            watched(client, client.run("analysis", match_id=match), "Analysing", as_json)
-        found = client.get(f"{path}/{name}", **{"limit": rows} | _query(pairs)).json()["items"]
+        if match:
+            with bar("Analysing", as_json) as advance:
+                client.analyse(match, advance)
+        found = client.get(f"{path}/{name}", **{"limit": rows} | query_of(pairs)).json()["items"]
         print_json(found) if as_json else _print_rows(found, TABLE_COLUMNS[name].split())
 
 
