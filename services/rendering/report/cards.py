@@ -90,6 +90,7 @@ def moment_card(side: MatchSide, row: Row, number: int | None, width: int = LARG
     is_better = (row["free_threat"] or 0) >= row["threat"] + WORTH_NAMING
     # Nobody asks a scorer why they did not pass.
     scored = row["outcome"] == "goal" and row["shooter"] == row["player"]
+    scored = scored and abs(row["shot_time"] - row["time"]) < CLEARLY_APART
     free = row["free_player"] if is_better and not scored else None
     ball, free_place = frame.ball[0], _place(side, frame, free)
     drawn = PitchDrawing(match.info, direction, width, np.array([ball, free_place, (goal, 0)]))
@@ -159,6 +160,10 @@ def pass_card(side: MatchSide, row: Row) -> Card:
     title = f"{sentence(words.player(row['player']))} to {words.player(row['receiver'])}"
     before, after = percent(row["threat"]), percent(row["threat"] + row["value_added"])
     text = f"It took the threat from {before} to {after}."
+    sport, direction = words.sport, side.match.direction(side.team, row["period"])
+    line = sport.pitch.length / 2 - sport.goal.inset
+    if sport.goal.is_line and direction * (row["end_x"] or 0) >= line:
+        text = f"It went {words.terms.to_goal}, from a threat of {before}."
     if row["completion"] is not None:
         text += f" Its chance of arriving was {percent(row['completion'])}."
     when = side.when(row["period"], row["time"])

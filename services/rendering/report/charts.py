@@ -50,11 +50,15 @@ class FlowChart:
     def _axes(self) -> list[str]:
         shapes = []
         foot = MIDDLE + REACH + 28
+        names = {period: sentence(self._match.words.period(period)) for period in self._spans}
+        widths = [(end - start) * self._scale for start, end in self._spans.values()]
+        if min(widths) < 7 * max(map(len, names.values())):
+            names = {period: str(period) for period in names}
+            shapes.append(svg.label(0, foot + 16, "Period", 12, text_anchor="start"))
         for period, (start, end) in self._spans.items():
             left, right = self._x(period, start), self._x(period, end)
             shapes.append(svg.rectangle(left, MIDDLE - REACH, right - left, 2 * REACH))
-            name = sentence(self._match.words.period(period))
-            name = name if right - left > 7 * len(name) else str(period)
+            name = names[period]
             if right - left > 14:
                 shapes.append(svg.label((left + right) / 2, foot + 16, name, 12, fill=LEGEND.ink))
             first = -(-start // self._tick) * self._tick
@@ -72,8 +76,8 @@ class FlowChart:
         """Mark each shot and goal, and number the moments that have pictures."""
         shapes = []
         numbers = {row["id"]: number for number, row in enumerate(numbered, 1)}
-        moments = self._match.tables["moments"].sort(pl.col("id").is_in(list(numbers)))
-        for row in moments.iter_rows(named=True):
+        taken = dict.fromkeys(TEAMS, 0.0)  # This is the x of each team's last number.
+        for row in self._match.tables["moments"].sort("period", "time").iter_rows(named=True):
             x, colour = self._x(row["period"], row["time"]), LEGEND.teams[row["team"]]
             up = 1 if row["team"] == TEAMS[0] else -1
             y = MIDDLE - up * row["threat"] * REACH
@@ -82,7 +86,10 @@ class FlowChart:
                 shapes.append(svg.circle(x, y, 4, fill, stroke=LEGEND.ink, stroke_width=1.3))
             if number := numbers.get(row["id"]):
                 style = {"fill": colour, "font_weight": "bold"}
-                shapes.append(svg.label(x, y - up * 13, str(number), 13, **style))
+                edge, beside = MIDDLE - up * (REACH + 4), max(x, taken[row["team"]] + 12)
+                taken[row["team"]] = beside
+                shapes.append(svg.line([(x, y - up * 5), (beside, edge)], colour, 0.6))
+                shapes.append(svg.label(beside, edge - up * 8, str(number), 13, **style))
         return shapes
 
     def svg(self, numbered: Sequence[Row]) -> str:

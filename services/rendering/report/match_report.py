@@ -61,7 +61,7 @@ def _best_spell(side: MatchSide) -> str | None:
     spells = own.group_by("period", start=pl.col("time") // SPELL * SPELL).agg(pl.sum("worth"))
     period, start, _ = spells.sort("worth", "period", "start").row(-1)
     within = f"{clock(start)} to {clock(start + SPELL)}"
-    return f"The best spell for {side.name}: {match.words.period(period)}, {within}."
+    return f"{match.words.period(period)}, {within}"
 
 
 def _own_goals(side: MatchSide) -> list[str]:
@@ -93,10 +93,12 @@ def _in_short(sides: list[MatchSide]) -> Section:
         best = leaders([side])
         told = [
             f"For {side.name}, {', and '.join(best)}." if best else None,
-            overview.where_attacks_came([side]),
+            overview.where_attacks_came([side], "They" if best else side.name),
             overview.running([side]),
-            _best_spell(side),
         ]
+        if spell := _best_spell(side):
+            whose = "Their best spell" if any(told) else f"The best spell for {side.name}"
+            told.append(f"{whose}: {spell}.")
         lines += filter(None, [" ".join(filter(None, told)), *_own_goals(side)])
     figures = [overview.totals([side]) for side in sides]
     names = [name for name in (figures or [{}])[0] if any(own[name] for own in figures)]

@@ -94,7 +94,7 @@ def _with_key_pass(attacks: pl.DataFrame, passes: pl.DataFrame | None) -> pl.Dat
     )
 
 
-def where_attacks_came(sides: Sides, conceded: bool = False) -> str | None:
+def where_attacks_came(sides: Sides, subject: str, conceded: bool = False) -> str | None:
     """Say from which third of the width dangerous attacks were opened, as the team sees it."""
     attackers = [side.opponents for side in sides] if conceded else sides
     attacks = dangerous_attacks(attackers)
@@ -108,7 +108,7 @@ def where_attacks_came(sides: Sides, conceded: bool = False) -> str | None:
     if set_pieces := len(attacks) - len(open_play):
         parts.append(f"{set_pieces} from {'set pieces' if set_pieces > 1 else 'a set piece'}")
     verb = "conceded" if conceded else "made"
-    return f"{sides[0].name} {verb} {len(attacks)} dangerous attacks: {listed(parts)}."
+    return f"{subject} {verb} {len(attacks)} dangerous attacks: {listed(parts)}."
 
 
 def running(sides: Sides) -> str | None:

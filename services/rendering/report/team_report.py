@@ -96,9 +96,9 @@ def _links(sides: Sides) -> list[str]:
 def _in_short(sides: Sides) -> Section:
     lines = [f"{', and '.join(said)}."] if (said := leaders(sides)) else []
     lines += _links(sides)
-    if made := overview.where_attacks_came(sides):
+    if made := overview.where_attacks_came(sides, "They"):
         lines.append(made)
-    if conceded := overview.where_attacks_came(sides, conceded=True):
+    if conceded := overview.where_attacks_came(sides, "They", conceded=True):
         lines.append(conceded)
     blocks: list[Block] = [Bullets(lines)] if lines else []
     return Section("In short", "", [*blocks, _matches_table(sides)])

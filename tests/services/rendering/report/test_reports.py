@@ -159,8 +159,8 @@ def test_attacks_are_placed_by_each_teams_own_left_and_right(match):
     sign = pl.Series([reported.direction("home", period) for period in moments["period"]])
     moments = moments.with_columns(y=25.0 * sign, threat=0.9, set_piece=False)
     home = MatchSide(replace(reported, tables={"moments": moments}), "home")
-    assert where_attacks_came([home]).endswith(f": {len(moments)} from their left.")
-    assert where_attacks_came([home.opponents], conceded=True).endswith("from their right.")
+    assert where_attacks_came([home], "They").endswith(f": {len(moments)} from their left.")
+    assert where_attacks_came([home.opponents], "They", conceded=True).endswith("from their right.")
 
 
 def test_key_moments_keep_every_goal_unless_goals_are_common():
