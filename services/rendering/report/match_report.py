@@ -113,7 +113,7 @@ def _in_short(sides: list[MatchSide]) -> Section:
 def _threat_sections(match: ReportedMatch) -> list[Section]:
     if "moments" not in match.tables:
         return []
-    chosen = key_moments(match.tables["moments"])
+    chosen = key_moments(match.attacks)
     chart = FlowChart(match)
     minutes, seconds = divmod(chart.step, 60)
     step = counted(chart.step, "second") if seconds else counted(minutes, "minute")
@@ -132,7 +132,8 @@ def _how_threat_adds_up(match: ReportedMatch) -> str:
     aim = match.words.aim
     return (
         f"Added up over time, threat gives the {aim}s that such positions usually bring: a team's "
-        f"{aim}s' worth. {overview.dangerous_means()}"
+        f"{aim}s' worth. An attacking set piece makes a tall bar, whatever came of it. "
+        f"{overview.dangerous_means()}"
     )
 
 
