@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from models.ball.in_play import HISTORY, period_in_play
-from models.domain.actions import is_on_ball, lifts_offside
+from models.domain.actions import action_is, is_on_ball, lifts_offside
 from models.domain.match import EVENT_SCHEMA, Player, Recording, team_indices
 from models.domain.options import Options
 from models.domain.quality import Quality
@@ -127,7 +127,13 @@ class CausalState:
         self._options = options
         self._given = _SIGNS[options.home_direction.get(period)]
         self._flag = _SIGNS[flag]
-        self._ends = self._given or self._flag or 1
+        # Where the teams change ends after each score, these are the home team's directions.
+        self._opening = self._given or self._flag
+        self._ends = self._opening or 1
+        self._ends_at_score = 0
+        self._plays: list[
+            tuple[float, bool]
+        ] = []  # Each is an event's time, and whether it scored.
         self._sides = np.array([0, -np.inf])
         self._held: list[tuple[float, int]] = []
         self._players: list[Player] = []
@@ -169,6 +175,9 @@ class CausalState:
         touches = events.filter(is_on_ball).drop_nulls("team").select("start_time", "team")
         self._touches += [(time, TEAMS.index(team)) for time, team in touches.rows()]
         self._touches.sort(key=lambda touch: touch[0])
+        if not self._sport.stays_goal_side:
+            plays = events.filter(is_on_ball).select("start_time", action_is("goal"))
+            self._plays = sorted([*self._plays, *plays.rows()], key=lambda play: play[0])
         end = pl.max_horizontal("start_time", "end_time").alias("end")
         self._restarts += events.filter(lifts_offside).select("start_time", end).rows()
         self._changes += [(change.time, change.player) for change in logged_changes(events)]
@@ -191,8 +200,8 @@ class CausalState:
         team, holder = self._possession(frames)
         sampled = self._sample(frames)
         due = (review := (time[0] + _EARLY) // REVIEW) > self._last_review
-        if due and self._held:
-            self._review_ends()
+        if due and not self._sport.stays_goal_side:
+            self._review_ends(time[0])
         home = self._home_direction(frames)
         if due and self._players:
             self._review_keepers(len(self._samples.time) - len(sampled) + 1, int(home[0]))
@@ -290,17 +299,27 @@ class CausalState:
         if self._held:
             return np.full(len(frames.time), self._ends, np.int8)
         sides = _add_sides(frames.time, frames.positions, self._teams, self._sides)
-        if not self._sport.stays_goal_side and (self._given or self._flag):
+        if not self._sport.stays_goal_side and self._opening:
             sides[:] = 0
         clear = np.abs(sides) > (CLEAR_SIDES if self._flag else 0)
         return np.where(clear, np.sign(sides), self._ends).astype(np.int8)
 
-    def _review_ends(self) -> None:
-        del self._held[:-MOST_HELD]
-        x, team = np.array(self._held, np.float32).T
-        line = self._sport.pitch.length / 2 - self._sport.goal.inset
-        opening = (self._given or self._flag) if len(x) < MOST_HELD else 0
-        self._ends = ends_from_play(x, team.astype(np.int8), np.arange(len(x)), line, opening)[-1]
+    def _review_ends(self, now: float) -> None:
+        """The ends change at the first event after a score, or else when the play shows it."""
+        while self._plays and self._plays[0][0] <= now + _EARLY:
+            if self._plays.pop(0)[1]:
+                self._ends_at_score = self._ends
+            elif self._ends_at_score:
+                self._ends = self._opening = -self._ends_at_score
+                self._ends_at_score = 0
+                self._held.clear()
+        if self._held:
+            del self._held[:-MOST_HELD]
+            x, team = np.array(self._held, np.float32).T
+            line = self._sport.pitch.length / 2 - self._sport.goal.inset
+            opening = self._opening if len(x) < MOST_HELD else 0
+            ends = ends_from_play(x, team.astype(np.int8), np.arange(len(x)), line, opening)
+            self._ends = int(ends[-1])
 
     def _review_keepers(self, samples: int, home: int) -> None:
         """Judge by so many of the samples, the last of which is the present frame."""

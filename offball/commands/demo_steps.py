@@ -9,6 +9,7 @@ import typer
 from models.simulation import simulate
 from models.sports import SportName
 from offball.client import Client, Job, Json
+from offball.commands.demo_live import stream_soccer
 from offball.commands.output import watched
 from offball.commands.run import peaks
 from services.matches import exports
@@ -38,6 +39,7 @@ class DemoSteps:
         self._ball(soccer, rugby)
         self._forecast(soccer)
         self._calibrate(soccer)
+        stream_soccer(self.client, self.out)
         return self.client.link(soccer, **moment)
 
     def _input(self, name: str, content: bytes) -> Path:

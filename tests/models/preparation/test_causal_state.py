@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
+from models.domain.labelling import labelled
+from models.domain.match import EVENT_SCHEMA, Player
 from models.domain.options import Options
 from models.domain.types import NOBODY
-from models.preparation.causal_state import CausalState
+from models.preparation.causal_state import CausalState, SentFrames
 from models.sports import SPORTS
 from testkit import koeln
 from testkit.data import shared
@@ -72,3 +75,26 @@ def test_what_the_provider_says_counts_first():
 def test_live_maps_of_koeln_are_the_finished_matchs():
     found = agreement(koeln.match(shared("data/soccer/koeln-bayern-20min")), events=False)
     assert found["possession"] >= 0.9 and found["mean"] <= 0.02, found
+
+
+@pytest.mark.parametrize(
+    ("reached", "logged", "ends"), [(0.48, False, -1), (0.1, True, -1), (0.1, False, 1)]
+)
+def test_the_ends_change_after_a_score_that_is_seen_or_logged(reached, logged, ends):
+    """The home team carries the disc to that share of the length; then the away team has it."""
+    sport, time = SPORTS["ultimate"], np.arange(200) / 10
+    positions = np.zeros((200, 2, 2), np.float32)
+    positions[:, 0, 0] = np.minimum(time / 10, 1) * reached * sport.pitch.length
+    positions[:, 1, 1] = 10
+    ball = np.where(time[:, None] < 12, positions[:, 0], positions[:, 1])
+    state = CausalState(sport, Options(home_direction={1: "+x"}), 1, None)
+    state.enrol([Player(id=team, team=team) for team in ("home", "away")])
+    if logged:
+        rows = [("home", "goal", 1, 10.0), ("away", "pass", 1, 13.0)]
+        events = pl.DataFrame(rows, ["team", "type", "period", "start_time"], orient="row")
+        events = pl.concat([pl.DataFrame(schema=EVENT_SCHEMA), events], how="diagonal_relaxed")
+        state.tell(labelled(events, sport.vocabulary, {}))
+    unsaid = np.full(200, NOBODY, np.int8)
+    found = joined(state.advance(SentFrames(1, time, positions, ball, unsaid, unsaid, unsaid)))
+    home = found["direction"] * (1 - 2 * found["possession"])
+    assert (home[:120] == 1).all() and (home[140:] == ends).all()
