@@ -70,6 +70,17 @@ def get_playback(
     return cached(request, f"{match.ingest_job} {source and source.id}", build)
 
 
+@router.get("/matches/{match_id}/frames", **files_of("safetensors"))
+def get_frames(request: Request, call: Call, match_id: str) -> Response:
+    """Get each frame's period, exact time and number of players, as safetensors."""
+    match = call.match(match_id)
+
+    def build() -> Response:
+        return file_response(playback.frame_index(call.backend, match), "safetensors")
+
+    return cached(request, str(match.ingest_job), build)
+
+
 def _forecast_at(
     call: Context, match: StoredMatch, job: Finished, window: Window, future: int | None
 ) -> DrawnForecast:

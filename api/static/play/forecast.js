@@ -8,14 +8,14 @@ const LASTS = 0.25; // s: an older forecast is not drawn
 const BAND = 2.2; // marker radii to each side of the path
 
 /**
- * Gives the match's forecast job. With no forecaster, it offers to train one on other matches and
- * then calls `retry`. A forecaster that had seen this match would look better than it is.
+ * Runs the match's forecast job. With no forecaster, it offers to train one on other matches and
+ * then gives `onTrained` the job. A forecaster that had seen this match would look better than it is.
  */
-export async function forecastJob({ api, match }, progress, retry) {
+export async function forecastJob({ api, match }, progress, onTrained) {
   const run = (label, request) => progress.during(label, (advance) => api.run(request, advance));
   const forecast = (forecaster_id) => run("Forecasting", { kind: "forecast", match_id: match.id, forecaster_id });
   try {
-    return (await api.finished(match, "forecast")) ?? (await forecast());
+    return await forecast();
   } catch (error) {
     if (error.status !== 422 || !error.message.startsWith("forecaster_id")) throw error;
   }
@@ -25,8 +25,8 @@ export async function forecastJob({ api, match }, progress, retry) {
   const suits = (other) => tracked(other) && other.id !== match.id && other.simulated === match.simulated;
   const others = whole.map(({ value }) => value).filter(suits);
   const train = async () => {
-    await forecast((await run("Training", { kind: "train", match_ids: others.map(({ id }) => id), ...QUICK })).id);
-    retry();
+    const trained = await run("Training", { kind: "train", match_ids: others.map(({ id }) => id), ...QUICK });
+    await onTrained(await forecast(trained.id));
   };
   const lack = `There is no forecaster for ${match.sport} yet.`;
   if (others.length) notify(lack, { action: { label: "Train on the other matches", run: train } });
@@ -34,17 +34,23 @@ export async function forecastJob({ api, match }, progress, retry) {
   return null;
 }
 
-export function drawForecast(pitch, answer, time) {
+export function forecastAt(answer, time) {
   answer.times ??= answer.forecasts.map((forecast) => forecast.time);
   const forecast = answer.forecasts[floorIndex(answer.times, time + 0.01)];
-  if (!forecast || time - forecast.time > LASTS) return;
+  return time - forecast?.time <= LASTS ? forecast : undefined;
+}
+
+/** The path of the player whose id is `selected` stands out. */
+export function drawForecast(pitch, answer, time, selected) {
+  const forecast = forecastAt(answer, time);
+  if (!forecast) return;
   const { origin, progress, low, high } = forecast;
   const [sign, { accent }] = [forecast.direction === "+x" ? 1 : -1, pitch.legend];
   const path = forecast.path ?? progress.map((metres) => [origin[0] + sign * metres, origin[1]]);
   const [x, y] = path.at(-1);
   for (const player of forecast.players ?? []) {
     const stroke = pitch.legend.teams[player.team];
-    pitch.path([player.origin, ...player.path], { stroke, width: 1.6, alpha: 0.8, dash: player.estimated ? [4, 3] : [] });
+    pitch.path([player.origin, ...player.path], { stroke, width: player.id === selected ? 4 : 1.6, alpha: 0.8, dash: player.estimated ? [4, 3] : [] });
     pitch.circle(player.path.at(-1), 0.3 * pitch.radius, { fill: "white", stroke, width: 1.6 });
   }
   for (const future of forecast.futures ?? []) {

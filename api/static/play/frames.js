@@ -4,7 +4,7 @@ import { floorIndex } from "../common/dom.js";
 
 export const TEAMS = ["home", "away"];
 export const WINDOW = 10; // s; windows begin at multiples of this, so that the browser can cache them
-const REACH = 1; // s: how far a frame or a map may be from the moment that it stands for
+export const REACH = 1; // s: how far a frame or a map may be from the moment that it stands for
 const FASTEST = 45; // m/s: whatever moves faster between two frames has jumped
 const KEPT = 24; // windows
 const AT_ONCE = 2; // requests
@@ -34,8 +34,9 @@ function pointAt(data, name, { a, b, part, near }, index, count) {
   return smooth ? [mix(from[0], to[0], part), mix(from[1], to[1], part)] : nearest;
 }
 
-function mapAt(data, time, side) {
-  const rows = data.grid && around(data.map_time, time, (row) => data.map_possession[row] === side);
+function mapAt(data, time, side, exact) {
+  const usable = (row) => data.map_possession[row] === side && (!exact || data.map_time[row] === time);
+  const rows = data.grid && around(data.map_time, time, usable);
   if (!rows) return null;
   const { a, b, part, near } = rows;
   const [cells, count, levels] = [data.grid.nx * data.grid.ny, data.players.length, data.map_levels];
@@ -45,6 +46,7 @@ function mapAt(data, time, side) {
     values[cell] = first * levels[a * cells + cell] + second * levels[b * cells + cell];
   }
   return {
+    grid: data.grid,
     values,
     total: data.map_team_value?.[near],
     shares: data.map_share?.subarray(near * count, (near + 1) * count),
@@ -63,10 +65,10 @@ export function frameAt(data, time, snapshots = false) {
   const rows = around(data.time, time);
   if (!rows) return null;
   // Freeze frames stand alone, so there is nothing between two of them.
-  if (snapshots) return frameAt(data, data.time[rows.near]);
+  if (snapshots && time !== data.time[rows.near]) return frameAt(data, data.time[rows.near], true);
   const [row, count, players] = [rows.near, data.players.length, []];
   const side = data.possession[row];
-  const map = mapAt(data, time, side);
+  const map = mapAt(data, time, side, snapshots);
   for (let index = 0; index < count; index++) {
     const at = pointAt(data, "positions", rows, index, count);
     const [vx, vy] = pointAt(data, "velocities", rows, index, count) ?? [0, 0];
@@ -94,6 +96,7 @@ export function frameAt(data, time, snapshots = false) {
 export class Windows {
   #held = new Map();
   #loading = 0;
+  refusal = null; // why the service would not give the last window
 
   /** `load` takes `{period, start, end}`. `onLoad` is told whenever more is known. */
   constructor(load, onLoad) {
@@ -102,6 +105,7 @@ export class Windows {
 
   /** Returns what `load` gave for the window around that moment; undefined until it has come. */
   at(period, time) {
+    if (!Number.isFinite(time)) return undefined;
     const start = Math.floor(time / WINDOW) * WINDOW;
     const key = `${period} ${start}`;
     // Scrubbing passes many windows. Each arrival asks again for the one that is wanted by then.
@@ -117,9 +121,17 @@ export class Windows {
     const entry = {};
     this.#loading++;
     this.load(window)
-      .then((data) => (entry.data = data))
+      .then((data) => {
+        entry.data = data;
+        this.refusal = null;
+      })
+      .catch((error) => {
+        this.refusal = error.status === 404 ? "This match or its maps have been deleted." : error.message;
+        throw error;
+      })
       .finally(() => {
         this.#loading--;
+        // The next redraw after a while asks again.
         if (!entry.data) setTimeout(() => this.#held.delete(key), RETRY);
         this.onLoad();
       });

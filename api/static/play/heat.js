@@ -46,8 +46,8 @@ export class Heat {
 
   render(values, team, ceiling) {
     // A dragged player is drawn more often than a new map arrives.
-    if (values === this.rendered) return this.canvas;
-    this.rendered = values;
+    if (values === this.rendered?.values && ceiling === this.rendered.ceiling) return this.canvas;
+    this.rendered = { values, ceiling };
     const { nx, ny, rows, colours } = this;
     const [width, height] = [this.across.size, this.down.size];
     let { index, weight } = this.across;
@@ -76,6 +76,8 @@ export class Heat {
 
 export const teamKeys = (match) => ["home", "away"].map((team) => h(`span.key.${team}`, {}, teamName(match, team)));
 
+export const barEnds = (match, scale, ceiling) => (scale.two_sided ? [teamName(match, "away"), teamName(match, "home")] : ["0", percent(ceiling)]);
+
 export function colourBar(match) {
   const [node, low, high] = [h("div.colour-bar"), h("span"), h("span")];
   let shown;
@@ -86,8 +88,7 @@ export function colourBar(match) {
       fill(node, scale && [h("span.muted", {}, scale.meaning), low, ramp, high]);
       shown = scale;
     }
-    setText(low, scale?.two_sided ? teamName(match, "away") : "0");
-    setText(high, scale?.two_sided ? teamName(match, "home") : percent(ceiling));
+    if (scale) barEnds(match, scale, ceiling).forEach((text, end) => setText([low, high][end], text));
   };
   return node;
 }

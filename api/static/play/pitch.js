@@ -2,10 +2,27 @@
 
 import { clamp, h, paint, teamName } from "../common/dom.js";
 
-const FOOT = 24; // pixels under the pitch, for the direction of attack
+export const BALL = "ball"; // as `selected`, in place of a player's index
+export const FOOT = 24; // pixels under the pitch, for the direction of attack
 const MARKER = [8, 13]; // the least and the greatest radius, in pixels
+const PHONE = 400; // pixels of width, under which the least radius shrinks too
 const FADE = 0.75; // how much of a map the ground covers outside the visible area
 const FONT = "system-ui, sans-serif";
+const HALO = "#ffe14d";
+
+const ruler = h("canvas").getContext("2d");
+
+export function textWidth(text, size, weight = "bold") {
+  return Object.assign(ruler, { font: `${weight} ${size}px ${FONT}` }).measureText(text).width;
+}
+
+/** Cuts a text to that many pixels. */
+export function shortened(text, room, size, weight) {
+  const letters = [...text];
+  if (textWidth(text, size, weight) <= room) return text;
+  while (letters.length && textWidth(`${letters.join("")}…`, size, weight) > room) letters.pop();
+  return `${letters.join("")}…`;
+}
 
 export class Pitch {
   constructor({ markings, legend, match }, label) {
@@ -57,30 +74,51 @@ export class Pitch {
     this.#finish(style);
   }
 
-  text(at, text, colour, size) {
-    const style = { font: `bold ${size}px ${FONT}`, textAlign: "center", textBaseline: "middle" };
+  /** The head's tip stops short of a marker at `to`. */
+  arrow(from, to, style) {
+    const [turn, head] = [Math.atan2(to[1] - from[1], to[0] - from[0]), (7 + 1.5 * style.width) / this.zoom];
+    const back = ([x, y], by, aside = 0) => [x - by * Math.cos(turn + aside), y - by * Math.sin(turn + aside)];
+    const tip = back(to, this.radius);
+    this.path([from, back(tip, 0.8 * head)], style);
+    this.path([tip, back(tip, head, 0.45), back(tip, head, -0.45)], { fill: style.stroke, alpha: style.alpha });
+  }
+
+  /** `at` is in pixels, here and in `label`. */
+  text(at, text, colour, size, { weight = "bold", align = "center" } = {}) {
+    const style = { font: `${weight} ${size}px ${FONT}`, textAlign: align, textBaseline: "middle" };
     Object.assign(this.context, style, { fillStyle: colour }).fillText(text, at[0], at[1] + 0.06 * size);
   }
 
+  label(at, text, colour) {
+    const half = textWidth(text, 11) / 2 + 5;
+    const [[left, top], [right, bottom]] = [-1, 1].map((sign) => this.toPixels([sign * this.reach[0], -sign * this.reach[1]]));
+    const [x, y] = [clamp(at[0], left + half, right - half), clamp(at[1], top + 9, bottom - 9)];
+    this.context.beginPath();
+    this.context.roundRect(x - half, y - 8, 2 * half, 16, 4);
+    this.#finish({ fill: "white", stroke: colour, alpha: 0.92 });
+    this.text([x, y], text, colour, 11);
+  }
+
+  #outline() {
+    const [x, y] = this.reach;
+    this.context.roundRect(...this.toPixels([-x, y]), 2 * x * this.zoom, 2 * y * this.zoom, 8);
+  }
+
   #fadeOutside(corners) {
-    const { context, canvas } = this;
+    const { context, reach } = this;
     context.beginPath();
-    for (const corner of corners) context.lineTo(...this.toPixels(corner));
+    for (const corner of corners) context.lineTo(...this.toPixels(corner.map((value, axis) => clamp(value, -reach[axis], reach[axis]))));
     context.closePath();
-    context.rect(0, 0, canvas.width, canvas.height);
-    context.save();
-    // Only what is already drawn is covered, so the ground keeps its rounded edge.
-    Object.assign(context, { fillStyle: this.legend.ground, globalAlpha: FADE, globalCompositeOperation: "source-atop" });
-    context.fill("evenodd");
-    context.restore();
+    this.#outline();
+    Object.assign(context, { fillStyle: this.legend.ground, globalAlpha: FADE }).fill("evenodd");
+    context.globalAlpha = 1;
   }
 
   #ground(image, visibleArea) {
     const { context, legend, zoom } = this;
     const { pitch, lines, spots } = this.markings;
-    const [x, y] = this.reach;
     context.beginPath();
-    context.roundRect(...this.toPixels([-x, y]), 2 * x * zoom, 2 * y * zoom, 8);
+    this.#outline();
     this.#finish({ fill: legend.ground });
     const corner = this.toPixels([-pitch.length / 2, pitch.width / 2]);
     if (image) context.drawImage(image, ...corner, pitch.length * zoom, pitch.width * zoom);
@@ -91,7 +129,7 @@ export class Pitch {
     for (const spot of spots) this.circle(spot, 2 / zoom, { fill: legend.lines });
   }
 
-  #arrow(player, colour) {
+  #velocity(player, colour) {
     const head = Math.min(0.75 * this.radius, Math.hypot(player.vx, player.vy));
     const [[x, y], turn] = [this.tip(player), Math.atan2(player.vy, player.vx)];
     const back = (by) => [x - head * Math.cos(turn + by), y - head * Math.sin(turn + by)];
@@ -104,11 +142,11 @@ export class Pitch {
     for (const player of players) {
       if (player.error) this.circle([player.x, player.y], player.error, { fill: colour(player), alpha: 0.13 });
     }
-    for (const player of players) this.#arrow(player, colour(player));
+    for (const player of players) this.#velocity(player, colour(player));
     for (const player of players) {
       const at = [player.x, player.y];
       if (player.index === selected) {
-        this.circle(at, this.radius + 4 / this.zoom, { fill: "#ffe14d", stroke: this.legend.ink, width: 1.5 });
+        this.circle(at, this.radius + 4 / this.zoom, { fill: HALO, stroke: this.legend.ink, width: 1.5 });
       }
       const [fill, ink] = player.error ? ["white", colour(player)] : [colour(player), "white"];
       this.circle(at, this.radius, { fill, stroke: ink, width: 1.5 });
@@ -119,8 +157,9 @@ export class Pitch {
     }
   }
 
-  #ball({ ball, reconstructed, uncertainty }) {
+  #ball({ ball, reconstructed, uncertainty }, { selected }) {
     const { accent, ink } = this.legend;
+    if (selected === BALL) this.circle(ball, 0.5 * this.radius + 4 / this.zoom, { fill: HALO, stroke: ink, width: 1.5 });
     if (reconstructed && uncertainty > 0) {
       this.circle(ball, uncertainty, { fill: accent, alpha: 0.16 });
       this.circle(ball, uncertainty, { stroke: accent, dash: [4, 3] });
@@ -130,34 +169,37 @@ export class Pitch {
   }
 
   /** Show at least `focus`, which is {middle, reach}, and nothing beyond the pitch's margin. */
-  #frame(width, height, focus) {
+  #frame(left, top, width, height, focus) {
     const fit = (reach) => Math.min(width / reach[0], height / reach[1]) / 2;
     this.zoom = Math.max(fit(this.reach), focus ? fit(focus.reach) : 0);
     const [x, y] = [width, height].map((pixels, axis) => {
       const slack = Math.max(0, this.reach[axis] - pixels / 2 / this.zoom);
       return clamp(focus?.middle[axis] ?? 0, -slack, slack);
     });
-    this.centre = [width / 2 - x * this.zoom, height / 2 + y * this.zoom];
-    this.radius = clamp(this.markings.player_radius * this.zoom, ...MARKER) / this.zoom;
+    this.centre = [left + width / 2 - x * this.zoom, top + height / 2 + y * this.zoom];
+    this.radius = clamp(this.markings.player_radius * this.zoom, MARKER[0] * Math.min(width / PHONE, 1), MARKER[1]) / this.zoom;
   }
 
-  /** `under` and `over` draw below and above the players. With no `frame` the pitch is empty. */
-  draw(frame, { image, under, over, note, focus, ...marks } = {}) {
-    paint(this.canvas, (context, width, height) => {
-      this.context = context;
-      this.#frame(width, Math.max(1, height - FOOT), focus);
-      this.#ground(image, frame?.visibleArea);
-      under?.(this);
-      if (frame) this.#players(frame.players, marks);
-      if (frame?.ball) this.#ball(frame);
-      over?.(this);
-      context.clearRect(0, height - FOOT, width, FOOT);
-      const foot = [width / 2, Math.min(this.toPixels([0, -this.reach[1]])[1], height - FOOT) + FOOT / 2 + 1];
-      const attack = frame?.team && `${teamName(this.match, frame.team)} attack`;
-      const heading = attack && (frame.direction > 0 ? `${attack}  →` : `←  ${attack}`);
-      if (note) this.text(foot, note, this.legend.lines, 13);
-      else if (frame?.stopped) this.text(foot, "Ball not in play", this.legend.lines, 14);
-      else if (heading) this.text(foot, heading, this.legend.teams[frame.team], 14);
-    });
+  draw(frame, marks) {
+    paint(this.canvas, (context, width, height) => this.drawOn(context, [0, 0, width, height], frame, marks));
+  }
+
+  /** Draws in a box of any context. `under` and `over` draw below and above the players. With no `frame` the pitch is empty. */
+  drawOn(context, [left, top, width, height], frame, { image, under, over, note, focus, ...marks } = {}) {
+    this.context = context;
+    this.#frame(left, top, width, Math.max(1, height - FOOT), focus);
+    this.#ground(image, frame?.visibleArea);
+    under?.(this);
+    if (frame) this.#players(frame.players, marks);
+    if (frame?.ball) this.#ball(frame, marks);
+    over?.(this);
+    const edge = top + height - FOOT;
+    Object.assign(context, { fillStyle: "white" }).fillRect(left, edge, width, FOOT);
+    const foot = [left + width / 2, Math.min(this.toPixels([0, -this.reach[1]])[1], edge) + FOOT / 2 + 1];
+    const attack = frame?.team && `${shortened(teamName(this.match, frame.team), width - 100, 14)} attack`;
+    const heading = attack && (frame.direction > 0 ? `${attack}  →` : `←  ${attack}`);
+    if (note) this.text(foot, note, this.legend.lines, 13);
+    else if (frame?.stopped) this.text(foot, "Ball not in play", this.legend.lines, 14);
+    else if (heading) this.text(foot, heading, this.legend.teams[frame.team], 14);
   }
 }

@@ -6,10 +6,15 @@ const SPEEDS = [0.25, 0.5, 1, 2, 4];
 const LONGEST_STEP = 0.25; // s, so that a tab that was hidden does not leap ahead
 const JUMP = 5; // s
 
+// Whoever reached a control with the Tab key means to work it by keyboard. Whoever clicked it does not.
+let clicked = false;
+addEventListener("pointerdown", () => (clicked = true), true);
+addEventListener("keydown", (event) => (clicked &&= event.key !== "Tab"), true);
+
 export class Transport {
   playing = false;
 
-  /** `host` gives `draw()`, `ready(time)`, `onMove()`, `onEnd()` and `step(sign)`. */
+  /** `host` gives `draw()`, `ready(time)`, `onEnd()` and `step(sign)`, and may give `onMove()`, `snap(time)` and `skipGap(time)`. */
   constructor(host, signal) {
     Object.assign(this, { host, signal });
     this.button = h("button.primary.play", { onclick: () => this.play(!this.playing) }, "Play");
@@ -20,9 +25,9 @@ export class Transport {
 
   /** Tells whether a key press is for the page, and not for the control that has the focus. */
   static isShortcut(event) {
-    const typing = event.target.matches("select, textarea, input:not([type=range], [type=checkbox])");
-    const clicking = event.key === " " && event.target.matches("button, summary, [type=checkbox]");
-    return !(typing || clicking || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey);
+    const typing = event.target.matches("textarea, input:not([type=range], [type=checkbox]), dialog *");
+    const working = !clicked && event.target.matches(event.key === " " ? "select, button, summary, [type=checkbox]" : "select");
+    return !(typing || working || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey);
   }
 
   #press(event) {
@@ -35,6 +40,8 @@ export class Transport {
       this.host.step(sign);
     } else return;
     event.preventDefault();
+    // Some browsers click the control with the focus when Space is let go.
+    if (clicked && event.target.matches("select, button, summary, input")) event.target.blur();
   }
 
   span(start, end, time) {
@@ -43,7 +50,8 @@ export class Transport {
   }
 
   seek(time) {
-    this.time = clamp(time, this.start, this.end);
+    const inside = clamp(time, this.start, this.end);
+    this.time = this.host.snap?.(inside) ?? inside;
     this.host.onMove?.();
     this.redraw();
   }
@@ -64,7 +72,8 @@ export class Transport {
     if (this.signal.aborted || this.time === undefined) return;
     if (this.playing) {
       const passed = Math.min((now - (this.then ?? now)) / 1000, LONGEST_STEP);
-      const next = Math.min(this.time + passed * this.speed.value, this.end);
+      const ahead = this.time + passed * this.speed.value;
+      const next = Math.min(this.host.skipGap?.(ahead) ?? ahead, this.end);
       if (this.host.ready(next)) this.time = next;
       this.then = now;
       if (this.time >= this.end) this.host.onEnd();

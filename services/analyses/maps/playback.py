@@ -55,6 +55,18 @@ def read_frames(
     return ball.read_track(backend, match.id, ball_job, window).placed_in(frames)
 
 
+def frame_index(backend: Backend, match: StoredMatch) -> bytes:
+    """List every frame of the match, so that a player can step through them and pass over gaps."""
+    frames = matches.frames(backend, match)
+    arrays = {
+        "period": frames.period.astype(np.int16),
+        "time": frames.time,
+        "present": (~np.isnan(frames.positions[..., 0])).sum(1).astype(np.uint16),
+        "live": frames.live(match.players),
+    }
+    return encode(match, arrays)
+
+
 def stored_maps(backend: Backend, job: Finished, window: Window) -> MapWindow:
     spec = MapsSpec.model_validate_json(job.spec)
     grid = spec.grid
