@@ -1,7 +1,8 @@
 """A window of play as an animated picture or a video."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,16 +12,20 @@ from matplotlib.colors import to_rgb
 from PIL import Image
 
 from models.domain.match import Frames, MatchInfo, nearest
-from models.domain.types import Times
+from models.domain.types import Floats, Times
 from services.rendering import pictures
+from services.rendering.drawn_forecast import DrawnForecast
 from services.rendering.formats import ClipFormat, Picture
 from services.rendering.heat import colours
 from services.rendering.legend import LEGEND, Roster, Scale
 from services.rendering.map_figure import FigureLayout, MapFigure
 from services.rendering.map_window import MapWindow
 from services.rendering.page import MUTED, drawing
+from services.rendering.pitch_axes import DrawnFrame
 
-MAP_LASTS = 0.5  # s: a frame further than this from any stored map is drawn without one
+# The viewer has the same two limits, so that a clip shows what its screen does.
+LASTS = 1.0  # A frame or a map stands for moments up to so many seconds away.
+FORECAST_LASTS = 0.25
 _BT_601 = 6  # FFmpeg converts colours by this matrix, and players would guess another.
 
 
@@ -71,6 +76,30 @@ def _animation(
     return out.getvalue()
 
 
+def _map_at(maps: MapWindow | None, frames: Frames, row: int) -> Floats | None:
+    if not maps or not len(maps.values):
+        return None
+    alike = maps.series["possession"] == frames.possession[row]
+    gaps = np.where(alike, np.abs(maps.series["time"] - frames.time[row]), np.inf)
+    return maps.values[gaps.argmin()] if gaps.min() <= LASTS else None
+
+
+def _forecast_at(forecasts: Mapping[float, DrawnForecast], now: float) -> DrawnForecast | None:
+    recent = [time for time in forecasts if -0.01 <= now - time <= FORECAST_LASTS]
+    return forecasts[max(recent)] if recent else None
+
+
+def _emptied(moment: DrawnFrame) -> DrawnFrame:
+    nowhere = np.float32(np.nan)
+    return replace(
+        moment,
+        positions=moment.positions * nowhere,
+        ball=moment.ball * nowhere,
+        attacking_team=None,
+        values=None,
+    )
+
+
 def clip(
     match: MatchInfo,
     name: str | None,
@@ -82,9 +111,10 @@ def clip(
     width: int,
     frame_ms: int,
     report: Callable[[float], None],
+    forecasts: Mapping[float, DrawnForecast],
 ) -> bytes:
+    """`forecasts` has each forecast by the time at which it was made."""
     scale = LEGEND.models[model] if model else None
-    top = pictures.ceiling(scale, maps.values) if scale and maps else 1
     shown = pictures.model_name(model, maps.component) if model and maps else "Tracking"
     subtitle = f"{pictures.caption(match, shown)}  ·  Period {frames.period[0]},"
     about = (
@@ -99,19 +129,24 @@ def clip(
         if mapped.estimated.any() and np.isnan(maps.series["share"][mapped.estimated]).all():
             frames = frames.seen_only()
     estimates = bool(frames.estimated.any())
-    layout = FigureLayout(match.sport, match.pitch, *about, Picture(width=width), estimates)
+    ahead = next((forecast.meaning for forecast in forecasts.values()), None)
+    layout = FigureLayout(match.sport, match.pitch, *about, Picture(width=width), estimates, ahead)
 
     def images(figure: MapFigure) -> Iterator[Image.Image]:
+        top = 1.0
         for done, row in enumerate(nearest(frames.time, times).tolist()):
             now = frames.time[row]
-            values = None
-            if maps and len(maps.values):
-                alike = maps.series["possession"] == frames.possession[row]
-                gaps = np.where(alike, np.abs(maps.series["time"] - now), np.inf)
-                values = maps.values[gaps.argmin()] if gaps.min() <= MAP_LASTS else None
+            moment = pictures.moment_at(frames, row, _map_at(maps, frames, row))
             when = pictures.clock(now) + pictures.state_of_play(frames, row)
-            figure.show(pictures.moment_at(frames, row, values), top, subtitle, when)
-            yield figure.pixels()
+            if abs(now - times[done]) > LASTS and not match.snapshots:
+                now = times[done]
+                moment = _emptied(moment)
+                when = f"{pictures.clock(now)}  ·  NO TRACKING"
+            if scale and moment.values is not None:
+                # One scale for a whole clip would leave all but its greatest chance blank.
+                top = scale.top or float(moment.values.max()) or 1
+            figure.show(moment, top, subtitle, when)
+            yield figure.pixels(_forecast_at(forecasts, now))
             report(0.8 * done / len(times))
 
     with drawing():

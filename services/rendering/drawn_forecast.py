@@ -24,6 +24,13 @@ class DrawnForecast:
     others: list[tuple[float, Floats]]  # each future's chance, and its ball
     chance: float | None  # if this is one future, and not what is expected
 
+    @property
+    def meaning(self) -> str:
+        meaning = f"Forecast, {(len(self.ball) - 1) / 10:g} s"
+        if self.chance is not None:
+            meaning += f": one future, chance {self.chance:.0%}"
+        return meaning if self.interval is None else f"{meaning}, with 80% interval"
+
     def draw(self, axes: "Axes", radius: float) -> list["LegendEntry"]:
         ringed: dict[str, Any] = {"marker": "o", "markevery": [-1], "markerfacecolor": "white"}
         for team, estimated, run in self.runs:
@@ -36,14 +43,10 @@ class DrawnForecast:
             x, y = path[-1]
             axes.text(x, y, f"{chance:.0%}", size=8, ha="center", bbox=label, **style)
         axes.plot(*self.ball.T, linewidth=2.4, **ringed, **style)
-        meaning = f"Forecast, {(len(self.ball) - 1) / 10:g} s"
-        if self.chance is not None:
-            meaning += f": one future, chance {self.chance:.0%}"
         if self.interval is not None:
             # The interval is of progress along the pitch, so the band's height means nothing.
             edges = self.ball[-1, 1] - BAND * radius, self.ball[-1, 1] + BAND * radius
             axes.fill_between(self.interval, *edges, alpha=0.2, linewidth=0, **style)
             axes.vlines(self.interval, *edges, linewidth=1.5, **style)
-            meaning += ", with 80% interval"
         others = [("┅", LEGEND.accent, "Futures")] * bool(self.others)
-        return [("━", LEGEND.accent, meaning), *others]
+        return [("━", LEGEND.accent, self.meaning), *others]

@@ -9,6 +9,7 @@ from PIL import Image
 from models.domain.pitch import Pitch
 from models.domain.types import TEAMS
 from models.sports import SportName
+from services.rendering.drawn_forecast import DrawnForecast
 from services.rendering.formats import Picture
 from services.rendering.legend import LEGEND, Roster, printable
 from services.rendering.markings import Markings, markings
@@ -41,6 +42,7 @@ class FigureLayout:
     reconstructed: bool  # the ball
     picture: Picture
     estimates: bool = False  # whether any player is estimated
+    forecast: str | None = None  # what the key says of it
 
 
 class MapFigure:
@@ -49,6 +51,7 @@ class MapFigure:
     def __init__(self, layout: FigureLayout) -> None:
         marks = markings(layout.sport, layout.pitch)
         self._roster = layout.roster
+        self._radius = marks.player_radius
         self._scale = scale = LEGEND.models[layout.model] if layout.model else None
         foot = foot_of(marks, WIDE)
         self.canvas = canvas = Canvas(foot + FOOT, layout.picture)
@@ -59,8 +62,8 @@ class MapFigure:
         ball = rebuilt if layout.reconstructed else ("○", LEGEND.ink, "Ball")
         arrow = "→", LEGEND.ink, f"{ARROW_SECONDS:g} s ahead"
         canvas.key(foot + 0.42, [*team_keys(self._roster), ball, arrow])
-        if layout.estimates:
-            canvas.key(foot + 0.68, [ESTIMATED_KEY])
+        ahead = [("━", LEGEND.accent, layout.forecast)] if layout.forecast else []
+        canvas.key(foot + 0.68, [*ahead, *[ESTIMATED_KEY] * layout.estimates])
         self._ticks = canvas.colour_bar(foot + 0.1, scale, [""] * 3) if scale else []
         self._captions = [self._subtitle, self._pitch_axes.heading, *self._ticks]
         self._still = self._captioned = None
@@ -77,7 +80,7 @@ class MapFigure:
             ):
                 tick.set_text(label)
 
-    def pixels(self) -> Image.Image:
+    def pixels(self, forecast: DrawnForecast | None = None) -> Image.Image:
         agg, figure = self.canvas.agg, self.canvas.figure
         moving = [*self._pitch_axes.moving, self._clock]
         if self._still is None:
@@ -96,8 +99,17 @@ class MapFigure:
             self._shown_captions, self._captioned = captions, agg.copy_from_bbox(figure.bbox)
             end = self.canvas.right_of(self._subtitle) + 0.05
             self._clock.set_position((end / PAGE, self._subtitle.get_position()[1]))
+        added = []
+        if forecast:
+            axes = self._pitch_axes.axes
+            lasting = set(axes.get_children())
+            forecast.draw(axes, self._radius)
+            added = [artist for artist in axes.get_children() if artist not in lasting]
+            moving = sorted([*moving, *added], key=lambda artist: artist.get_zorder())
         for artist in moving:
             figure.draw_artist(artist)
+        for artist in added:
+            artist.remove()
         return self.canvas.pixels()
 
 

@@ -1,7 +1,7 @@
 """A request's choices for a clip, checked against the match."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Literal, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from models.domain.match import Frames, MatchInfo
 from models.domain.types import MAX_PERIOD, InputError, Label, Schema
 from models.domain.window import Window
 from models.space.map_models import ModelName
+from services.rendering.drawn_forecast import DrawnForecast
 from services.rendering.formats import MIN_WIDTH, ClipFormat
 from services.rendering.map_window import MapWindow
 
@@ -66,6 +67,7 @@ class ClipChoice(Schema):
         frames: Frames,
         maps: MapWindow | None,
         report: Callable[[float], None],
+        forecasts: Mapping[float, DrawnForecast] = {},
     ) -> bytes:
         """The frames and the maps are those of `window`."""
         from services.rendering.clips import clip
@@ -74,4 +76,6 @@ class ClipChoice(Schema):
             raise InputError("start, end: there is no frame in this window")
         times = self.start + np.arange(self.count) / self.rate
         encoding = self.format, self.width, 1000 // self.rate
-        return clip(match, self.title, frames, maps, self.model, times, *encoding, report)
+        return clip(
+            match, self.title, frames, maps, self.model, times, *encoding, report, forecasts
+        )

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from models.domain.types import Label
+from services.analyses.forecast import forecasts
 from services.analyses.maps import playback
 from services.analyses.maps.clip_choice import ClipChoice
 from services.jobs import records
@@ -19,6 +20,8 @@ from services.storage.chunks import Chunk, Span
 class ClipSpec(ClipChoice):
     match_id: Label
     job: Label | None = Field(default=None, description="the model's newest, if left out")
+    ball: Label | None = Field(default=None, description="a `ball` job, whose ball is shown")
+    forecast: Label | None = Field(default=None, description="a `forecast` job, which is drawn")
 
     @model_validator(mode="after")
     def _job_has_a_model(self) -> Self:
@@ -44,7 +47,11 @@ def _plan(backend: Backend, tenant: str, request: ClipRequest) -> Plan:
     clip = request.within(match, match.name)
     job = request.model and records.finished(backend, match.id, "maps", request.model, request.job)
     spec = ClipSpec(**clip.model_dump(exclude={"kind"}) | {"job": job.id if job else None})
-    return Plan(spec, [match.ingest_job, *([job.id] if job else [])], match.id, spec.model)
+    for kind, named in (("ball", spec.ball), ("forecast", spec.forecast)):
+        if named:
+            records.finished(backend, match.id, kind, None, named)
+    inputs = [match.ingest_job, *filter(None, [spec.job, spec.ball, spec.forecast])]
+    return Plan(spec, inputs, match.id, spec.model)
 
 
 def _run(context: JobContext, spec: ClipSpec) -> ClipResult:
@@ -54,7 +61,13 @@ def _run(context: JobContext, spec: ClipSpec) -> ClipResult:
     if spec.model:
         job = records.finished(backend, match.id, "maps", spec.model, spec.job)
         maps = playback.stored_maps(backend, job, spec.window)
-    data = spec.draw(match, playback.read_frames(backend, match, spec.window), maps, context.report)
+    ahead = {}
+    if spec.forecast:
+        job = records.finished(backend, match.id, "forecast", None, spec.forecast)
+        found = forecasts.stored(backend, match, job, spec.window, 1, players=True).forecasts
+        ahead = {forecast.time or 0: forecast.drawn() for forecast in found}
+    frames = playback.read_frames(backend, match, spec.window, spec.ball)
+    data = spec.draw(match, frames, maps, context.report, ahead)
     context.store([Chunk("clip", Span(), data)])
     url = f"/v1/matches/{match.id}/clips/{context.claim.job_id}"
     return ClipResult(
