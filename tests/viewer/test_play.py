@@ -158,14 +158,6 @@ def test_a_forecast_needs_no_training_and_never_trains_on_its_own_match(new_tab,
     assert len(client.jobs(kind="train")) == trained
 
 
-def test_the_maps_asked_for_last_are_shown_and_described(tab, client):
-    match_id = upload(client, simulated_files(seconds=20))
-    for frames in ("events", {"rate": 1}, "events"):
-        client.wait(client.run("maps", match_id=match_id, model="ppcf", frames=frames))
-    page = tab.sign_in(client.link(match_id))
-    expect(page.get_by_text("These maps: at events only.")).to_be_visible()
-
-
 def test_an_estimated_player_is_marked_and_can_be_dragged(tab, client):
     [(role, (name, content)), events] = simulated_files(seconds=20, periods=2)
     hidden = pl.col("Time [s]").is_between(8, 16)

@@ -45,7 +45,7 @@ export class EventList {
     return h(
       "button",
       { onclick: () => this.#go(event), disabled: event.unseen, title, tabIndex: -1 },
-      h("span.muted", {}, clock(event.time, 0)),
+      h("span.muted", {}, clock(Math.trunc(event.time), 0)),
       player ? badge(player) : h(`span.shirt.${event.team ?? "nobody"}`),
       h("span.name", {}, h(isChance(event) ? "b" : "span", {}, eventName(event)), h("span.muted", {}, ` ${event.Subtype ?? ""}`)),
     );

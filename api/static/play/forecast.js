@@ -51,7 +51,7 @@ export function drawForecast(pitch, answer, time, selected) {
   for (const player of forecast.players ?? []) {
     const stroke = pitch.legend.teams[player.team];
     pitch.path([player.origin, ...player.path], { stroke, width: player.id === selected ? 4 : 1.6, alpha: 0.8, dash: player.estimated ? [4, 3] : [] });
-    pitch.circle(player.path.at(-1), 0.3 * pitch.radius, { fill: "white", stroke, width: 1.6 });
+    pitch.circle(player.path.at(-1), 0.55 * pitch.radius, { fill: stroke, alpha: 0.45 });
   }
   for (const future of forecast.futures ?? []) {
     pitch.path([origin, ...future.path], { stroke: accent, width: 1 + 4 * future.chance, dash: [2, 4] });

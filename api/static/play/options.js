@@ -24,6 +24,7 @@ export function passOptions(pass) {
 }
 
 export function describePass({ completed, player_name: from, receiver_name: to }) {
+  [from, to] = [from, to].map((name) => name?.replaceAll("_", " "));
   return `${completed === null ? "Pass" : completed ? "Completed pass" : "Failed pass"}${from ? ` by ${from}` : ""}${to ? ` to ${to}` : ""}`;
 }
 
@@ -63,7 +64,8 @@ export class OptionTable {
   /** `lack` says why there are no options, if there are none. */
   show(options, lack, selected) {
     const threat = options && `Value is the points added to a threat of ${percent(options.threat)}.`;
-    setText(this.about, options ? [options.pass && `${describePass(options.pass)}.`, threat].filter(Boolean).join(" ") : lack);
+    const setPiece = options?.pass?.set_piece && "It is a set piece, so none is judged best.";
+    setText(this.about, options ? [options.pass && `${describePass(options.pass)}.`, setPiece, threat].filter(Boolean).join(" ") : lack);
     this.head.hidden = !options;
     if (options !== this.options) fill(this.list, options?.rows.map((row) => this.#row(row)));
     this.options = options;

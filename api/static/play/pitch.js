@@ -152,7 +152,8 @@ export class Pitch {
       this.circle(at, this.radius, { fill, stroke: ink, width: 1.5 });
       this.text(this.toPixels(at), this.players[player.index].label, ink, 1.1 * this.radius * this.zoom);
     }
-    for (const player of handles ? players : []) {
+    // In a freeze frame nobody has a velocity, and a handle would cover every number.
+    for (const player of handles ? players.filter(({ vx, vy, index }) => vx || vy || index === selected) : []) {
       this.circle(this.tip(player), 3 / this.zoom, { fill: "white", stroke: colour(player), width: 1.5 });
     }
   }

@@ -65,7 +65,7 @@ class PlayView {
       const box = h("input", { type: "checkbox", checked: offered && on, onchange: () => onchange(box) });
       return h("label.check", { hidden: !offered }, box, label);
     };
-    const models = Object.entries(offers.maps ? legend.models : {}).map(([name, { title }]) => [name, `${title} (${name})`]);
+    const models = Object.entries(offers.maps ? legend.models : {}).map(([name, { title }]) => [name, title.toLowerCase() === name ? title : `${title} (${name})`]);
     this.model = select([...models, ["none", "No map"]], place.model, { ariaLabel: "Map", hidden: !offers.maps });
     this.model.onchange = () => sources.useMaps(this.model.value);
     const toggles = [

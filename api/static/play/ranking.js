@@ -19,7 +19,8 @@ export class Ranking {
     this.list = h("ol.ranking");
     this.jobs = h("select", { ariaLabel: "Job shown", onchange: () => onJob(this.jobs.value || undefined) });
     this.about = h("p.muted.whose");
-    this.node = h("section.card.grows", {}, h("div.row.spread", {}, h("h2", {}, "Space created"), this.span), this.about, this.list);
+    const partial = match.snapshots && h("p.muted.whose", {}, "Those in the frame share the whole pitch.");
+    this.node = h("section.card.grows", {}, h("div.row.spread", {}, h("h2", {}, "Space created"), this.span), this.about, partial, this.list);
   }
 
   /** Names the job that is shown, and offers the model's others. */

@@ -163,7 +163,7 @@ export class Timeline {
       context.lineTo(width, middle);
       Object.assign(context, { fillStyle, globalAlpha: 0.6 }).fill();
       context.fillRect(0, middle + sign * half, width, 0.5);
-      const edge = [percent(this.scale.two_sided ? 0.5 + most : most), 2, middle + sign * (half - 7) + 4];
+      const edge = [percent(this.scale.two_sided ? 0.5 + most : most), 6, middle + sign * (half - 7) + 4];
       Object.assign(context, { globalAlpha: 1, font: `bold ${FONT}`, textAlign: "left", strokeStyle: "white", lineWidth: 3 }).strokeText(...edge);
       context.fillText(...edge);
     }
