@@ -72,7 +72,7 @@ def get_playback(
 
 @router.get("/matches/{match_id}/frames", **files_of("safetensors"))
 def get_frames(request: Request, call: Call, match_id: str) -> Response:
-    """Get each frame's period, exact time and number of players, as safetensors."""
+    """Get each frame's period, exact time and number of players seen, as safetensors."""
     match = call.match(match_id)
 
     def build() -> Response:

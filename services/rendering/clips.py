@@ -131,14 +131,17 @@ def clip(
     estimates = bool(frames.estimated.any())
     ahead = next((forecast.meaning for forecast in forecasts.values()), None)
     layout = FigureLayout(match.sport, match.pitch, *about, Picture(width=width), estimates, ahead)
+    tracked = np.asarray(frames.seen.any(1) | (not match.players))
+    shown_rows = np.flatnonzero(tracked) if tracked.any() else np.arange(len(frames))
+    rows = shown_rows[nearest(frames.time[shown_rows], times)]
 
     def images(figure: MapFigure) -> Iterator[Image.Image]:
         top = 1.0
-        for done, row in enumerate(nearest(frames.time, times).tolist()):
+        for done, row in enumerate(rows.tolist()):
             now = frames.time[row]
             moment = pictures.moment_at(frames, row, _map_at(maps, frames, row))
             when = pictures.clock(now) + pictures.state_of_play(frames, row)
-            if abs(now - times[done]) > LASTS and not match.snapshots:
+            if not tracked[row] or (abs(now - times[done]) > LASTS and not match.snapshots):
                 now = times[done]
                 moment = _emptied(moment)
                 when = f"{pictures.clock(now)}  ·  NO TRACKING"

@@ -6,7 +6,8 @@ import { REACH } from "./frames.js";
 export class FrameIndex {
   /** `all` is the answer of the match's `frames` route. */
   constructor(all, match, period) {
-    const tracked = (row) => all.period[row] === period && (all.present[row] > 0 || !match.players.length);
+    // While a broadcast shows a replay or a close-up, every position is a guess.
+    const tracked = (row) => all.period[row] === period && (all.seen[row] > 0 || !match.players.length);
     const rows = [...all.time.keys()].filter(tracked);
     this.snapshots = match.snapshots;
     this.times = Float64Array.from(rows, (row) => all.time[row]);

@@ -61,7 +61,7 @@ def frame_index(backend: Backend, match: StoredMatch) -> bytes:
     arrays = {
         "period": frames.period.astype(np.int16),
         "time": frames.time,
-        "present": (~np.isnan(frames.positions[..., 0])).sum(1).astype(np.uint16),
+        "seen": frames.seen.sum(1).astype(np.uint16),
         "live": frames.live(match.players),
     }
     return encode(match, arrays)
