@@ -73,7 +73,8 @@ def assert_same_tracking(found, expected, turned=False):
         found.info.teams[team].name == club.name for team, club in expected.info.teams.items()
     )
     assert dict(found.info.pitch) == pytest.approx(dict(expected.info.pitch), abs=0.01)
-    ours, theirs = found.frames, expected.frames
+    # Estimates of unseen players depend on the frames that kloppy leaves out.
+    ours, theirs = found.frames.seen_only(), expected.frames.seen_only()
     moments = [1e7 * frames.period + (1000 * frames.time).round() for frames in (theirs, ours)]
     theirs = theirs[np.isin(*moments)]
     assert len(ours) == len(theirs)
