@@ -37,8 +37,9 @@ def upgrade(backend: Backend, revision: str = "head") -> None:
             db.exec_driver_sql("PRAGMA foreign_keys=0")
             db.exec_driver_sql("BEGIN IMMEDIATE")
         else:
-            # Loading and running the scripts is no sign of a frozen process.
-            db.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            from services.storage.postgres import lift_deadlines  # psycopg is slow to import.
+
+            lift_deadlines(db)  # A slow migration is no sign of a frozen process or server.
             db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
         db.detach()  # The pool must never hand this connection out again.
         _versions(db)

@@ -9,12 +9,14 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
 
 import psycopg
 import redis
 
 # Debian keeps Postgres's programs off the PATH.
-_PATH = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
+_FOLDERS = ["/usr/sbin", *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
+_PATH = os.pathsep.join([os.environ["PATH"], *_FOLDERS])
 INSTALLED = all(shutil.which(name, path=_PATH) for name in ("initdb", "redis-server"))
 
 
@@ -86,8 +88,8 @@ class Redis:
     def __init__(self, folder):
         self._folder, self._port, self._databases = folder, free_port(), 0
 
-    def start(self):
-        options = ["--bind", "127.0.0.1", "--port", str(self._port), "--databases", "256"]
+    def start(self, *more):
+        options = ["--bind", "127.0.0.1", "--port", str(self._port), "--databases", "256", *more]
         self._process = subprocess.Popen(
             ["redis-server", *options, "--save", ""], cwd=self._folder, stdout=subprocess.DEVNULL
         )
@@ -102,10 +104,50 @@ class Redis:
         return f"redis://127.0.0.1:{self._port}/{self._databases}"
 
 
+class TlsRedis(Redis):
+    """Its certificate is self-signed, and names 127.0.0.1 alone."""
+
+    def start(self):
+        self.certificate, self.tls_port = f"{self._folder}/cert.pem", free_port()
+        command = (
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test "
+            "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+        )
+        subprocess.run(command.split(), cwd=self._folder, check=True, capture_output=True)
+        files = "--tls-cert-file cert.pem --tls-key-file key.pem --tls-auth-clients no"
+        super().start("--tls-port", str(self.tls_port), *files.split())
+
+
+class PgBouncer:
+    """It pools the transactions for the server at `url` over two sessions, taken in turn."""
+
+    def __init__(self, folder, url):
+        self._folder, port, behind = Path(folder), free_port(), urlsplit(url).port
+        self.url = url.replace(f":{behind}/", f":{port}/")
+        (self._folder / "users").write_text('"offball" ""')
+        (self._folder / "ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={behind}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = trust\nauth_file = users\npool_mode = transaction\n"
+            "default_pool_size = 2\nserver_round_robin = 1\n"
+        )
+
+    def start(self):
+        self._folder.chmod(0o755)
+        self._process = subprocess.Popen(
+            [shutil.which("pgbouncer", path=_PATH), "--quiet", "ini"],
+            cwd=self._folder,
+            user="postgres" if os.geteuid() == 0 else None,  # It refuses to run as root.
+        )
+        until(lambda: psycopg.connect(self.url), ignoring=psycopg.OperationalError).close()
+
+    stop = Redis.stop
+
+
 @contextmanager
-def running(kind):
+def running(kind, *arguments):
     with TemporaryDirectory() as folder:
-        server = kind(folder)
+        server = kind(folder, *arguments)
         server.start()
         try:
             yield server

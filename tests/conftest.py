@@ -40,7 +40,7 @@ class Service:
 @contextmanager
 def started(data_dir, variables):
     with embedded(data_dir, variables) as running:
-        httpx.get(f"{running.url}/readyz", timeout=120).raise_for_status()
+        servers.until(lambda: httpx.get(f"{running.url}/readyz", timeout=120).is_success, 120)
         backend = Backend(settings_from(data_dir, variables))
         yield Service(running.url, backend, running.process.pid)
         backend.engine.dispose()

@@ -48,6 +48,8 @@ def _tend_streams(backend: Backend) -> None:
 
 def sweep(backend: Backend) -> None:
     try:
+        backend.trim_log()
+        _sign_in(backend)
         for job_id in ledger.requeue_lost(backend):
             log.warning("a job lost its worker, and is queued again", extra=fields(job_id=job_id))
         waiting = ledger.overdue(backend)
@@ -64,7 +66,6 @@ def sweep(backend: Backend) -> None:
         # Running jobs would wait for the shrinking, and are about to use the space anyway.
         if idle:
             shrink(backend.engine)
-        _sign_in(backend)
         _tend_streams(backend)
     except DBAPIError as error:
         log.warning("the sweep could not reach the database: %s", error.orig)

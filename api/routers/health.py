@@ -12,7 +12,7 @@ from api.problems import documented
 from api.strict_queries import StrictRoute
 from services.jobs.job_type import VERSION
 from services.jobs.metrics import LedgerCollector
-from services.storage.backend import Backend
+from services.jobs.readiness import obstacle
 
 router = APIRouter(tags=["health"], route_class=StrictRoute)
 
@@ -29,12 +29,9 @@ async def alive() -> Health:
 
 @router.get("/readyz", responses=documented(503))
 def ready(request: Request) -> Health:
-    """Check that the database and the broker both answer."""
-    backend: Backend = request.app.state.backend
-    with backend.read() as db:
-        db.exec_driver_sql("SELECT 1")
-    if not backend.broker.reachable():
-        raise HTTPException(503, "the broker is unavailable")
+    """Check that jobs can run: the database has room, the broker answers and a worker is there."""
+    if cause := obstacle(request.app.state.backend):
+        raise HTTPException(503, cause, {"Retry-After": "5"})
     return Health()
 
 

@@ -1,5 +1,6 @@
 """The paper's networks, between windows in metres and tensors of unit scale."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from models.domain.types import Floats, Ints
+from models.domain.types import Floats, InputError, Ints
 from models.forecast.networks import BUILDERS
 from models.forecast.search import BATCH, load, windows_at_once
 from models.forecast.settings import Candidate, Hyperparameters
@@ -16,7 +17,12 @@ from models.forecast.windows import Windows
 
 
 def device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    """Gives the device that OFFBALL_DEVICE names, or else CUDA if it is there, or the CPU."""
+    name = os.environ.get("OFFBALL_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
+    chosen = torch.device(name)
+    if (chosen.index or 0) >= torch.get_device_module(chosen).device_count():
+        raise InputError(f"OFFBALL_DEVICE: torch finds no device {name!r} on this host")
+    return chosen
 
 
 def tensor(array: NDArray[Any]) -> Tensor:

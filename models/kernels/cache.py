@@ -6,15 +6,16 @@ constant or an inlined function from another file, and recompiles after a change
 
 import dis
 import hashlib
+import logging
 import sys
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core import caching
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
 
@@ -82,7 +83,41 @@ def fingerprint(kernel: Callable[..., Any]) -> str:
     return hashlib.sha256(repr(list(_parts(kernel, set()))).encode()).hexdigest()[:16]
 
 
-class KernelCache(FunctionCache):
+class _FilledFolder(caching.UserProvidedCacheLocator):
+    """This finds the kernels in a NUMBA_CACHE_DIR that was filled and then made read-only."""
+
+    def ensure_cache_path(self) -> None:
+        Path(self._cache_path).stat()
+
+
+class _ReadOnlyInstall(caching.InTreeCacheLocator):
+    """numba would refuse to define a kernel for which it has no folder to write to."""
+
+    def ensure_cache_path(self) -> None:
+        pass
+
+
+class _Folders(caching.CompileResultCacheImpl):
+    _locator_classes = [  # noqa: RUF012
+        caching.UserProvidedCacheLocator,
+        _FilledFolder,
+        *caching.CompileResultCacheImpl._locator_classes[1:],
+        _ReadOnlyInstall,
+    ]
+
+
+@cache
+def _warn_once(cause: str | None) -> None:
+    logging.getLogger(__name__).warning(
+        "compiled kernels cannot be saved (%s), so each process compiles them again; "
+        "set NUMBA_CACHE_DIR to a writable folder",
+        cause,
+    )
+
+
+class KernelCache(caching.FunctionCache):
+    _impl_class = _Folders
+
     def __init__(self, kernel: Any) -> None:
         super().__init__(kernel.py_func)  # type: ignore[no-untyped-call]
         self._kernel = kernel
@@ -93,4 +128,10 @@ class KernelCache(FunctionCache):
         """This waits for the first call, because globals may be defined below their kernel."""
         function, key = self._kernel.py_func, fingerprint(self._kernel)
         name = f"{function.__module__}.{function.__name__}-{key}.{sys.implementation.cache_tag}"
-        return IndexDataCacheFile(self.cache_path, name, source_stamp=key)
+        return caching.IndexDataCacheFile(self.cache_path, name, source_stamp=key)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+        except OSError as error:
+            _warn_once(error.strerror)

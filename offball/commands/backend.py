@@ -52,8 +52,11 @@ def configured(data_dir: Path) -> Iterator["Settings"]:
 def opened(data_dir: Path, migrate: bool = False) -> Iterator["Backend"]:
     from migrations import schema
     from services.storage.backend import Backend
+    from services.storage.sqlite import refuse_misplaced
 
     with configured(data_dir) as settings:
+        if not settings.database_url:
+            refuse_misplaced(data_dir)
         if not (migrate or settings.database_url or data_dir.exists()):
             # In the wrong folder, a key would go into a database that no service reads.
             typer.echo(f"offball: starting a new database in {data_dir.resolve()}", err=True)

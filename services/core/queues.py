@@ -6,6 +6,7 @@ from services.core.settings import Settings
 
 Queue = Literal["single", "batch", "training"]
 QUEUES: tuple[Queue, ...] = get_args(Queue)
+BACKGROUND: tuple[Queue, ...] = ("batch", "training")  # Nobody waits at a screen for these.
 
 
 def processes(settings: Settings, queue: Queue) -> int:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import parse_qsl, quote, urlencode
 
 from pydantic import (
     Field,
@@ -20,12 +21,21 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _verifying(url: str) -> str:
+    """kombu checks no certificate unless told to, and redis-py knows only the short spellings."""
+    address, _, query = url.partition("?")
+    options = dict(parse_qsl(query))
+    wanted = options.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
+    return f"{address}?{urlencode(options | {'ssl_cert_reqs': wanted})}"
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="OFFBALL_", env_ignore_empty=True, frozen=True)
 
     data_dir: Path = Path("offball-data")
     database_url: str | None = Field(default=None, repr=False)
     broker_url: str | None = Field(default=None, repr=False)
+    database_seconds: PositiveFloat = 60
     cors_origins: Annotated[list[str], NoDecode] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
@@ -35,6 +45,7 @@ class Settings(BaseSettings):
     training_concurrency: NonNegativeInt = 1
     background_nice: int = Field(default=10, ge=0, le=19)
     threads: PositiveInt = Field(default_factory=_cores)
+    device: str | None = Field(default=None, pattern=r"^(cpu|mps|(cuda|xpu)(:\d+)?)$")
     lease_seconds: PositiveFloat = 30
     sweep_seconds: PositiveFloat = 5
     grace_seconds: NonNegativeFloat = 20
@@ -71,10 +82,15 @@ class Settings(BaseSettings):
             return [value.rstrip("/") for value in values.replace(",", " ").split()]
         return values
 
+    def _sqlite_url(self, name: str) -> str:
+        return f"sqlite:///{quote(str(self.data_dir.resolve() / name))}"
+
     @property
     def database(self) -> str:
-        return self.database_url or f"sqlite:///{self.data_dir.resolve() / 'offball.db'}"
+        return self.database_url or self._sqlite_url("offball.db")
 
     @property
     def broker(self) -> str:
-        return self.broker_url or f"sqla+sqlite:///{self.data_dir.resolve() / 'broker.db'}"
+        if self.broker_url and self.broker_url.lower().startswith("rediss://"):
+            return _verifying(self.broker_url)
+        return self.broker_url or f"sqla+{self._sqlite_url('broker.db')}"

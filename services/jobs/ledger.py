@@ -147,6 +147,14 @@ def _finish(db: Connection, change: Update) -> list[str]:
     return [job.id for job in ended]
 
 
+def lock_match(db: Connection, match_id: str, to_change: bool = True) -> None:
+    """Lock a match before any of its jobs. Writers that differ in this order can deadlock."""
+    shared = not to_change
+    db.execute(
+        select(matches.c.id).filter_by(id=match_id).with_for_update(read=shared, key_share=shared)
+    )
+
+
 def commit(
     backend: Backend, claim: Claim, result: str, effects: list[Callable[[Connection], Any]]
 ) -> bool:
@@ -158,6 +166,8 @@ def commit(
     )
     finish = update(jobs).where(claim.current).values(**done, result=result, bytes=size)
     with backend.write() as db:
+        if claim.match_id and effects:
+            lock_match(db, claim.match_id, to_change=claim.kind == "ingest")
         if not _finish(db, finish):
             return False
         db.execute(delete(checkpoints).where(checkpoints.c.job_id == claim.job_id))
@@ -188,6 +198,7 @@ def cancel_readers(db: Connection, match_id: str) -> None:
 
 def cancel_all_on(db: Connection, match_id: str) -> None:
     """Cancel every live job that needs a match, before the match is deleted."""
+    lock_match(db, match_id)
     cancel_readers(db, match_id)
     end(db, jobs.c.match_id == match_id, "cancelled", f"match {match_id} was deleted")
 

@@ -19,7 +19,7 @@ from services.jobs.job_type import AbandonedError, JobContext
 from services.jobs.ledger import Claim
 from services.jobs.registry import JOB_TYPES
 from services.storage.backend import Backend
-from services.storage.database import disk_is_full
+from services.storage.database import FULL_DATABASE, disk_is_full
 from services.tenants import limits
 
 PROGRESS_SECONDS = 0.25
@@ -95,7 +95,7 @@ def cause_of(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "the worker ran out of memory"
     if disk_is_full(error):
-        return f"the {'worker' if isinstance(error, OSError) else 'database'}'s disk is full"
+        return "the worker's disk is full" if isinstance(error, OSError) else FULL_DATABASE
     return f"a fault in offball ({type(error).__name__}); the worker's log has the details"
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import create_engine, text
 
 from services.core.queues import Queue
 from services.core.settings import Settings
-from services.storage import sql_transport
+from services.storage import sql_transport, sqlite
 
 TASK = "offball.work"
 _TIMEOUT = 3
@@ -31,7 +31,13 @@ class Broker:
     def __init__(self, settings: Settings) -> None:
         self._url = settings.broker
         self._in_sql = self._url.startswith("sqla")
-        timeouts = {"socket_timeout": _TIMEOUT, "socket_connect_timeout": _TIMEOUT}
+        if self._url.startswith("sqla+sqlite"):
+            sqlite.keep_private(self._url.removeprefix("sqla+"))
+        timeouts = {
+            "socket_timeout": _TIMEOUT,
+            "socket_connect_timeout": _TIMEOUT,
+            "socket_keepalive": True,
+        }
         self.celery = Celery("offball", set_as_current=False)
         self.celery.conf.update(
             broker_url=self._url,

@@ -1,7 +1,9 @@
+import errno
 import importlib
 import subprocess
 import sys
 
+import numba
 import pytest
 
 from models.kernels.cache import fingerprint
@@ -75,6 +77,21 @@ def test_any_other_edit_recompiles_nothing(run):
     assert run("UNUSED = 5", "UNUSED = 6") == (111111, True)
     assert run("Old words", "New words") == (111111, True)
     assert run("@kernel", "OTHER = 3\n# This moves the kernel down.\n@kernel") == (111111, True)
+
+
+@pytest.mark.parametrize("named_folder", [False, True])
+def test_a_read_only_cache_is_read_and_what_it_lacks_is_compiled(
+    run, monkeypatch, tmp_path, named_folder
+):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache") if named_folder else "")
+    assert run() == (111111, False)
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # numba tries each folder with one.
+    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", refuse)
+    assert run() == (111111, True)
+    assert run("NEAR = 1", "NEAR = 2") == (111112, False)
 
 
 def test_real_kernels_have_the_same_key_in_another_process():

@@ -163,9 +163,9 @@ def test_a_full_database_refuses_an_upload_and_fails_a_job(backend, http):
     before = http.get("/v1/usage").json()["storage_bytes"]
 
     def fill(connection, *_):  # SQLite then fails as it does on a full disk
-        connection.execute("PRAGMA max_page_count=1")
+        connection.connection.driver_connection.execute("PRAGMA max_page_count=1")
 
-    event.listen(backend.engine, "checkout", fill)
+    event.listen(backend.engine, "begin", fill)
     refusal = post(http)
     assert refusal.status_code == 507 and "disk is full" in refusal.json()["detail"]
     drain(backend, "single")
