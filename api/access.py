@@ -106,7 +106,7 @@ class GuardedRoute(StrictRoute):
             state = request.scope["state"]
             rates = request.app.state.rates
             state["caller"] = caller = await _authenticate(request)
-            state["writes"] = request.method != "GET" and not reads_only
+            state["writes"] = request.method not in ("GET", "HEAD") and not reads_only
             if seconds := rates.wait(caller.tenant, caller.rate):
                 rate = caller.rate or rates.default
                 raise BusyError(f"this tenant may make {rate:g} requests a second", seconds)

@@ -9,6 +9,7 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.routing import APIRoute
 
 from api import problems
 from api.compression import Compression
@@ -44,6 +45,8 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.backend = Backend(settings)
     app.state.rates = Rates(settings.tenant_rate)
     app.state.stopping = lambda: False
+    routes = (route for router in ROUTERS for route in router.routes)
+    app.state.routes = [route for route in routes if isinstance(route, APIRoute)]
     problems.install(app)
     for router in ROUTERS:
         app.include_router(router)

@@ -71,10 +71,20 @@ def _invalid(error: RequestValidationError) -> Response:
     return problem(422, describe([e | {"loc": e["loc"][1:] or e["loc"]} for e in errors]))
 
 
-async def _answer(_: Request, error: Exception) -> Response:
+def _allowed(request: Request) -> str:
+    """List the methods of every route at this path, as FastAPI names only the first route's."""
+    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    routes = [route for route in request.app.state.routes if route.path_regex.match(path)]
+    methods = {method for route in routes for method in route.methods}
+    return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
+
+
+async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return _invalid(error)
     if isinstance(error, HTTPException):
+        if error.status_code == 405 and (allowed := _allowed(request)):
+            return problem(405, f"this address takes {allowed}", {"Allow": allowed})
         return problem(error.status_code, error.detail, error.headers)
     for kind, status in _REFUSALS.items():
         if isinstance(error, kind):

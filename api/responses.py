@@ -65,8 +65,11 @@ def cached(request: Request, source: str, build: Callable[[], Response]) -> Resp
     named = [(job.id, job.choices) for job in jobs]
     identity = f"{VERSION} {source} {named} {request.scope['query_string']}".encode()
     tag = f'"{hashlib.blake2b(identity, digest_size=12).hexdigest()}"'
-    fresh = tag in request.headers.get("if-none-match", "")
-    response = Response(status_code=304) if fresh else build()
+    held = ",".join(request.headers.getlist("if-none-match")).strip()
+    if held == "*":
+        build()  # `*` matches any answer, so there must be one. This raises the error if not.
+    fresh = held == "*" or tag in held
+    response = Response(status_code=304, headers={"Vary": "Accept-Encoding"}) if fresh else build()
     # The tag is weak, as gzip changes the bytes. Clients must ask, as another job may be current.
     response.headers.update({"ETag": f"W/{tag}", "Cache-Control": "private, no-cache"})
     if jobs:

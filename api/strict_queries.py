@@ -47,8 +47,9 @@ class StrictRoute(APIRoute):
 
         async def strict(request: Request) -> Response:
             query = request.query_params
+            is_read = request.method in ("GET", "HEAD")
             for name in query:
-                if name not in repeatable and (name, request.method) != ("format", "GET"):
+                if name not in repeatable and not (name == "format" and is_read):
                     raise _unknown(name, list(repeatable))
                 if not repeatable.get(name) and len(set(query.getlist(name))) > 1:
                     raise InputError(f"{name}: is given twice, and takes one value")
