@@ -8,14 +8,15 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Row, case, delete, exists, func, select, update
 
 from services.batches.steps import Step
-from services.batches.store import Accepted
+from services.batches.store import Accepted, check_open_items
 from services.core.errors import NotFoundError
 from services.jobs import ledger
+from services.jobs.records import OUTDATED
 from services.storage.backend import Backend
 from services.storage.database import Now
 from services.storage.paging import Page, Paging
 from services.storage.tables import batch_items as items
-from services.storage.tables import batches, jobs
+from services.storage.tables import batches, jobs, matches
 from services.tenants.limits import OPEN_ITEM, OPEN_STATUSES
 from services.webhooks.events import BatchEnd, ScheduleEnd, announce
 
@@ -57,6 +58,11 @@ _SUMS = select(
     func.sum(case((items.c.status == "started", _ITS_PROGRESS), (OPEN_ITEM, 0), else_=1)),
     func.max(items.c.finished_at),
 ).group_by(items.c.status)
+_DONE = items.c.status.in_(["succeeded", "skipped"])
+_ITS_JOB = exists().where(jobs.c.id == items.c.job_id).correlate(items)
+_ITS_MATCH = exists().where(matches.c.id == items.c.match_id).correlate(items)
+_OUTDATED = _DONE & _ITS_JOB.where(OUTDATED)
+_DELETED = _DONE & ~_ITS_JOB & (items.c.match_id.is_(None) | _ITS_MATCH)
 
 
 def _own(db: Connection, tenant: str, batch_id: str) -> Row[Any]:
@@ -103,6 +109,10 @@ def announce_ended(db: Connection, batch_ids: Iterable[str]) -> None:
         ).first()
         if row is None:
             continue
+        # A change to a match cancels the items that are running, and so also those already done.
+        outdated = update(items).where(items.c.batch_id == batch_id, _OUTDATED)
+        cause = "a match was changed or deleted after this had run"
+        db.execute(outdated.values(status="cancelled", error=cause))
         end = BatchEnd.model_validate(_batch(db, row))
         announce(db, row.tenant, [end])
         if row.schedule_id:
@@ -133,8 +143,8 @@ def item_page(
 
 
 def retry(backend: Backend, tenant: str, batch_id: str) -> Batch:
-    """Run what failed or was cancelled again, and the later steps that went without it."""
-    bad = items.c.status.in_(["failed", "cancelled"])
+    """Run each item that has no current result again, and the later steps that went without it."""
+    bad = items.c.status.in_(["failed", "cancelled"]) | _OUTDATED | _DELETED
     mine = items.c.batch_id == batch_id
     with backend.write() as db:
         _own(db, tenant, batch_id)
@@ -142,9 +152,10 @@ def retry(backend: Backend, tenant: str, batch_id: str) -> Batch:
         if first is not None:
             later = (mine, items.c.match_id.is_(None), items.c.step > first)
             joint = db.scalar(select(func.min(items.c.step)).where(*later))
-            again = update(items).where(
-                mine, bad if joint is None else bad | (items.c.step >= joint)
-            )
+            which = mine & (bad if joint is None else bad | (items.c.step >= joint))
+            reopened = select(func.count()).select_from(items).where(which, ~OPEN_ITEM)
+            check_open_items(backend, db, tenant, db.execute(reopened).scalar_one())
+            again = update(items).where(which)
             db.execute(again.values(status="waiting", job_id=None, error=None, finished_at=None))
             db.execute(update(batches).filter_by(id=batch_id).values(retried_at=Now()))
     batch = get(backend, tenant, batch_id)

@@ -1,7 +1,8 @@
 """Batches that start by themselves, at the times that a cron expression names."""
 
 import logging
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -32,8 +33,22 @@ class Timetable(BaseModel):
     timezone: ZoneInfo = Field(default=ZoneInfo("UTC"), examples=["Europe/Berlin"])
     paused: bool = False
 
+    def _first_at(self, clock: datetime) -> datetime:
+        """Give the first moment at which the zone's clocks read this time, or have skipped it."""
+        time = clock.replace(tzinfo=self.timezone, fold=0)
+        while datetime.fromtimestamp(time.timestamp(), self.timezone) != time:
+            time += timedelta(minutes=1)
+        return time
+
+    def _times(self, start: datetime) -> Iterator[datetime]:
+        minute, hour = self.cron.split()[-5:-3]
+        if minute.startswith("*") or hour.startswith("*"):
+            return CronSim(self.cron, start)
+        # cronsim keeps a fixed time from firing twice, or not at all, only with five fields.
+        return map(self._first_at, CronSim(self.cron, start.replace(tzinfo=None)))
+
     def after(self, moment: float) -> float | None:
-        times = CronSim(self.cron, datetime.fromtimestamp(moment, self.timezone))
+        times = self._times(datetime.fromtimestamp(moment, self.timezone))
         # In the hour that comes twice when the clocks go back, the first may already be past.
         coming = (time.timestamp() for time in times if time.timestamp() > moment)
         return None if self.paused else next(coming, None)

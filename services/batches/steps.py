@@ -77,8 +77,8 @@ def source(steps: Sequence[Step], at: int, label: str) -> int:
     raise InputError(f"job_of: no earlier step has the label {label[:60]!r}")
 
 
-def check(steps: Sequence[Step], at: int) -> None:
-    """Check all that can be known of a step without its matches."""
+def check(steps: Sequence[Step], at: int, match_ids: list[str] | None = None) -> None:
+    """Check all that can be known of a step without reading its matches."""
 
     def job_of(label: str) -> str:
         source(steps, at, label)
@@ -87,10 +87,10 @@ def check(steps: Sequence[Step], at: int) -> None:
     if {"match_id", "match_ids"} & set(steps[at].model_extra or ()):
         raise InputError("match_id, match_ids: leave them out, as the batch fills them in")
     try:
-        steps[at].request([_ANY_ID], job_of)
+        steps[at].request(match_ids or [_ANY_ID], job_of)
     except ValidationError as error:
-        # How many matches there are is not known yet.
-        unknown = ("too_short", "match_ids")
+        # How many matches there are may not be known yet.
+        unknown = None if match_ids else ("too_short", "match_ids")
         if faults := [e for e in error.errors() if (e["type"], *e["loc"][-1:]) != unknown]:
             raise InputError(describe(faults)) from error
 

@@ -3,16 +3,16 @@
 from typing import Self
 
 from pydantic import BaseModel, Field, ValidationInfo, field_validator, model_validator
-from sqlalchemy import Connection, insert
+from sqlalchemy import Connection, insert, select
 
 from models.domain.types import InputError, Label, Schema
 from services.batches.selection import Selection
-from services.batches.steps import MAX_STEPS, ReportStep, Step, Steps, checked
+from services.batches.steps import MAX_STEPS, ReportStep, Step, Steps, check, checked
 from services.core.errors import BusyError, LimitError
 from services.jobs.job_type import JobContext
 from services.storage.backend import Backend
 from services.storage.database import Now, new_id
-from services.storage.tables import batch_items, batches
+from services.storage.tables import batch_items, batches, matches
 from services.tenants import limits
 
 
@@ -63,6 +63,39 @@ def _insert(
     db.execute(insert(batch_items), items)
 
 
+def check_open_items(backend: Backend, db: Connection, tenant: str, more: int) -> None:
+    """Refuse that many more items if the tenant's batches have no room for them."""
+    most = backend.settings.max_batch_items
+    used = limits.usage(db, backend.settings, tenant).batch_items
+    if used + more > most:
+        cause = f"this tenant's batches have {used:,} jobs to go; the limit is {most:,}"
+        raise BusyError(cause, limits.RETRY_SECONDS)
+
+
+def _check_joint_steps(db: Connection, tenant: str, batch: Accepted) -> None:
+    """Refuse now a step for all the matches that would fail once every other step had run."""
+    joint = [at for at, step in enumerate(batch.steps) if not step.per_match]
+    if not joint:
+        return
+    own = select(matches.c.id, matches.c.sport).filter_by(tenant=tenant)
+    sport_of = {row.id: row.sport for row in db.execute(own)}
+    known = [match_id for match_id in batch.match_ids if match_id in sport_of]
+    sports = sorted({sport_of[match_id] for match_id in known})
+    for at in joint:
+        step = f"step {at} ({batch.steps[at].kind})"
+        if len(sports) > 1:
+            raise InputError(
+                f"matches: they are of {' and '.join(sports)}, and {step} takes one sport; "
+                "give `matches.sport`"
+            )
+        try:
+            check(batch.steps, at, known)
+        except InputError as error:
+            raise InputError(
+                f"matches: {step} cannot take these {len(known):,}: {error}"
+            ) from error
+
+
 def add(
     backend: Backend, db: Connection, tenant: str, new: NewBatch, schedule_id: str | None = None
 ) -> str:
@@ -75,11 +108,10 @@ def add(
     most = backend.settings.max_batch_items
     if count > most:
         raise LimitError(f"matches, analyses: these make {count:,} jobs", most, "max_batch_items")
+    _check_joint_steps(db, tenant, batch)
     used = limits.usage(db, backend.settings, tenant)
     limits.check_queue(used)
-    if used.batch_items + count > most:
-        cause = f"this tenant's batches have {used.batch_items:,} jobs to go; the limit is {most:,}"
-        raise BusyError(cause, limits.RETRY_SECONDS)
+    check_open_items(backend, db, tenant, count)
     limits.check_storage(used)
     _insert(db, tenant, batch_id := new_id(), batch, schedule_id)
     return batch_id

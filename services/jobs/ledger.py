@@ -79,6 +79,12 @@ def add_inputs(db: Connection, job_id: str, inputs: list[str]) -> None:
         db.execute(insert(job_inputs), rows)
 
 
+def matches_read(backend: Backend, job_id: str) -> int:
+    count = select(func.count(job_inputs.c.match_id)).where(job_inputs.c.job_id == job_id)
+    with backend.read() as db:
+        return db.execute(count).scalar_one()
+
+
 def _claim(backend: Backend, which: Any) -> Claim | None:
     lease = Now() + backend.settings.lease_seconds
     with backend.write() as db:

@@ -1,6 +1,7 @@
 """Running one job under a lease and a time limit."""
 
 import logging
+import math
 import os
 import signal
 import threading
@@ -24,6 +25,7 @@ from services.tenants import limits
 
 PROGRESS_SECONDS = 0.25
 STUCK_SECONDS = 10  # An unwanted job has this long to stop before its process is ended.
+MATCHES_PER_LIMIT = 50  # A job gets its time limit once for each so many matches.
 REFUSALS = (InputError, NotFoundError, ConflictError, StorageError)
 OUTAGES = (OperationalError, InterfaceError, InternalError)
 
@@ -37,20 +39,29 @@ def _fail(backend: Backend, claim: Claim, cause: str) -> None:
         log.warning("job failed", extra=logs.fields(error=cause))
 
 
+def _past_time_limit(context: JobContext, seconds: float) -> str | None:
+    """Give the cause of failure if an attempt may not run this long."""
+    setting = "training_seconds" if context.claim.queue == "training" else "job_seconds"
+    limit = getattr(context.backend.settings, setting)
+    if seconds > limit and setting == "job_seconds":
+        count = ledger.matches_read(context.backend, context.claim.job_id)
+        limit *= max(1, math.ceil(count / MATCHES_PER_LIMIT))
+    if seconds > limit:
+        return f"it ran past the time limit of {limit:g} s (OFFBALL_{setting.upper()})"
+    return None
+
+
 def _renew_lease(context: JobContext, over: threading.Event, must_stop: Callable[[], bool]) -> None:
     """Renew the lease until the attempt is over, or must not go on."""
     backend = context.backend
     settings = context.backend.settings
-    setting = "training_seconds" if context.claim.queue == "training" else "job_seconds"
-    limit = getattr(settings, setting)
     third = settings.lease_seconds / 3
     written = context.progress
     began = time.monotonic()
     renewed = began
     while not over.wait(min(PROGRESS_SECONDS, third)):
         try:
-            if time.monotonic() - began > limit:
-                cause = f"it ran past the time limit of {limit:g} s (OFFBALL_{setting.upper()})"
+            if cause := _past_time_limit(context, time.monotonic() - began):
                 return _fail(backend, context.claim, cause)
             if must_stop():
                 ledger.release(backend, context.claim)

@@ -12,7 +12,7 @@ from services.matches import matches
 from services.matches.matches import StoredMatch
 from services.storage.backend import Backend
 
-MAX_MATCHES = 500
+MAX_MATCHES = 2000  # An NBA season has about 1,320.
 _NO_SCENES = "has no frame with a ball and both teams; upload it with them, or see its quality"
 
 MatchIds = Annotated[list[Label], Field(min_length=1, max_length=MAX_MATCHES)]

@@ -1,7 +1,7 @@
 """The `train` job: one architecture or a search, whose best on validation becomes a forecaster."""
 
 import time
-from typing import Annotated, Literal, Self, get_args
+from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -29,14 +29,13 @@ from services.storage import chunks
 from services.storage.backend import Backend
 from services.storage.chunks import Chunk, Span
 
-MOST_MATCHES = 200  # all are in memory at once
 CHECKPOINT = "training 2"  # Version 0.1.0's were of other networks, so its jobs start again.
 CHECKPOINT_SHARE = 0.02  # of the time, at most, goes on saving them
 
 
 class TrainRequest(TrainingSchedule):
     kind: Literal["train"]
-    match_ids: Annotated[MatchIds, Field(max_length=MOST_MATCHES)]
+    match_ids: MatchIds
     horizon: Horizon = 32
     architecture: Architecture | None = Field(default=None, description="`default`, if left out")
     inputs: InputKind | None = Field(

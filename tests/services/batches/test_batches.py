@@ -7,7 +7,7 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 import pytest
-from sqlalchemy import insert, update
+from sqlalchemy import insert, select, update
 
 from models.domain.types import InputError, Schema
 from services.batches import advance, records, schedules, steps, store
@@ -15,12 +15,15 @@ from services.batches.schedules import NewSchedule, Timetable
 from services.batches.selection import Selection
 from services.batches.store import NewBatch
 from services.core.errors import BusyError, LimitError
-from services.jobs import ledger
+from services.jobs import ledger, runner
 from services.jobs import records as jobs
-from services.jobs.job_type import JobType, Plan, Result
+from services.jobs.job_type import JobContext, JobType, Plan, Result
 from services.jobs.registry import JOB_TYPES
+from services.jobs.runner import run_claim
 from services.jobs.submit import submit
+from services.matches.match_sets import MAX_MATCHES
 from services.storage import tables
+from services.storage.database import new_id
 from services.storage.paging import Paging
 from worker.consumer import drain
 
@@ -52,8 +55,12 @@ def broken(monkeypatch):
             raise InputError("it is broken")
         return Seen(request=spec)
 
-    def plan(_, __, request):
-        return Plan(request, [], getattr(request, "match_id", None))
+    def plan(backend, _, request):
+        match_id = getattr(request, "match_id", None)
+        read = tables.matches.c.id.in_(getattr(request, "match_ids", [match_id]))
+        with backend.read() as db:
+            inputs = db.scalars(select(tables.matches.c.ingest_job).where(read)).all()
+        return Plan(request, sorted(inputs), match_id)
 
     for name, request in (("each", Each), ("all", All)):
         monkeypatch.setitem(JOB_TYPES, name, JobType(request, Seen, run, request, plan))
@@ -61,15 +68,31 @@ def broken(monkeypatch):
     return broken
 
 
+def match_row(at):
+    row = {"id": f"m{at}", "tenant": "club", "sport": "soccer", "provider": ""}
+    return row | {"created_at": at, "ingest_job": ""}
+
+
+def change(backend, match_id, **columns):
+    with backend.write() as db:
+        db.execute(update(tables.matches).filter_by(id=match_id).values(**columns))
+
+
+def read_anew(backend, match_id):
+    """Gives the match a new ingest job, as new events do."""
+    row = {"id": new_id(), "tenant": "club", "kind": "ingest", "match_id": match_id, "spec": "{}"}
+    with backend.write() as db:
+        db.execute(insert(tables.jobs).values(**row, status="succeeded", created_at=0))
+        ledger.cancel_readers(db, match_id)
+    change(backend, match_id, ingest_job=row["id"])
+
+
 @pytest.fixture
 def league(backend, broken):
     """The tenant `club`, with the matches m0, m1 and m2, played on 1, 2 and 3 May."""
     with backend.write() as db:
-        for at, sport in enumerate(["soccer", "soccer", "ultimate"]):
-            row = {"id": f"m{at}", "tenant": "club", "sport": sport, "date": f"2024-05-0{at + 1}"}
-            db.execute(
-                insert(tables.matches).values(**row, provider="", created_at=at, ingest_job="")
-            )
+        rows = [match_row(at) | {"date": f"2024-05-0{at + 1}"} for at in range(3)]
+        db.execute(insert(tables.matches), rows)
         tags = [("m0", "cup"), ("m1", "cup"), ("m1", "final")]
         db.execute(insert(tables.match_tags), [{"match_id": m, "tag": tag} for m, tag in tags])
     return backend
@@ -89,6 +112,7 @@ def asked(backend, item):
 
 
 def test_matches_are_selected_by_every_condition_given(league):
+    change(league, "m2", sport="ultimate")
     for conditions, expected in [
         ({}, "m0 m1 m2"),
         ({"sport": "soccer"}, "m0 m1"),
@@ -147,6 +171,67 @@ def test_batches_are_limited_in_size(league):
         start(league, analyses=[EACH])
 
 
+def test_a_retry_keeps_to_the_limit_on_open_items(league):
+    league.settings = league.settings.model_copy(update={"max_batch_items": 4})
+    cancelled = start(league, analyses=[EACH])
+    records.dismiss(league, "club", cancelled)
+    start(league, analyses=[EACH])
+    with pytest.raises(BusyError, match="3 jobs to go"):
+        records.retry(league, "club", cancelled)
+    drain(league, "batch")
+    assert records.retry(league, "club", cancelled).counts["waiting"] == 3
+
+
+@pytest.mark.parametrize("during", [True, False])
+def test_a_batch_never_ends_well_on_results_that_are_outdated_or_gone(league, during):
+    for match_id in ("m0", "m1", "m2"):
+        read_anew(league, match_id)
+    batch_id = start(league, analyses=[EACH, ALL])
+    if during:
+        advance.advance(league)
+        while claim := ledger.claim_next(league, "batch"):
+            run_claim(league, claim, lambda: False)
+    else:
+        drain(league, "batch")
+    read_anew(league, "m1")
+    drain(league, "batch")
+    assert records.get(league, "club", batch_id).status == ("cancelled" if during else "succeeded")
+    before = items(league, batch_id)
+    jobs.dismiss(league, "club", before[0, "m2"].job_id)
+
+    records.retry(league, "club", batch_id)
+    drain(league, "batch")
+    after = items(league, batch_id)
+    assert records.get(league, "club", batch_id).status == "succeeded"
+    assert not any(jobs.get(league, "club", item.job_id).outdated for item in after.values())
+    assert after[0, "m0"] == before[0, "m0"]
+
+
+@pytest.mark.parametrize(
+    "body", [{"reports": [{"report": "high_control"}]}, {"analyses": [{"kind": "train"}]}]
+)
+def test_a_step_for_all_matches_takes_a_season_or_is_refused_at_once(league, body):
+    with league.write() as db:
+        db.execute(insert(tables.matches), [match_row(at) for at in range(3, MAX_MATCHES + 1)])
+    with pytest.raises(InputError, match=r"cannot take these 2,001: .*at most 2000"):
+        start(league, **body)
+    change(league, "m2", sport="ultimate")
+    with pytest.raises(InputError, match="soccer and ultimate"):
+        start(league, **body)
+    batch_id = start(league, **body, matches={"sport": "soccer"})
+    assert records.get(league, "club", batch_id).matches == MAX_MATCHES
+
+
+def test_a_job_on_many_matches_has_a_longer_time_limit(league, monkeypatch):
+    monkeypatch.setattr(runner, "MATCHES_PER_LIMIT", 2)
+    for match_id in ("m0", "m1", "m2"):
+        read_anew(league, match_id)
+    submit(league, "club", All(kind="all", match_ids=["m0", "m1", "m2"]))
+    context = JobContext(league, ledger.claim_next(league, "single"))
+    assert runner._past_time_limit(context, 7100) is None
+    assert "7200 s" in runner._past_time_limit(context, 7300)
+
+
 def test_a_schedule_that_was_missed_for_a_week_fires_once_among_many_processes(league):
     made = [
         schedules.create(league, "club", NewSchedule(cron="0 3 * * *", batch=batch))
@@ -162,8 +247,9 @@ def test_a_schedule_that_was_missed_for_a_week_fires_once_among_many_processes(l
     assert fired.next_at > datetime.now(UTC) and "no match meets" in empty.error
 
 
-def test_a_nightly_time_comes_once_on_the_nights_when_the_clocks_change():
-    berlin = Timetable(cron="30 2 * * *", timezone=ZoneInfo("Europe/Berlin"))
+@pytest.mark.parametrize("cron", ["30 2 * * *", "0 30 2 * * *"])
+def test_a_nightly_time_comes_once_on_the_nights_when_the_clocks_change(cron):
+    berlin = Timetable(cron=cron, timezone=ZoneInfo("Europe/Berlin"))
 
     def after(moment):
         following = berlin.after(datetime.fromisoformat(f"2026-{moment}Z").timestamp())
@@ -172,3 +258,15 @@ def test_a_nightly_time_comes_once_on_the_nights_when_the_clocks_change():
     assert after("03-28 12:00") == "03-29 01:00"  # 02:30 does not exist
     assert after("10-24 12:00") == "10-25 00:30"
     assert after("10-25 00:30") == after("10-25 01:10") == "10-26 01:30"
+
+
+def test_seconds_are_kept_and_an_hourly_time_comes_in_both_of_the_repeated_hours():
+    def fired(cron):
+        timetable = Timetable(cron=cron, timezone=ZoneInfo("Europe/Berlin"))
+        moment = datetime.fromisoformat("2026-10-25 00:00Z").timestamp()
+        for _ in range(3):
+            moment = timetable.after(moment)
+            yield f"{datetime.fromtimestamp(moment, UTC):%d %X}"
+
+    assert list(fired("10,40 30 2 * * *")) == ["25 00:30:10", "25 00:30:40", "26 01:30:10"]
+    assert list(fired("10 30 * * * *")) == ["25 00:30:10", "25 01:30:10", "25 02:30:10"]
