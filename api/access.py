@@ -1,19 +1,25 @@
-"""Who may call a route and how much they may send, settled before any of the body is read."""
+"""Who may call a route and how much they may send, and when their turn comes."""
 
+import asyncio
 import codecs
+import inspect
 from collections.abc import Callable, Coroutine
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
 from fastapi.security import HTTPBearer
 from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
 from api.problems import documented
-from api.strict_queries import StrictRoute
+from api.strict_queries import StrictRoute, parameters
+from api.turns import LARGE_BYTES, Workload, is_heavy, off_the_heap
 from services.core.errors import BusyError
 from services.jobs import records
 from services.jobs.records import Finished
@@ -27,6 +33,8 @@ MAX_JSON_BYTES = 8_000_000
 # These go in a route's `openapi_extra`.
 READS_ONLY: dict[str, Any] = {"x-role": "read"}  # A read key may call this POST.
 TAKES_FILES: dict[str, Any] = {"x-upload": True}  # The body may be as large as an upload.
+
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 _bearer = HTTPBearer(auto_error=False, description="A key from `offball keys create`")
 
@@ -93,14 +101,51 @@ def _capped(request: Request, limit: int, hint: str) -> Request:
     return _Request(request.scope, receive)
 
 
+async def _upload_in_turn(handle: Handler, request: Request, tenant: str) -> Response:
+    """A large upload holds a turn only once all of it is here, so a slow sender holds up nobody."""
+    workload: Workload = request.app.state.workload
+    received = 0
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        received += len(message.get("body", b""))
+        if received > LARGE_BYTES and message["type"] == "http.request":
+            # Forms are parsed on the event loop, which takes one piece of a tenant's in a round.
+            async with workload.receiving.take(tenant):
+                await asyncio.sleep(0)
+            if not message.get("more_body"):
+                await held.enter_async_context(workload.storing.take(tenant))
+        return message
+
+    async with AsyncExitStack() as held:
+        return await handle(_Request(request.scope, receive))
+
+
+async def _answer_in_turn(handle: Handler, request: Request, tenant: str, heavy: bool) -> Response:
+    workload: Workload = request.app.state.workload
+    turns = workload.heavy if heavy else workload.light
+    await request.body()  # This comes first, so that a slow sender holds no turn.
+    async with turns.take(tenant):
+        if heavy and await request.is_disconnected():
+            raise ClientDisconnect
+        response = await handle(request)
+        if not isinstance(response, StreamingResponse):
+            return await off_the_heap(response)
+    response.body_iterator = turns.for_each(tenant, response.body_iterator)
+    return response
+
+
 class GuardedRoute(StrictRoute):
     """A dependency would not do: FastAPI reads the whole body before it runs one."""
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
         extra = (self.openapi_extra or {}).items()
         reads_only = READS_ONLY.items() <= extra
         takes_files = TAKES_FILES.items() <= extra
+        names = dict(parameters(self.dependant))
+        takes_a_thread = not inspect.iscoroutinefunction(self.endpoint)
 
         async def guarded(request: Request) -> Response:
             state = request.scope["state"]
@@ -116,10 +161,15 @@ class GuardedRoute(StrictRoute):
                 raise HTTPException(400, "the address has a NUL character in it")
             if takes_files:
                 limit = request.app.state.backend.settings.max_request_bytes
-                return await handle(_capped(request, limit, " (OFFBALL_MAX_REQUEST_BYTES)"))
+                request = _capped(request, limit, " (OFFBALL_MAX_REQUEST_BYTES)")
+                return await _upload_in_turn(handle, request, caller.tenant)
             # `curl -d` calls its JSON a form. With keys and no cookies, nothing can be forged.
             MutableHeaders(scope=request.scope)["content-type"] = "application/json"
-            return await handle(_capped(request, MAX_JSON_BYTES, ""))
+            request = _capped(request, MAX_JSON_BYTES, "")
+            if not takes_a_thread:  # Such a route may wait for minutes, and costs little.
+                return await handle(request)
+            heavy = is_heavy(self, names, request.query_params.get("format", "json"))
+            return await _answer_in_turn(handle, request, caller.tenant, heavy)
 
         return guarded
 

@@ -3,6 +3,7 @@
 import gc
 import math
 import socket
+import sys
 import threading
 from typing import Any
 
@@ -16,6 +17,7 @@ from api.compression import Compression
 from api.observing import Observer
 from api.openapi import finished_document
 from api.rates import Rates
+from api.turns import Workload
 from services.analyses.warm_up import warm_everything
 from services.core.discovery import collect
 from services.core.settings import Settings
@@ -44,6 +46,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.backend = Backend(settings)
     app.state.rates = Rates(settings.tenant_rate)
+    app.state.workload = Workload()
     app.state.stopping = lambda: False
     routes = (route for router in ROUTERS for route in router.routes)
     app.state.routes = [route for route in routes if isinstance(route, APIRoute)]
@@ -80,6 +83,9 @@ def _warm(settings: Settings) -> None:
 def serve(settings: Settings, listener: socket.socket) -> None:
     """Answer requests until told to stop."""
     app = create_app(settings)
+    # A read takes the interpreter's lock dozens of times. Beside a thread that draws, it would
+    # wait 5 ms each time.
+    sys.setswitchinterval(0.0002)
     config = uvicorn.Config(
         app,
         log_config=None,

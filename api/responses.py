@@ -2,12 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
+from itertools import chain, islice
 from typing import Any
 
 import orjson
 import polars as pl
 from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from services.jobs.job_type import VERSION
@@ -20,6 +23,7 @@ MEDIA_TYPES = {"geojson": "application/geo+json", **formats.MEDIA_TYPES}
 MEDIA_TYPES.update(exports.MEDIA_TYPES.items())
 NOT_MODIFIED: dict[int | str, dict[str, Any]] = {304: {"description": "The ETag still holds"}}
 TABLE_CONTENT: dict[str, Any] = {media: {} for media in exports.MEDIA_TYPES.values()}
+_PIECES_SENT_WHOLE = 2
 
 
 def json_response(content: Any, media_type: str = "application/json") -> Response:
@@ -33,12 +37,20 @@ def file_response(data: bytes, form: str) -> Response:
 
 
 def table_response(table: pl.DataFrame, form: TableFormat, name: str) -> Response:
+    return tables_response([table], form, name)
+
+
+def tables_response(tables: Iterable[pl.DataFrame], form: TableFormat, name: str) -> Response:
+    """Answer with the tables end to end. A long answer is made while it is sent."""
     headers = (
         {} if form == "json" else {"Content-Disposition": f"attachment; filename={name}.{form}"}
     )
-    return Response(
-        exports.encode(table, form), headers=headers, media_type=exports.MEDIA_TYPES[form]
-    )
+    pieces = exports.encode_pieces(tables, form)
+    start = deque(islice(pieces, _PIECES_SENT_WHOLE + 1))
+    if len(start) <= _PIECES_SENT_WHOLE:
+        return Response(b"".join(start), 200, headers, exports.MEDIA_TYPES[form])
+    made = (start.popleft() for _ in range(len(start)))
+    return StreamingResponse(chain(made, pieces), 200, headers, exports.MEDIA_TYPES[form])
 
 
 def file_content(*forms: str) -> dict[str, Any]:

@@ -16,12 +16,12 @@ def _is_list(annotation: Any) -> bool:
     return get_origin(annotation) is list or any(map(_is_list, get_args(annotation)))
 
 
-def _parameters(dependant: Dependant) -> Iterator[tuple[str, bool]]:
+def parameters(dependant: Dependant) -> Iterator[tuple[str, bool]]:
     """Yield the name of each query parameter, and whether it may be repeated."""
     for field in dependant.query_params:
         yield field.alias, _is_list(field.field_info.annotation)
     for dependency in dependant.dependencies:
-        yield from _parameters(dependency)
+        yield from parameters(dependency)
 
 
 def _unknown(name: str, known: list[str]) -> InputError:
@@ -43,7 +43,7 @@ class StrictRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        repeatable = dict(_parameters(self.dependant))
+        repeatable = dict(parameters(self.dependant))
 
         async def strict(request: Request) -> Response:
             query = request.query_params

@@ -10,14 +10,20 @@ from api.access import Call, guarded_router
 from api.lists import LIST_RESPONSES, ListQuery
 from api.problems import documented
 from api.queries import EstimatedQuery, TableQuery, WindowQuery
-from api.responses import NOT_MODIFIED, TABLE_CONTENT, accepted, cached, table_response
+from api.responses import (
+    NOT_MODIFIED,
+    TABLE_CONTENT,
+    accepted,
+    cached,
+    table_response,
+    tables_response,
+)
 from models.sports import SportName
-from services.core.errors import check_response_size
 from services.jobs.records import Job
 from services.matches import exports, intake, matches
-from services.matches.ball import read_track
 from services.matches.intake import NewEvents, NewMatch
 from services.matches.matches import Labels, MatchSummary, StoredMatch
+from services.matches.tracking_export import TrackingExport
 from services.storage.paging import Page
 
 router = guarded_router("matches")
@@ -107,12 +113,8 @@ def get_tracking(
         call.finished(match, "ball", None, ball)
 
     def build() -> Response:
-        frames = matches.frames(call.backend, match, window)
-        width = 9 + len(match.players) * 2 * (1 + velocities + estimated)
-        check_response_size(len(frames) * width, call.backend.settings)
-        chosen = None if ball is None else read_track(call.backend, match.id, ball, window)
-        table = exports.frames_table(match, frames, velocities, chosen, estimated)
-        return table_response(table, form, f"{match.id}-tracking")
+        export = TrackingExport(call.backend, match, window, velocities, estimated, ball)
+        return tables_response(export.tables(), form, f"{match.id}-tracking")
 
     return cached(request, match.ingest_job, build)
 

@@ -32,6 +32,7 @@ class ForecasterInfo(ForecasterDescription, Result):
 class TrainResult(ForecasterInfo):
     kind: Literal["train"] = "train"
     trials: list[TrialResult] = Field(description="every candidate, the chosen one among them")
+    tracking_share: float = Field(default=1, description="of each match; under 1 to fit in memory")
 
 
 class Registered(ForecasterInfo):

@@ -12,7 +12,7 @@ from models.domain.types import (
     Label,
     Schema,
 )
-from models.forecast import play
+from models.forecast import memory, play
 from models.forecast.live import Lookback
 from models.forecast.play import RATE, CausalPlay
 from models.forecast.settings import Architecture, Horizon
@@ -97,10 +97,13 @@ def training_matches(backend: Backend, tenant: str, match_ids: list[str]) -> lis
 
 
 def read_play(context: JobContext, match_ids: list[str]) -> CausalPlay:
+    """Read the matches, or an equal share of each if they would not all fit in memory."""
+    found = [matches.for_job(context, match_id) for match_id in match_ids]
+    share = memory.tracking_share(found)
     plays = []
-    for match_id in match_ids:
-        match = matches.load(context.backend, matches.for_job(context, match_id))
-        plays.append(play.from_match(match))
+    for number, stored in enumerate(found):
+        whole = play.from_match(matches.load(context.backend, stored))
+        plays.append(memory.excerpt(whole, share, number))
         context.report(READING * len(plays) / len(match_ids))
     return play.join(plays)
 

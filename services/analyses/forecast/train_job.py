@@ -6,7 +6,7 @@ from typing import Literal, Self, get_args
 from pydantic import BaseModel, Field, model_validator
 
 from models.domain.types import InputError, Label
-from models.forecast import windows
+from models.forecast import memory, windows
 from models.forecast.settings import (
     Architecture,
     Candidate,
@@ -48,10 +48,21 @@ class TrainRequest(TrainingSchedule):
     same_possession: bool = Field(default=False, description="leave out windows with a turnover")
     name: Label | None = None
 
+    @property
+    def architectures(self) -> list[Architecture]:
+        search = self.search
+        if search and ("architectures" in search.model_fields_set or not self.architecture):
+            return search.architectures
+        return [self.architecture or "default"]
+
     @model_validator(mode="after")
     def _one_or_a_search(self) -> Self:
         if self.search and self.settings:
             raise ValueError("settings: a search draws its own; give one or the other")
+        if self.search:
+            drawn = self.search.draw(self.seed)
+            groups = candidate_groups(self.architectures, ["multivariate"], drawn)
+            memory.check_networks(groups, self.horizon)
         return self
 
 
@@ -69,11 +80,9 @@ def _plan(backend: Backend, tenant: str, request: TrainRequest) -> Plan:
     players = any(match.players for match in found)
     search = request.search
     inputs = [request.inputs] if request.inputs else None
-    architectures = [request.architecture or "default"]
+    architectures = request.architectures
     if search:
         inputs = search.inputs or inputs or list(get_args(InputKind) if players else ())
-        if "architectures" in search.model_fields_set or not request.architecture:
-            architectures = search.architectures
     inputs = inputs or ["multivariate" if players else "univariate"]
     if "multivariate" in inputs and not players:
         raise InputError('inputs: no match has players; choose "univariate"')
@@ -115,6 +124,7 @@ def _run(context: JobContext, spec: TrainSpec) -> TrainResult:
     return TrainResult(
         forecaster_id=context.claim.job_id,
         name=spec.name,
+        tracking_share=memory.tracking_share(found),
         simulated=any(match.simulated for match in found),
         ball="tracked" if all(match.ball_tracked for match in found) else "reconstructed",
         **fields,

@@ -3,12 +3,13 @@ import json
 
 import pytest
 
-from models.forecast.settings import NETWORKS
+from models.forecast import memory, play
+from models.forecast.settings import NETWORKS, Candidate, Hyperparameters
 from services.analyses.forecast.train_job import TrainRequest
 from services.jobs import records
 from services.jobs.job_type import JobContext
 from services.jobs.submit import submit
-from services.matches import intake
+from services.matches import intake, matches
 from testkit.uploads import simulated_files, upload
 from tests.in_process import lose_leases
 from worker.consumer import drain
@@ -65,3 +66,46 @@ def test_a_search_shows_progress_holds_up_no_other_job_and_can_be_cancelled(sqli
     after = client.run("train", match_ids=[match_id], horizon=16, architecture="stand_still")
     assert [f["forecaster_id"] for f in client.items("/v1/forecasters")] in ([], [after["id"]])
     assert client.wait(after)["architecture"] == "stand_still"
+
+
+def test_a_search_that_cannot_fit_is_refused_and_one_network_always_fits():
+    asked = {"kind": "train", "match_ids": ["a"], "horizon": 1024, "architecture": "crossformer"}
+    TrainRequest(**asked, settings={"width": 256, "layers": 4})
+    TrainRequest(**asked, search={"candidates": 64})
+    with pytest.raises(ValueError, match="6 candidates of crossformer would take about"):
+        TrainRequest(**asked, search={"widths": [256], "layers": [4], "candidates": 6})
+
+
+@pytest.mark.parametrize(("horizon", "width", "layers"), [(1024, 256, 4), (16, 64, 1)])
+def test_no_network_has_more_weights_than_its_bound(horizon, width, layers):
+    from models.forecast.networks import BUILDERS
+
+    settings = Hyperparameters(width=width, layers=layers)
+    for name, build in BUILDERS.items():
+        count = sum(weights.numel() for weights in build(horizon, 89, settings).parameters())
+        candidate = Candidate(architecture=name, inputs="multivariate", settings=settings)
+        assert count <= memory.most_weights(candidate, horizon), name
+
+
+@pytest.mark.parametrize("back_end", ["sqlite"])
+def test_matches_that_do_not_all_fit_are_each_trained_on_in_part(backend, monkeypatch):
+    files = [
+        intake.Upload(role, name, io.BytesIO(data))
+        for role, (name, data) in simulated_files(*FILES)
+    ]
+    ingest = intake.accept(backend, "club", intake.NewMatch(sport="rugby"), files)
+    drain(backend, "single")
+    match = matches.load(backend, matches.get(backend, "club", ingest.match_id))
+    whole = play.from_match(match)
+    held = sum(getattr(value, "nbytes", 0) for value in vars(whole).values())
+    monkeypatch.setattr(memory, "TRACKING_BYTES", 0.7 * held)
+    part = memory.excerpt(whole, memory.tracking_share([match.info]), 0)
+    assert 0.6 < sum(getattr(value, "nbytes", 0) for value in vars(part).values()) / held <= 0.7
+    assert part.time[0] > whole.time[0] and part.age[0] <= 1 and part.settled_age[0] <= 1
+
+    asked = {"match_ids": [ingest.match_id], "horizon": 16, "architecture": "stand_still"}
+    job = submit(backend, "club", TrainRequest(kind="train", **asked))
+    drain(backend, "training")
+    result = json.loads(records.result(backend, "club", job.id))
+    assert 0.6 < result["tracking_share"] <= 0.7
+    assert sum(result["data"][role] for role in ("train", "validation", "test")) < len(part.time)

@@ -1,0 +1,79 @@
+"""The bounds on what an API process does at once, shared out so that no tenant takes it all."""
+
+import asyncio
+import tempfile
+from collections import defaultdict
+from collections.abc import AsyncIterable, AsyncIterator, Collection, Iterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import IO, TypeVar
+
+from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from fastapi.routing import APIRoute
+
+LARGE_BYTES = 4 << 20  # A body past this is large, whether it comes in or goes out.
+_PIECE_BYTES = 1 << 20
+# A route with one of these query parameters reads a stretch of a match, or many matches.
+_WIDE_PARAMETERS = {"end", "date_from"}
+
+T = TypeVar("T")
+
+
+class Turns:
+    """So many may work at once, and fewer for one tenant. The rest wait in order, on no thread."""
+
+    def __init__(self, in_all: int, for_each: int) -> None:
+        self._all = asyncio.Semaphore(in_all)
+        self._own = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(for_each))
+
+    @asynccontextmanager
+    async def take(self, tenant: str) -> AsyncIterator[None]:
+        async with self._own[tenant], self._all:
+            yield
+
+    async def for_each(self, tenant: str, pieces: AsyncIterable[T]) -> AsyncIterator[T]:
+        """Make each piece in a turn of its own, so that a slow reader holds none."""
+        coming = aiter(pieces)
+        while True:
+            async with self.take(tenant):
+                piece = await anext(coming, None)
+            if piece is None:
+                return
+            yield piece
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Together these leave some of the 40 threads free for checking keys and for waiting."""
+
+    light: Turns = field(default_factory=lambda: Turns(in_all=24, for_each=8))
+    heavy: Turns = field(default_factory=lambda: Turns(in_all=3, for_each=2))
+    receiving: Turns = field(default_factory=lambda: Turns(in_all=2, for_each=1))
+    storing: Turns = field(default_factory=lambda: Turns(in_all=2, for_each=1))
+
+
+def is_heavy(route: APIRoute, parameters: Collection[str], form: str) -> bool:
+    """Judge a request by its shape, so that a new route needs no mark.
+
+    It is heavy if it is answered with a file, or if its route can read any amount.
+    """
+    only_files = route.response_class is Response
+    return only_files or form != "json" or not _WIDE_PARAMETERS.isdisjoint(parameters)
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while piece := file.read(_PIECE_BYTES):
+            yield piece
+
+
+async def off_the_heap(response: Response) -> Response:
+    """Move a large answer to a nameless file, so that slow readers do not add up in memory."""
+    if len(getattr(response, "body", b"")) <= LARGE_BYTES:
+        return response
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - it is closed once it has been sent
+    await run_in_threadpool(file.write, response.body)
+    return StreamingResponse(_pieces(file), response.status_code, response.headers)
