@@ -29,7 +29,7 @@ def table(client, path, **query):
 def refusal(client, path, **query):
     with pytest.raises(OffballError) as error:
         client.get(f"/v1/{path}", **query)
-    return error.value.status, str(error.value)
+    return error.value.status, error.value.detail
 
 
 @pytest.fixture(scope="module")

@@ -164,7 +164,7 @@ def pass_card(side: MatchSide, row: Row) -> Card:
     line = sport.pitch.length / 2 - sport.goal.inset
     if sport.goal.is_line and direction * (row["end_x"] or 0) >= line:
         text = f"It went {words.terms.to_goal}, from a threat of {before}."
-    if row["completion"] is not None:
+    if sport.fitted and row["completion"] is not None:
         text += f" Its chance of arriving was {percent(row['completion'])}."
     when = side.when(row["period"], row["time"])
     return _card(side, _pass_drawing(side, row, None), title, when, text)
@@ -172,14 +172,16 @@ def pass_card(side: MatchSide, row: Row) -> Card:
 
 def missed_card(side: MatchSide, row: Row) -> Card:
     words = side.match.words
-    title = f"{sentence(words.player(row['best_receiver'], 'a teammate'))} was on"
+    was = "was" if words.sport.fitted else "may have been"
+    title = f"{sentence(words.player(row['best_receiver'], 'a teammate'))} {was} on"
     played = "passed elsewhere"
     if receiver := words.known(row["receiver"]):
         played = f"{'passed to' if row['completed'] else 'tried for'} {receiver}"
-    text = (
-        f"{sentence(words.player(row['player']))} {played}. The other pass was "
-        f"{percent(row['best_completion'])} likely to arrive and, with that risk counted, worth "
-        f"{100 * row['missed']:.0f} more points of threat."
-    )
+    text = f"{sentence(words.player(row['player']))} {played}."
+    if words.sport.fitted:
+        text += (
+            f" The other pass was {percent(row['best_completion'])} likely to arrive and, with "
+            f"that risk counted, worth {100 * row['missed']:.0f} more points of threat."
+        )
     when = side.when(row["period"], row["time"])
     return _card(side, _pass_drawing(side, row, row["best_option"]), title, when, text)

@@ -111,7 +111,10 @@ def _table(sides: Sides, players: pl.DataFrame, title: str) -> ReportTable:
         columns["Passes completed"] = [
             TableCell(f"{_whole(row['passes_completed'])}/{_whole(row['passes'])}") for row in rows
         ]
-    for header, name in (("Runs", "runs"), ("Better pass on", "chances_passed_over_total")):
+    counts = {"Runs": "runs"}
+    if sides[0].match.words.sport.fitted:  # Starting values find fault with a third of all passes.
+        counts["Better pass on"] = "chances_passed_over_total"
+    for header, name in counts.items():
         if players[name].count():
             columns[header] = [TableCell(_whole(row[name])) for row in rows]
     for name, measure in _measures(sides[0].match.words).items():
@@ -139,9 +142,10 @@ def players_section(teams: Sequence[Sides]) -> Section:
             "difference may be chance."
         )
         meanings = " ".join(f"{own.header}: {own.meaning}." for own in measures)
+        meanings += f" {_BETTER_PASS}" * ("Better pass on" in shown)
         few = f"A dash stands for too little play to judge, such as under {RANKED_SEEN:g} minutes."
         roles = "Roles come from where players stood."
-        blocks.insert(0, Paragraph(f"{_BETTER_PASS} {meanings} {few} {roles}", small=True))
+        blocks.insert(0, Paragraph(f"{meanings} {few} {roles}", small=True))
     elif tables and any("flow" in side.match.tables for sides in teams for side in sides):
         lead = "There is too little play here to give any player a value."
     return Section("Players", lead, blocks)

@@ -175,4 +175,9 @@ def missed_options(teams: Sequence[Sides]) -> Section:
         "The pass that was played (solid), beside a much better one that was likely to arrive "
         "(dashed). The data cannot show which way the passer faced, so watch the video first."
     )
+    if not teams[0][0].match.words.sport.fitted:
+        lead = (
+            "The pass that was played (solid), beside a bolder one (dashed). The risk of a pass "
+            "has not been measured in this sport, so these are clips to watch, and not mistakes."
+        )
     return Section("Missed options", lead, _best(teams, ranked, "time", cards.missed_card))

@@ -114,6 +114,8 @@ def test_each_sport_has_its_own_words(sport, word, never, tmp_path):
     sections = page_of(match_of(sport, 30), tmp_path).xpath("//section[h2!='About the data']")
     text = " ".join(part for section in sections for part in section.itertext())
     assert word in text and not re.findall(never, text)
+    # Their passes' chances are starting values, by which no player should be judged.
+    assert not re.findall("Better pass on|likely to arrive|chance of arriving", text)
 
 
 def test_the_ball_alone_still_gives_a_report(tmp_path):
