@@ -5,8 +5,11 @@ running sum, held within ±SURE, is the state as known at the time. In hindsight
 moves back to where its evidence began, which is the best path through a model with two states.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from models.ball.play import AFTER_SCORE, LAST_WORD, known, length
 from models.domain.actions import GIVES, KEEPS, event_class, is_restart
@@ -106,16 +109,27 @@ def _gone_for(time: Times, seen: Flags, causal: bool) -> Times:
     return np.where(last < 0, 0, until - time[last])
 
 
+class EventClasses(NamedTuple):
+    """These are the times and classes of a period's events that bear on the state of play."""
+
+    time: Times
+    kind: NDArray[np.str_]
+
+    @classmethod
+    def of(cls, events: pl.DataFrame) -> "EventClasses":
+        table = events.select("start_time", event_class).sort("start_time", maintain_order=True)
+        table = table.filter(pl.col("class").is_in([*GIVES, *KEEPS, "stop"]))
+        return cls(table["start_time"].to_numpy(), table["class"].to_numpy().astype(np.str_))
+
+
 def _by_events(
-    time: Times, events: pl.DataFrame, quiet: float, causal: bool
+    time: Times, events: EventClasses, quiet: float, causal: bool
 ) -> tuple[Times, Flags, Ints]:
     """Return the events' evidence, where they say that play is stopped, and the last event."""
-    table = events.select("start_time", event_class).sort("start_time", maintain_order=True)
-    table = table.filter(pl.col("class").is_in([*GIVES, *KEEPS, "stop"]))
     # The period's start stands for the event before the first.
-    at = np.append(time[0] - 1, table["start_time"].to_numpy())
+    at = np.append(time[0] - 1, events.time)
     at[0] = at.min() - 1
-    kind = np.append("none", table["class"].to_numpy().astype(np.str_))
+    kind = np.append("none", events.kind)
     last = np.searchsorted(at, time + _EARLY) - 1
     waited = time - at[last]
 
@@ -146,7 +160,7 @@ def period_in_play(
     ball: Floats,
     sport: Sport,
     pitch: Pitch,
-    events: pl.DataFrame | None = None,
+    events: pl.DataFrame | EventClasses | None = None,
     sent: Ints | None = None,
     causal: bool = False,
 ) -> Flags:
@@ -169,7 +183,9 @@ def period_in_play(
     logged = np.zeros(len(time))
     stopped = np.zeros_like(seen)
     last: Ints = np.zeros_like(rows)
-    if events is not None and len(events):
+    if isinstance(events, pl.DataFrame):
+        events = EventClasses.of(events) if len(events) else None
+    if events is not None:
         logged, stopped, last = _by_events(time, events, sport.ball.quiet, causal)
 
     recent = rows - (rows - before + 3) // 4

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from models.ball.in_play import HISTORY, period_in_play
+from models.ball.in_play import HISTORY, EventClasses, period_in_play
 from models.domain.actions import action_is, is_on_ball, lifts_offside
 from models.domain.match import EVENT_SCHEMA, Player, Recording, team_indices
 from models.domain.options import Options
@@ -150,6 +150,7 @@ class CausalState:
         self._live = True
         self._last_sample = self._last_review = -math.inf
         self._events: pl.DataFrame | None = None
+        self._classes: EventClasses | None = None
         self._touches: list[tuple[float, int]] = []  # These are the events yet to be applied.
         self._restarts: list[tuple[float, float]] = []
         self._changes: list[tuple[float, str]] = []
@@ -172,6 +173,7 @@ class CausalState:
         else:
             since = self._samples.time[0] - 3 * HISTORY if len(self._samples.time) else -math.inf
             self._events = pl.concat([self._events.filter(pl.col("start_time") >= since), events])
+        self._classes = EventClasses.of(self._events) if len(self._events) else None
         touches = events.filter(is_on_ball).drop_nulls("team").select("start_time", "team")
         self._touches += [(time, TEAMS.index(team)) for time, team in touches.rows()]
         self._touches.sort(key=lambda touch: touch[0])
@@ -287,7 +289,7 @@ class CausalState:
         if len(sampled) and (frames.in_play == NOBODY).any():
             trail, sport = self._samples, self._sport
             tracks = trail.time, trail.positions, trail.ball
-            judged = period_in_play(*tracks, sport, sport.pitch, self._events, causal=True)
+            judged = period_in_play(*tracks, sport, sport.pitch, self._classes, causal=True)
             for row, state in zip(sampled, judged[-len(sampled) :], strict=True):
                 live[row:] = state
         self._live = live[-1]

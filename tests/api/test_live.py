@@ -1,6 +1,7 @@
 """Live streams on a running service, mostly by the plain WebSocket protocol."""
 
 import json
+import time
 
 import httpx
 import numpy as np
@@ -205,3 +206,16 @@ def test_frames_on_other_axes_are_reported_kept_and_read_once_corrected(sqlite_c
     body = {"options": {"origin": "corner"}}
     job = sqlite_client.request("POST", f"/v1/live/{stream.id}/end", json=body).json()
     assert sqlite_client.wait(job)["frames"] == 50
+
+
+def test_a_sender_past_the_frame_rate_is_slowed_and_loses_nothing(local, frames):
+    client = local.client("live-rate")
+    limits.assign(local.backend, "live-rate", live_frame_rate=50)
+    with client.live("soccer") as stream:
+        began = time.monotonic()
+        for first in range(0, 200, 20):
+            stream.send(frames[first : first + 20])
+        stream.flush(120)
+        # The first two seconds' worth is a burst, and the last message is taken on credit.
+        assert time.monotonic() - began >= (200 - 100 - 20) / 50
+    assert client.get(f"/v1/live/{stream.id}").json()["frames"] == 200
