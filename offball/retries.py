@@ -16,7 +16,9 @@ _BROKEN = (httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError
 
 def repeatable(method: str, path: str) -> bool:
     method = method.upper()
-    return method == "GET" or (method == "POST" and httpx.URL(path).path in _REPEATABLE_POSTS)
+    path = httpx.URL(path).path
+    ends_a_stream = path.startswith("/v1/live/") and path.endswith("/end")  # It has one job too.
+    return method == "GET" or (method == "POST" and (path in _REPEATABLE_POSTS or ends_a_stream))
 
 
 def _asked_pause(response: httpx.Response, safe: bool) -> float | None:
