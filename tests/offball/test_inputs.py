@@ -73,14 +73,17 @@ def assert_same_tracking(found, expected, turned=False):
         found.info.teams[team].name == club.name for team, club in expected.info.teams.items()
     )
     assert dict(found.info.pitch) == pytest.approx(dict(expected.info.pitch), abs=0.01)
-    # Estimates of unseen players depend on the frames that kloppy leaves out.
-    ours, theirs = found.frames.seen_only(), expected.frames.seen_only()
+    ours, theirs = found.frames, expected.frames
     moments = [1e7 * frames.period + (1000 * frames.time).round() for frames in (theirs, ours)]
     theirs = theirs[np.isin(*moments)]
     assert len(ours) == len(theirs)
     sign = ours.home_direction * theirs.home_direction
     assert turned or (sign == 1).all()
-    np.testing.assert_allclose(ours.positions * sign[:, None, None], theirs.positions, atol=2e-3)
+    # Our own estimates of unseen players depend on the frames that kloppy leaves out.
+    sent = ours.seen | theirs.seen
+    positions = ours.positions * sign[:, None, None]
+    np.testing.assert_allclose(positions[sent], theirs.positions[sent], atol=2e-3)
+    assert ours.seen[theirs.seen].all()
     np.testing.assert_allclose(ours.ball * sign[:, None], theirs.ball, atol=2e-3)
     np.testing.assert_array_equal(ours.possession, theirs.possession)
 
