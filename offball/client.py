@@ -214,6 +214,15 @@ class Client(ReportMethods, WebhookMethods):
             ]
         return LiveStream(self.request, self.http, _path("live", id))
 
+    def cancel(self, job: Mapping[str, Any] | str) -> Job:
+        """Cancel a job, and give it as it then is. One that had ended keeps its result."""
+        try:
+            self.request("POST", f"{_path('jobs', job)}/cancel")
+        except OffballError as error:
+            if error.status != 409:
+                raise
+        return self.job(job)
+
     def dismiss(self, job: Mapping[str, Any] | str) -> None:
         """Cancel a job, or delete one that has ended with its result."""
         self.request("DELETE", _path("jobs", job))
@@ -223,11 +232,16 @@ class Client(ReportMethods, WebhookMethods):
         return cast(list[Job], list(self.items("/v1/jobs", **filters)))
 
     def matches(self, **filters: str | None) -> list[Json]:
-        """List matches, newest first. The filters are `sport`, `external_id` and `tag`."""
+        """List matches, newest first. Filter by `search`, `sport`, `external_id` or `tag`."""
         return list(self.items("/v1/matches", **filters))
 
     def match(self, match_id: str) -> Json:
         return dict(self.get(_path("matches", match_id)).json())
+
+    def correct(self, match_id: str, **options: Any) -> Job:
+        """Read the match's stored files again, with these options or `sport` over the old."""
+        answer = self.request("PUT", f"{_path('matches', match_id)}/options", json=options)
+        return cast(Job, answer.json())
 
     def delete_match(self, match_id: str) -> None:
         self.request("DELETE", _path("matches", match_id))

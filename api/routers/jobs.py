@@ -59,6 +59,12 @@ def get_result(request: Request, call: Call, job_id: str) -> Response:
     return cached(request, job_id, lambda: Response(result, media_type="application/json"))
 
 
+@router.post("/jobs/{job_id}/cancel")
+def cancel_job(call: Call, job_id: str) -> Job:
+    """Cancel a job that has not ended. If it has, the answer is 409 and nothing is deleted."""
+    return records.cancel(call.backend, call.tenant, job_id)
+
+
 @router.delete("/jobs/{job_id}", response_model=Job, responses={204: {"description": "Deleted"}})
 def dismiss_job(call: Call, job_id: str) -> Job | Response:
     """Cancel a job that has not ended, or delete one that has, with its result."""

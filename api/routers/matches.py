@@ -1,8 +1,8 @@
-"""Uploading, listing, exporting and deleting matches."""
+"""Uploading, listing, correcting, exporting and deleting matches."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from fastapi import Query, Request, Response
+from fastapi import Body, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from api import uploads
@@ -18,16 +18,21 @@ from api.responses import (
     table_response,
     tables_response,
 )
+from models.domain.options import Options
 from models.sports import SportName
 from services.jobs.records import Job
 from services.matches import exports, intake, matches
-from services.matches.intake import NewEvents, NewMatch
-from services.matches.matches import Labels, MatchSummary, StoredMatch
+from services.matches.intake import Corrections, NewEvents, NewMatch
+from services.matches.listing import ListedMatch, MatchOrder, list_page
+from services.matches.matches import Labels, StoredMatch
 from services.matches.tracking_export import TrackingExport
 from services.storage.paging import Page
 
 router = guarded_router("matches")
 
+_SEARCH = "each word is part of its name or a team's, whatever the case and accents"
+_ORDER = "by default, names go from A to Z, and the rest put the latest or longest first"
+_TURNED: dict[str, Any] = {"direction": {"value": {"home_direction": {"1": "-x"}}}}
 _TABLE: dict[str, Any] = {
     "response_model": list[dict[str, float | str | bool | None]],
     "responses": {200: {"content": TABLE_CONTENT}} | NOT_MODIFIED,
@@ -64,19 +69,44 @@ async def upload_events(request: Request, call: Call, match_id: str) -> Response
     return accepted(job)
 
 
-@router.get("/matches", response_model=Page[MatchSummary], responses=LIST_RESPONSES)
+@router.get("/matches/{match_id}/options")
+def get_options(call: Call, match_id: str) -> Options:
+    """Get the options with which the match was last read."""
+    return intake.stored_options(call.backend, call.tenant, match_id)
+
+
+@router.put("/matches/{match_id}/options", status_code=202, response_model=Job)
+def correct_match(
+    call: Call, match_id: str, corrections: Annotated[Corrections, Body(openapi_examples=_TURNED)]
+) -> Response:
+    """Read the stored files again with these options over the old. Results become outdated."""
+    return accepted(intake.accept_corrections(call.backend, call.tenant, match_id, corrections))
+
+
+@router.get("/matches", response_model=Page[ListedMatch], responses=LIST_RESPONSES)
 def list_matches(
     call: Call,
     listing: ListQuery,
     sport: SportName | None = None,
     external_id: str | None = None,
     tag: str | None = None,
+    search: Annotated[str, Query(max_length=200, description=_SEARCH)] = "",
+    sort: MatchOrder = "created_at",
+    order: Annotated[Literal["asc", "desc"] | None, Query(description=_ORDER)] = None,
 ) -> Response:
-    """The newest come first."""
-    page = matches.list_page(
-        call.backend, call.tenant, listing.paging, tag, sport=sport, external_id=external_id
+    """By default, the newest uploads come first."""
+    page = list_page(
+        call.backend,
+        call.tenant,
+        listing.paging,
+        search=search,
+        sort=sort,
+        descending=order == "desc" if order else sort != "name",
+        tag=tag,
+        sport=sport,
+        external_id=external_id,
     )
-    return listing.of_page(page, MatchSummary, "matches")
+    return listing.of_page(page, ListedMatch, "matches")
 
 
 @router.get("/matches/{match_id}")

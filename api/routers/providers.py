@@ -3,21 +3,32 @@
 from pydantic import BaseModel, Field
 
 from api.access import guarded_router
+from models.sports import SPORTS
 from services.readers.feeds.event_providers import EVENT_PROVIDERS
+from services.readers.gps import vendors
 from services.readers.parsing.source import FileRole
 from services.readers.registry import PROVIDERS
+from services.readers.titles import TITLES
 
 router = guarded_router("matches")
 
 
 class ProviderInfo(BaseModel):
     name: str
+    title: str = Field(description="as clubs know it")
+    worn: bool = Field(description="players wear its devices, so it may need `pitch_corners`")
     files: dict[FileRole, str] = Field(description="what to send in each file field of an upload")
 
 
 class Providers(BaseModel):
     providers: list[ProviderInfo] = Field(description="the values of an upload's `provider`")
     event_providers: list[ProviderInfo] = Field(description="the values of its `event_provider`")
+    sports: list[str] = Field(description="the values of its `sport`")
+
+
+def _info(name: str, files: dict[FileRole, str]) -> ProviderInfo:
+    title = TITLES.get(name, name)
+    return ProviderInfo(name=name, title=title, worn=name in vendors.READS, files=files)
 
 
 @router.get("/providers")
@@ -26,6 +37,7 @@ async def list_providers() -> Providers:
     events = {name: provider.files for name, provider in EVENT_PROVIDERS.items()}
     events["common"] = {"events": "CSV, Excel, Parquet or JSON"}
     return Providers(
-        providers=[ProviderInfo(name=n, files=PROVIDERS[n].files) for n in sorted(PROVIDERS)],
-        event_providers=[ProviderInfo(name=n, files=events[n]) for n in sorted(events)],
+        providers=[_info(n, PROVIDERS[n].files) for n in sorted(PROVIDERS)],
+        event_providers=[_info(n, events[n]) for n in sorted(events)],
+        sports=list(SPORTS),
     )

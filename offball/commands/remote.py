@@ -120,6 +120,22 @@ def upload(
 
 
 @app.command(rich_help_panel=PANEL)
+def correct(
+    match: str,
+    pairs: Pairs = None,
+    wait: WaitOption = True,
+    timeout: Timeout = None,
+    as_json: JsonOption = False,
+    url: UrlOption = None,
+    key: KeyOption = None,
+) -> None:
+    """Read a match again with other options: offball correct ID home_direction.1=-x"""
+    options = fields(pairs)
+    with connected(url, key) as client:
+        _follow(client, client.correct(match, **options), wait, timeout, as_json)
+
+
+@app.command(rich_help_panel=PANEL)
 def submit(
     kind: Annotated[str, typer.Argument(help="maps, timing, ball, clip, report, …")],
     pairs: Pairs = None,
@@ -196,13 +212,14 @@ def table(
 @app.command(rich_help_panel=PANEL)
 def matches(
     sport: str | None = None,
+    search: Annotated[str | None, typer.Option(help="Part of its name or a team's.")] = None,
     as_json: JsonOption = False,
     url: UrlOption = None,
     key: KeyOption = None,
 ) -> None:
     """List the matches, newest first."""
     with connected(url, key) as client:
-        found = client.matches(sport=sport)
+        found = client.matches(sport=sport, search=search)
         print_json(found) if as_json else _print_rows(found, ["id", "sport", "created_at", "name"])
 
 
@@ -228,7 +245,5 @@ def cancel(
 ) -> None:
     """Cancel a job that has not ended, and print its status."""
     with connected(url, key) as client:
-        if (state := client.job(job))["status"] in ("queued", "running"):
-            client.dismiss(job)
-            state = client.job(job)
+        state = client.cancel(job)
         print_json(state) if as_json else typer.echo(state["status"])

@@ -162,6 +162,16 @@ def current_of(
     return {row.match_id: Finished.of(row) for row in reversed(rows) if not row.outdated}
 
 
+def cancel(backend: Backend, tenant: str, job_id: str) -> Job:
+    """Cancel a live job. One that has ended is refused, and keeps its result."""
+    with backend.write() as db:
+        cancelled = ledger.end(db, (jobs.c.id == job_id) & (jobs.c.tenant == tenant), "cancelled")
+    job = get(backend, tenant, job_id)
+    if not cancelled:
+        raise ConflictError(f"job {job_id} has already ended; its status is {job.status}")
+    return job
+
+
 def dismiss(backend: Backend, tenant: str, job_id: str) -> Job | None:
     """Cancel a live job and return it, or delete an ended one with its result."""
     job = get(backend, tenant, job_id)

@@ -1,4 +1,4 @@
-"""Accepting uploads: a new match, the same one again, its replacement, or its events."""
+"""Accepting uploads: a new match, the same one again, its replacement, its events or options."""
 
 import io
 from dataclasses import dataclass
@@ -51,6 +51,13 @@ class NewMatch(NewEvents, Labels):
     provider: ProviderName = "common"
     external_id: Label | None = Field(default=None, description="the match's id in your system")
     replace: bool = Field(default=False, description="if `external_id` is taken by other content")
+
+
+class Corrections(Options):
+    """Each option that is sent replaces the stored one. The others stay as they are."""
+
+    sport: SportName | None = None
+    analyses: Steps = Field(default=[], description="jobs to run once the match has been read")
 
 
 @dataclass(frozen=True)
@@ -166,6 +173,20 @@ def accept(backend: Backend, tenant: str, new: NewMatch, files: list[Upload]) ->
     return _accepted(backend, tenant, job_id)
 
 
+def _lock_current(db: Connection, tenant: str, match_id: str) -> tuple[Row[Any], IngestSpec]:
+    """Give the match and how it was read, with each file pointing to where it is stored."""
+    match = _lock(db, tenant, tables.matches.c.id == match_id)
+    current = match and _ingest(db, tables.jobs.c.id == match.ingest_job)
+    if not match or not current:
+        raise NotFoundError.of("match", match_id)
+    job_id, spec = current
+    kept = [
+        file.model_copy(update={"kept_from": (job_id, number)})
+        for number, file in enumerate(spec.files)
+    ]
+    return match, spec.model_copy(update={"files": kept})
+
+
 def accept_events(
     backend: Backend, tenant: str, match_id: str, new: NewEvents, files: list[Upload]
 ) -> Job:
@@ -178,16 +199,8 @@ def accept_events(
     sent = _describe(backend, [Upload("events", f.name, f.content) for f in files], compared=True)
     matches.get(backend, tenant, match_id)
     with backend.write() as db:
-        match = _lock(db, tenant, tables.matches.c.id == match_id)
-        current = match and _ingest(db, tables.jobs.c.id == match.ingest_job)
-        if not match or not current:
-            raise NotFoundError.of("match", match_id)
-        earlier, before = current
-        kept = [
-            file.model_copy(update={"kept_from": (earlier, number)})
-            for number, file in enumerate(before.files)
-            if file.role != "events"
-        ]
+        match, before = _lock_current(db, tenant, match_id)
+        kept = [file for file in before.files if file.role != "events"]
         check_roles(before.provider, new.event_provider, {file.role for file in kept + sent})
         options = before.options.model_dump() | new.options.model_dump(exclude_unset=True)
         spec = IngestSpec(
@@ -198,4 +211,32 @@ def accept_events(
         )
         job_id = _repeated(db, match, spec.digest)
         job_id = job_id or _enqueue(backend, db, tenant, match_id, spec, files)
+    return _accepted(backend, tenant, job_id)
+
+
+def stored_options(backend: Backend, tenant: str, match_id: str) -> Options:
+    match = matches.get(backend, tenant, match_id)
+    with backend.read() as db:
+        current = _ingest(db, tables.jobs.c.id == match.ingest_job)
+    if not current:
+        raise NotFoundError.of("match", match_id)
+    return current[1].options
+
+
+def accept_corrections(backend: Backend, tenant: str, match_id: str, new: Corrections) -> Job:
+    """The match is read again from all its stored files. It stays as it is if that fails."""
+    matches.get(backend, tenant, match_id)
+    with backend.write() as db:
+        match, before = _lock_current(db, tenant, match_id)
+        changed = new.model_dump(include=new.model_fields_set & set(Options.model_fields))
+        spec = IngestSpec(
+            sport=new.sport or before.sport,
+            provider=before.provider,
+            event_provider=before.event_provider,
+            options=Options(**before.options.model_dump() | changed),
+            files=before.files,
+            analyses=new.analyses,
+        )
+        job_id = _repeated(db, match, spec.digest)
+        job_id = job_id or _enqueue(backend, db, tenant, match_id, spec, [])
     return _accepted(backend, tenant, job_id)

@@ -1,4 +1,4 @@
-"""Stored matches: finding, listing, loading and deleting them."""
+"""Stored matches: finding, loading and deleting them."""
 
 import datetime
 from collections.abc import Iterator
@@ -21,7 +21,6 @@ from services.matches import formats
 from services.storage import chunks
 from services.storage.backend import Backend
 from services.storage.chunks import EVERYTHING, Chunk, Window
-from services.storage.paging import Page, Paging
 from services.storage.tables import jobs, match_tags, matches
 
 
@@ -56,16 +55,16 @@ class StoredMatch(MatchInfo, MatchSummary):
 
 
 _TAGS = select(func.aggregate_strings(match_tags.c.tag, "\n")).filter_by(match_id=matches.c.id)
-_SUMMARY = [
+SUMMARY_COLUMNS = [
     _TAGS.scalar_subquery().label(name) if name == "tags" else matches.c[name]
     for name in MatchSummary.model_fields
 ]
 _OWN = (matches.c.id == bindparam("id")) & (matches.c.tenant == bindparam("tenant"))
-_WHOLE = select(*_SUMMARY, matches.c.info, matches.c.video_starts)
+_WHOLE = select(*SUMMARY_COLUMNS, matches.c.info, matches.c.video_starts)
 _FIND = _WHOLE.where(_OWN)
 
 
-def _summary(row: Row[Any]) -> MatchSummary:
+def summary_of(row: Row[Any]) -> MatchSummary:
     return MatchSummary(
         **row._asdict() | {"tags": sorted(row.tags.split("\n")) if row.tags else []}
     )
@@ -80,7 +79,7 @@ def _stored(row: Row[Any]) -> StoredMatch:
     """Every request for a map passes through here, and parsing costs more than the query."""
     info = MatchInfo.model_validate_json(row.info)
     starts = {"video_starts": info.video_starts | _video_starts(row.video_starts)}
-    return StoredMatch(**dict(info) | dict(_summary(row)) | starts)
+    return StoredMatch(**dict(info) | dict(summary_of(row)) | starts)
 
 
 def get(backend: Backend, tenant: str, match_id: str) -> StoredMatch:
@@ -106,21 +105,6 @@ def get_many(backend: Backend, tenant: str, match_ids: list[str]) -> list[Stored
 
 def for_job(context: JobContext, match_id: str) -> StoredMatch:
     return get(context.backend, context.claim.tenant, match_id)
-
-
-def list_page(
-    backend: Backend, tenant: str, paging: Paging, tag: str | None = None, **equal: str | None
-) -> Page[MatchSummary]:
-    """List matches, newest first. `equal` filters by column."""
-    query = (
-        select(*_SUMMARY)
-        .where(matches.c.tenant == tenant, matches.c.ingest_job.is_not(None))
-        .order_by(matches.c.created_at.desc(), matches.c.id)
-    )
-    if tag is not None:
-        query = query.where(matches.c.id.in_(select(match_tags.c.match_id).filter_by(tag=tag)))
-    with backend.read() as db:
-        return paging.fetch(db, query, _summary, **equal)
 
 
 def write_labels(db: Connection, match_id: str, changes: dict[str, Any]) -> None:

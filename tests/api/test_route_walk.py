@@ -16,6 +16,7 @@ SCHEDULE = {"cron": "0 3 1 1 *", "batch": {"analyses": [MAPS]}}
 BODIES = {
     ("PATCH", "/v1/matches/{match_id}"): {"json": {"name": "taken"}},
     ("PUT", "/v1/matches/{match_id}/events"): {"files": [simulated_files()[1]]},
+    ("PUT", "/v1/matches/{match_id}/options"): {"json": {"fill_ball": True}},
     ("PUT", "/v1/schedules/{schedule_id}"): {"json": SCHEDULE | {"paused": True}},
 }
 LISTS = ["live", "matches", "jobs", "batches", "schedules", "forecasters", "webhooks"]

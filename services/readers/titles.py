@@ -1,0 +1,28 @@
+"""The names by which clubs know the providers. One that is not here goes by its own name."""
+
+TITLES = {
+    "common": "Tables: CSV, Excel, Parquet or JSON",
+    "catapult": "Catapult (GPS)",
+    "cdf": "Common Data Format (CDF)",
+    "datafactory": "Datafactory",
+    "hawkeye": "Hawk-Eye",
+    "impect": "Impect",
+    "kinexon": "Kinexon",
+    "metrica": "Metrica Sports",
+    "metrica_epts": "Metrica Sports (FIFA EPTS)",
+    "opta": "Opta",
+    "pff": "PFF FC",
+    "secondspectrum": "Second Spectrum",
+    "signality": "Signality",
+    "skillcorner": "SkillCorner",
+    "sportec": "DFL (Sportec)",
+    "sportscode": "Hudl Sportscode",
+    "sportvu": "NBA SportVU",
+    "statsbomb": "StatsBomb, with or without 360",
+    "statsperform": "Stats Perform",
+    "statsports": "STATSports (GPS)",
+    "tracab": "TRACAB",
+    "ufatrack": "UFATrack",
+    "ultimatetrack": "UltimateTrack",
+    "wyscout": "Wyscout",
+}
