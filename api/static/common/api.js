@@ -1,6 +1,8 @@
-// The public API. The key travels only in the Authorization header, and lasts as long as the tab.
+// The public API. The key travels only in the Authorization header.
 
-const KEY = "offball.key";
+import { session } from "./session.js";
+
+const RETRY = 1000; // ms
 const ARRAYS = {
   BOOL: Uint8Array,
   U8: Uint8Array,
@@ -12,22 +14,19 @@ const ARRAYS = {
   F64: Float64Array,
 };
 
-export const session = {
-  get key() {
-    return sessionStorage.getItem(KEY);
-  },
-  set key(value) {
-    value ? sessionStorage.setItem(KEY, value) : sessionStorage.removeItem(KEY);
-  },
-};
-
 export class ApiError extends Error {
   constructor(status, detail) {
     super(detail);
     this.status = status;
   }
+
+  /** Tells whether the same request may well succeed later. */
+  get passing() {
+    return [0, 429, 502, 503, 504].includes(this.status);
+  }
 }
 
+export const isLive = (job) => job.status === "queued" || job.status === "running";
 const unreachable = () => new ApiError(0, "The service cannot be reached.");
 
 async function refusal(response) {
@@ -43,27 +42,37 @@ export class Api {
   }
 
   async request(method, path, query = {}, body = undefined) {
-    const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null));
+    const pairs = Object.entries(query).flatMap(([name, values]) => [values ?? []].flat().map((value) => [name, value]));
+    const search = new URLSearchParams(pairs);
     const headers = { Authorization: `Bearer ${session.key}` };
     if (body) headers["Content-Type"] = "application/json";
     const options = { method, headers, body: JSON.stringify(body), signal: this.signal };
-    const response = await fetch(`v1/${path}?${search}`, options).catch((error) => {
-      throw this.signal.aborted ? error : unreachable();
-    });
+    const response = await this.#arrived(fetch(`v1/${path}?${search}`, options));
     if (!response.ok) throw await refusal(response);
     return response;
   }
 
-  async get(path, query) {
-    return (await this.request("GET", path, query)).json();
+  /** A connection can drop before an answer's head, or in its body. */
+  #arrived(promise) {
+    return promise.catch((error) => {
+      throw this.signal.aborted ? error : unreachable();
+    });
   }
 
-  async post(path, body) {
-    return (await this.request("POST", path, {}, body)).json();
+  async get(path, query) {
+    return this.#arrived((await this.request("GET", path, query)).json());
+  }
+
+  async send(method, path, body) {
+    return this.#arrived((await this.request(method, path, {}, body)).json());
+  }
+
+  post(path, body) {
+    return this.send("POST", path, body);
   }
 
   async blob(path, query) {
-    return (await this.request("GET", path, query)).blob();
+    return this.#arrived((await this.request("GET", path, query)).blob());
   }
 
   /** Fetches every item of a paged list. */
@@ -79,7 +88,7 @@ export class Api {
 
   /** Fetches safetensors, which are the header's length in 8 bytes, the header as JSON, then the arrays. */
   async tensors(path, query) {
-    const buffer = await (await this.request("GET", path, query)).arrayBuffer();
+    const buffer = await this.#arrived((await this.request("GET", path, query)).arrayBuffer());
     const length = Number(new DataView(buffer).getBigUint64(0, true));
     const header = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, length)));
     const { __metadata__: about, ...arrays } = header;
@@ -91,11 +100,16 @@ export class Api {
     return found;
   }
 
-  /** Waits for the job to succeed, and gives it. */
+  /** Waits for the job to succeed, and gives it. The job outlasts a lost connection, and so does this. */
   async wait(job, onProgress) {
-    while (job.status === "queued" || job.status === "running") {
+    while (isLive(job)) {
       onProgress(job.progress);
-      job = await this.get(`jobs/${job.id}`, { wait: 0.4 });
+      try {
+        job = await this.get(`jobs/${job.id}`, { wait: 0.4 });
+      } catch (error) {
+        if (!error.passing) throw error;
+        await new Promise((resolve) => setTimeout(resolve, RETRY));
+      }
     }
     if (job.status !== "succeeded") throw new ApiError(409, job.error ?? "The job was cancelled.");
     return job;
@@ -121,6 +135,8 @@ export class Api {
     sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     await new Promise((resolve, reject) => {
       [sending.onload, sending.onerror] = [resolve, () => reject(unreachable())];
+      sending.onabort = () => reject(this.signal.reason);
+      this.signal.addEventListener("abort", () => sending.abort());
       sending.send(form);
     });
     const headers = { "content-type": sending.getResponseHeader("content-type") };

@@ -9,7 +9,7 @@ export function h(selector, properties = {}, ...children) {
 }
 
 export function fill(node, ...children) {
-  node.replaceChildren(...children.flat().filter((child) => child != null && child !== false));
+  node.replaceChildren(...children.flat(2).filter((child) => child != null && child !== false));
   return node;
 }
 
@@ -24,20 +24,33 @@ export function select(options, value, properties = {}) {
   return node;
 }
 
-export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);
+export const field = (label, control, hint) => h("label.field", {}, h("span", {}, label), control, hint && h("small.muted", {}, hint));
+export const fields = (legend, ...children) => h("fieldset.stack", {}, h("legend", {}, legend), ...children);
 
 export function table(headers, rows, empty) {
   if (!rows.length) return h("p.muted", {}, empty);
   const head = h("tr", {}, headers.map((name) => h("th", { scope: "col" }, name)));
   const body = rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))));
-  return h("table", {}, h("thead", {}, head), h("tbody", {}, body));
+  return h("div.scrolls", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
 }
 
 export const card = (title, ...children) => h("section.card", {}, h("h2", {}, title), ...children);
 
+/** Builds what a page shows in place of its content: why, and the ways on. */
+export const blank = (title, why, ...actions) => h("div.narrow", {}, card(title, h("p", {}, why), h("div.row", {}, actions)));
+
+/** Builds a menu that closes on a choice. */
+export function menu(label, ...items) {
+  const list = h("div", { onclick: () => (node.open = false) }, ...items);
+  const node = h("details.menu", { name: "menu" }, h("summary", {}, label), list);
+  return node;
+}
+
+/** An error gives way to the next, and any notice with nothing to click goes by itself. */
 export function notify(message, { error = false, action } = {}) {
   const notices = document.getElementById("notices");
   if ([...notices.children].some((old) => old.firstChild.textContent === message)) return;
+  if (error) notices.querySelector(".error")?.remove();
   const close = () => note.remove();
   const note = h(
     error ? "div.notice.error" : "div.notice",
@@ -47,7 +60,7 @@ export function notify(message, { error = false, action } = {}) {
     h("button", { onclick: close, ariaLabel: "Dismiss" }, "×"),
   );
   notices.append(note);
-  if (!error && !action) setTimeout(close, 3000);
+  if (!action) setTimeout(close, error ? 15_000 : 3000);
 }
 
 export function download(blob, name) {
@@ -72,6 +85,16 @@ export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 export const teamName = (match, team) => match.teams[team]?.name ?? words(team);
 export const playerName = (player) => player.name ?? words(player.id);
 
+export const sentence = (text) => text.replace(/^./, (first) => first.toUpperCase()).replace(/[^.?]$/, "$&.");
+
+/** Gives a title for a match as it is listed or in full, even if it has no name. */
+export function matchName(match) {
+  const clubs = [match.home ?? match.teams?.home?.name, match.away ?? match.teams?.away?.name].filter(Boolean).join(" v ");
+  return match.name?.trim() || clubs || match.external_id?.trim() || `${words(match.sport)} match`;
+}
+
+export const day = (date) => new Date(date.length > 10 ? date : `${date}T12:00`).toLocaleDateString([], { dateStyle: "medium" });
+
 /** Gives the label that fits on a marker: `Home_11` is 11. */
 export function shirt(player, match) {
   // In freeze frames a stranger's number is only a place in a list, and would mislead.
@@ -85,6 +108,11 @@ export const badge = (player) => h(`span.shirt.${player.team}`, { ariaHidden: "t
 /** Gives the address of a place in the viewer. It is all after the #, which no server sees. */
 export function link(place) {
   return `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value != null))}`;
+}
+
+/** Notes a change of the page's state in `place` and in the address, with no new step in the history. */
+export function remember(place, changes) {
+  history.replaceState(null, "", link(Object.assign(place, changes)));
 }
 
 /** Gives the index of the last of the sorted values that is at most `value`, or −1. */

@@ -1,8 +1,13 @@
-// Watching jobs.
+// Watching and cancelling jobs.
 
-import { fill, h, link, table, words } from "./dom.js";
+import { isLive } from "./api.js";
+import { card, fill, h, link, matchName, notify, remember, select, sentence, table, words } from "./dom.js";
+import { pager } from "./tables.js";
 
-const live = (job) => job.status === "queued" || job.status === "running";
+const PAGE = 25;
+const [BUSY_POLL, IDLE_POLL] = [500, 5000]; // ms
+const KINDS = { ingest: "Reading the files", timing: "Runs", ball: "Ball from events", train: "Training a forecaster" };
+const STATUSES = ["queued", "running", "succeeded", "failed", "cancelled"];
 
 /** Builds a labelled bar that is shown while `during` runs something. */
 export function progressBar() {
@@ -19,41 +24,84 @@ export function progressBar() {
   return node;
 }
 
-/** Lists the newest jobs and keeps them up to date. `onChange` is told when one starts or ends. */
-export function jobList(api, query, onChange = () => {}) {
-  const [node, bars] = [h("div.scrolls"), new Map()];
-  let shown, timer;
+/** Cancels the job, and tells whether that was in time. */
+export async function cancel(api, job) {
+  try {
+    return Boolean(await api.post(`jobs/${job.id}/cancel`));
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    return false;
+  }
+}
+
+/** Lists jobs, newest first, and keeps them up to date. Each names its match, unless `query` is for one. */
+export function jobList({ api, canWrite }, query) {
+  const [node, bars] = [h("div.stack"), new Map()];
+  let offset = 0;
+  let matches = new Map();
+  let shown, timer, asked;
+
+  async function stop(job, button) {
+    button.disabled = true;
+    try {
+      if (!(await cancel(api, job))) notify("That job had already ended, so it is left as it was.");
+    } finally {
+      button.disabled = false;
+    }
+    await node.refresh();
+  }
 
   function row(job) {
     bars.set(job.id, h("progress", { max: 1, ariaLabel: "Progress" }));
-    const cancel = () => api.request("DELETE", `jobs/${job.id}`).then(node.refresh);
-    const name = words(job.kind) + (job.subject ? ` (${job.subject})` : "");
+    const match = matches.get(job.match_id);
+    const named = match ? h("a", { href: link({ match: match.id }) }, matchName(match)) : job.match_id ? "A new upload" : "";
+    const button = canWrite && h("button", { onclick: () => stop(job, button) }, "Cancel");
     return [
-      job.match_id && !query.match_id && job.status === "succeeded" ? h("a", { href: link({ match: job.match_id }) }, name) : name,
+      (KINDS[job.kind] ?? words(job.kind)) + (job.subject ? ` (${job.subject})` : ""),
+      ...(query.match_id ? [] : [named]),
+      h(`span.status.${job.outdated ? "outdated" : job.status}`, {}, job.outdated ? "out of date" : job.status),
       new Date(job.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
-      h(`span.status.${job.status}`, {}, job.outdated ? "out of date" : job.status),
-      live(job) ? h("span.row", {}, bars.get(job.id), h("button", { onclick: cancel }, "Cancel")) : job.error,
+      isLive(job) ? h("span.row", {}, bars.get(job.id), button) : job.error && sentence(job.error),
     ];
   }
 
-  node.refresh = async () => {
-    if (api.signal.aborted) return;
-    clearTimeout(timer);
-    timer = setTimeout(node.refresh, 5000);
-    const { items } = await api.get("jobs", { ...query, limit: 20 });
+  async function show() {
+    const mine = (asked = Symbol());
+    const { items, total } = await api.get("jobs", { ...query, limit: PAGE, offset });
     // Rebuilding takes the keyboard's focus away, so do it only when a status has changed.
-    const state = items.map((job) => job.id + job.status).join();
+    const state = total + items.map((job) => job.id + job.status + job.outdated).join();
+    if (state !== shown && !query.match_id && items.some((job) => job.match_id && !matches.has(job.match_id))) {
+      matches = new Map((await api.items("matches")).map((match) => [match.id, match]));
+    }
+    if (mine !== asked) return false;
     if (state !== shown) {
-      fill(node, table(["Job", "Asked for", "Status", "Details"], items.map(row), "No jobs yet."));
-      if (shown !== undefined) onChange();
+      const headers = ["Job", ...(query.match_id ? [] : ["Match"]), "Status", "Asked for", "Details"];
+      fill(node, table(headers, items.map(row), "No jobs."), pager(offset, PAGE, total, node.refresh));
       shown = state;
     }
     for (const job of items) bars.get(job.id).value = job.progress;
-    if (items.some(live)) {
-      clearTimeout(timer);
-      timer = setTimeout(node.refresh, 500);
-    }
+    return items.some(isLive);
+  }
+
+  node.refresh = async (from = offset) => {
+    offset = from;
+    const busy = await show().catch((error) => (error.passing ? false : Promise.reject(error)));
+    clearTimeout(timer);
+    timer = setTimeout(() => api.signal.aborted || node.refresh(), busy ? BUSY_POLL : IDLE_POLL);
   };
   node.refresh();
   return node;
+}
+
+export function jobsPage(page, context) {
+  const { place } = context;
+  const status = select([["", "Any status"], ...STATUSES.map((one) => [one, words(one)])], place.status, { ariaLabel: "Status" });
+  const query = { status: status.value || null };
+  const list = jobList(context, query);
+  status.onchange = () => {
+    query.status = status.value || null;
+    remember(place, query);
+    list.refresh(0);
+  };
+  fill(page, h("div.wide", {}, card("Jobs", h("div.row", {}, status), list)));
 }

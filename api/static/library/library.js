@@ -1,75 +1,63 @@
-// The first page: the matches, the upload form and the jobs.
+// The first page: the matches, to search, filter, sort and label.
 
-import { card, field, fill, h, link, select, table, words } from "../common/dom.js";
-import { jobList, progressBar } from "../common/jobs.js";
+import { blank, clock, day, fill, h, link, matchName, setText, words } from "../common/dom.js";
+import { filters, latest, sortableTable } from "../common/tables.js";
+import { editLabels } from "./labels.js";
 
-const PAGE = 50;
+const distinct = (values) => [...new Set(values)].sort((a, b) => a.localeCompare(b));
 
-async function uploadForm(api, jobs) {
-  const { schemas } = (await (await fetch("openapi.json", { signal: api.signal })).json()).components;
-  const choices = (name) => {
-    const property = schemas.NewMatch.properties[name];
-    // A choice that has no default starts blank, so that no match is read as the wrong sport.
-    const required = Boolean(property.enum) && !property.default;
-    const values = property.default ? property.enum : ["", ...(property.enum ?? property.anyOf[0].enum)];
-    const blank = required ? "choose" : "the provider’s own";
-    return select(values.map((value) => [value, words(value || blank)]), property.default, { name, required });
-  };
-  const files = (name) => h("input", { type: "file", name, multiple: true });
-  const [progress, send] = [progressBar(), h("button.primary", {}, "Upload")];
+export const sportsOf = (matches) => distinct(matches.map((match) => match.sport)).map((sport) => [sport, words(sport)]);
 
-  async function onsubmit(event) {
-    event.preventDefault();
-    const form = new FormData(event.target);
-    send.disabled = true;
-    try {
-      const job = await progress.during("Uploading", (advance) => api.upload(form, advance));
-      jobs.refresh();
-      await progress.during("Reading", (advance) => api.wait(job, advance));
-      if (!api.signal.aborted) location.hash = link({ match: job.match_id });
-    } finally {
-      send.disabled = false;
-    }
-  }
-
-  const example = '{"pitch": {"length": 100, "width": 64}}';
-  return h(
-    "form.stack",
-    { onsubmit },
-    field("Name", h("input", { name: "name", maxLength: 200 })),
-    h("div.pair", {}, field("Sport", choices("sport")), field("Provider", choices("provider"))),
-    field("Tracking files", files("tracking")),
-    field("Event files", files("events")),
-    field("Format of the events", choices("event_provider")),
-    field("Metadata files", files("meta")),
-    field("Options, as JSON", h("textarea", { name: "options", rows: 2, placeholder: example, spellcheck: false })),
-    send,
-    progress,
-  );
+export function tagChoice(controls, matches) {
+  const tags = distinct(matches.flatMap((match) => match.tags));
+  const node = controls.choice("tag", "Tag", [["", "Any tag"], ...tags.map((tag) => [tag, tag])]);
+  return Object.assign(node, { hidden: !tags.length });
 }
 
-export async function libraryPage(page, api) {
-  const list = h("div");
-  let offset = 0;
+function columns({ api, canWrite, reload }) {
+  const title = (match) => [
+    h("a.title", { href: link({ match: match.id }), title: matchName(match) }, matchName(match)),
+    match.simulated && h("span.tag", {}, "Simulated"),
+  ];
+  const clubs = (match) => [match.home, match.away].filter(Boolean).join(" v ") || null;
+  const length = ({ seconds }) => (seconds < 600 ? clock(seconds, 0) : `${Math.round(seconds / 60)} min`);
+  const edit = (match) => {
+    const onclick = () => editLabels(api, match, { onSaved: reload, onDeleted: reload });
+    return h("button", { onclick, ariaLabel: `Edit ${matchName(match)}` }, "Edit");
+  };
+  return [
+    { key: "name", label: "Match", value: matchName, cell: title },
+    { key: "teams", label: "Teams", value: (match) => (clubs(match) === matchName(match) ? "" : clubs(match)) || null, cell: (match) => h("span.title", {}, clubs(match)) },
+    { key: "date", label: "Played", number: true, cell: (match) => day(match.date) },
+    { key: "seconds", label: "Length", number: true, cell: length },
+    { key: "sport", label: "Sport", cell: (match) => words(match.sport) },
+    { key: "tags", label: "Tags", value: (match) => match.tags.join() || null, cell: (match) => match.tags.map((tag) => h("span.status", {}, tag)) },
+    { key: "created_at", label: "Uploaded", number: true, cell: (match) => day(match.created_at) },
+    { key: "edit", number: true, value: () => canWrite || null, cell: edit },
+  ];
+}
 
-  async function showMatches(from = offset) {
-    const found = await api.get("matches", { limit: PAGE, offset: (offset = from) });
-    const rows = found.items.map((match) => [
-      h("a", { href: link({ match: match.id }) }, match.name ?? `Match ${match.id.slice(0, 8)}`),
-      words(match.sport),
-      words(match.provider),
-      new Date(match.created_at).toLocaleDateString([], { dateStyle: "medium" }),
-    ]);
-    const turn = (label, to) => h("button", { onclick: () => showMatches(to) }, label);
-    fill(
-      list,
-      table(["Match", "Sport", "Provider", "Uploaded"], rows, "No matches yet. Upload one to begin."),
-      h("div.row", {}, offset > 0 && turn("Newer", offset - PAGE), found.next_offset && turn("Older", found.next_offset)),
-    );
+export async function libraryPage(page, context) {
+  const { api, place, canWrite } = context;
+  const all = await api.items("matches");
+  const upload = canWrite && h("a.button.primary", { href: link({ view: "upload" }) }, "Upload a match");
+  if (!all.length) {
+    const why = canWrite ? "Upload a match’s tracking or events, and it will be analysed." : "This key may only read, and nothing has been uploaded.";
+    return fill(page, blank("No matches yet", why, upload));
   }
-
-  await showMatches();
-  const [jobs, upload] = [jobList(api, {}, showMatches), card("Upload a match")];
-  fill(page, h("div.columns", {}, h("div.stack", {}, card("Matches", list), card("Jobs", jobs)), upload));
-  upload.append(await uploadForm(api, jobs));
+  const table = sortableTable(columns(context), place, { usual: "created_at", empty: "No match fits this search." });
+  const count = h("span.muted");
+  const load = latest(
+    () => (place.search || place.sport || place.tag ? api.items("matches", { search: place.search, sport: place.sport, tag: place.tag }) : all),
+    (found) => {
+      setText(count, found.length < all.length ? `${found.length} of ${all.length}` : String(all.length));
+      table.show(found);
+    },
+  );
+  const controls = filters(place, load);
+  const search = controls.input("search", "Search", { type: "search", placeholder: "Search by match or team", maxLength: 200 });
+  const tools = h("div.row.filters", {}, search, controls.choice("sport", "Sport", [["", "Any sport"], ...sportsOf(all)]), tagChoice(controls, all));
+  await load();
+  const head = h("div.row", {}, h("h2", {}, "Matches"), count, h("span.fills"), upload);
+  fill(page, h("div.wide.library", {}, h("section.card", {}, head, tools, table)));
 }

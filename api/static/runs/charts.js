@@ -1,6 +1,6 @@
 // A run's charts: V_frame over time for two timings, and V_scenario for every shift.
 
-import { clock, fill, h, paint } from "../common/dom.js";
+import { clock, fill, h, paint, percent } from "../common/dom.js";
 
 const [LEFT, TOP, BOTTOM] = [34, 8, 20]; // pixels; the stylesheet insets the slider by LEFT
 
@@ -10,7 +10,7 @@ function axes(context, legend, { toX, toY, top, start, end }) {
   Object.assign(context, { font: "11px system-ui, sans-serif", fillStyle: legend.lines, textAlign: "right" });
   for (const value of [0, top / 2, top]) {
     context.globalAlpha = 1;
-    context.fillText(+value.toFixed(2), LEFT - 6, toY(value) + 4);
+    context.fillText(percent(value, 0), LEFT - 6, toY(value) + 4);
     context.globalAlpha = 0.2;
     context.fillRect(LEFT, toY(value), toX(end) - LEFT, 1);
   }
@@ -43,18 +43,18 @@ export function curveChart(legend, onSeek) {
     });
   }
 
-  const caption = [h("b", {}, "V_frame"), ": the runner’s control of Ω. The line is solid during the run."];
+  const caption = [h("b", {}, "Control"), " of where a pass meets the run (V_frame). The line is solid during the run."];
   return { draw, node: figure(caption, h("div.chart", {}, canvas, slider)) };
 }
 
 export function shiftChart(onChoose) {
   const bars = h("div.shifts");
   const ends = h("div.row.spread.muted", {}, h("span", {}, "← Earlier"), h("span", {}, "Later →"));
-  const node = figure([h("b", {}, "V_scenario"), " for each start"], bars, ends);
+  const node = figure([h("b", {}, "Control for each start"), " (V_scenario)"], bars, ends);
   node.show = (scenarios, chosen, name) => {
     const [top, focused] = [Math.max(...scenarios.map(({ value }) => value)) || 1, bars.contains(document.activeElement)];
     const button = ({ shift, value }) => {
-      const [bar, title] = [h(shift ? "span" : "span.real"), `${name(shift)}: ${value.toFixed(3)}`];
+      const [bar, title] = [h(shift ? "span" : "span.real"), `${name(shift)}: ${percent(value, 1)}`];
       bar.style.height = `${(100 * value) / top}%`;
       return h("button", { title, ariaLabel: title, ariaPressed: shift === chosen, onclick: () => onChoose(shift) }, bar);
     };

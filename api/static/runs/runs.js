@@ -1,198 +1,81 @@
-// A match's off-ball runs, and one run's real timing beside another.
+// The table of a match's off-ball runs. A row leads to that run's comparison.
 
-import { curveChart, shiftChart } from "./charts.js";
-import { badge, card, clock, download, fill, floorIndex, h, link, onResize, playerName, select, setText } from "../common/dom.js";
-import { frameAt } from "../play/frames.js";
-import { Heat, colourBar, teamKeys } from "../play/heat.js";
-import { progressBar } from "../common/jobs.js";
-import { Pitch } from "../play/pitch.js";
-import { Transport } from "../play/transport.js";
+import { blank, fill, h, link, setText, words } from "../common/dom.js";
+import { filters, sortableTable, sorted } from "../common/tables.js";
+import { analysisWith, chance, nameOf, person, playLink, playerChoice, saveMenu, tablePage, teamChoice, timeColumn } from "../match/analysis.js";
+import { Comparison } from "./comparison.js";
 
-const LISTED = 200;
-const ROOM = 0.1; // of the pitch's length, around a run
-const STEP = 0.1; // s between a scenario's frames
-const ORDERS = [["value", "Most threatening first"], ["lost", "Worst timed first"], ["start", "In order of time"]];
 const VERDICTS = { early: "Early", late: "Late", on_time: "On time", unclear: "Unclear" };
 
-const timing = (shift) => (shift ? `${Math.abs(shift)} s ${shift > 0 ? "later" : "earlier"}` : "Real run");
-const rowsOf = (data) => [...data.time.keys()].filter((row) => data.time[row] >= data.start && data.time[row] <= data.end);
-
-/** Says how the run was timed. One from an earlier release has a best shift and no verdict. */
-function judgement(run) {
-  if (run.verdict === "on_time") return "On time: no other start would have been much better.";
-  if (run.verdict === "unclear") return "The timing is unclear: no other start is surely better.";
-  if (!run.best_shift) return "No other start would have been better.";
-  const limit = run.at_limit ? " That is the furthest shift tried." : "";
-  return `Starting ${timing(run.best_shift)} would have raised its control from ${run.v_real.toFixed(2)} to ${run.v_best.toFixed(2)}.${limit}`;
+function columns(match, href) {
+  const share = (key, label, about) => ({ key, label, about, number: true, cell: (run) => chance(run[key]) });
+  const mistimed = (run) => ["early", "late"].includes(run.verdict);
+  const timing = (run) => h(mistimed(run) ? "b" : "span.muted", {}, VERDICTS[run.verdict] + (mistimed(run) ? `, by ${Math.abs(run.best_shift)} s${run.at_limit ? " or more" : ""}` : ""));
+  const outcome = (run) => [run.found && "Got the ball", run.led_to_shot && "Shot followed"].filter(Boolean).join(" · ") || null;
+  return [
+    timeColumn(match, "start", href),
+    { key: "player", label: "Player", value: (run) => nameOf(match, run.player), cell: (run) => person(match, run.player) },
+    { key: "type", label: "Type", cell: (run) => words(run.type) },
+    share("value", "Value", "The threat that the run offered, and the space that it opened."),
+    share("threat_offered", "Threat offered", "The chance that a pass to the runner arrives, times the chance of a shot from there."),
+    share("space_opened", "Space opened", "How much more a teammate offered than if the run had never been made."),
+    { key: "lost", label: "Timing", number: true, about: "Whether another start would surely have been better.", value: (run) => (run.verdict ? mistimed(run) + run.lost : null), cell: timing },
+    { key: "distance", label: "Length", number: true, cell: (run) => `${run.distance.toFixed(0)} m` },
+    { key: "top_speed", label: "Top speed", number: true, cell: (run) => `${(3.6 * run.top_speed).toFixed(0)} km/h` },
+    { key: "outcome", label: "Outcome", value: outcome },
+  ];
 }
 
-/** Gives the best timing; or, where that is the real one, the next best. */
-function rival(run) {
-  const others = run.v_scenario.filter(({ shift }) => shift).sort((a, b) => b.value - a.value);
-  return run.best_shift || (others[0]?.shift ?? 0);
+/** The analysis's runs are preferred, since somebody's timing job may cover only a few. */
+async function runsJob(page, context) {
+  const { api, match, place } = context;
+  if (place.job) return place.job;
+  const timing = !(await api.finished(match, "analysis")) && (await api.finished(match, "timing"));
+  return timing ? timing.id : (await analysisWith("runs", page, context))?.job;
 }
 
-/** Gives the part of the pitch that has these points, with room around them. */
-function around(points, room) {
-  const spans = [0, 1].map((axis) => points.map((point) => point[axis]).filter(Number.isFinite));
-  const [low, high] = [Math.min, Math.max].map((end) => spans.map((values) => end(...values)));
-  return { middle: low.map((value, axis) => (value + high[axis]) / 2), reach: low.map((value, axis) => (high[axis] - value) / 2 + room) };
-}
-
-class Side {
-  constructor(context, colour) {
-    Object.assign(this, { colour, legend: context.legend, pitch: new Pitch(context, "The run, on the pitch") });
-    [this.title, this.value] = [h("h2"), h("span")];
-    this.title.style.color = colour;
-    this.node = h("div.side", {}, h("div.row", {}, this.title, this.value), this.pitch.node);
-  }
-
-  show(data, run) {
-    const runner = data.players.indexOf(run.player);
-    const at = (row) => 2 * (row * data.players.length + runner);
-    const trail = rowsOf(data).map((row) => data.positions.subarray(at(row), at(row) + 2));
-    const balls = rowsOf(data).map((row) => data.ball.subarray(2 * row, 2 * row + 2));
-    Object.assign(this, { data, runner, trail, balls, heat: new Heat(this.legend.models[data.model], data.grid) });
-    setText(this.title, timing(data.shift) + (data.shift === run.best_shift ? " (best)" : ""));
-    fill(this.value, h("span.muted", {}, "V_scenario "), h("b", {}, data.v_scenario.toFixed(3)));
-  }
-
-  draw(time, focus) {
-    const { data, legend } = this;
-    const [frame, row] = [frameAt(data, time), Math.max(0, floorIndex(data.time, time + STEP / 2))];
-    const [x, y, radius] = data.omega.subarray(3 * row, 3 * row + 3);
-    const under = (pitch) => {
-      pitch.path(this.trail, { stroke: "white", width: 5, alpha: 0.7 });
-      pitch.path(this.trail, { stroke: this.colour, width: 2.5 });
-    };
-    const over = (pitch) => {
-      if (!(radius > 0)) return;
-      pitch.circle([x, y], radius, { fill: legend.accent, stroke: "white", width: 5, alpha: 0.25 });
-      pitch.circle([x, y], radius, { stroke: legend.accent, width: 2 });
-    };
-    const image = frame?.map && this.heat.render(frame.map.values, frame.team, 1);
-    this.pitch.draw(frame, { image, under, over, focus, selected: this.runner });
-  }
-}
-
-class RunsView {
-  constructor(context, job) {
-    Object.assign(this, context, { job });
-    const { api, match, legend } = context;
-    this.players = new Map(match.players.map((player) => [player.id, player]));
-    this.transport = new Transport(this, api.signal);
-    this.sides = [legend.ink, legend.accent].map((colour) => new Side(context, colour));
-    this.curves = curveChart(legend, (time) => this.transport.seek(time));
-    this.shifts = shiftChart((shift) => this.open(this.run, shift));
-    this.whole = h("input", { type: "checkbox", onchange: () => this.transport.redraw() });
-    this.bar = colourBar(match);
-    const named = match.players.map((player) => [player.id, playerName(player)]);
-    this.player = select([["", "All players"], ...named], "", { ariaLabel: "Player", onchange: () => this.list() });
-    this.order = select(ORDERS, "value", { ariaLabel: "Order", onchange: () => this.list() });
-    [this.rows, this.count, this.verdict, this.inMatch] = [h("ol.runs"), h("span.muted"), h("p.verdict"), h("a", {}, "See it in the match")];
-    onResize(this.sides[0].pitch.canvas, () => this.transport.redraw(), api.signal);
-  }
-
-  layOut() {
-    const { transport, match } = this;
-    const omega = h("span.key.omega", {}, "Ω, where a pass meets the run");
-    const guessed = match.ball === "reconstructed" && h("span.key.reconstructed", {}, "Reconstructed ball");
-    this.stage = h(
-      "section.card.stage.comparison",
-      { hidden: true },
-      h("div.row", {}, this.verdict, this.inMatch, h("button", { onclick: () => this.#save() }, "Save picture")),
-      h("div.sides", {}, this.sides.map((side) => side.node)),
-      h("div.row.keys", {}, teamKeys(match), guessed, omega, h("span.fills"), this.bar),
-      h("div.row", {}, transport.button, transport.speed, transport.clock, h("span.fills"), h("label.check", {}, this.whole, "Whole pitch")),
-      h("div.charts", {}, this.curves.node, this.shifts),
-    );
-    const head = h("div.row.spread", {}, h("h2", {}, "Runs"), this.count);
-    const list = h("section.card.grows", {}, head, h("div.pair", {}, this.player, this.order), this.rows);
-    return h("div.studio", {}, this.stage, h("aside", {}, list));
-  }
-
-  async list() {
-    const query = { job: this.job.id, player: this.player.value || null, sort: this.order.value, limit: LISTED };
-    const { items, total } = await this.api.get(`${this.path}/runs`, query);
-    setText(this.count, total > items.length ? `${items.length} of ${total}` : `${total} found`);
-    const row = (run) => {
-      const player = this.players.get(run.player);
-      const when = `${this.match.periods.length > 1 ? `P${run.period} ` : ""}${clock(run.start, 0)}`;
-      const parts = [
-        badge(player),
-        h("span.name", {}, playerName(player), h("span.muted", {}, ` ${when}`)),
-        h("span", {}, VERDICTS[run.verdict] ?? ""),
-        h("b", {}, this.order.value === "lost" ? `+${run.lost.toFixed(2)}` : (run.value?.toFixed(2) ?? "")),
-      ];
-      const properties = { value: run.id, ariaCurrent: run.id === this.run?.id, onclick: () => this.open(run) };
-      return h("li", {}, h("button", properties, parts));
-    };
-    fill(this.rows, items.map(row));
-    return items;
-  }
-
-  async open(run, shift = rival(run)) {
-    const asked = (this.asked = Symbol());
-    const load = (by) => this.api.tensors(`${this.path}/runs/${run.id}/playback`, { job: this.job.id, shift: by });
-    const same = run === this.run;
-    const both = await Promise.all([same ? this.sides[0].data : load(0), load(shift)]);
-    if (asked !== this.asked) return;
-    Object.assign(this, { run, shift });
-    this.stage.hidden = false;
-    this.sides.forEach((side, place) => side.show(both[place], run));
-    this.focus = around(this.sides.flatMap((side) => [...side.trail, ...side.balls]), ROOM * this.match.pitch.length);
-    this.shifts.show(run.v_scenario, shift, timing);
-    this.bar.show(this.sides[0].heat.scale);
-    for (const button of this.rows.querySelectorAll("button")) button.ariaCurrent = +button.value === run.id;
-    const who = h("b", {}, `${playerName(this.players.get(run.player))}, ${clock(run.start)}. `);
-    fill(this.verdict, who, judgement(run));
-    this.inMatch.href = link({ match: this.match.id, period: run.period, time: run.start });
-    const { time } = both[1];
-    const gap = (row) => Math.abs(both[1].v_frame[row] - both[0].v_frame[row]) || 0;
-    const telling = rowsOf(both[1]).reduce((best, row) => (gap(row) > gap(best) ? row : best));
-    this.transport.span(time[0], time.at(-1), same ? this.transport.time : time[telling]);
-    history.replaceState(null, "", link({ match: this.match.id, view: "runs", job: this.job.id, run: run.id, shift }));
-  }
-
-  async #save() {
-    const query = { job: this.job.id, shift: this.shift, format: "png", width: 1800 };
-    download(await this.api.blob(`${this.path}/runs/${this.run.id}`, query), `run-${this.run.id}.png`);
-  }
-
-  // The transport calls the following methods.
-
-  ready() {
-    return true;
-  }
-
-  onEnd() {
-    this.transport.seek(this.transport.start);
-  }
-
-  step(sign) {
-    this.transport.seek(this.transport.time + sign * STEP);
-  }
-
-  draw() {
-    for (const side of this.sides) side.draw(this.transport.time, this.whole.checked ? null : this.focus);
-    this.curves.draw(this.sides, this.transport.time);
-  }
+async function showRun(page, context, job, runs) {
+  const { api, path, place } = context;
+  const at = runs.findIndex((run) => String(run.id) === place.run);
+  const run = runs[at] ?? (await api.get(`${path}/runs/${encodeURIComponent(place.run)}`, { job })).run;
+  const to = (other) => link({ ...place, job, run: other?.id, shift: null });
+  const neighbour = (label, other) => (other ? h("a.button", { href: to(other) }, label) : h("button", { disabled: true }, label));
+  const stepping = at >= 0 && [neighbour("Previous", runs[at - 1]), neighbour("Next", runs[at + 1]), h("span.muted", {}, `${at + 1} of ${runs.length}`)];
+  const view = new Comparison(context, { id: job });
+  const node = view.layOut(h("div.row", {}, h("a.button", { href: to() }, "‹ All runs"), stepping));
+  await view.open(run, place.shift && Number(place.shift));
+  fill(page, node);
 }
 
 export async function runsPage(page, context) {
   const { api, match, path, place } = context;
-  const explain = (why) => fill(page, h("div.narrow", {}, card("Runs", why)));
-  if (match.snapshots || !match.playable_frames) return explain("Runs need continuous tracking of both teams, and a ball.");
-  const [progress, request] = [progressBar(), { kind: "timing", match_id: match.id }];
-  fill(page, h("div.narrow", {}, progress));
-  const job =
-    (place.job ? { id: place.job } : await api.finished(match, "timing")) ??
-    (await progress.during("Finding and valuing runs", (advance) => api.run(request, advance)));
-  const view = new RunsView(context, job);
-  const [first] = await view.list();
-  if (!first) return explain("No off-ball run was found in this match.");
-  fill(page, view.layOut());
-  const query = { job: job.id };
-  const run = place.run ? (await api.get(`${path}/runs/${encodeURIComponent(place.run)}`, query)).run : first;
-  await view.open(run, place.shift && Number(place.shift));
+  const job = await runsJob(page, context);
+  if (!job) return;
+  const all = await api.items(`${path}/runs`, { job });
+  if (!all.length) return fill(page, blank("No runs for this match", "No off-ball run was found in its tracking."));
+  // A run has no comparison without the other team and the ball.
+  const href = (run) => (run.v_real == null ? playLink(match, { ...run, time: run.start }, { player: run.player }) : link({ ...place, job, run: run.id }));
+  const [shown, usual] = [columns(match, href), all[0].value == null ? "start" : "value"];
+  const chosen = () => ({ team: place.team, player: place.player, type: place.type, verdict: place.verdict });
+  const kept = () => all.filter((run) => Object.entries(chosen()).every(([name, value]) => !value || run[name] === value));
+  if (place.run) return showRun(page, context, job, sorted(kept(), shown, place, usual));
+
+  const table = sortableTable(shown, place, { usual, empty: "No run fits these filters." });
+  const count = h("span.muted");
+  const controls = filters(place, show);
+  const choice = (name, label, title) => {
+    const values = [...new Set(all.map((run) => run[name]).filter(Boolean))].sort();
+    return values.length > 0 && controls.choice(name, title, [["", label], ...values.map((value) => [value, words(value)])]);
+  };
+  const saving = saveMenu(context, "runs", () => ({ job, ...chosen() }));
+  const tools = [teamChoice(match, controls), playerChoice(match, controls), choice("type", "Any type", "Type"), choice("verdict", "Any timing", "Timing"), saving];
+
+  function show() {
+    const runs = kept();
+    setText(count, runs.length < all.length ? `${runs.length} of ${all.length}` : String(all.length));
+    table.show(runs);
+  }
+
+  show();
+  fill(page, tablePage("Runs", count, tools, table));
 }

@@ -1,0 +1,35 @@
+// Uploads under way. They are shown above every page, and go on while the user moves between pages.
+
+import { Api, ApiError } from "../common/api.js";
+import { h, notify, setText } from "../common/dom.js";
+import { cancel } from "../common/jobs.js";
+
+let sending = 0;
+
+// Closing the tab would lose an upload whose files have not all arrived.
+addEventListener("beforeunload", (event) => sending && event.preventDefault());
+
+/** Sends the form and waits until the match has been read. Gives its id, or null if the user stopped it. */
+export async function upload(form, name) {
+  const stopping = new AbortController();
+  const api = new Api(stopping.signal);
+  const [label, bar] = [h("b.name", {}, `Uploading ${name}`), h("progress", { max: 1, value: 0, ariaLabel: "Progress" })];
+  const advance = (done) => (bar.value = done);
+  let job;
+  // A match that was read before the job could be cancelled has arrived after all.
+  const stop = async () => (!job || (await cancel(api, job))) && stopping.abort();
+  const row = h("div.row", {}, label, bar, h("button", { onclick: stop }, "Stop"));
+  document.getElementById("uploads").append(row);
+  try {
+    sending++;
+    job = await api.upload(form, advance).finally(() => sending--);
+    setText(label, `Reading ${name}`);
+    return (await api.wait(job, advance)).match_id;
+  } catch (error) {
+    if (stopping.signal.aborted) return notify("The upload was stopped."), null;
+    if (error.status !== 0 || bar.value < 1) throw error;
+    throw new ApiError(0, "The connection dropped after the files were sent. Look under Jobs before you upload them again.");
+  } finally {
+    row.remove();
+  }
+}
