@@ -23,7 +23,6 @@ class ProviderInfo(BaseModel):
 class Providers(BaseModel):
     providers: list[ProviderInfo] = Field(description="the values of an upload's `provider`")
     event_providers: list[ProviderInfo] = Field(description="the values of its `event_provider`")
-    sports: list[str] = Field(description="the values of its `sport`")
 
 
 def _info(name: str, files: dict[FileRole, str]) -> ProviderInfo:
@@ -39,5 +38,10 @@ async def list_providers() -> Providers:
     return Providers(
         providers=[_info(n, PROVIDERS[n].files) for n in sorted(PROVIDERS)],
         event_providers=[_info(n, events[n]) for n in sorted(events)],
-        sports=list(SPORTS),
     )
+
+
+@router.get("/sports")
+async def list_sports() -> list[str]:
+    """List the values of an upload's `sport`."""
+    return list(SPORTS)

@@ -43,7 +43,7 @@ async function checkUnchanged(inputs) {
 
 export async function uploadPage(page, { api, canWrite }) {
   if (!canWrite) return fill(page, blank("This key may only read", "Uploading needs a write key.", h("a.button", { href: "#" }, "All matches")));
-  const { providers, event_providers, sports } = await api.get("providers");
+  const [{ providers, event_providers }, sports] = await Promise.all([api.get("providers"), api.get("sports")]);
   const named = (list, name) => list.find((one) => one.name === name);
   // The sport starts blank, so that no match is read as the wrong one.
   const sport = select([["", "Choose"], ...sports.map((name) => [name, words(name)])], "", { required: true });

@@ -9,7 +9,7 @@ const ADVICE = /; options\.(\w+) sets (?:it|them|this)$/;
 
 export async function qualityPage(page, context) {
   const { api, match, path, canWrite, reload } = context;
-  const [options, { providers, sports }] = await Promise.all([api.get(`${path}/options`), api.get("providers")]);
+  const [options, { providers }, sports] = await Promise.all([`${path}/options`, "providers", "sports"].map((route) => api.get(route)));
   const provider = providers.find(({ name }) => name === match.provider);
   const form = canWrite && correctionsForm(context, options, provider, sports);
   const count = (number) => number.toLocaleString("en");
