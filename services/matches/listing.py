@@ -99,6 +99,6 @@ def list_page(
     with backend.read() as db:
         if not words and sort == "created_at" and descending:
             return paging.fetch(db, query, _listed)
-        rows = db.execute(query).all()
-    found = _sorted([one for one in map(_listed, rows) if _has_words(one, words)], sort, descending)
+        found = [_listed(row) for row in db.execute(query)]
+    found = _sorted([one for one in found if _has_words(one, words)], sort, descending)
     return paging.page(found[paging.offset :][: paging.limit], len(found))
