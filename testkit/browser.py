@@ -33,6 +33,7 @@ class Tab:
 
     def __init__(self, browser, client, width=1440, height=900, **device):
         self.client, self.errors, self.requests = client, [], []
+        self.expected = []  # The browser notes each refusal, and a test lists those that it causes.
         self.page = page = browser.new_page(viewport={"width": width, "height": height}, **device)
         page.set_default_timeout(90_000)
         page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))

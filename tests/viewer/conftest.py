@@ -40,7 +40,7 @@ def new_tab(browser, client):
     for tab in tabs:
         addresses = [*tab.requests, tab.page.url]
         tab.page.close()
-        assert tab.errors == []
+        assert [error for error in tab.errors if not any(map(error.count, tab.expected))] == []
         assert all(url.removeprefix("blob:").startswith(client.url) for url in addresses)
         assert not any(key_of(client) in url for url in addresses)
 
@@ -48,3 +48,10 @@ def new_tab(browser, client):
 @pytest.fixture
 def tab(new_tab):
     return new_tab(width=1100, height=700)
+
+
+@pytest.fixture(scope="session")
+def read_key(shared_service, client):
+    tenant = client.get("/v1/key").json()["tenant"]
+    with shared_service("sqlite").client(tenant, "read") as reader:
+        return key_of(reader)

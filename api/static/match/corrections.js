@@ -76,7 +76,9 @@ export function correctionsForm({ api, match, path, reload }, options, provider,
     const { video_starts, ...corrections } = { ...other.read(), ...Object.fromEntries(changed) };
     const rereads = Object.keys(corrections).length > 0;
     if (!rereads && !video_starts) return notify("Nothing has been changed.");
-    if (video_starts) await api.send("PATCH", path, { video_starts });
+    // The service keeps a period's start until it is sent as null.
+    const cleared = Object.fromEntries(match.periods.map(({ period }) => [period, null]));
+    if (video_starts) await api.send("PATCH", path, { video_starts: { ...cleared, ...video_starts } });
     if (rereads) {
       const job = await api.send("PUT", `${path}/options`, { ...corrections, analyses: [{ kind: "analysis" }] });
       await progress.during("Reading the files again", (advance) => api.wait(job, advance));
