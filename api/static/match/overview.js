@@ -2,7 +2,7 @@
 
 import { card, day, fill, h, link, menu, teamName, words } from "../common/dom.js";
 import { saveButton } from "../common/tables.js";
-import { analysisJob, chance, fileName, person, playLink, when } from "./analysis.js";
+import { analysisJob, chance, fileName, nameOf, person, playLink, when } from "./analysis.js";
 import { flowChart, flowStep } from "./flow.js";
 import { MEASURES, measure } from "./measures.js";
 
@@ -31,7 +31,7 @@ function totals(match, teams) {
 
 function momentList(match, moments) {
   const item = (moment, rank) => {
-    const free = moment.free_player && moment.free_threat > moment.threat && (moment.free_player_name ?? null);
+    const free = moment.free_player && moment.free_threat > moment.threat && nameOf(match, moment.free_player);
     const detail = [moment.set_piece && "Set piece", free && `${free} was free`].filter(Boolean).join(" · ");
     const parts = [
       h("span.muted", {}, String(rank + 1)),

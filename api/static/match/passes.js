@@ -15,7 +15,7 @@ function columns(match, job) {
   const who = (key, label) => ({
     key,
     label,
-    value: (row) => row[`${key}_name`] ?? nameOf(match, row[key]),
+    value: (row) => nameOf(match, row[key]) ?? row[`${key}_name`],
     cell: (row) => person(match, row[key], row[`${key}_name`], row.team),
   });
   const worth = (key, label, about) => ({ key, label, about, number: true, cell: (row) => points(row[key]) });
@@ -24,7 +24,7 @@ function columns(match, job) {
     row.set_piece && h("small", {}, ` ${words(row.set_piece).toLowerCase()}`),
   ];
   const better = (row) => {
-    const name = row.best_receiver_name ?? "Unnamed player";
+    const name = nameOf(match, row.best_receiver) ?? "Unnamed player";
     return row.passed_over ? `${name} (${points(row.best_value)})` : null;
   };
   return [

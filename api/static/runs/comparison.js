@@ -120,7 +120,9 @@ export class Comparison {
     fill(this.verdict, who, judgement(run), worth);
     this.inMatch.href = link({ match: this.match.id, view: "play", period: run.period, time: run.start, player: run.player });
     const { time } = both[1];
-    const gap = (row) => Math.abs(both[1].v_frame[row] - both[0].v_frame[row]) || 0;
+    // It opens where the other timing gains the most, or where it differs the most if it is no better.
+    const gain = (row) => both[1].v_frame[row] - both[0].v_frame[row] || 0;
+    const gap = (row) => (both[1].v_scenario > both[0].v_scenario ? gain(row) : Math.abs(gain(row)));
     const telling = rowsOf(both[1]).reduce((best, row) => (gap(row) > gap(best) ? row : best));
     this.transport.span(time[0], time.at(-1), same ? this.transport.time : time[telling]);
     remember(this.place, { job: this.job.id, run: run.id, shift });
