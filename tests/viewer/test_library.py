@@ -84,13 +84,13 @@ def test_an_upload_goes_on_between_pages_guards_the_tab_and_can_be_stopped(tab):
 
 
 def test_a_match_is_found_renamed_tagged_and_deleted(tab, client, match):
-    teams = '{"team_names": {"home": "Köln", "away": "Bayern"}}'
+    teams = '{"team_names": {"home": "Malmö", "away": "Bayern"}}'
     match_id = upload(client, name="  ", options=teams)
     page = tab.sign_in()
-    page.get_by_label("Search").fill("koln")
-    expect(page).to_have_url(re.compile("search=koln"))
+    page.get_by_label("Search").fill("malmo")
+    expect(page).to_have_url(re.compile("search=malmo"))
     page.reload()
-    expect(page.locator("tbody a")).to_have_text(["Köln v Bayern"])
+    expect(page.locator("tbody a")).to_have_text(["Malmö v Bayern"])
     page.get_by_role("button", name="Edit").click()
     page.get_by_label("Name").fill("Last day")
     page.get_by_label("Tags").fill("league, home")
