@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 from pydantic import Field
-from sqlalchemy import Row, select
+from sqlalchemy import Row, Select, select
 
 from services.matches.matches import SUMMARY_COLUMNS, MatchSummary, summary_of
 from services.storage.backend import Backend
@@ -87,7 +87,7 @@ def list_page(
     **equal: str | None,
 ) -> Page[ListedMatch]:
     """`equal` filters by column."""
-    query = (
+    query: Select[Any] = (
         select(*SUMMARY_COLUMNS, matches.c.info)
         .where(matches.c.tenant == tenant, matches.c.ingest_job.is_not(None))
         .where(*(matches.c[name] == value for name, value in equal.items() if value is not None))
