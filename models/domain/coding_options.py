@@ -58,7 +58,8 @@ class CodingOptions(Schema):
     )
     teams: dict[Team, Label | list[Label]] = Field(
         default={},
-        description="GPS: the words in files' names, groups and codes that mark each team",
+        description="the words in GPS files' names, groups and codes that mark each team, or the "
+        "ids in a table's `<id>_x` columns",
     )
     player_names: dict[Label, Label] = Field(
         default={}, description="a GPS file's or a player's name, to the one that coded events use"

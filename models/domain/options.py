@@ -10,7 +10,7 @@ from models.domain.pitch import Pitch
 from models.domain.types import Direction, Label, Schema, Team
 
 Origin = Literal["centre", "center", "corner", "bottom-left", "top-left"]
-Unit = Literal["m", "cm", "mm", "ft", "yd", "normalized"]
+Unit = Literal["m", "cm", "mm", "ft", "yd", "normalized", "percent"]
 
 
 class Place(Schema):
@@ -24,7 +24,24 @@ class Options(CodingOptions):
     origin: Origin | None = Field(
         default=None, description="`corner` is `bottom-left`; `top-left` has y pointing down"
     )
-    unit: Unit | None = Field(default=None, description="`normalized` is 0 to 1 over the pitch")
+    unit: Unit | None = Field(
+        default=None, description="`normalized` is 0 to 1 over the pitch, and `percent` 0 to 100"
+    )
+    length_axis: Literal["x", "y"] = Field(
+        default="x", description="the file's axis that runs from goal to goal"
+    )
+    columns: dict[Label, Label] = Field(
+        default={},
+        max_length=1000,
+        description="a table's own headers, each to the common schema's; `P7` to `Home_7` renames "
+        "both `P7_x` and `P7_y`",
+    )
+    frame_rate: float | None = Field(
+        default=None, ge=0.1, le=500, description="times a table's frame numbers, per second"
+    )
+    clock: Literal["up", "down"] | None = Field(
+        default=None, description="which way a table's clock counts; inferred if absent"
+    )
     keepers: list[Label] | dict[Literal["home", "away"], Label | list[Label]] | None = Field(
         default=None, description="player ids, as one list or by team"
     )

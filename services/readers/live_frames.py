@@ -19,8 +19,7 @@ from services.readers.parsing.source import File, Source
 from services.readers.parsing.table import key
 from services.readers.providers import cdf, secondspectrum
 from services.readers.tables import frame_lines
-from services.readers.tables.common import usual_origin
-from services.readers.tables.coordinates import FAR, Axes, check_plausible
+from services.readers.tables.coordinates import FAR, Axes, check_plausible, usual_origin
 from services.readers.tables.live_format import EventRow, event_table
 from services.readers.tables.metadata import Metadata, stated_pitch
 from services.readers.tables.track_builder import BYSTANDER, HOME_UNKNOWN, TrackBuilder
@@ -114,8 +113,9 @@ class FrameReader:
         self._source = replace(source, options=options.model_copy(update={"pitch": pitch}))
         self.pitch = self._source.pitch
         origin = options.origin or (usual_origin(source) if provider == "live" else "centre")
-        self._axes = Axes.of(options.unit or "m", origin, self.pitch)
-        self._converts = options.unit is not None or options.origin is not None
+        sideways = options.length_axis == "y"
+        self._axes = Axes.of(options.unit or "m", origin, self.pitch, sideways)
+        self._converts = options.unit is not None or options.origin is not None or sideways
         # Events are on the axes of the frames only in our own format, as in an upload.
         self._converts_events = provider == "live"
         self._builder = _LatestFrames(self._source, self.metadata)

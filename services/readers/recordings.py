@@ -15,6 +15,7 @@ from services.readers.gps.clips import is_sportscode
 from services.readers.gps.video import with_coded_events
 from services.readers.parsing.source import FileRole, Source
 from services.readers.registry import PROVIDERS
+from services.readers.screening.screen import screen
 from services.readers.unused_options import note_unused_options
 
 
@@ -43,7 +44,7 @@ def read_recording(source: Source, provider: str, event_provider: str | None) ->
         coded = event_provider == "sportscode" or (
             provider in vendors.READS and event_provider not in EVENT_PROVIDERS
         )
-    recording = _read(source, provider, event_provider)
+    recording = screen(_read(source, provider, event_provider), source)
     note_unused_options(source, provider, coded, recording)
     return recording
 
@@ -57,6 +58,8 @@ def _read(source: Source, provider: str, event_provider: str | None) -> Recordin
     events = source.with_role("events")
     tracking = replace(source, files=[file for file in source.files if file.role != "events"])
     if events and event_provider in EVENT_PROVIDERS:
+        if "meta" not in reader.files:  # The meta files are then the events' alone.
+            tracking = replace(source, files=source.with_role("tracking"))
         return with_events(event_provider, reader.read(tracking), source)
     if events and event_provider == "sportscode" and provider not in vendors.READS:
         return with_coded_events(reader.read(tracking), source)

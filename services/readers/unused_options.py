@@ -4,7 +4,9 @@ from models.ball.play import known
 from models.domain.match import Recording
 from services.readers.gps import vendors
 from services.readers.parsing.source import Source
+from services.readers.parsing.table import key
 from services.readers.providers import ufatrack
+from services.readers.tables.layouts import listed_ids
 
 
 def note_unused_options(source: Source, provider: str, coded: bool, recording: Recording) -> None:
@@ -14,11 +16,18 @@ def note_unused_options(source: Source, provider: str, coded: bool, recording: R
     """
     worn = provider in vendors.READS
     possessions = provider in ufatrack.READS
+    table = provider in ("common", "metrica")
+    ids = {key(player.id) for player in recording.players}
+    listed = not ids.isdisjoint(map(key, listed_ids(source).values()))
     tracked = not recording.snapshots
     by_gps, by_coding = "GPS files", "events coded from video"
     uses = {
         "periods": (worn, by_gps),
-        "teams": (worn or coded, f"{by_gps} and {by_coding}"),
+        "teams": (worn or coded or (table and listed), f"tables, {by_gps} and {by_coding}"),
+        "columns": (tracked and not worn, "the common schema's tables"),
+        "frame_rate": (table, "the common schema's tracking"),
+        "clock": (table, "the common schema's tracking"),
+        "length_axis": (coded or (tracked and not recording.pitch_corners), "axes that may vary"),
         "player_names": (worn or coded, f"{by_gps} and {by_coding}"),
         "video_offset": (coded, by_coding),
         "clip_lead": (coded, by_coding),

@@ -16,7 +16,7 @@ from services.readers.gps.clips import Clip, read_clips
 from services.readers.gps.squads import TeamMarks
 from services.readers.parsing.source import File, Source
 from services.readers.parsing.table import key
-from services.readers.tables.coordinates import Axes, check_plausible
+from services.readers.tables.coordinates import Axes, check_plausible, usual_origin
 
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 _PLACES = ["start_x", "start_y", "end_x", "end_y"]
@@ -103,7 +103,7 @@ class CodedEventReader:
         rows = [row for clip in read_clips(file, source) for row in self._events(file, clip)]
         events = pl.DataFrame(rows, schema=EVENT_SCHEMA)
         points = events.select(_PLACES).to_numpy(order="c", writable=True).astype(np.float32)
-        axes = Axes.of(source.options.unit or "m", source.options.origin or "centre", source.pitch)
+        axes = Axes.given(source, "m", usual_origin(source))
         axes.convert(points.reshape(-1, 2))
         check_plausible(points[:, :2], file.name, source.pitch, players=False)
         events = events.with_columns(map(pl.Series, _PLACES, points.T)).fill_nan(None)

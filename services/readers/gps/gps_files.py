@@ -23,6 +23,7 @@ EXCEL_EPOCH = 25_569  # 1970-01-01 as a serial day
 ZONE_STEP = 900  # s: every time zone is a whole number of quarter hours from UTC
 FILES_EACH = 6  # the most sensors or files that a full squad may have for each player
 ROWS_PER_FRAME = 10  # STATSports' 100 Hz form
+_BALL_NAME = re.compile(r"(?:(?:match|game|spiel|foot|basket)?ball(?:\d*|[a-z]))+")
 _TIME_OF_DAY = r"(?i)(?:^|[\sT])(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([ap]m)?\s*(?:z|utc)?$"
 
 
@@ -174,12 +175,16 @@ def statsports(file: File, source: Source) -> Iterator[Fixes]:
 def kinexon(file: File, source: Source) -> Iterator[Fixes]:
     sheet = open_sheet(file, ("ts in ms",))
     stamp, x, y = (_needed(sheet, name) for name in ("ts in ms", "x in m", "y in m"))
-    who = [_column(sheet, name) for name in ("full name", "number", "group name", "sensor id")]
+    who = [_column(sheet, name) for name in ("full name", "number", "group name", "group id")]
+    who.append(_column(sheet, "sensor id", "mapped id"))
     most = source.limits.max_frames * ROWS_PER_FRAME * 3
-    for (name, shirt, group, sensor), rows in _by_sensor(
+    for (name, shirt, group, group_id, sensor), rows in _by_sensor(
         _read(sheet, [stamp, x, y], who, most), source, *who
     ):
         points = np.column_stack([_floats(rows, x, 1e6), _floats(rows, y, 1e6)])
         time = rows.required(stamp) / 1000
         name = name or shirt or sensor or stem(file)
+        if not group and _BALL_NAME.fullmatch(key(name)):
+            group = "Ball"
+        group = group or (group_id and f"Group {group_id}")
         yield Fixes(file, name, time, True, points, _is_simulated(sheet), None, shirt, group)

@@ -93,8 +93,9 @@ def _in_metres(sensors: list[Fixes], corners: tuple[Place, ...] | None, source: 
         if corners:
             fixes.points[:] = to_pitch(fixes.points, corners, source.pitch)
         else:
-            axes = Axes.of("m", source.options.origin or "centre", source.pitch)
-            fixes.points[:] = fixes.points * axes.scale + axes.shift
+            sideways = source.options.length_axis == "y"
+            axes = Axes.of("m", source.options.origin or "centre", source.pitch, sideways)
+            axes.convert(fixes.points)
     if not corners:
         sample = np.concatenate([fixes.points[::RATE] for fixes in sensors]).astype(np.float32)
         names = quoted_list(list(dict.fromkeys(fixes.file.name for fixes in sensors)), 2)

@@ -70,8 +70,7 @@ def _unreadable(file: File) -> Iterator[None]:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, csv.Error, OSError) as error:
         if isinstance(error, OSError) and error.errno:  # The disk failed, and not the file.
             raise
-        cause = str(error).strip().splitlines()[0].replace(str(file.path), file.name)
-        raise file.error(f"is damaged or cut short ({cause[:200]})") from error
+        raise file.error("is damaged or cut short, and cannot be read as a table") from error
     except msgspec.ValidationError as error:
         raise file.error(
             f"must be a JSON list of rows, or an object of columns ({error})"
@@ -174,6 +173,9 @@ class CsvSheet(Sheet):
                     self._skip += len(under) == 2 and bool(_UNITS.fullmatch(under[0]))
                     self.first_row = self._skip + 2
                     self._find_marks(lines[number + 1 :])
+                    # Rows may end in a separator that the header lacks.
+                    first = _cells(lines[min(self._skip + 1, len(lines) - 1)], separator)
+                    self._spare = max(0, len(first) - len(cells))
                     return
         raise file.error(
             f"has no header row with a {marks[0]!r} column. It begins {lines[0].strip()[:60]!r}"
@@ -198,7 +200,7 @@ class CsvSheet(Sheet):
         if self._lines(most + self.first_row) >= most + self.first_row:
             return pl.DataFrame(height=most)
         if not self._as_text:
-            with suppress(pl.exceptions.ComputeError):
+            with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
                 return self._parse(columns, most)
         self._check_widths(most)
         return self._parse(dict.fromkeys(columns, pl.String), most, ragged=True)
@@ -206,6 +208,8 @@ class CsvSheet(Sheet):
     def _parse(self, columns: Columns, most: int, ragged: bool = False) -> pl.DataFrame:
         # Every column is parsed: with a projection, Polars would not notice a row with extra cells.
         schema = {f"{at}": columns.get(name, pl.String) for at, name in enumerate(self.headers)}
+        spare = [f"spare {at}" for at in range(min(self._spare, MAX_COLUMNS))]
+        schema |= dict.fromkeys(spare, pl.String)
         data = pl.read_csv(
             self._path,
             has_header=False,
@@ -221,6 +225,8 @@ class CsvSheet(Sheet):
             raise_if_empty=False,
             glob=False,
         )
+        if not ragged and any((data[name].str.strip_chars() != "").any() for name in spare):
+            self._check_widths(most)
         return pl.DataFrame([data[f"{self.headers.index(name)}"].alias(name) for name in columns])
 
     def _lines(self, most: int) -> int:
@@ -235,7 +241,9 @@ class CsvSheet(Sheet):
             data.seek(max(0, self._path.stat().st_size - _HEAD_BYTES))
             last = data.read().rpartition(b"\n")[2].decode(errors="ignore")
         cells = len(_cells(last, self._separator))
-        if last.strip() and cells < len(self.headers) and last.count('"') % 2 == 0:
+        # The header may end in separators that the rows lack.
+        named = max(at for at, header in enumerate(self.headers, 1) if header)
+        if last.strip() and cells < named and last.count('"') % 2 == 0:
             raise self.file.error(
                 f"is cut short: its last row has {cells} of {len(self.headers)} cells"
             )

@@ -13,10 +13,11 @@ import numpy as np
 import polars as pl
 
 from models.domain.match import EVENT_SCHEMA, Recording, period_slices
-from models.domain.types import MAX_PERIOD, TEAMS, Flags, Ints, Times
+from models.domain.types import MAX_PERIOD, TEAMS, Flags, InputError, Ints, Times
 from services.core.errors import LimitError
-from services.readers.parsing.documents import parsing
+from services.readers.parsing.documents import PARQUET, has_mark, parsing
 from services.readers.parsing.formats import Sheet, missing_column, open_sheet
+from services.readers.parsing.packing import ZIP
 from services.readers.parsing.source import File, Provider, Source
 from services.readers.parsing.streams import (
     Record,
@@ -28,13 +29,15 @@ from services.readers.parsing.streams import (
 )
 from services.readers.parsing.table import Table, find
 from services.readers.tables.metadata import Metadata, club, day, full_name, person
+from services.readers.tables.sportvu_table import distinct_moments, read_bodies
 from services.readers.tables.track_builder import BALL, BYSTANDER, TrackBuilder
-from services.readers.tables.tracking import periods
+from services.readers.tables.tracking import check_people, periods
 
 WHAT = "SportVU JSON"
 QUARTER, OVERTIME = 720.0, 300.0
 _BALL_ID = -1
 _BATCH = 5000
+_MOST_PUT_BACK = 0.05  # of the steps between moments
 
 # By EVENTMSGTYPE.
 _TYPES = {
@@ -105,15 +108,18 @@ def _running(time: Times) -> Flags:
     return keep
 
 
-def _in_play(moments: list[_Frame], source: Source) -> tuple[list[_Frame], Ints, Times]:
-    period = member(moments, "period", np.int16)
-    time = _elapsed(period, member(moments, "game_clock"))
-    keep = np.zeros(len(moments), np.bool_)
+def _is_table(file: File) -> bool:
+    with file.path.open("rb") as data:
+        return data.read(4) in (PARQUET, ZIP) or has_mark(file, rb"(?i)game[ _]?clock")
+
+
+def _in_play(period: Ints, time: Times, source: Source) -> Flags:
+    keep = np.zeros(len(time), np.bool_)
     for _, rows in period_slices(period):
         keep[rows] = _running(time[rows])
     detail = "moments with the game clock stopped, or played again after it was put back"
     source.quality.note("stopped_clock", "dropped", int((~keep).sum()), detail)
-    return [moments[at] for at in np.flatnonzero(keep)], period[keep], time[keep]
+    return keep
 
 
 def _gather(source: Source) -> tuple[Game, list[Squad], list[_Frame]]:
@@ -225,13 +231,14 @@ def _play_by_play(sheet: Sheet, game: Game, recording: Recording, source: Source
     return pl.concat([recording.events.clear(), distinct], how="diagonal")[EVENT_SCHEMA.names()]
 
 
-def read(source: Source) -> Recording:
+def _from_json(source: Source) -> tuple[Game, TrackBuilder]:
     game, squads, moments = _gather(source)
-    sheets: dict[File, Sheet] = {file: open_sheet(file) for file in source.with_role("events")}
-    plays = {f: s for f, s in sheets.items() if find(f, s.headers, "eventmsgtype", "pctimestring")}
-    rest = replace(source, files=[file for file in source.files if file not in plays])
-    builder = TrackBuilder(rest, _metadata(game, squads))
-    moments, period, time = _in_play(moments, source)
+    builder = TrackBuilder(source, _metadata(game, squads))
+    period = member(moments, "period", np.int16)
+    time = _elapsed(period, member(moments, "game_clock"))
+    keep = _in_play(period, time, source)
+    moments = [moments[at] for at in np.flatnonzero(keep)]
+    period, time = period[keep], time[keep]
     decode = msgspec.json.Decoder(list[Body], strict=False).decode
     for first in range(0, len(moments), _BATCH):
         batch = slice(first, first + _BATCH)
@@ -239,6 +246,61 @@ def read(source: Source) -> Recording:
             rows, bodies = flatten([decode(moment.bodies) for moment in moments[batch]])
             who = _who(bodies, squads, builder)
         builder.add_timed(period[batch][rows], time[batch][rows], who, points(bodies))
+    return game, builder
+
+
+def _from_tables(source: Source) -> tuple[Game, TrackBuilder]:
+    """A table has no names, and lists the home team first as the JSON's moments do."""
+    files = source.with_role("tracking")
+    sheets = (open_sheet(file, ("game_clock", "x_loc")) for file in files)
+    bodies = pl.concat(read_bodies(sheet, QUARTER + 1, source) for sheet in sheets)
+    games = bodies["game"].drop_nulls().unique()
+    people = (
+        bodies.filter(pl.col("id") != _BALL_ID).select("team", "id").unique(maintain_order=True)
+    )
+    teams = people["team"].unique(maintain_order=True).to_list()
+    if len(games) > 1 or len(teams) != len(TEAMS):
+        raise files[0].error("must have the moments of one game, with two teams")
+    check_people(len(people), files[0], source)
+    named = source.options.team_names
+    if named.get("home") == str(teams[1]) or named.get("away") == str(teams[0]):
+        teams.reverse()
+    detail = f"team {teams[0]} is taken as home; options.team_names can give its id"
+    source.quality.note(
+        "teams", "inferred", set(named.values()).isdisjoint(map(str, teams)), detail
+    )
+    squads = [
+        Squad(team, [_Member(own) for own in people.filter(team=team)["id"]]) for team in teams
+    ]
+    game = Game([], games[0] if len(games) else None)
+    builder = TrackBuilder(source, _metadata(game, squads))
+
+    bodies = distinct_moments(bodies, source)
+    moments = bodies.select("period", "clock").unique(maintain_order=True)
+    moments = moments.sort("period", maintain_order=True)
+    period = moments["period"].to_numpy()
+    time = _elapsed(period, moments["clock"].to_numpy())
+    # Only rows in the order of play can show that the clock was put back.
+    if (np.diff(time) < 0).sum() < _MOST_PUT_BACK * len(time):
+        moments = moments.filter(_in_play(period, time, source))
+        bodies = bodies.join(moments, ["period", "clock"], "semi")
+    columns = {int(own): at for own, at in builder.by_id.items()} | {_BALL_ID: BALL}
+    period = bodies["period"].to_numpy()
+    time = _elapsed(period, bodies["clock"].to_numpy())
+    who = bodies["id"].replace_strict(columns, return_dtype=pl.Int32).to_numpy()
+    builder.add_timed(period, time, who, bodies.select("x", "y").to_numpy(order="c"))
+    return game, builder
+
+
+def read(source: Source) -> Recording:
+    if source.sport.name != "basketball":
+        raise InputError("sport: SportVU's files are of basketball; send sport=basketball")
+    sheets: dict[File, Sheet] = {file: open_sheet(file) for file in source.with_role("events")}
+    plays = {f: s for f, s in sheets.items() if find(f, s.headers, "eventmsgtype", "pctimestring")}
+    rest = replace(source, files=[file for file in source.files if file not in plays])
+    game, builder = (_from_tables if _is_table(source.with_role("tracking")[0]) else _from_json)(
+        rest
+    )
     recording = builder.recording("ft", "corner")
     tables = [_play_by_play(sheet, game, recording, source) for sheet in plays.values()]
     events = pl.concat([recording.events, *tables]).sort(
@@ -249,6 +311,10 @@ def read(source: Source) -> Recording:
 
 READS = {
     "sportvu": Provider(
-        read, {"tracking": "the game's JSON", "events": "optional: the play-by-play table"}
+        read,
+        {
+            "tracking": "the game's JSON, or its moments as a table",
+            "events": "optional: the play-by-play table",
+        },
     )
 }

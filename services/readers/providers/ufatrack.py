@@ -198,7 +198,7 @@ class Layout:
         source = replace(source, options=given.model_copy(update={"pitch": pitch}))
         tracks = [_tracks(file, at, self.rate, source) for at, file in enumerate(files, 1)]
         recording = replace(merge(tracks, source), pitch=pitch)
-        to_metres(recording, Axes.of(given.unit or "m", given.origin or "corner", pitch), source)
+        to_metres(recording, Axes.given(source, "m", "corner"))
         return _with_play(recording, source, self.end_zone)
 
 

@@ -16,6 +16,7 @@ from services.readers.parsing.source import Source
 from services.readers.parsing.table import Table, find, key
 from services.readers.tables.clock import nominal_starts
 from services.readers.tables.coordinates import Axes, check_plausible
+from services.readers.tables.layouts import renamed
 from services.readers.tables.names import find_players
 from services.readers.tables.tracking import FileTracks, periods, teams
 
@@ -49,6 +50,18 @@ def _seconds(table: Table, column: str | None) -> Times:
     return table.numbers(column, clock=True).cast(pl.Float64).to_numpy(writable=True)
 
 
+def _clock_sign(period: Ints, time: Times, recording: Recording, starts: dict[int, float]) -> int:
+    """Beside a countdown, gives −1 unless more events fit as seconds since the period began."""
+    down = up = 0
+    for number, rows in period_slices(recording.period):
+        own = time[period == number]
+        first, last = recording.time[rows][[0, -1]]
+        elapsed = -own - starts[number]
+        down += int(((elapsed >= first) & (elapsed <= last)).sum())
+        up += int(((own >= first) & (own <= last)).sum())
+    return 1 if up > down else -1
+
+
 def _clock_starts(
     period: Ints, time: Times, recording: Recording, starts: dict[int, float], source: Source
 ) -> Times:
@@ -72,11 +85,12 @@ def _times(
     rows: FileTracks,
     subtract: Times,
     own: Times,
+    sign: int,
 ) -> Times:
     """An event's time, or else the time of the tracking's row that its frame counts to."""
     time, frame = _seconds(table, found[f"{edge}_time"]), _floats(table, found[f"{edge}_frame"])
     by_frame = np.isnan(time) & ~np.isnan(frame)
-    time -= subtract
+    time = sign * time - subtract
     if column := found[f"{edge}_frame"]:
         row = np.clip(np.nan_to_num(frame), 0, len(rows.time) - 1).astype(np.intp)
         bad = by_frame & ((row != frame) | (rows.period[row] != period))
@@ -133,25 +147,29 @@ def read_events(
         name: find(sheet.file, sheet.headers, key(header), key(name))
         for name, header in HEADERS.items()
     }
-    for needed in (["team"], ["type"], ["period"], ["start_time", "start_frame"]):
+    # The events of a clip need no period.
+    by_period = [["period"]] if recording.period[0] != recording.period[-1] else []
+    for needed in (["team"], ["type"], *by_period, ["start_time", "start_frame"]):
         if not any(found[name] for name in needed):
             raise missing_column(sheet, HEADERS[needed[0]])
     stated = _meaning_columns(sheet)
     columns = {header: pl.String for header in (found | stated).values() if header}
     table = sheet.read(columns, source.limits.max_events, "max_events")
 
-    period = periods(table, str(found["period"]))
+    period = np.full(len(table), recording.period[0])
+    if found["period"]:
+        period = periods(table, found["period"])
     team = teams(table, found["team"], recording.teams, source.clubs)
     kind = table.text(found["type"]).str.to_lowercase()
     table.refuse(kind.is_null(), str(found["type"]), "stands where a type is needed")
-    subtract = _clock_starts(
-        period, _seconds(table, found["start_time"]), recording, starts, source
-    )
+    sent = _seconds(table, found["start_time"])
+    sign = _clock_sign(period, sent, recording, starts) if rows.counts_down else 1
+    subtract = _clock_starts(period, sign * sent, recording, starts, source)
     own = np.array([starts.get(number, 0.0) for number in period.tolist()])
-    start = _times(table, found, "start", period, rows, subtract, own)
+    start = _times(table, found, "start", period, rows, subtract, own, sign)
     column = str(found["start_time"] or found["start_frame"])
     table.refuse(pl.Series(np.isnan(start)), column, "stands where the event's start is needed")
-    end = _times(table, found, "end", period, rows, subtract, own)
+    end = _times(table, found, "end", period, rows, subtract, own, sign)
     early = end < start
     source.quality.note(
         "event_ends", "dropped", int(early.sum()), "ends before their event's start"
@@ -186,7 +204,9 @@ def with_events(
     """The recording with the events of every table that was sent."""
     tables = [recording.events]
     for file in source.with_role("events"):
-        tables.append(read_events(open_sheet(file), recording, rows, starts, axes, source))
+        marks = ("Period", "Start Time [s]", "Start Frame", *source.options.columns)
+        sheet = renamed(open_sheet(file, marks), source)
+        tables.append(read_events(sheet, recording, rows, starts, axes, source))
         if sum(map(len, tables)) > source.limits.max_events:
             raise LimitError(
                 f"{file.name}: too many events", source.limits.max_events, "max_events"

@@ -12,7 +12,8 @@ from models.domain.types import NOBODY, Ints, Team
 from services.readers.parsing import streams
 from services.readers.parsing.documents import ContentError
 from services.readers.parsing.source import Provider, Source
-from services.readers.tables.common import from_tracks, usual_origin
+from services.readers.tables.common import from_tracks
+from services.readers.tables.coordinates import usual_origin
 from services.readers.tables.live_format import (
     Coordinate,
     LiveFormat,

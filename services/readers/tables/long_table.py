@@ -12,40 +12,40 @@ from models.domain.types import TEAMS, Team
 from services.readers.parsing.formats import Sheet, missing_column
 from services.readers.parsing.source import Source
 from services.readers.parsing.streams import places
-from services.readers.parsing.table import Table, find, key
+from services.readers.parsing.table import Table, key
+from services.readers.tables.countdown import counts_down
+from services.readers.tables.layouts import column
 from services.readers.tables.merge import distinct_frames
 from services.readers.tables.metadata import Metadata, club, person
+from services.readers.tables.timing import Timing, running_clock
 from services.readers.tables.track_builder import BALL, BYSTANDER, HOME_UNKNOWN, TrackBuilder
 from services.readers.tables.tracking import (
     COORDINATE,
     IN_PLAY,
-    PERIOD,
+    POSSESSION,
     SEEN,
-    TIME,
     FileTracks,
     check_people,
     guessed_of,
     in_play_of,
-    periods,
     points,
     possession_of,
-    timed_rows,
 )
 
 _KEYS = {
-    "period": PERIOD,
-    "time": TIME,
     "team": ("team", "teamid", "teamname", "side"),
     "player": (
         *("shirt", "shirtnumber", "jersey", "jerseynumber", "number"),
-        *("player", "playerid", "id", "objectid", "name", "playername"),
+        *("player", "playerid", "id", "objectid", "trackid", "trackerid"),
+        *("name", "playername"),
     ),
     "name": ("name", "playername", "player"),
     "x": ("x", "xm"),
     "y": ("y", "ym"),
     "ball_x": ("ballx", "discx"),
     "ball_y": ("bally", "discy"),
-    "possession": ("possession",),
+    "kind": ("objecttype", "object", "class", "classname", "role", "type", "label"),
+    "possession": POSSESSION,
     "in_play": IN_PLAY,
     "seen": SEEN,
 }
@@ -84,11 +84,36 @@ def _clubs(names: set[str], sheet: Sheet, source: Source) -> dict[Team, Club]:
     return known | clubs
 
 
+def _people(table: Table, found: dict[str, str | None], source: Source) -> pl.DataFrame:
+    """Gives each row's team, player and name. The ball's and officials' rows get their own team."""
+    cells = pl.DataFrame({name: table.text(found[name]) for name in ("team", "player", "name")})
+    kind = table.text(found["kind"])
+    roles = {BALL: "Ball", BYSTANDER: "Referee"}
+    kinds = kind.drop_nulls().unique().head(100)
+    named = {own: roles[role] for own in kinds if (role := _no_player(own, None)) is not None}
+    other = kind.replace_strict(named, default=None, return_dtype=pl.String)
+    # A tracker gives the ball a new id each time that it finds it again.
+    cells = cells.with_columns(
+        team=other.fill_null(cells["team"]), player=pl.when(other.is_null()).then("player")
+    )
+    teams = cells["team"]
+    if not teams.has_nulls() or teams.null_count() == len(teams):
+        return cells
+    distinct = cells.select("team", "player").unique()
+    teamless = distinct.filter(pl.col("team").is_null())["player"]
+    if len(teamless) > 1 or any(_no_player(*row) == BALL for row in distinct.iter_rows()):
+        return cells
+    if _no_player(None, teamless[0]) is not None or _PREFIXED.fullmatch(teamless[0] or ""):
+        return cells
+    source.quality.note("ball_track", "inferred", 1, "the one track with no team is the ball")
+    return cells.with_columns(teams.fill_null("Ball"))
+
+
 def _who(
     table: Table, found: dict[str, str | None], sheet: Sheet, source: Source
 ) -> tuple[Metadata, pl.Series]:
     """Gives the line-ups, and the player of each row."""
-    cells = pl.DataFrame({name: table.text(found[name]) for name in ("team", "player", "name")})
+    cells = _people(table, found, source)
     distinct = cells.unique(["team", "player"], keep="first", maintain_order=True)
     if len(distinct) > 2 * source.limits.max_people:  # some are officials, or spelt two ways
         check_people(len(distinct), sheet.file, source)
@@ -113,33 +138,40 @@ def _who(
             who.append(index[player.id.casefold()])
     distinct = distinct.with_columns(who=pl.Series(who, dtype=pl.Int32))
     rows = cells.join(distinct, ["team", "player"], "left", nulls_equal=True, maintain_order="left")
-    column = str(found["team"] or found["player"])
-    table.refuse(rows["who"].is_null(), column, "names no team. Use Home, Away, Ball or Referee")
+    header = str(found["team"] or found["player"])
+    table.refuse(rows["who"].is_null(), header, "names no team. Use Home, Away, Ball or Referee")
     return metadata, rows["who"]
 
 
 def read_long(sheet: Sheet, source: Source) -> FileTracks:
-    found = {name: find(sheet.file, sheet.headers, *keys) for name, keys in _KEYS.items()}
-    for name, header in (
-        ("period", "Period"),
-        ("time", "Time [s]"),
-        ("player", "Player"),
-        ("y", "y"),
-    ):
+    found = {name: column(sheet, *keys) for name, keys in _KEYS.items()}
+    timing = Timing.of(sheet, source)
+    for name, header in (("player", "Player"), ("y", "y")):
         if not found[name]:
             raise missing_column(sheet, header)
-    kinds = {"period": pl.Float64, "time": pl.Float64, "x": pl.Float32, "y": pl.Float32}
-    columns = {header: kinds.get(name, pl.String) for name, header in found.items() if header}
+    kinds = {"x": pl.Float32, "y": pl.Float32}
+    named = {header: kinds.get(name, pl.String) for name, header in found.items() if header}
+    columns = timing.columns | named
     unused = [header for header in sheet.headers if header and header not in columns]
     source.quality.note("columns", "dropped", len(unused), f"unused columns: {quoted_list(unused)}")
     table = sheet.read(columns, source.limits.max_frames * ROWS_A_FRAME, "max_frames")
-    table = timed_rows(table, str(found["period"]), str(found["time"]), source)
+    table = timing.timed_rows(table, source)
 
     metadata, who = _who(table, found, sheet, source)
-    period, time = periods(table, str(found["period"])), table.times(str(found["time"]))
+    period, time = timing.read(table, source)
+    xy = points(table, [(str(found["x"]), str(found["y"]))])[:, 0]
+    of_ball = (who == BALL).to_numpy()
+    flight = time[of_ball], xy[of_ball]
+    down = not timing.rate and counts_down(period, time, timing.frames(table), flight, source)
+    if down:
+        # Players with no identity share a number, so their rows are told apart by a second key.
+        own = np.where(who.to_numpy() < BALL, np.arange(len(who)), -1)
+        keys = pl.DataFrame({"period": period, "time": time, "who": who, "own": own})
+        running = running_clock(table, keys, source)
+        table, who = table.where(running), who.filter(running)
+        period, time, xy = (values[running.to_numpy()] for values in (period, -time, xy))
     possession = possession_of(table, found["possession"], metadata.teams)
     in_play = in_play_of(table, found["in_play"])
-    xy = points(table, [(str(found["x"]), str(found["y"]))])[:, 0]
     # Rows with no player are told apart by their place among those of their frame.
     track = places(np.cumsum(np.diff(time, prepend=time[0]) != 0))
     builder = TrackBuilder(source, metadata, [sheet.file])
@@ -150,4 +182,4 @@ def read_long(sheet: Sheet, source: Source) -> FileTracks:
         seen = np.flatnonzero(~np.isnan(ball).any(1))
         first = seen[distinct_frames(period[seen], time[seen])[0]] if len(seen) else seen
         builder.add_timed(period[first], time[first], BALL, ball[first])
-    return replace(builder.tracks(), teams=metadata.teams)
+    return replace(builder.tracks(), teams=metadata.teams, counts_down=down)

@@ -22,6 +22,7 @@ from services.readers.tables.tracking import FileTracks, check_people
 # Who was seen: an index of the players, or one of these.
 BALL, BYSTANDER, HOME_UNKNOWN, AWAY_UNKNOWN = -1, -2, -3, -4
 SHIRTS = 1000
+MOST_OFFICIALS = 6
 SAME_TRACK = 10  # frames for which an unidentified track may vanish and still be one person
 
 
@@ -42,6 +43,7 @@ class TrackBuilder:
         self._unknown: list[tuple[Ints, Ints, Ints, Floats]] = []
         self._guessed: list[tuple[Ints, Ints]] = []
         self._rows = self._whole_frames = self._count = self._first = 0
+        self._others = 0
 
     def enrol(self, player: Player) -> int:
         """Adds a player whom the line-ups leave out."""
@@ -139,6 +141,7 @@ class TrackBuilder:
         half = np.count_nonzero(missing[:, 0] != missing[:, 1])
         note("half_points", "dropped", int(half), "positions with only an x or a y")
         others = np.count_nonzero(placed & (who == BYSTANDER))
+        self._others += int(others)
         note("officials", "dropped", int(others), "positions of officials and others in no team")
         if guessed is not None and guessed.any():
             named = placed & guessed & (who > BALL)
@@ -241,6 +244,8 @@ class TrackBuilder:
             self._name_unknown(frame)
         players, placed, guessed = self._place(frame, len(first))
         self._seen.clear()
+        if not players and self._others > MOST_OFFICIALS * len(first):
+            raise self.file.error("has people in its frames, but none of them is in either team")
         return FileTracks(
             file=self.file,
             players=players,
@@ -272,8 +277,7 @@ class TrackBuilder:
         recording = merge([tracks := self.tracks()], source)
         if not recording.players and np.isnan(recording.ball).all():
             raise InputError(f"{self.file.name}: has frames, but no positions in them")
-        axes = Axes.of(options.unit or unit, options.origin or origin, source.pitch)
-        to_metres(recording, axes, source)
+        to_metres(recording, Axes.given(source, unit, origin))
         recording, starts = restart_clock(recording, source, restarts=True)
         recording = replace(
             recording,

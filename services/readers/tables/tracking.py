@@ -2,21 +2,34 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from models.domain.match import Club, Player
+from models.ball.play import length
+from models.domain.match import Club, Player, team_indices
 from models.domain.quality import quoted_list
-from models.domain.types import MAX_PERIOD, NOBODY, TEAMS, Flags, Floats, Ints, Team, Times
+from models.domain.types import (
+    NOBODY,
+    TEAMS,
+    Flags,
+    Floats,
+    Ints,
+    Team,
+    Times,
+)
 from services.core.errors import LimitError
 from services.readers.parsing.formats import Sheet, missing_column
 from services.readers.parsing.source import File, Source
 from services.readers.parsing.table import Table, find, key
+from services.readers.tables import layouts
+from services.readers.tables.countdown import counts_down
+from services.readers.tables.timing import Timing, running_clock
+from services.readers.tables.timing import periods as periods
 
-PERIOD = ("period", "periodid")
-TIME = ("times", "timems", "time", "timestamp")
-IN_PLAY = ("inplay", "ballinplay")
+IN_PLAY = ("inplay", "ballinplay", "ballstate", "ballstatus")
+POSSESSION = ("possession", "teampossession", "ballowningteamid", "ballowningteam")
 # A spreadsheet writes TRUE and FALSE in its own language.
 _LIVE = "1 1.0 1,0 true yes alive live in wahr vrai verdadero verdadeiro vero waar"
 _DEAD = "0 0.0 0,0 false no dead out falsch faux falso onwaar"
@@ -43,6 +56,7 @@ class FileTracks:
     teams: dict[Team, Club] = field(default_factory=dict)
     guessed: Flags | None = None  # as in Recording
     in_play: Ints | None = None  # as in Recording
+    counts_down: bool = False  # If so, `time` is the clock's reading negated, so that it rises.
 
 
 def _player_columns(sheet: Sheet, source: Source) -> dict[Player, tuple[str, str]]:
@@ -70,25 +84,6 @@ def _player_columns(sheet: Sheet, source: Source) -> dict[Player, tuple[str, str
 def check_people(count: int, file: File, source: Source) -> None:
     if count > source.limits.max_people:
         raise LimitError(f"{file.name}: {count} people", source.limits.max_people, "max_people")
-
-
-def periods(table: Table, column: str) -> Ints:
-    period = table.required(column)
-    bad = (period % 1 != 0) | (period < 1) | (period > MAX_PERIOD)
-    table.refuse(pl.Series(bad), column, f"is not a whole number from 1 to {MAX_PERIOD}")
-    return period.astype(np.int16)
-
-
-def timed_rows(table: Table, period: str, time: str, source: Source) -> Table:
-    """Rows with neither a period nor a time are from before the match, or the break."""
-    untimed = table.numbers(period).fill_nan(None).is_null()
-    if untimed.any():
-        untimed &= table.numbers(time, clock=True).fill_nan(None).is_null()
-        source.quality.note("outside", "dropped", int(untimed.sum()), "rows outside every period")
-        table = table.where(~untimed)
-    if not len(table):
-        raise table.file.error("has no rows")
-    return table
 
 
 def teams(table: Table, column: str | None, *clubs: dict[Team, Club]) -> pl.Series:
@@ -120,6 +115,33 @@ def possession_of(table: Table, column: str | None, *clubs: dict[Team, Club]) ->
     return names.replace_strict(TEAMS, (0, 1), default=NOBODY).cast(pl.Int8).to_numpy()
 
 
+def _owners(
+    table: Table,
+    column: str | None,
+    players: list[Player],
+    positions: Floats,
+    ball: Floats,
+    source: Source,
+) -> dict[Team, Club]:
+    """Finds the teams behind two ids of a possession column, by whose player is at the ball."""
+    labels = table.text(column)
+    given = {*TEAMS, *map(key, source.options.team_names.values())}
+    ids = sorted(labels.drop_nulls().unique())
+    if not players or len(ids) > 2 or not given.isdisjoint(map(key, ids)):
+        return {}
+    distance = np.nan_to_num(length(positions - ball[:, None]), nan=np.inf)
+    away = team_indices(players)[distance.argmin(1)]
+    seen = np.isfinite(distance.min(1))
+    owners: dict[Team, Club] = {}
+    for own in ids:
+        if (rows := seen & labels.eq_missing(own).to_numpy()).any():
+            owners[TEAMS[int(away[rows].mean() > 0.5)]] = Club(provider_id=own)
+    sides = ", ".join(f"{str(club.provider_id)[:60]!r} as {team}" for team, club in owners.items())
+    detail = f"{sides}, by who is at the ball; options.team_names sets this"
+    source.quality.note("possession_teams", "inferred", len(owners), detail)
+    return owners if len(owners) == len(ids) else {}
+
+
 def in_play_of(table: Table, column: str | None) -> Ints | None:
     return _marks(table, column, _STATES) if column else None
 
@@ -149,18 +171,16 @@ def _is_true(table: Table, column: str | None) -> pl.Series:
 
 
 def read_tracks(sheet: Sheet, source: Source) -> FileTracks:
-    def column(*keys: str) -> str | None:
-        return find(sheet.file, sheet.headers, *keys)
-
-    period, time = column(*PERIOD), column(*TIME)
-    if not period or not time:
-        raise missing_column(sheet, "Time [s]" if period else "Period")
+    column = partial(layouts.column, sheet)
     players = _player_columns(sheet, source)
+    if not players:
+        layouts.refuse_unread_players(sheet)
+    timing = Timing.of(sheet, source)
     ball_x, ball_y = column("ballx", "discx"), column("bally", "discy")
     if bool(ball_x) != bool(ball_y) or not (players or ball_x):
         raise missing_column(sheet, "ball_y" if ball_x else "ball_x" if ball_y else "Home_1_x")
     ball = [(ball_x, ball_y)] if ball_x and ball_y else []
-    possession, holder, simulated = column("possession"), column("holder"), column("simulated")
+    possession, holder, simulated = column(*POSSESSION), column("holder"), column("simulated")
     rebuilt = column("ballreconstructed")
     in_play = column(*IN_PLAY)
     # Matching each player's headers in turn would take long in a table with many columns.
@@ -169,7 +189,7 @@ def read_tracks(sheet: Sheet, source: Source) -> FileTracks:
         find(sheet.file, flagged, *(key(player.id) + word for word in SEEN)) for player in players
     ]
 
-    columns: dict[str, type[pl.DataType]] = {period: pl.Float64, time: pl.Float64}
+    columns = timing.columns
     columns |= {name: pl.Float32 for pair in [*players.values(), *ball] for name in pair}
     columns |= {
         name: pl.String for name in (possession, holder, simulated, rebuilt, in_play) if name
@@ -179,9 +199,17 @@ def read_tracks(sheet: Sheet, source: Source) -> FileTracks:
     source.quality.note("columns", "dropped", len(unused), f"unused columns: {quoted_list(unused)}")
 
     table = sheet.read(columns, source.limits.max_frames, "max_frames")
-    table = timed_rows(table, period, time, source)
-    holders = table.text(holder)
+    table = timing.timed_rows(table, source)
+    period, time = timing.read(table, source)
     tracked = points(table, ball)[:, 0] if ball else np.full((len(table), 2), np.nan, np.float32)
+    down = not timing.rate and counts_down(
+        period, time, timing.frames(table), (time, tracked), source
+    )
+    if down:
+        first = running_clock(table, pl.DataFrame({"period": period, "time": time}), source)
+        table = table.where(first)
+        period, time, tracked = (values[first.to_numpy()] for values in (period, -time, tracked))
+    holders = table.text(holder)
     if rebuilt:  # our own export, whose guesses must not come back as measurements
         guessed = _is_true(table, rebuilt).fill_null(False).to_numpy()
         tracked[guessed] = np.nan
@@ -195,12 +223,18 @@ def read_tracks(sheet: Sheet, source: Source) -> FileTracks:
     return FileTracks(
         file=sheet.file,
         players=list(players),
-        period=periods(table, period),
-        time=table.times(time),
+        period=period,
+        time=time,
+        counts_down=down,
         positions=positions,
         guessed=unseen if unseen.any() else None,
         ball=tracked,
-        possession=possession_of(table, possession, source.clubs),
+        possession=possession_of(
+            table,
+            possession,
+            source.clubs,
+            _owners(table, possession, list(players), positions, tracked, source),
+        ),
         in_play=in_play_of(table, in_play),
         holder=holders if holders.null_count() < len(table) else None,
         simulated=_is_true(table, simulated).any(),

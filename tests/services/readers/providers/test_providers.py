@@ -11,6 +11,7 @@ import pytest
 from models.domain.types import InputError
 from models.simulation import simulate
 from services.readers.parsing import streams
+from testkit import reading
 from testkit.provider_files import LAYOUTS, written
 from testkit.provider_files.clip import Clip
 from tests.services.readers.reading import recording
@@ -261,7 +262,7 @@ def test_another_providers_file_is_refused(layout):
     for other in ("tracab", "secondspectrum", "sportec", "signality"):
         if LAYOUTS[other][0] != provider:
             with pytest.raises(InputError, match=r"^tracking0"):
-                recording(provider, written(other, clip())[1], meta)
+                reading.read(written(other, clip())[1], meta=meta, provider=provider)
 
 
 @pytest.mark.parametrize("limit", ["max_frames", "max_people"])

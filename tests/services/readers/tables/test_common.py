@@ -112,7 +112,7 @@ def test_every_form_gives_the_same_match(form):
         (CLEAN.encode() + (b" " * 2**12 + b"\n") * 300 + b"2,1,\xe9,,,,,\n", "not UTF-8"),
         ("Period,Time,ball_x,ball_y\n1,0,5,5\n1,40,5,5\n1,80,5,5", "looks like milliseconds"),
         (CLEAN.replace("2,0.0", "2,0 s"), "'0 s' is not a plain number"),
-        (workbook(TABLE.drop("Period")), "no worksheet with a 'Period' column"),
+        (workbook(TABLE.select("Home_1_x", "Home_1_y")), "no worksheet with a 'Period' column"),
         (LONG.replace("Referee", "Staff"), "its teams are 'Away', 'Home', 'Staff'"),
         (LONG.replace("1,0.1,Home", "1,0.1,"), "row 5, column 'Team'"),
     ],

@@ -1,0 +1,1 @@
+"""The checks that every provider's tracking passes after it is read."""

@@ -1,0 +1,158 @@
+"""Drops the values that files write where they have no position: frozen, zero or far away."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.ball.play import length
+from models.domain.match import Recording
+from models.domain.quality import Quality, quoted_list
+from models.domain.sport import Sport
+from models.domain.types import Flags, Floats, Ints, Times
+from models.preparation.direction import FASTEST_BALL
+from models.preparation.velocities import JITTER, TOP_SPEED
+from services.readers.screening.seconds import beyond_lines, each_second
+from services.readers.tables.coordinates import SURROUND
+
+SHORTEST = 1.5  # s; a slow sensor's fix may be repeated for less than this
+# Nobody keeps to one exact point for so many seconds while the others play.
+FROZEN = 10
+FROZEN_IN_GOAL = 60
+GOAL_AREA = 20.0  # m from the goal's centre
+RUNNING = 2.5  # m/s, from which nobody stops dead
+AT_BALL = 3.0  # m
+FAR_SHARE = 0.15  # of the pitch's width, beyond its lines
+
+
+@dataclass(frozen=True)
+class Stills:
+    """These are stretches of frames in which a track keeps to exactly one point."""
+
+    track: Ints
+    first: Ints
+    last: Ints
+    point: Floats
+    seconds: Times
+    at_origin: Flags  # at the centre or a corner, where a file's 0,0 lands
+    jumps_in: Flags
+    jumps_out: Flags
+    walks_in: Flags
+    walks_out: Flags
+
+
+def _stills(tracks: Floats, recording: Recording, sport: Sport, top_speed: float) -> Stills:
+    """Finds those that last SHORTEST, and those at an origin however brief."""
+    time, period = recording.time, recording.period
+    points = tracks.view(np.complex64)[..., 0]
+    same = np.zeros((len(points) + 1, points.shape[1]), np.bool_)
+    np.equal(points[1:], points[:-1], out=same[1:-1])
+    same[1:-1][np.diff(period) != 0] = False
+    corner = np.array(
+        [round(sport.pitch.length / 2, 4), round(sport.pitch.width / 2, 4)], np.float32
+    )
+
+    def at_origin(xy: Floats) -> Flags:
+        x, y = np.abs(xy[..., 0]), np.abs(xy[..., 1])
+        return np.asarray(((x == 0) & (y == 0)) | ((x == corner[0]) & (y == corner[1])))
+
+    still = same[1:] | same[:-1] | at_origin(tracks)
+    track, first = np.nonzero((still & ~same[:-1]).T)
+    last = np.nonzero((still & ~same[1:]).T)[1]
+    keep = (time[last] - time[first] >= SHORTEST) | at_origin(tracks[first, track])
+    track, first, last = track[keep], first[keep], last[keep]
+    point = tracks[first, track]
+
+    def excess(edge: Ints, way: int) -> Times:
+        """Gives by how much the step at this edge is too long to be real, or NaN with no step."""
+        other = np.clip(edge + way, 0, len(time) - 1)
+        step = np.abs(time[other] - time[edge])
+        over = length(tracks[other, track] - point) - top_speed * step - JITTER
+        return np.where((other != edge) & (period[other] == period[edge]), over, np.nan)
+
+    into, out = excess(first, -1), excess(last, 1)
+    seconds = time[last] - time[first]
+    return Stills(
+        track, first, last, point, seconds, at_origin(point), into > 0, out > 0, into <= 0, out <= 0
+    )
+
+
+def _stops_dead(stills: Stills, recording: Recording) -> Flags:
+    earlier = np.maximum(stills.first - 1, 0)
+    step = recording.time[stills.first] - recording.time[earlier]
+    moved = length(recording.positions[earlier, stills.track] - stills.point)
+    return np.asarray(stills.walks_in & (moved > RUNNING * step + 0.05))
+
+
+def _false_players(stills: Stills, play: Times, recording: Recording, sport: Sport) -> Flags:
+    """`play` is the seconds of each still during which the others play."""
+    jumps = stills.jumps_in | stills.jumps_out
+    apart = ~stills.walks_in & ~stills.walks_out
+    from_goal = length(np.abs(stills.point) - np.array([sport.pitch.length / 2, 0], np.float32))
+    in_goal = (from_goal < GOAL_AREA) & sport.has_keeper
+    zero = stills.at_origin & (jumps | (apart & (play >= 1)))
+    lost = (jumps | (_stops_dead(stills, recording) & ~stills.walks_out)) & (play >= 2)
+    return np.asarray(zero | lost | (play >= np.where(in_goal, FROZEN_IN_GOAL, FROZEN)))
+
+
+def _false_balls(stills: Stills, play: Times, recording: Recording, sport: Sport) -> Flags:
+    """A ball that is put down for a restart leaves its spot as a real one does, and is kept."""
+    moments = np.linspace(stills.first, stills.last, 5).round().astype(np.intp)
+    distance = length(recording.positions[moments] - stills.point[:, None])
+    nearest = np.fmin.reduce(distance, 2, initial=np.inf)
+    alone = ((nearest > AT_BALL) & np.isfinite(nearest)).sum(0) >= 3
+    jumps = stills.jumps_in | stills.jumps_out
+    zero = stills.at_origin & (stills.jumps_out | (alone & (jumps | (play >= 1))))
+    # A ball that lies where it went out still shows that play has stopped.
+    on_pitch = beyond_lines(stills.point, sport) < 0
+    lost = alone & ((stills.jumps_in & stills.jumps_out) | (on_pitch & (play >= 2)))
+    unmoved = stills.at_origin & alone & (play >= FROZEN)
+    return np.asarray(((zero | lost) & ~stills.walks_out) | unmoved)
+
+
+def _erase(tracks: Floats, stills: Stills, false: Flags) -> Ints:
+    """Gives how many positions each track lost."""
+    lost = np.zeros(tracks.shape[1], np.int64)
+    for track, first, last in zip(
+        stills.track[false], stills.first[false], stills.last[false], strict=True
+    ):
+        tracks[first : last + 1, track] = np.nan
+        lost[track] += last + 1 - first
+    return lost
+
+
+def note_dropped(
+    subject: str, lost: Ints, what: str, recording: Recording, quality: Quality
+) -> None:
+    """Reports, by name, the players who lost positions. `lost` has each player's count."""
+    names = [recording.players[at].id for at in np.argsort(-lost, kind="stable") if lost[at]]
+    quality.note(subject, "dropped", int(lost.sum()), f"{what}: {quoted_list(names)}")
+
+
+def drop_frozen(recording: Recording, sport: Sport, quality: Quality) -> None:
+    """Standing still is real. It is a jump, or play going on all around, that gives it away."""
+    seconds = each_second(recording, sport)
+    played = np.append(0, np.cumsum(seconds.playing()))
+
+    def play_during(stills: Stills) -> Times:
+        during = played[seconds.of_frame[stills.last]] - played[seconds.of_frame[stills.first]]
+        return np.asarray(np.minimum(during, stills.seconds))
+
+    stills = _stills(recording.positions, recording, sport, TOP_SPEED)
+    false = _false_players(stills, play_during(stills), recording, sport)
+    lost = _erase(recording.positions, stills, false)
+    note_dropped("frozen_players", lost, "positions at 0,0 or frozen in play", recording, quality)
+
+    ball = recording.ball[:, None]
+    stills = _stills(ball, recording, sport, FASTEST_BALL)
+    [count] = _erase(ball, stills, _false_balls(stills, play_during(stills), recording, sport))
+    quality.note("frozen_ball", "dropped", count, "frames with the ball at 0,0 or frozen in play")
+
+
+def drop_far(recording: Recording, sport: Sport, quality: Quality) -> None:
+    far = max(SURROUND, FAR_SHARE * sport.pitch.width)
+    for points in (recording.positions, recording.ball):
+        lost = beyond_lines(points, sport) > far
+        if count := int(np.count_nonzero(lost)):
+            points[lost] = np.nan
+            detail = f"positions of players or the ball more than {far:.0f} m off the pitch"
+            quality.note("far_points", "dropped", count, detail)
