@@ -12,7 +12,9 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
+from models.ball.play import length
 from models.domain.types import Times
+from models.preparation.velocities import TOP_SPEED
 from services.readers.parsing.formats import Sheet, missing_column, open_sheet
 from services.readers.parsing.source import File, Source
 from services.readers.parsing.table import Table, find, key
@@ -23,6 +25,7 @@ EXCEL_EPOCH = 25_569  # 1970-01-01 as a serial day
 ZONE_STEP = 900  # s: every time zone is a whole number of quarter hours from UTC
 FILES_EACH = 6  # the most sensors or files that a full squad may have for each player
 ROWS_PER_FRAME = 10  # STATSports' 100 Hz form
+FLYING = 0.02  # the least share of its time that a ball spends above a sprinter's speed
 _BALL_NAME = re.compile(r"(?:(?:match|game|spiel|foot|basket)?ball(?:\d*|[a-z]))+")
 _TIME_OF_DAY = r"(?i)(?:^|[\sT])(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([ap]m)?\s*(?:z|utc)?$"
 
@@ -129,7 +132,7 @@ def _by_sensor(
         first = Table(table.file, part.head(1), part["\0row"])
         yield (
             tuple(first.text(c).str.normalize("NFKC")[0] for c in columns),
-            Table(table.file, part, part["\0row"]),
+            Table(table.file, part, part["\0row"], table.thousands),
         )
 
 
@@ -172,6 +175,13 @@ def statsports(file: File, source: Source) -> Iterator[Fixes]:
         yield Fixes(file, name, time, dated, points, _is_simulated(sheet), player_id)
 
 
+def _outruns_anyone(time: Times, points: Times) -> bool:
+    """Only a ball keeps passing a sprinter's speed. A player's sensor may do so by a rare fault."""
+    _, rows = np.unique(np.floor(time * 2), return_index=True)
+    speed = length(np.diff(points[rows], axis=0)) / np.maximum(np.diff(time[rows]), 0.5)
+    return bool((speed > TOP_SPEED).sum() > max(2, FLYING * len(speed)))
+
+
 def kinexon(file: File, source: Source) -> Iterator[Fixes]:
     sheet = open_sheet(file, ("ts in ms",))
     stamp, x, y = (_needed(sheet, name) for name in ("ts in ms", "x in m", "y in m"))
@@ -184,7 +194,7 @@ def kinexon(file: File, source: Source) -> Iterator[Fixes]:
         points = np.column_stack([_floats(rows, x, 1e6), _floats(rows, y, 1e6)])
         time = rows.required(stamp) / 1000
         name = name or shirt or sensor or stem(file)
-        if not group and _BALL_NAME.fullmatch(key(name)):
+        if not group and (_BALL_NAME.fullmatch(key(name)) or _outruns_anyone(time, points)):
             group = "Ball"
         group = group or (group_id and f"Group {group_id}")
         yield Fixes(file, name, time, True, points, _is_simulated(sheet), None, shirt, group)

@@ -10,17 +10,19 @@ from models.domain.types import TEAMS, Floats, InputError
 from models.preparation.direction import end_gaps
 from models.sports import SPORTS
 from services.readers.parsing.source import Source
-from services.readers.screening.seconds import Seconds, beyond_lines
+from services.readers.screening.seconds import WALKING, Seconds, beyond_lines
 from services.readers.tables.coordinates import check_plausible, misfit
 
 NEAR_LINE = 1.5  # m beyond the lines
 NEAR_SHARE = 0.15  # of positions, the most that may be further out than that
 WELL_OUT = 0.07  # of the pitch's width, beyond the lines
 WELL_OUT_SHARE = 0.04
+WIDE_SHARE = 0.005
 STEADY = 10  # s for which a camera seldom keeps to the same number of each team
 LONG_ENOUGH = 600  # s in which two teams use both wings
-BROAD = 0.25  # of the pitch's length, the least that two whole teams and their keepers span
+BROAD = 0.35  # of the pitch's length, the least that two whole teams and their keepers span
 ACROSS = 0.05  # of the pitch's width between the teams' centres, which is more than chance
+KEEPER_WIDE = 0.13  # of the pitch's width, from the line between the goals
 _SIDEWAYS = "The pitch seems to lie along the file's {0}; set options.length_axis to '{0}'"
 
 
@@ -94,7 +96,8 @@ def _stand_across(positions: Floats, seconds: Seconds, sport: Sport) -> bool:
         home, away = (own[:, seconds.teams == team] for team in range(2))
         apart += [abs((mean_known(home[..., a]) - mean_known(away[..., a])).sum()) for a in (0, 1)]
     along, across = apart / whole.sum()
-    return bool(across > ACROSS * sport.pitch.width and across > 3 * along)
+    chance = ACROSS * sport.pitch.width / (3 if whole.sum() >= LONG_ENOUGH / 2 else 1)
+    return bool(across > chance and across > 3 * along)
 
 
 def _keepers_at_sides(positions: Floats, seconds: Seconds, sport: Sport) -> bool:
@@ -110,16 +113,42 @@ def _keepers_at_sides(positions: Floats, seconds: Seconds, sport: Sport) -> bool
     return bool(across > 0.1 and across > 2 * along)
 
 
+def _goals_off_centre(positions: Floats, seconds: Seconds, sport: Sport) -> bool:
+    """Says whether both keepers keep to one side, as when percent is taken for metres."""
+    whole = positions[seconds.counts(known(positions)).min(1) >= sport.team_size]
+    if not sport.has_keeper or len(whole) < 3:
+        return False
+    rows = np.arange(len(whole))
+    y = np.array([whole[rows, end(whole[..., 0], 1), 1] for end in (np.nanargmin, np.nanargmax)])
+    wide = KEEPER_WIDE * sport.pitch.width
+    return bool(max((y > wide).all(0).mean(), (y < -wide).all(0).mean()) > 0.8)
+
+
+def _plays_past_a_touchline(seconds: Seconds, sport: Sport) -> bool:
+    """Says whether several players of teams with no substitutes run well off the side and back."""
+    if seconds.counts(known(seconds.positions)).max() > sport.team_size:
+        return False
+    past = np.abs(seconds.positions[..., 1]) - sport.pitch.width / 2
+    out = (past > _well_out(sport)) & (past < sport.pitch.width) & (seconds.speed > WALKING)
+    out &= (seconds.beyond < 0).any(0)
+    return bool(out.any(0).sum() > 1 and out.sum() > WIDE_SHARE * known(seconds.positions).sum())
+
+
+def _well_out(sport: Sport) -> float:
+    return max(2 * NEAR_LINE, WELL_OUT * sport.pitch.width)
+
+
 def _too_small(positions: Floats, points: Floats, seconds: Seconds, sport: Sport) -> bool:
     span = np.ptp(points, axis=0)
     people = int(known(positions).any(0).sum())
     if span.max() < 3 and (people > 2 or len(np.unique(points, axis=0)) >= 10):
         return True
-    whole = (seconds.counts(known(positions)) >= sport.team_size - 1).all(1)
-    if sport.has_keeper and whole.any() and span[0] < BROAD * sport.pitch.length:
+    seen = seconds.counts(known(positions)).min(1)
+    if sport.has_keeper and seen.max() >= sport.team_size and span[0] < BROAD * sport.pitch.length:
         return True
     low, high = np.quantile(points[:, 1], [0.001, 0.999])
-    return bool(whole.sum() >= LONG_ENOUGH and min(-low, high) < sport.pitch.width / 4)
+    a_match = people >= 2 * (sport.team_size - 1) and np.count_nonzero(seen) >= LONG_ENOUGH
+    return bool(a_match and min(-low, high) < sport.pitch.width / 4)
 
 
 def check_extent(seconds: Seconds, sport: Sport, source: Source) -> None:
@@ -146,7 +175,7 @@ def check_extent(seconds: Seconds, sport: Sport, source: Source) -> None:
 
     def overflows(xy: Floats) -> bool:
         beyond = beyond_lines(xy, sport)
-        well_out = (beyond > max(2 * NEAR_LINE, WELL_OUT * sport.pitch.width)).mean()
+        well_out = (beyond > _well_out(sport)).mean()
         return bool(well_out > WELL_OUT_SHARE or (beyond > NEAR_LINE).mean() > NEAR_SHARE)
 
     too_large = has_players and overflows(points)
@@ -158,7 +187,10 @@ def check_extent(seconds: Seconds, sport: Sport, source: Source) -> None:
     if (across and not too_large) or (too_large and not overflows(points[:, ::-1])):
         advice = _SIDEWAYS.format("x" if source.options.length_axis == "y" else "y")
         raise InputError(f"{names}: the players do not fit the pitch as it lies. {advice}")
-    if too_large or _too_small(positions, points, seconds, sport):
+    shifted = _goals_off_centre(positions, seconds, sport) or _plays_past_a_touchline(
+        seconds, sport
+    )
+    if too_large or shifted or _too_small(positions, points, seconds, sport):
         counts = np.median(seconds.counts(known(seconds.positions)), 0).astype(int).tolist()
         raise InputError(misfit(points, names, sport.pitch) + _hint(_other_sport(counts, sport)))
     if not has_players:

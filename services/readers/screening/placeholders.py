@@ -101,12 +101,14 @@ def _false_balls(stills: Stills, play: Times, recording: Recording, sport: Sport
     nearest = np.fmin.reduce(distance, 2, initial=np.inf)
     alone = ((nearest > AT_BALL) & np.isfinite(nearest)).sum(0) >= 3
     jumps = stills.jumps_in | stills.jumps_out
-    zero = stills.at_origin & (stills.jumps_out | (alone & (jumps | (play >= 1))))
+    kicked = stills.walks_out & ((nearest[-1] <= AT_BALL) | ~alone)
+    put_there = stills.jumps_out | (stills.jumps_in & (play >= 2))
+    zero = stills.at_origin & (put_there | (alone & (jumps | (play >= 1))))
     # A ball that lies where it went out still shows that play has stopped.
     on_pitch = beyond_lines(stills.point, sport) < 0
     lost = alone & ((stills.jumps_in & stills.jumps_out) | (on_pitch & (play >= 2)))
     unmoved = stills.at_origin & alone & (play >= FROZEN)
-    return np.asarray(((zero | lost) & ~stills.walks_out) | unmoved)
+    return np.asarray((zero & ~kicked) | (lost & ~stills.walks_out) | unmoved)
 
 
 def _erase(tracks: Floats, stills: Stills, false: Flags) -> Ints:

@@ -153,3 +153,11 @@ def test_another_sport_is_refused_by_name(played, sent_as):
 def test_a_small_sided_game_is_read_on_its_own_pitch():
     match = read_play(play("basketball"), "soccer", pitch={"length": 40, "width": 20})
     assert len(match.info.players) == 10
+
+
+def test_percent_is_no_metres_even_while_play_keeps_to_one_wing():
+    sent = moved(play(), lambda xy: (xy / SIZE + 0.5) * 100)
+    sent.positions[..., 1] = sent.positions[..., 1].clip(0, 66)
+    sent.positions[:, [0, 11]] = np.add([(3, 50), (97, 50)], JITTER[:, None])
+    with pytest.raises(InputError, match="`percent` is 0 to 100"):
+        read_play(sent, origin="corner")

@@ -136,10 +136,11 @@ def test_sportvus_table_is_read_as_its_json_is():
         read(text, provider="sportvu")
 
 
-def test_kinexon_groups_may_have_only_ids():
+@pytest.mark.parametrize("ball", ["Ball 1", "Tag"])
+def test_kinexon_groups_may_have_only_ids(ball):
     table = long(play()).select(
         **{"ts in ms": (pl.col("time") * 1000 + 1.7e12).cast(pl.Int64)},
-        **{"full name": pl.format("Player {}", "id").replace("Player 23", "Ball 1")},
+        **{"full name": pl.format("Player {}", "id").replace("Player 23", ball)},
         **{"group id": pl.col("team").replace_strict({"home": 7, "away": 4, None: 9})},
         **{"x in m": "x", "y in m": "y"},
     )
