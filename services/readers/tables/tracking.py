@@ -127,7 +127,7 @@ def _owners(
     labels = table.text(column)
     given = {*TEAMS, *map(key, source.options.team_names.values())}
     ids = sorted(labels.drop_nulls().unique())
-    if not players or len(ids) > 2 or not given.isdisjoint(map(key, ids)):
+    if not players or len(ids) not in (1, 2) or not given.isdisjoint(map(key, ids)):
         return {}
     distance = np.nan_to_num(length(positions - ball[:, None]), nan=np.inf)
     away = team_indices(players)[distance.argmin(1)]
