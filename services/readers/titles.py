@@ -18,7 +18,7 @@ TITLES = {
     "sportec": "DFL (Sportec)",
     "sportscode": "Hudl Sportscode",
     "sportvu": "NBA SportVU",
-    "statsbomb": "StatsBomb, with or without 360",
+    "statsbomb": "StatsBomb (events, 360)",
     "statsperform": "Stats Perform",
     "statsports": "STATSports (GPS)",
     "tracab": "TRACAB",

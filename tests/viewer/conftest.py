@@ -10,8 +10,9 @@ from testkit.uploads import simulated_files, upload
 expect.set_options(timeout=90_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
+    """Playwright holds the thread's event loop, so it must close before other folders' tests."""
     if not CHROMIUM:
         missing("needs Chromium")
     with chromium() as browser:

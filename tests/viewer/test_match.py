@@ -24,9 +24,11 @@ def saved(page, label):
 
 
 def test_a_match_opens_on_its_top_moments_and_saves_its_report(tab, client, match):
-    page, [top, *_] = tab.sign_in(client.link(match["id"])), rows(client, match, "moments")
-    first = page.locator(".moments a").first
-    expect(first).to_contain_text(f"{top['threat']:.0%}")
+    page = tab.sign_in(client.link(match["id"]))
+    moments = rows(client, match, "moments")[:10]
+    shown = [">99%" if one["threat"] > 0.995 else f"{one['threat']:.0%}" for one in moments]
+    expect(page.locator(".moments b")).to_have_text(shown)
+    first, top = page.locator(".moments a").first, moments[0]
     place = leads_to(first)
     assert (float(place["time"]), int(place["frame"])) == (top["time"], top["frame"])
     assert leads_to(page.locator(".flow a", has_text="1")) == place

@@ -100,7 +100,7 @@ export function shirt(player, match) {
   // In freeze frames a stranger's number is only a place in a list, and would mislead.
   if (player.anonymous && match.snapshots) return "";
   const name = String(player.shirt ?? player.id.replace(/^(home|away)[_ ]?(?=.)/i, ""));
-  return /^\d+$/.test(name) ? name.slice(-2) : [...name].slice(0, 2).join("");
+  return /^\d+$/.test(name) ? name.slice(-2) : player.anonymous ? "" : [...name].slice(0, 2).join("");
 }
 
 export const badge = (player) => h(`span.shirt.${player.team}`, { ariaHidden: "true" }, player.label);

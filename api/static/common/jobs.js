@@ -60,7 +60,7 @@ export function jobList({ api, canWrite }, query) {
       (KINDS[job.kind] ?? words(job.kind)) + (job.subject ? ` (${job.subject})` : ""),
       ...(query.match_id ? [] : [named]),
       h(`span.status.${job.outdated ? "outdated" : job.status}`, {}, job.outdated ? "out of date" : job.status),
-      new Date(job.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
+      h("time", {}, new Date(job.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })),
       isLive(job) ? h("span.row", {}, bars.get(job.id), button) : job.error && sentence(job.error),
     ];
   }

@@ -14,11 +14,12 @@ export function pager(offset, size, total, onTurn) {
 }
 
 /**
- * A column is {key, label, about, cell, value, number, ascending}. `value(row)` is what it is sorted by, and `cell(row)`
+ * A column is {key, label, about, cell, value, number, names}. `value(row)` is what it is sorted by, and `cell(row)`
  * what is shown; both default to `row[key]`. A number column is first sorted with the largest first.
+ * `names` marks the column that says whose row it is.
  */
 const valueOf = (column, row) => (column.value ? column.value(row) : row[column.key]);
-const startsDescending = (column) => Boolean(column.number) && !column.ascending;
+const startsDescending = (column) => Boolean(column.number);
 
 function sorting(columns, place, usual) {
   const column = columns.find(({ key }) => key === place.sort) ?? columns.find(({ key }) => key === usual);
@@ -39,6 +40,11 @@ export function sorted(rows, columns, place, usual) {
 export function sortableTable(columns, place, { usual, empty }) {
   const node = h("div.stack");
   let rows = [];
+  // A phone shows about three columns, so the figure that the table opens on follows the player's name.
+  const { column: figure } = sorting(columns, place, usual);
+  const naming = columns.findIndex(({ names }) => names) + 1;
+  const moves = naming > 0 && figure.number && matchMedia("(max-width: 640px)").matches;
+  const ordered = moves ? columns.filter((column) => column !== figure).toSpliced(naming, 0, figure) : columns;
 
   function change(changes) {
     remember(place, changes);
@@ -70,7 +76,7 @@ export function sortableTable(columns, place, { usual, empty }) {
     rows = found;
     if (!rows.length) return fill(node, h("p.muted", {}, empty));
     // A column that this match cannot have is left out.
-    const shown = columns.filter((column) => rows.some((row) => valueOf(column, row) != null));
+    const shown = ordered.filter((column) => rows.some((row) => valueOf(column, row) != null));
     const offset = PAGE * (clamp(Number.parseInt(place.page) || 1, 1, Math.ceil(rows.length / PAGE)) - 1);
     const lines = sorted(rows, columns, place, usual).slice(offset, offset + PAGE).map((row) => line(shown, row));
     const table = h("table.sortable", {}, h("thead", {}, h("tr", {}, shown.map(header))), h("tbody", {}, lines));

@@ -8,7 +8,7 @@ import { sportsOf, tagChoice } from "./library.js";
 
 const POLL = 3000; // ms, while matches are being analysed
 const COLUMNS = [
-  { key: "name", label: "Player", cell: (row) => h("span.person", { title: row.name }, h("b.name", {}, row.name)) },
+  { key: "name", label: "Player", names: true, cell: (row) => h("span.person", { title: row.name }, h("b.name", {}, row.name)) },
   { key: "squad", label: "Team", cell: (row) => h("span.person", { title: row.squad }, h("span.name", {}, row.squad)) },
   { key: "role", label: "Role", cell: (row) => words(row.role) },
   { key: "matches", label: "Matches", number: true },

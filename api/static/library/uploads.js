@@ -15,19 +15,29 @@ export async function upload(form, name) {
   const api = new Api(stopping.signal);
   const [label, bar] = [h("b.name", {}, `Uploading ${name}`), h("progress", { max: 1, value: 0, ariaLabel: "Progress" })];
   const advance = (done) => (bar.value = done);
-  let job;
-  // A match that was read before the job could be cancelled has arrived after all.
-  const stop = async () => (!job || (await cancel(api, job))) && stopping.abort();
+  let sent = false;
+  let stopped = false;
+  let accepted;
+
+  async function stop() {
+    // Once the last byte has gone the service will read the files, so it is the job that must stop.
+    if (!sent) return stopping.abort();
+    stopped = true;
+    if (await cancel(api, await accepted)) stopping.abort();
+  }
+
   const row = h("div.row", {}, label, bar, h("button", { onclick: stop }, "Stop"));
   document.getElementById("uploads").append(row);
   try {
     sending++;
-    job = await api.upload(form, advance).finally(() => sending--);
+    accepted = api.upload(form, (done) => (sent = advance(done) === 1));
+    const job = await accepted.finally(() => sending--);
+    sent = true;
     setText(label, `Reading ${name}`);
     return (await api.wait(job, advance)).match_id;
   } catch (error) {
-    if (stopping.signal.aborted) return notify("The upload was stopped."), null;
-    if (error.status !== 0 || bar.value < 1) throw error;
+    if (stopping.signal.aborted || (stopped && error.status === 409)) return notify("The upload was stopped."), null;
+    if (error.status !== 0 || !sent) throw error;
     throw new ApiError(0, "The connection dropped after the files were sent. Look under Jobs before you upload them again.");
   } finally {
     row.remove();

@@ -42,13 +42,13 @@ export const playLink = (match, { period, time, frame }, more) => link({ match: 
 
 export function nameOf(match, id) {
   const player = match.players.find((one) => one.id === id);
-  return player && !(player.anonymous && match.snapshots) ? playerName(player) : null;
+  return player && !(player.anonymous && !player.label) ? playerName(player) : null;
 }
 
 /** Shows a player with their shirt. One who is not tracked has only a `name` and a `team`. */
 export function person(match, id, name, team) {
   const player = match.players.find((one) => one.id === id);
-  const text = nameOf(match, id) ?? name ?? "Unnamed player";
+  const text = nameOf(match, id) ?? (player ? null : name) ?? "Unnamed player";
   return h("span.person", { title: text }, badge(player ?? { team, label: "" }), h("span.name", {}, text));
 }
 

@@ -15,7 +15,7 @@ function columns(match, job) {
   const who = (key, label) => ({
     key,
     label,
-    value: (row) => nameOf(match, row[key]) ?? row[`${key}_name`],
+    value: (row) => nameOf(match, row[key]) ?? row[`${key}_name`] ?? row[key],
     cell: (row) => person(match, row[key], row[`${key}_name`], row.team),
   });
   const worth = (key, label, about) => ({ key, label, about, number: true, cell: (row) => points(row[key]) });
@@ -29,7 +29,7 @@ function columns(match, job) {
   };
   return [
     timeColumn(match, "time", (row) => playLink(match, row, row.value == null ? {} : { pass: row.id, analysis: job, model: "threat" })),
-    who("player", "From"),
+    { ...who("player", "From"), names: true },
     who("receiver", "To"),
     { key: "completed", label: "Result", cell: result },
     { key: "completion", label: "Chance", number: true, about: "How likely the pass was to arrive.", cell: (row) => chance(row.completion) },

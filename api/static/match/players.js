@@ -14,7 +14,7 @@ export async function playersPage(page, context) {
   const first = (row) => their(analysis.missing.runs || !row.runs ? "passes" : "runs", row);
   const counted = (column) => ({ ...column, cell: (row) => h("a", { href: their(column.key, row) }, String(row[column.key])) });
   const columns = [
-    { key: "name", label: "Player", cell: (row) => h("a", { href: first(row) }, person(match, row.player, row.name, row.team)) },
+    { key: "name", label: "Player", names: true, cell: (row) => h("a", { href: first(row) }, person(match, row.player, row.name, row.team)) },
     { key: "role", label: "Role", cell: (row) => words(row.role) },
     ...MEASURE_COLUMNS.map((column) => (["passes", "runs"].includes(column.key) ? counted(column) : column)),
   ];

@@ -115,7 +115,7 @@ export class Comparison {
     this.focus = around(this.sides.flatMap((side) => [...side.trail, ...side.balls]), ROOM * this.match.pitch.length);
     this.shifts.show(run.v_scenario, shift, timing);
     this.bar.show(this.sides[0].heat.scale);
-    const who = h("b", {}, `${nameOf(this.match, run.player)}, ${when(this.match, run.period, run.start)}. `);
+    const who = h("b", {}, `${nameOf(this.match, run.player) ?? "Unnamed player"}, ${when(this.match, run.period, run.start)}. `);
     const worth = run.threat_offered >= 0.005 ? ` It offered a threat of ${chance(run.threat_offered)}.` : "";
     fill(this.verdict, who, judgement(run), worth);
     this.inMatch.href = link({ match: this.match.id, view: "play", period: run.period, time: run.start, player: run.player });

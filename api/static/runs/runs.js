@@ -14,7 +14,7 @@ function columns(match, href) {
   const outcome = (run) => [run.found && "Got the ball", run.led_to_shot && "Shot followed"].filter(Boolean).join(" · ") || null;
   return [
     timeColumn(match, "start", href),
-    { key: "player", label: "Player", value: (run) => nameOf(match, run.player), cell: (run) => person(match, run.player) },
+    { key: "player", label: "Player", names: true, value: (run) => nameOf(match, run.player) ?? run.player, cell: (run) => person(match, run.player) },
     { key: "type", label: "Type", cell: (run) => words(run.type) },
     share("value", "Value", "The threat that the run offered, and the space that it opened."),
     share("threat_offered", "Threat offered", "The chance that a pass to the runner arrives, times the chance of a shot from there."),
