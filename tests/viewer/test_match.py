@@ -3,9 +3,10 @@
 import re
 from urllib.parse import parse_qs
 
+import polars as pl
 from playwright.sync_api import expect
 
-from testkit.uploads import upload
+from testkit.uploads import simulated_files, upload
 
 
 def rows(client, match, table, **query):
@@ -72,3 +73,12 @@ def test_corrections_read_the_match_again(tab, client):
     match = client.match(match_id)
     assert (match["periods"][0]["home_direction"], match["video_starts"]) == ("-x", {"1": 90})
     assert match["quality"]["keepers"]["action"] == "inferred"
+
+
+def test_one_teams_tracking_has_runs_and_says_what_it_lacks(tab, client):
+    home = pl.read_csv(simulated_files()[0][1][1]).select(pl.exclude("^(?i)(away|ball).*$"))
+    page = tab.sign_in(client.link(upload(client, [("tracking", ("home.csv", home.write_csv()))])))
+    expect(page.get_by_text("Threat needs the opponents' tracking")).to_be_visible()
+    page.get_by_role("link", name="Runs", exact=True).click()
+    assert leads_to(page.locator("tbody a").first)["view"] == "play"
+    expect(page.get_by_role("button", name="Timing")).to_have_count(0)
