@@ -46,6 +46,8 @@ def test_commands_chain_by_the_ids_that_they_print(offball):
     assert match in (listed := offball("matches")) and "A 2J" in listed
     assert offball(f"cancel {job}") == "succeeded\n"
     assert [one["kind"] for one in json.loads(offball("jobs --json"))] == ["maps", "ingest"]
+    assert offball(f"correct {match} team_names.home=Köln home_direction.1=-x").strip() == match
+    assert match in offball("matches --search koln") and match not in offball("matches --search z")
 
 
 def test_an_upload_is_labelled_for_batches_and_can_be_replaced(offball):
