@@ -48,7 +48,7 @@ services:
 
   postgres:
     image: postgres:17
-    command: [postgres, -c, max_connections=300]
+    command: [postgres, -c, max_connections=400]
     restart: unless-stopped
     environment:
       POSTGRES_USER: offball

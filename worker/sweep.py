@@ -7,7 +7,7 @@ from sqlalchemy import delete, exists, insert, select, update
 from sqlalchemy.exc import DBAPIError
 
 from services.core.logs import fields
-from services.jobs import ledger
+from services.jobs import ledger, retention
 from services.storage.backend import Backend
 from services.storage.database import Now, shrink
 from services.storage.tables import schedules, streams, workers
@@ -63,6 +63,7 @@ def sweep(backend: Backend) -> None:
                 backend.broker.wake(queue, min(count, WAKE_UPS))
         backend.broker.prune()
         outbox.forget_old(backend)
+        retention.tidy(backend)
         # Running jobs would wait for the shrinking, and are about to use the space anyway.
         if idle:
             shrink(backend.engine)

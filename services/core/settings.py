@@ -52,6 +52,10 @@ class Settings(BaseSettings):
     job_seconds: PositiveFloat = 3600
     training_seconds: PositiveFloat = 24 * 3600
 
+    # These count from the change to a match. None keeps its old jobs and files until it is deleted.
+    outdated_days: NonNegativeFloat = 7
+    retention_days: NonNegativeFloat | None = None
+
     # Webhooks may go to these networks, and to public addresses unless that is turned off.
     webhook_networks: Annotated[tuple[IPvAnyNetwork, ...], NoDecode] = ()
     webhook_public: bool = True

@@ -43,6 +43,7 @@ class Plan:
     inputs: list[str]  # The job reads these jobs' results, such as each match's ingest job.
     match_id: str | None = None
     subject: str | None = None
+    seconds: float | None = None  # This is its rough time, if its matches' length says too little.
 
 
 @dataclass
@@ -138,4 +139,4 @@ class JobType(Generic[Spec]):
     # A kind that POST /v1/jobs takes has a body, and a check that turns it into a plan.
     request: Any = None
     plan: Callable[[Backend, str, Any], Plan] | None = None
-    queue: Queue | None = None  # The default is `single`, or `batch` for a batch's job.
+    queue: Queue | None = None  # By default its size decides, or it is `batch` for a batch's job.

@@ -17,6 +17,7 @@ from sqlalchemy import (
 )
 
 from services.core import logs
+from services.core.errors import BusyError
 from services.core.queues import Queue
 from services.storage.backend import Backend
 from services.storage.database import Now
@@ -32,6 +33,7 @@ from services.storage.tables import (
 from services.webhooks.events import JobEnd, announce
 
 MAX_ATTEMPTS = 3
+STAGED = "staged"  # A row with this status holds an upload that has not yet been accepted.
 
 LIVE = jobs.c.status.in_(["queued", "running"])
 
@@ -58,12 +60,23 @@ class Claim:
 _CLAIMED = jobs.c["id", "attempt", "tenant", "kind", "match_id", "spec", "queue", "request_id"]
 
 
-def add(backend: Backend, db: Connection, **job: Any) -> None:
-    """Insert a job. The caller must wake its queue after committing."""
+def add(backend: Backend, db: Connection, *, staged: bool = False, **job: Any) -> None:
+    """Insert a job, or make a staged row one. The caller must wake its queue after committing."""
     due = Now() + backend.settings.sweep_seconds
     request_id = logs.context.get().get("request_id")
     row = {"status": "queued", "created_at": Now(), "due_at": due, "request_id": request_id}
-    db.execute(insert(jobs).values({"asked_at": Now()} | job | row))
+    row = {"asked_at": Now()} | job | row
+    if not staged:
+        db.execute(insert(jobs).values(row))
+    elif not db.execute(update(jobs).filter_by(id=job["id"], status=STAGED).values(row)).rowcount:
+        raise BusyError("the upload took too long to store; send it again", 1)
+
+
+def wake_for(backend: Backend, job_id: str) -> None:
+    with backend.read() as db:
+        queue = db.scalar(select(jobs.c.queue).filter_by(id=job_id, status="queued"))
+    if queue:
+        backend.broker.wake(queue)
 
 
 def add_inputs(db: Connection, job_id: str, inputs: list[str]) -> None:
@@ -228,9 +241,11 @@ def _requeue(db: Connection, which: ColumnElement[bool], losses: int) -> list[st
     return list(requeued)
 
 
-def release(backend: Backend, claim: Claim) -> None:
+def release(backend: Backend, claim: Claim, queue: Queue | None = None) -> None:
     """Hand a job back through no fault of its own, so that the attempt is not held against it."""
     with backend.write() as db:
+        if queue:
+            db.execute(update(jobs).where(claim.current).values(queue=queue))
         _requeue(db, claim.current, losses=0)
 
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import exists, select
 
-from services.core.queues import BACKGROUND
+from services.core.queues import BY_SIZE
 from services.storage.backend import Backend
 from services.storage.database import FULL_DATABASE, Now
 from services.storage.tables import jobs, workers
@@ -10,7 +10,7 @@ from services.storage.tables import jobs, workers
 STALL_SECONDS = 60
 _FULL_SECONDS = 600  # A job that met a full disk casts doubt on the disk for this long.
 
-_FOREGROUND = jobs.c.queue.not_in(BACKGROUND)
+_FOREGROUND = jobs.c.queue.in_(BY_SIZE)
 _OTHER = jobs.alias()
 _SAME_QUEUE = _OTHER.c.queue == jobs.c.queue
 _STALLED = exists().where(

@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, Operationa
 from models.domain.types import InputError
 from services.core import logs
 from services.core.errors import ConflictError, NotFoundError, StorageError
-from services.jobs import ledger
+from services.jobs import ledger, sizes
 from services.jobs.job_type import AbandonedError, JobContext
 from services.jobs.ledger import Claim
 from services.jobs.registry import JOB_TYPES
@@ -51,6 +51,20 @@ def _past_time_limit(context: JobContext, seconds: float) -> str | None:
     return None
 
 
+def _make_way(context: JobContext, seconds: float) -> bool:
+    """Move a job that has proved long to a queue for longer ones, if others wait behind it."""
+    backend = context.backend
+    claim = context.claim
+    most, longer = sizes.OVERSTAY.get(claim.queue, (math.inf, claim.queue))
+    if seconds <= most or context.progress >= 0.5 or claim.kind == "ingest":
+        return False
+    if not ledger.waiting_tenants(backend, claim.queue):
+        return False
+    ledger.release(backend, claim, longer)
+    backend.broker.wake(longer)
+    return True
+
+
 def _renew_lease(context: JobContext, over: threading.Event, must_stop: Callable[[], bool]) -> None:
     """Renew the lease until the attempt is over, or must not go on."""
     backend = context.backend
@@ -67,6 +81,8 @@ def _renew_lease(context: JobContext, over: threading.Event, must_stop: Callable
                 ledger.release(backend, context.claim)
                 backend.broker.wake(context.claim.queue)
                 return log.info("job handed back, as the worker is stopping")
+            if context.progress != written and _make_way(context, time.monotonic() - began):
+                return log.info("job moved to a queue for longer ones")
             if context.progress != written or time.monotonic() - renewed >= min(third, 2):
                 written = context.progress
                 if not ledger.renew(backend, context.claim, written):

@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 from services.core.choices import choices_of
 from services.core.errors import NotFoundError
 from services.core.queues import Queue
-from services.jobs import ledger, records
+from services.jobs import ledger, records, sizes
 from services.jobs.job_type import VERSION, Plan
 from services.jobs.records import Job
 from services.jobs.registry import JOB_TYPES
@@ -35,7 +35,9 @@ class PlannedJob:
         self, backend: Backend, db: Connection, job_id: str, batch_id: str | None, asked_at: Any
     ) -> Queue:
         """Insert the job, or raise IntegrityError if it exists or its match no longer does."""
-        queue = JOB_TYPES[self.kind].queue or ("batch" if batch_id else "single")
+        queue = JOB_TYPES[self.kind].queue or (
+            "batch" if batch_id else sizes.queue_for(db, self.tenant, self.plan)
+        )
         ledger.add(
             backend,
             db,
@@ -67,13 +69,15 @@ def plan_job(backend: Backend, tenant: str, request: Any) -> PlannedJob:
 def _ask_again(backend: Backend, wanted: PlannedJob) -> Job | None:
     """Make the equal job current, if there is one. If live, it leaves its batch and that queue."""
     same = update(jobs).where(jobs.c.fingerprint == wanted.fingerprint)
-    queue = case((jobs.c.queue == "batch", "single"), else_=jobs.c.queue)
     with backend.write() as db:
         if not db.execute(same.values(asked_at=Now(), choices=wanted.choices)).rowcount:
             return None
-        adopted = db.execute(same.where(ledger.LIVE).values(queue=queue, batch_id=None)).rowcount
+        own = sizes.queue_for(db, wanted.tenant, wanted.plan)
+        queue = case((jobs.c.queue == "batch", own), else_=jobs.c.queue)
+        adopt = same.where(ledger.LIVE).values(queue=queue, batch_id=None)
+        adopted = db.scalar(adopt.returning(jobs.c.queue))
     if adopted:
-        backend.broker.wake()
+        backend.broker.wake(adopted)
     return records.with_fingerprint(backend, wanted.fingerprint)
 
 

@@ -1,6 +1,7 @@
 """Accepting uploads: a new match, the same one again, its replacement, its events or options."""
 
 import io
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -12,10 +13,11 @@ from models.domain.options import Options
 from models.domain.types import InputError, Label, Schema
 from models.sports import SportName
 from services.batches.steps import Step, Steps
+from services.batches.store import check_open_items
 from services.core.errors import ConflictError, NotFoundError
-from services.jobs import ledger, records
+from services.jobs import ledger, records, sizes
 from services.jobs.records import Job
-from services.matches import matches
+from services.matches import matches, staging
 from services.matches.ingest_job import IngestSpec
 from services.matches.matches import Labels
 from services.matches.sent_files import SentFile
@@ -114,21 +116,44 @@ def _repeated(db: Connection, match: Row[Any], digest: str) -> str | None:
     return None
 
 
+def _bytes_kept(db: Connection, spec: IngestSpec) -> int:
+    holders = {file.kept_from[0] for file in spec.files if file.kept_from}
+    return sum(db.scalars(select(tables.jobs.c.bytes).where(tables.jobs.c.id.in_(holders))))
+
+
 def _enqueue(
-    backend: Backend, db: Connection, tenant: str, match: str, spec: IngestSpec, files: list[Upload]
+    backend: Backend,
+    db: Connection,
+    tenant: str,
+    match: str,
+    spec: IngestSpec,
+    files: list[Upload],
+    staged: str | None = None,
 ) -> str:
-    """`files` are the last of the spec's; any before them are kept from an earlier job."""
-    job_id, size = new_id(), sum(map(_size, files))
+    """`files` are the last of the spec's; any before them are kept from an earlier job.
+
+    If they are already stored, `staged` is the id that they are stored under.
+    """
+    job_id = staged or new_id()
+    size = sum(map(_size, files))
     limits.admit(db, backend.settings, tenant, size)
-    job = {"id": job_id, "tenant": tenant, "match_id": match, "kind": "ingest"}
-    ledger.add(backend, db, **job, spec=spec.model_dump_json(), bytes=size)
-    for number, file in enumerate(files, len(spec.files) - len(files)):
+    if spec.analyses:
+        check_open_items(backend, db, tenant, len(spec.analyses))
+    job: dict[str, Any] = {"id": job_id, "tenant": tenant, "match_id": match, "kind": "ingest"}
+    job["queue"] = sizes.queue_for_upload(size + _bytes_kept(db, spec))
+    ledger.add(backend, db, staged=bool(staged), **job, spec=spec.model_dump_json(), bytes=size)
+    for number, file in enumerate([] if staged else files, len(spec.files) - len(files)):
         uploads.store(db, job_id, number, file.content)
     return job_id
 
 
 def _place(
-    backend: Backend, tenant: str, new: NewMatch, spec: IngestSpec, files: list[Upload]
+    backend: Backend,
+    tenant: str,
+    new: NewMatch,
+    spec: IngestSpec,
+    files: list[Upload],
+    staged: str | None,
 ) -> str:
     with backend.write() as db:
         named = tables.matches.c.external_id == new.external_id
@@ -136,7 +161,7 @@ def _place(
         if match is None:
             row = new.model_dump(include={"sport", "provider", "external_id"}) | {"id": new_id()}
             db.execute(insert(tables.matches).values(**row, tenant=tenant, created_at=Now()))
-            return _enqueue(backend, db, tenant, row["id"], spec, files)
+            return _enqueue(backend, db, tenant, row["id"], spec, files, staged)
         if match.digest == spec.digest and not new.replace:  # events may have been added since
             return str(match.ingest_job)
         if same := _repeated(db, match, spec.digest):
@@ -146,18 +171,35 @@ def _place(
                 f"external_id: match {match.id} has it, with other files or options. "
                 "Send replace=true to replace that match"
             )
-        return _enqueue(backend, db, tenant, match.id, spec, files)
+        return _enqueue(backend, db, tenant, match.id, spec, files, staged)
 
 
 def _accepted(backend: Backend, tenant: str, job_id: str) -> Job:
     job = records.get(backend, tenant, job_id)
-    if job.status == "queued":
-        backend.broker.wake()
+    ledger.wake_for(backend, job_id)
     return job
 
 
+def _staged(
+    backend: Backend, tenant: str, spec: IngestSpec, new: NewMatch, files: list[Upload]
+) -> AbstractContextManager[str | None]:
+    """Stage large files, unless they are a repeat or the tenant has no room for them."""
+    size = sum(map(_size, files))
+    if not staging.is_needed(backend, size):
+        return nullcontext()
+    same = select(tables.matches.c.id).filter_by(
+        tenant=tenant, external_id=new.external_id, digest=spec.digest
+    )
+    with backend.read() as db:
+        used = limits.usage(db, backend.settings, tenant)
+        is_repeat = new.external_id and not new.replace and db.scalar(same)
+    if is_repeat or used.storage_bytes + size >= used.limits.storage_bytes:
+        return nullcontext()
+    return staging.staged(backend, [file.content for file in files])
+
+
 def accept(backend: Backend, tenant: str, new: NewMatch, files: list[Upload]) -> Job:
-    """Store the files and the job that will read them, in one transaction."""
+    """Store the files and the job that will read them. One transaction makes both count."""
     check_roles(new.provider, new.event_provider, {file.role for file in files})
     if new.replace and not new.external_id:
         raise InputError("replace: needs the `external_id` of the match to replace")
@@ -166,10 +208,11 @@ def accept(backend: Backend, tenant: str, new: NewMatch, files: list[Upload]) ->
         labels=Labels(**new.model_dump(include=set(Labels.model_fields))),
         files=_describe(backend, files, compared=bool(new.external_id)),
     )
-    try:
-        job_id = _place(backend, tenant, new, spec, files)
-    except IntegrityError:  # another upload has just taken the external_id
-        job_id = _place(backend, tenant, new, spec, files)
+    with _staged(backend, tenant, spec, new, files) as staged:
+        try:
+            job_id = _place(backend, tenant, new, spec, files, staged)
+        except IntegrityError:  # another upload has just taken the external_id
+            job_id = _place(backend, tenant, new, spec, files, staged)
     return _accepted(backend, tenant, job_id)
 
 

@@ -16,6 +16,8 @@ from services.storage import chunks
 from services.storage.backend import Backend
 from services.storage.chunks import Chunk, Span
 
+SECONDS_PER_PICTURE = 0.02  # This rough time chooses the job's queue.
+
 
 class ClipSpec(ClipChoice):
     match_id: Label
@@ -51,7 +53,7 @@ def _plan(backend: Backend, tenant: str, request: ClipRequest) -> Plan:
         if named:
             records.finished(backend, match.id, kind, None, named)
     inputs = [match.ingest_job, *filter(None, [spec.job, spec.ball, spec.forecast])]
-    return Plan(spec, inputs, match.id, spec.model)
+    return Plan(spec, inputs, match.id, spec.model, spec.count * SECONDS_PER_PICTURE)
 
 
 def _run(context: JobContext, spec: ClipSpec) -> ClipResult:

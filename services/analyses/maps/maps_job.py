@@ -23,6 +23,10 @@ from services.storage.chunks import Chunk
 
 CHUNK_CELLS = 50_000  # Reading one map should unpack little else.
 CHUNKS_AT_ONCE = 16
+# These rough times choose the job's queue. Models that follow the ball's path cost far more.
+SECONDS_PER_CELL = {"ppcf": 2e-8, "wuppcf": 2e-8, "obso": 2e-8}
+SECONDS_PER_PATH = 2e-7
+SECONDS_TO_LOAD_A_FRAME = 2e-6
 
 
 class MapsRequest(MatchMapsChoice):
@@ -42,9 +46,12 @@ def _plan(backend: Backend, tenant: str, request: MapsRequest) -> Plan:
     match = matches.get(backend, tenant, request.match_id)
     base = base_params(backend, tenant, request, match, request.model)
     setup = request.for_match(match, base, backend.settings)
-    check_cells(most_frames(match, setup.sampling), setup.grid, backend.settings)
+    frames = most_frames(match, setup.sampling)
+    check_cells(frames, setup.grid, backend.settings)
     spec = MapsSpec(**dict(setup), match_id=match.id)
-    return Plan(spec, [match.ingest_job], match.id, subject=spec.model)
+    seconds = frames * setup.grid.cells * SECONDS_PER_CELL.get(spec.model, SECONDS_PER_PATH)
+    seconds += match.frames * SECONDS_TO_LOAD_A_FRAME
+    return Plan(spec, [match.ingest_job], match.id, spec.model, seconds)
 
 
 def _run(context: JobContext, spec: MapsSpec) -> MapsResult:
