@@ -4,7 +4,8 @@ import io
 import re
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any, TypeVar, get_args
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeVar, get_args
 
 import msgspec
 from fastapi import HTTPException, Request
@@ -18,7 +19,8 @@ from api.access import MAX_JSON_BYTES, TAKES_FILES
 from models.domain.types import InputError
 from services.core.errors import describe
 from services.matches.intake import Upload
-from services.readers.parsing.documents import nan_to_null
+from services.readers.parsing.causes import syntax_place
+from services.readers.parsing.nans import decode_file
 from services.readers.parsing.source import FileRole
 
 ROLES: tuple[FileRole, ...] = get_args(FileRole)
@@ -71,7 +73,7 @@ def _json(name: str, text: bytes | msgspec.Raw) -> Any:
     try:
         return msgspec.json.decode(bytes(text).decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{name}: is not valid JSON ({error})") from error
+        raise InputError(f"{name}: is not valid JSON{syntax_place(error)}") from error
 
 
 def _file_name(sent: str | None, role: FileRole) -> str:
@@ -119,14 +121,13 @@ def _from_form(form: FormData) -> FieldsAndFiles:
     return fields, files
 
 
-def _from_json(body: bytes) -> FieldsAndFiles:
+def _from_json(body: IO[bytes]) -> FieldsAndFiles:
     """The tables stay as bytes, for the worker to read like any file."""
     try:
-        text = nan_to_null(body.removeprefix(b"\xef\xbb\xbf"))
-        members = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+        members = decode_file(body, dict[str, msgspec.Raw])
     except (ValueError, RecursionError) as error:
         raise HTTPException(
-            400, f"the body is not a JSON object, or is cut short ({error})"
+            400, f"the body is not a JSON object, or is cut short{syntax_place(error)}"
         ) from error
     tables = {role: bytes(members.pop(role, b"null")) for role in ROLES}
     files = [Upload(role, role, io.BytesIO(t)) for role, t in tables.items() if t != b"null"]
@@ -145,7 +146,10 @@ async def received(
             stack.push_async_callback(form.close)
             fields, files = await run_in_threadpool(_from_form, form)
         elif media_type.lower() == _JSON.encode():
-            fields, files = await run_in_threadpool(_from_json, await request.body())
+            with TemporaryFile() as body:
+                async for piece in request.stream():
+                    await run_in_threadpool(body.write, piece)
+                fields, files = await run_in_threadpool(_from_json, body)
         else:
             raise HTTPException(415, f"Content-Type: must be {_FORM} or {_JSON}")
         try:

@@ -259,6 +259,17 @@ class Client(ReportMethods, WebhookMethods):
     def events(self, match_id: str, **window: Any) -> "pl.DataFrame":
         return self._table(match_id, "events", window)
 
+    def save_cdf(self, match_id: str, folder: FilePath) -> list[Path]:
+        """Write a soccer match's meta, tracking and events in the Common Data Format."""
+        names = ["meta.json", "tracking.jsonl", "events.jsonl"]
+        if not self.match(match_id)["frame_rate"]:
+            names.remove("tracking.jsonl")
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        paths = [Path(folder) / name for name in names]
+        for path in paths:
+            path.write_bytes(self.get(f"{_path('matches', match_id)}/cdf/{path.stem}").content)
+        return paths
+
     def analysis(self, match_id: str, **query: Any) -> Json:
         """Return the `analysis` job's result: each team's totals, `missing` and `notes`."""
         return dict(self.get(f"{_path('matches', match_id)}/analysis", **query).json())

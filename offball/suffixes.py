@@ -6,7 +6,7 @@ from offball.errors import OffballError
 
 # Any other suffix is the name of its format. The first format here is the suffix's default.
 _FORMATS = {"json": ("json", "geojson"), "xml": ("sportscode",)}
-_NO_FORMAT = ("", "bin", "dat", "out", "tmp", "txt")
+_NO_FORMAT = ("", "bin", "dat", "jsonl", "out", "tmp", "txt")
 
 
 def format_for(file: Path, asked: str | None) -> str | None:

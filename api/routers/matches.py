@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Body, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
 
 from api import uploads
 from api.access import Call, guarded_router
@@ -22,6 +23,7 @@ from models.domain.options import Options
 from models.sports import SportName
 from services.jobs.records import Job
 from services.matches import exports, intake, matches
+from services.matches.cdf_export import FILE_NAMES, CdfExport, CdfPart
 from services.matches.intake import Corrections, NewEvents, NewMatch
 from services.matches.listing import ListedMatch, MatchOrder, list_page
 from services.matches.matches import Labels, StoredMatch
@@ -33,6 +35,8 @@ router = guarded_router("matches")
 _SEARCH = "each word is part of its name or a team's, whatever the case and accents"
 _ORDER = "by default, names go from A to Z, and the rest put the latest or longest first"
 _TURNED: dict[str, Any] = {"direction": {"value": {"home_direction": {"1": "-x"}}}}
+_CDF_META = "application/json"
+_CDF_LINES = "application/x-ndjson"
 _TABLE: dict[str, Any] = {
     "response_model": list[dict[str, float | str | bool | None]],
     "responses": {200: {"content": TABLE_CONTENT}} | NOT_MODIFIED,
@@ -159,5 +163,24 @@ def get_events(
     def build() -> Response:
         table = exports.events_table(matches.events(call.backend, match, window), match.simulated)
         return table_response(table, form, f"{match.id}-events")
+
+    return cached(request, match.ingest_job, build)
+
+
+@router.get(
+    "/matches/{match_id}/cdf/{part}",
+    response_class=Response,
+    responses={200: {"content": {_CDF_META: {}, _CDF_LINES: {}}}} | NOT_MODIFIED,
+)
+def get_cdf(request: Request, call: Call, match_id: str, part: CdfPart) -> Response:
+    """Get one of a soccer match's three files in the Common Data Format."""
+    match = call.match(match_id)
+
+    def build() -> Response:
+        return StreamingResponse(
+            CdfExport(matches.load(call.backend, match), match.id).part(part),
+            headers={"Content-Disposition": f"attachment; filename={match.id}-{FILE_NAMES[part]}"},
+            media_type=_CDF_META if part == "meta" else _CDF_LINES,
+        )
 
     return cached(request, match.ingest_job, build)

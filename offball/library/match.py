@@ -28,6 +28,7 @@ from services.analyses.maps.map_choice import (
 from services.analyses.timing.timing_choice import RunsChoice, check_continuous
 from services.core.settings import Settings
 from services.matches import exports
+from services.matches.cdf_export import FILE_NAMES, CdfExport
 from services.rendering.formats import WIDTH, Picture
 from services.rendering.series_json import Series
 
@@ -112,6 +113,25 @@ class Match(ReportingMatch):
         """
         events = window_of(period, start, end).starting(self._match.events)
         return exports.events_table(events, self._info.simulated)
+
+    def save_cdf(self, folder: str | Path) -> list[Path]:
+        """Write a soccer match's meta, tracking and events in the Common Data Format.
+
+        A match with no continuous tracking has no tracking file.
+
+        Example:
+            >>> match.save_cdf("cdf")
+        """
+        with raising():
+            export = CdfExport(self._match, self.name or "match")
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        paths = {part: Path(folder) / name for part, name in FILE_NAMES.items()}
+        if not self._info.frame_rate:
+            del paths["tracking"]
+        for part, path in paths.items():
+            with path.open("wb") as out:
+                out.writelines(export.part(part))
+        return list(paths.values())
 
     def ball(
         self,

@@ -7,7 +7,7 @@ import msgspec
 
 from models.domain.types import InputError
 from services.readers.live_frames import decode
-from services.readers.parsing.documents import nan_to_null
+from services.readers.parsing.nans import nan_to_null
 
 ItemKind = Literal["frames", "events", "subscribe"]
 MOST_ITEMS = 2000

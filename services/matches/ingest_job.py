@@ -21,7 +21,7 @@ from services.matches import matches
 from services.matches.matches import Labels
 from services.matches.sent_files import Upload, fetch
 from services.readers.parsing.source import Source
-from services.readers.recordings import read_recording
+from services.readers.recordings import choose_provider, read_recording
 from services.storage import tables
 
 
@@ -65,13 +65,15 @@ def _supersede(db: Connection, earlier: str, job_id: str, spec: IngestSpec) -> N
     db.execute(delete(tables.attempts).filter_by(job_id=earlier))
 
 
-def _publish(match_id: str, job_id: str, spec: IngestSpec, info: MatchInfo, db: Connection) -> None:
+def _publish(
+    match_id: str, job_id: str, spec: IngestSpec, provider: str, info: MatchInfo, db: Connection
+) -> None:
     """Make this job's result the match that callers see."""
     table = tables.matches
     if earlier := db.scalar(select(table.c.ingest_job).filter_by(id=match_id).with_for_update()):
         ledger.cancel_readers(db, match_id)
         _supersede(db, earlier, job_id, spec)
-    row = spec.model_dump(include={"sport", "provider", "event_provider"})
+    row = spec.model_dump(include={"sport", "event_provider"}) | {"provider": provider}
     row |= {"ingest_job": job_id, "info": info.model_dump_json()}
     row["date"] = func.coalesce(table.c.date, info.date and info.date.isoformat())
     if not any(file.kept_from for file in spec.files):
@@ -86,13 +88,16 @@ def _run(context: JobContext, spec: IngestSpec) -> IngestResult:
     with scratch.folder(context.backend.worker) as folder:
         files = fetch(context.backend, context.claim.job_id, spec, Path(folder), context.report)
         source = Source(files, SPORTS[spec.sport], spec.options, context.backend.settings, quality)
-        recording = read_recording(source, spec.provider, spec.event_provider)
+        provider = choose_provider(source, spec.provider, spec.event_provider)
+        recording = read_recording(source, provider, spec.event_provider)
     context.report(0.6)
     match = prepare(recording, spec.sport, spec.options, quality)
     del recording  # The match has its own copy of the positions, which are large.
     context.report(0.8)
     context.store(matches.to_chunks(match, partial(context.in_threads, ahead=32)))
-    context.effects.append(partial(_publish, match_id, context.claim.job_id, spec, match.info))
+    context.effects.append(
+        partial(_publish, match_id, context.claim.job_id, spec, provider, match.info)
+    )
     batch_id = batches.after_upload(context, spec.analyses)
     return IngestResult(match_id=match_id, batch_id=batch_id, **dict(match.info))
 

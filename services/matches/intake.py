@@ -24,7 +24,8 @@ from services.matches.sent_files import SentFile
 from services.readers.feeds.event_providers import EventProviderName
 from services.readers.parsing.packing import content_digest
 from services.readers.parsing.source import FileRole
-from services.readers.recordings import check_roles
+from services.readers.recognition import may_be_feed
+from services.readers.recordings import NO_TRACKING, check_roles
 from services.readers.registry import ProviderName
 from services.storage import tables, uploads
 from services.storage.backend import Backend
@@ -50,7 +51,9 @@ class NewEvents(Schema):
 
 class NewMatch(NewEvents, Labels):
     sport: SportName
-    provider: ProviderName = "common"
+    provider: ProviderName = Field(
+        default="common", description="the default gives way to the provider that the files show"
+    )
     external_id: Label | None = Field(default=None, description="the match's id in your system")
     replace: bool = Field(default=False, description="if `external_id` is taken by other content")
 
@@ -201,6 +204,9 @@ def _staged(
 def accept(backend: Backend, tenant: str, new: NewMatch, files: list[Upload]) -> Job:
     """Store the files and the job that will read them. One transaction makes both count."""
     check_roles(new.provider, new.event_provider, {file.role for file in files})
+    unnamed = (new.provider, new.event_provider) == ("common", None)
+    if unnamed and not any(file.role == "tracking" or may_be_feed(file.content) for file in files):
+        raise InputError(NO_TRACKING)
     if new.replace and not new.external_id:
         raise InputError("replace: needs the `external_id` of the match to replace")
     spec = IngestSpec(

@@ -14,18 +14,26 @@ from services.readers.gps import vendors
 from services.readers.gps.clips import is_sportscode
 from services.readers.gps.video import with_coded_events
 from services.readers.parsing.source import FileRole, Source
+from services.readers.recognition import whose_events, whose_tracking
 from services.readers.registry import PROVIDERS
 from services.readers.screening.screen import screen
 from services.readers.unused_options import note_unused_options
 
+NO_TRACKING = (
+    "tracking: at least one file is needed, unless the events are a provider's feed. "
+    "For Metrica's CSV alone, send provider=metrica"
+)
+
 
 def _vendor(provider: str) -> str:
     """`metrica_epts` has `metrica`'s events."""
-    return provider.partition("_")[0]
+    return provider if provider in EVENT_PROVIDERS else provider.partition("_")[0]
 
 
 def check_roles(provider: str, event_provider: str | None, roles: set[FileRole]) -> None:
     """A provider of both tracking and events may send its events alone."""
+    if provider == "common" and "events" in roles and event_provider in (None, *EVENT_PROVIDERS):
+        return  # The files may yet tell their provider.
     needed = next(iter(PROVIDERS[provider].files))
     if needed not in roles and not (_vendor(provider) in EVENT_PROVIDERS and "events" in roles):
         raise InputError(f"{needed}: at least one file is needed")
@@ -33,7 +41,36 @@ def check_roles(provider: str, event_provider: str | None, roles: set[FileRole])
         raise InputError("event_provider: is for events beside tracking; set `provider` alone")
 
 
+def choose_provider(source: Source, provider: str, event_provider: str | None) -> str:
+    """The default gives way to the provider whose files these plainly are."""
+    found = None
+    if source.with_role("tracking"):
+        found = (
+            whose_tracking(source) if provider == "common" and not source.options.columns else None
+        )
+    elif provider == "common":
+        if not (found := event_provider or whose_events(source)):
+            raise InputError(NO_TRACKING)
+    elif provider == "opta" and whose_events(source) == "opta_rugby":
+        found = "opta_rugby"
+    source.quality.note("provider", "inferred", bool(found), f"{found}, by the files' content")
+    return found or provider
+
+
+def _other_provider(source: Source, provider: str, event_provider: str | None) -> str | None:
+    """Advise on an upload that failed, if its files are plainly another provider's."""
+    if (found := whose_tracking(source)) and found != provider:
+        return f"This is {found}'s tracking: send provider={found}"
+    if not found and (found := whose_events(source, "tracking")):
+        return f"These are {found}'s events: send them as `events`"
+    field = "event_provider" if source.with_role("tracking") else "provider"
+    if (found := whose_events(source)) and found != (event_provider or _vendor(provider)):
+        return f"These are {found}'s events: send {field}={found}"
+    return None
+
+
 def read_recording(source: Source, provider: str, event_provider: str | None) -> Recording:
+    provider = choose_provider(source, provider, event_provider)
     events = source.with_role("events")
     coded = False
     if events and source.with_role("tracking"):
@@ -41,10 +78,21 @@ def read_recording(source: Source, provider: str, event_provider: str | None) ->
             event_provider = _vendor(provider)
         elif event_provider is None and any(map(is_sportscode, events)):
             event_provider = "sportscode"
+        found = whose_events(source) if event_provider in (None, "opta") else None
+        if found and (event_provider is None or found == "opta_rugby"):
+            event_provider = found
+            source.quality.note("event_provider", "inferred", 1, f"{found}, by the files' content")
         coded = event_provider == "sportscode" or (
             provider in vendors.READS and event_provider not in EVENT_PROVIDERS
         )
-    recording = screen(_read(source, provider, event_provider), source)
+    try:
+        recording = _read(source, provider, event_provider)
+    except InputError as error:
+        hint = _other_provider(source, provider, event_provider)
+        if hint and type(error) is InputError:
+            raise InputError(f"{error}. {hint}") from error
+        raise
+    recording = screen(recording, source)
     note_unused_options(source, provider, coded, recording)
     return recording
 
@@ -60,14 +108,9 @@ def _read(source: Source, provider: str, event_provider: str | None) -> Recordin
     if events and event_provider in EVENT_PROVIDERS:
         if "meta" not in reader.files:  # The meta files are then the events' alone.
             tracking = replace(source, files=source.with_role("tracking"))
-        return with_events(event_provider, reader.read(tracking), source)
+        return with_events(
+            event_provider, lambda on: reader.read(replace(tracking, sport=on)), source
+        )
     if events and event_provider == "sportscode" and provider not in vendors.READS:
         return with_coded_events(reader.read(tracking), source)
-    try:
-        return reader.read(source)
-    except InputError as error:
-        at_fault = replace(source, files=[f for f in events if str(error).startswith(f.name)])
-        if likely := [name for name in EVENT_PROVIDERS if sends_own_events(name, at_fault)]:
-            hint = f"If these are {likely[0]}'s events, send event_provider={likely[0]}"
-            raise InputError(f"{error}. {hint}") from error
-        raise
+    return reader.read(source)

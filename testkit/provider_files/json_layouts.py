@@ -169,7 +169,7 @@ def cdf(clip):
     def body(scene):
         teams = {
             name: {
-                "id": name.upper(),
+                "id": f"{name}_club",
                 "players": [
                     {"id": f"p{player_id(t, s)}", "x": x, "y": y}
                     for t, s, x, y in clip.people(scene, team)
@@ -178,27 +178,54 @@ def cdf(clip):
             for team, name in enumerate(TEAMS)
         }
         x, y = clip.ball_at(scene) or (None, None)
-        owner = TEAMS[clip.possession[scene]].upper()
-        return members(teams=teams, ball={"x": x, "y": y, "poss_team_id": owner})
+        owner = f"{TEAMS[clip.possession[scene]]}_club"
+        return members(
+            match={"id": "m"}, teams=teams, ball={"x": x, "y": y, "z": None, "poss_team_id": owner}
+        )
 
     names = {1: "first_half", 2: "second_half"}
     meta = {
+        "competition": {"id": "c"},
+        "season": {"id": "s"},
         "match": {
+            "id": "m",
+            "whistles": [],
             "kickoff_time": utc(1),
             "periods": [
-                {"period": name, "start_time": utc(p), "frame_id_start": p * 10**6}
+                {
+                    "period": name,
+                    "play_direction": ("left_right", "right_left")[p - 1],
+                    "start_time": utc(p),
+                    "frame_id_start": p * 10**6,
+                }
                 for p, name in names.items()
             ],
         },
         "teams": {
             name: {
-                "id": name.upper(),
-                "players": [{"id": f"p{own}", "jersey_number": s} for s, own in clip.squad(t)],
+                "id": f"{name}_club",
+                "players": [
+                    {
+                        "id": f"p{own}",
+                        "team_id": f"{name}_club",
+                        "jersey_number": s,
+                        "is_starter": True,
+                    }
+                    for s, own in clip.squad(t)
+                ],
             }
             for t, name in enumerate(TEAMS)
         },
-        "venue": {"pitch_length": clip.pitch[0], "pitch_width": clip.pitch[1]},
-        "meta": {"tracking": {"fps": clip.rate}},
+        "venue": {"id": "v", "pitch_length": clip.pitch[0], "pitch_width": clip.pitch[1]},
+        "meta": dict.fromkeys(("video", "event", "landmarks", "ball", "meta", "cdf"))
+        | {
+            "tracking": {
+                "fps": clip.rate,
+                "version": "1",
+                "name": "test",
+                "collection_timing": "live",
+            }
+        },
     }
     lines = (
         f'{{"frame_id":{p * 10**6 + n},"timestamp":"{utc(p, time)}","period":"{names[p]}",'

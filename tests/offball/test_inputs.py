@@ -133,7 +133,7 @@ def assert_same_events(found, expected):
 @pytest.mark.parametrize("name", FEEDS)
 def test_an_event_dataset_gives_the_events_of_its_files(name):
     paths, provider = [KLOPPY / file for file in FEEDS[name].split()], EVENT_PROVIDERS[name]
-    module, function = provider.loader.split(".")
+    module, function = provider.read.loader.split(".")
     load = getattr(importlib.import_module(f"kloppy.{module}"), function)
     dataset = load(**dict(zip(provider.parts, paths, strict=False)))
     names = {team.ground.value: team.name for team in dataset.metadata.teams if team.name}

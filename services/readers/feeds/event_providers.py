@@ -1,11 +1,10 @@
 """Reads providers' event feeds, beside any provider's tracking or alone."""
 
-import importlib
+import re
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import polars as pl
@@ -13,16 +12,24 @@ import polars as pl
 from models.domain.lineups import other, pair_lineups
 from models.domain.match import Recording
 from models.domain.pitch import Pitch
-from models.domain.quality import quoted_list
+from models.domain.quality import Quality, quoted_list
+from models.domain.sport import Sport
 from models.domain.types import TEAMS, InputError
-from services.core.errors import LimitError
-from services.readers.feeds import statsbomb
-from services.readers.feeds.kloppy_events import Feed, feed
-from services.readers.parsing.documents import has_mark, opened, parsing_unchecked
+from models.sports import SPORTS
+from services.readers.feeds import (
+    kloppy_inputs,
+    metrica_table,
+    opta_rugby,
+    skillcorner_events,
+    statsbomb,
+)
+from services.readers.feeds.feed import Feed
+from services.readers.feeds.kloppy_loading import KloppyReader, read_dataset
+from services.readers.parsing.signatures import is_signed, signature
 from services.readers.parsing.source import File, FileRole, Provider, Source
-from services.readers.parsing.streams import Record, json_document
-from services.readers.providers.kloppy_datasets import load_events
+from services.readers.providers import skillcorner, sportec
 from services.readers.tables.events import note_unknown
+from services.readers.tables.metadata import stated_pitch
 
 # kloppy holds a whole feed as objects, at about ten times its size. A match's is under 10 MB.
 MAX_FEED_BYTES = 100_000_000
@@ -40,10 +47,11 @@ class FeedFile:
 @dataclass(frozen=True)
 class EventProvider:
     title: str
-    loader: str | None  # kloppy's function, if kloppy reads the files
-    coordinates: str  # kloppy's name for the feed's own
+    read: Callable[[dict[str, File], Pitch, Source], Feed]
     parts: dict[str, FeedFile]  # by the loader's argument, events first
-    home_id: Callable[[File, Source], str | None] = lambda *_: None  # where kloppy only guesses
+    # This gives the pitch's size as the last of the parts writes it.
+    size: Callable[[File], tuple[object, object]] | None = None
+    sport: str = "soccer"
 
     @property
     def files(self) -> dict[FileRole, str]:
@@ -51,24 +59,21 @@ class EventProvider:
         return {"events": events, "meta": ", ".join(rest)} if rest else {"events": events}
 
 
-class _WyscoutMatch(Record):
-    match: dict[str, Any] | None = None
+def _size_after(*names: bytes) -> Callable[[File], tuple[object, object]]:
+    """Find a length and a width that are near a file's start, by the text before each."""
 
+    def size(file: File) -> tuple[object, object]:
+        found = [re.search(name + rb"\s*([\d.,]*\d)", signature(file)) for name in names]
+        length, width = (match and match[1].decode() for match in found)
+        return length, width
 
-def _wyscout_home(file: File, source: Source) -> str | None:
-    """kloppy takes whichever team is listed first."""
-    teams = (json_document(file, _WyscoutMatch).match or {}).get("teamsData") or {}
-    home = next((own for own, team in teams.items() if team.get("side") == "home"), None)
-    detail = "the team that the events list first; options.team_names sets it"
-    source.quality.note("home_team", "inferred", not (home or source.options.team_names), detail)
-    return home
+    return size
 
 
 EVENT_PROVIDERS = {
     "statsbomb": EventProvider(
         "StatsBomb",
-        None,
-        "statsbomb",
+        statsbomb.feed,
         {
             "event_data": FeedFile("the events JSON", rb'"possession_team"'),
             "lineup_data": FeedFile("the lineups JSON", rb'"team_name"'),
@@ -76,8 +81,7 @@ EVENT_PROVIDERS = {
     ),
     "opta": EventProvider(
         "Opta",
-        "opta.load",
-        "opta",
+        KloppyReader("Opta", "opta.load", kloppy_inputs.opta),
         {
             "f24_data": FeedFile("the F24 or F73 XML", rb"<Games\b"),
             "f7_data": FeedFile("the F7 XML", rb"<SoccerDocument\b"),
@@ -85,8 +89,7 @@ EVENT_PROVIDERS = {
     ),
     "statsperform": EventProvider(
         "Stats Perform",
-        "statsperform.load_event",
-        "opta",
+        KloppyReader("Stats Perform", "statsperform.load_event", kloppy_inputs.statsperform),
         {
             "ma3_data": FeedFile("the MA3 JSON or XML", rb'<event\b|"event"\s*:'),
             "ma1_data": FeedFile("the MA1 JSON or XML", rb'<lineUp\b|"lineUp"\s*:'),
@@ -94,37 +97,34 @@ EVENT_PROVIDERS = {
     ),
     "wyscout": EventProvider(
         "Wyscout",
-        "wyscout.load",
-        "wyscout",
+        KloppyReader("Wyscout", "wyscout.load", kloppy_inputs.wyscout),
         {
             "event_data": FeedFile(
                 "the v2 or v3 events JSON, with its teams", rb'"(events|teams)"\s*:'
             )
         },
-        _wyscout_home,
     ),
     "sportec": EventProvider(
         "Sportec",
-        "sportec.load_event",
-        "sportec",
+        KloppyReader("Sportec", "sportec.load_event", kloppy_inputs.sportec),
         {
             "event_data": FeedFile("the events XML", rb"<Event\b"),
             "meta_data": FeedFile("the match information XML", rb"<MatchInformation\b"),
         },
+        sportec.stated_size,
     ),
     "metrica": EventProvider(
         "Metrica",
-        "metrica.load_event",
-        "metrica",
+        KloppyReader("Metrica", "metrica.load_event", kloppy_inputs.metrica),
         {
             "event_data": FeedFile("the events JSON", rb'"subtypes"\s*:'),
             "meta_data": FeedFile("the EPTS metadata XML", rb"<GlobalConfig\b"),
         },
+        _size_after(rb"<FieldSize>\s*<Width>", rb"</Width>\s*<Height>"),
     ),
     "impect": EventProvider(
         "Impect",
-        "impect.load",
-        "impect",
+        KloppyReader("Impect", "impect.load", kloppy_inputs.impect),
         {
             "event_data": FeedFile("the events JSON", rb'"actionType"'),
             "lineup_data": FeedFile("the match JSON with the lineups", rb'"squadHome"'),
@@ -134,21 +134,43 @@ EVENT_PROVIDERS = {
     ),
     "datafactory": EventProvider(
         "Datafactory",
-        "datafactory.load",
-        "datafactory",
+        KloppyReader("Datafactory", "datafactory.load", kloppy_inputs.datafactory),
         {"event_data": FeedFile("the match JSON", rb'"homeTeamId"|"incidences"')},
+    ),
+    "skillcorner": EventProvider(
+        "SkillCorner",
+        skillcorner_events.read,
+        {
+            "event_data": FeedFile(
+                "the dynamic events CSV", rb"(?is)event_type.*x_start|x_start.*event_type"
+            ),
+            "meta_data": FeedFile("the match JSON", rb'"home_team"\s*:\s*\{', optional=True),
+        },
+        lambda file: skillcorner.match_metadata(file).size,
+    ),
+    "opta_rugby": EventProvider(
+        "Opta rugby union",
+        opta_rugby.read,
+        {"event_data": FeedFile("the Superscout XML", rb"<ActionRow\b")},
+        sport="rugby",
     ),
     "kloppy": EventProvider(
         "kloppy",
-        None,
-        "",
+        read_dataset,
         {
             "event_data": FeedFile(
                 "an EventDataset, as the client writes it", rb'^\{"kloppy_events"'
             )
         },
+        _size_after(rb'"pitch_length":', rb'"pitch_width":'),
     ),
 }
+# Beside Metrica's tracking, this file is read as the common table.
+_METRICA_TABLE = EventProvider(
+    "Metrica",
+    metrica_table.read,
+    {"event_data": FeedFile("the events CSV or JSON", rb"(?i)subtype")},
+)
 
 if TYPE_CHECKING:
     EventProviderName = str
@@ -161,7 +183,7 @@ def sends_own_events(name: str, source: Source) -> bool:
     if name not in EVENT_PROVIDERS:
         return False
     events = next(iter(EVENT_PROVIDERS[name].parts.values()))
-    return any(has_mark(file, events.mark) for file in source.with_role("events"))
+    return any(is_signed(file, events.mark) for file in source.with_role("events"))
 
 
 def _sort_files(provider: EventProvider, source: Source) -> dict[str, File]:
@@ -170,10 +192,10 @@ def _sort_files(provider: EventProvider, source: Source) -> dict[str, File]:
     found: dict[str, File] = {}
     for argument, part in provider.parts.items():
         spare = [file for file in source.with_role("meta") if file not in found.values()]
-        fitting = [file for file in left if has_mark(file, part.mark)]
+        fitting = [file for file in left if is_signed(file, part.mark)]
         if len(fitting) > 1:
             raise fitting[1].error(f"is {part.what}, as {fitting[0].name} is. Send one match's")
-        if file := next((file for file in fitting or spare if has_mark(file, part.mark)), None):
+        if file := next((file for file in fitting or spare if is_signed(file, part.mark)), None):
             found[argument] = file
             left = [rest for rest in left if rest != file]
         elif not part.optional:
@@ -184,38 +206,42 @@ def _sort_files(provider: EventProvider, source: Source) -> dict[str, File]:
     return found
 
 
-def _dataset(provider: EventProvider, inputs: dict[str, Any]) -> Any:
-    if not provider.loader:
-        native = {name: one.coordinates for name, one in EVENT_PROVIDERS.items() if one.coordinates}
-        return load_events(**inputs, coordinates=native)
-    module, function = provider.loader.split(".")
-    load = getattr(importlib.import_module(f"kloppy.{module}"), function)
-    return load(**inputs, coordinates=provider.coordinates)
-
-
-def _load(name: str, pitch: Pitch, source: Source) -> Feed:
+def _files(name: str, source: Source) -> tuple[EventProvider, dict[str, File]]:
     provider = EVENT_PROVIDERS[name]
+    if name == "metrica" and not (source.with_role("tracking") or sends_own_events(name, source)):
+        provider = _METRICA_TABLE
     files = _sort_files(provider, source)
+    first = next(iter(files.values()))
+    if source.sport.vocabulary != SPORTS[provider.sport].vocabulary:
+        raise first.error(f"holds {provider.title} events, so `sport` must be {provider.sport}")
     for file in files.values():
         if file.path.stat().st_size > MAX_FEED_BYTES:
             raise file.error(f"is over {MAX_FEED_BYTES:,} bytes, too large for one match's events")
-    sent = list(files.values())
-    if name == "statsbomb":
-        return statsbomb.feed(files["event_data"], files["lineup_data"], pitch, source)
-    with ExitStack() as stack, parsing_unchecked(sent, f"{provider.title} events"):
-        inputs = {argument: stack.enter_context(opened(file)) for argument, file in files.items()}
-        dataset = _dataset(provider, inputs)
-        if len(dataset.events) > (most := source.limits.max_events):
-            raise LimitError(f"{sent[0].name}: too many events", most, "max_events")
-        read = feed(dataset, provider.home_id(sent[0], source), pitch, source)
+    return provider, files
+
+
+def _stated_pitch(provider: EventProvider, files: dict[str, File], source: Source) -> Pitch | None:
+    file = files.get(list(provider.parts)[-1])
+    return stated_pitch(provider.size(file), source) if provider.size and file else None
+
+
+def _load(provider: EventProvider, files: dict[str, File], pitch: Pitch, source: Source) -> Feed:
+    read = provider.read(files, pitch, source)
     if read.events.is_empty():
-        raise sent[0].error("has no events")
+        raise next(iter(files.values())).error("has no events")
     return read
 
 
-def with_events(name: str, recording: Recording, source: Source) -> Recording:
-    """The tracking with this provider's events, which take its teams and its players' ids."""
-    read = _load(name, source.options.pitch or recording.pitch or source.pitch, source)
+def with_events(name: str, tracking: Callable[[Sport], Recording], source: Source) -> Recording:
+    """The tracking with this provider's events, which take its teams and its players' ids.
+
+    The tracking is read on the feed's pitch, unless it states its own.
+    """
+    provider, files = _files(name, source)
+    stated = _stated_pitch(provider, files, replace(source, quality=Quality()))
+    recording = tracking(source.sport.on(stated) if stated else source.sport)
+    recording = replace(recording, pitch=recording.pitch or stated)
+    read = _load(provider, files, source.options.pitch or recording.pitch or source.pitch, source)
     theirs = read.metadata.players
     clubs = read.metadata.teams
     pairing = pair_lineups(theirs, clubs, recording.players, recording.teams)
@@ -252,7 +278,9 @@ def events_alone(name: str, source: Source) -> Recording:
             f"{name} has no tracking. Give the tracking's provider as `provider`, "
             f"and {name} as `event_provider`"
         )
-    read = _load(name, source.pitch, source)
+    provider, files = _files(name, source)
+    stated = _stated_pitch(provider, files, source)
+    read = _load(provider, files, source.options.pitch or stated or source.pitch, source)
     players = read.metadata.players
     events = read.events.with_columns(
         start_frame=pl.struct("period", "start_time").rle_id().cast(pl.Int32)
@@ -265,6 +293,7 @@ def events_alone(name: str, source: Source) -> Recording:
         positions=np.full((len(moments), len(players), 2), np.nan, np.float32),
         ball=np.full((len(moments), 2), np.nan, np.float32),
         events=events,
+        pitch=stated,
         teams=read.metadata.teams,
         date=read.metadata.date,
         home_direction=dict.fromkeys(moments["period"].unique().to_list(), "+x"),
@@ -274,5 +303,5 @@ def events_alone(name: str, source: Source) -> Recording:
 
 READS = {
     name: Provider(partial(events_alone, name), EVENT_PROVIDERS[name].files)
-    for name in ("opta", "wyscout", "impect", "datafactory")
+    for name in ("opta", "wyscout", "impect", "datafactory", "opta_rugby")
 }

@@ -1,7 +1,7 @@
 """Turns kloppy's event datasets into the common event table, with the feed's own line-ups."""
 
 import re
-from dataclasses import dataclass
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,16 +13,28 @@ from models.domain.match import EVENT_SCHEMA
 from models.domain.pitch import Pitch
 from models.domain.sport import Sport
 from models.domain.types import Flags, Times
+from services.readers.feeds.feed import (
+    OWN_GOAL,
+    PLACES,
+    Feed,
+    home_attacks_left,
+    own_goals_at_own_end,
+    turned,
+)
 from services.readers.parsing.source import Source
 from services.readers.providers.kloppy_datasets import to_metres
+from services.readers.providers.sportec import SECTIONS
 from services.readers.tables.clock import nominal_starts
-from services.readers.tables.metadata import Metadata, day, distinct_ids, from_kloppy
+from services.readers.tables.metadata import day, distinct_ids, from_kloppy
 
 if TYPE_CHECKING:
     from kloppy.domain import EventDataset
 
 CLOCKS_APART = 30.0  # s between an event's wall clock and its match clock before the first is wrong
 LONGEST_EVENT = 60.0  # s
+SHOOT_OUT = 5  # a period
+_WYSCOUT_OWN_GOAL = 102
+_DATAFACTORY_OWN_GOAL = 10
 _IN_SUBTYPE = ("SetPieceQualifier", "GoalkeeperQualifier", "DuelQualifier", "CardQualifier")
 # The first is StatsBomb's name for a shot that the keeper does not touch. Datafactory uses plurals.
 _RENAMED = {"Goal Keeper": "shot faced", "clearances": "clearance", "offsides": "offside"}
@@ -34,18 +46,34 @@ _BODY_PARTS: dict[str, BodyPart] = {
 }
 
 
-@dataclass(frozen=True)
-class Feed:
-    events: pl.DataFrame  # in metres, the home team attacking +x
-    metadata: Metadata
-
-
 def _words(name: str) -> str:
     """`TacklingGame` and `TACKLING_GAME` are both `tackling game`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
+def _raw(event: Any) -> dict[str, Any]:
+    return event.raw_event if isinstance(event.raw_event, dict) else {}
+
+
+def _is_unmarked_own_goal(event: Any) -> bool:
+    """kloppy takes these for a goal of the player's own team, a touch, or a ball out of play."""
+    raw = _raw(event)
+    if "eventSec" in raw:  # Wyscout v2 tags the action, from which kloppy may derive two events.
+        tagged = any(tag["id"] == _WYSCOUT_OWN_GOAL for tag in raw["tags"])
+        return tagged and str(event.event_id) == str(raw["id"])
+    if "subtypes" in raw:  # Metrica logs a ball out of play, with the subtype GOAL.
+        subtypes = raw["subtypes"] if isinstance(raw["subtypes"], list) else [raw["subtypes"]]
+        scored = any(own and own.get("name") in ("GOAL", "OWN GOAL") for own in subtypes)
+        is_sent = event.event_name != "ball_out"  # kloppy adds that one after it.
+        return scored and is_sent and raw["type"].get("name") == "BALL OUT"
+    return (
+        "plyrId" in raw and raw.get("type") == _DATAFACTORY_OWN_GOAL and event.event_name == "shot"
+    )
+
+
 def _kind(event: Any) -> tuple[str, str | None]:
+    if _is_unmarked_own_goal(event):
+        return "shot", OWN_GOAL
     qualifiers = event.qualifiers or []
     crossed = any(getattr(q.value, "name", None) == "CROSS" for q in qualifiers)
     parts = [q.value.name for q in qualifiers if type(q).__name__ in _IN_SUBTYPE and q.value]
@@ -59,7 +87,10 @@ def _kind(event: Any) -> tuple[str, str | None]:
 
 def _body_part(event: Any) -> BodyPart | None:
     named = (q.value for q in event.qualifiers or [] if type(q).__name__ == "BodyPartQualifier")
-    return next((_BODY_PARTS.get(part.name) for part in named if part), None)
+    part = next((_BODY_PARTS.get(part.name) for part in named if part), None)
+    # kloppy gives a header in Wyscout v3 only as a kind of pass.
+    kinds = {getattr(q.value, "name", None) for q in event.qualifiers or []}
+    return part or ("head" if "HEAD_PASS" in kinds else None)
 
 
 def _moment(event: Any, periods: list[Any], sport: Sport) -> tuple[int, float]:
@@ -74,6 +105,11 @@ def _moment(event: Any, periods: list[Any], sport: Sport) -> tuple[int, float]:
         at = own.start_timestamp + event.timestamp
         for period in periods:
             if period.start_timestamp <= at <= period.end_timestamp:
+                return period.id, (at - period.start_timestamp).total_seconds()
+    if seconds < 0 and isinstance(own.start_timestamp, datetime):  # Sportec lists it late.
+        at = own.start_timestamp + event.timestamp
+        for period in reversed(periods):
+            if period.start_timestamp <= at <= (period.end_timestamp or at):
                 return period.id, (at - period.start_timestamp).total_seconds()
     return own.id, seconds
 
@@ -108,29 +144,33 @@ def _placeholders(points: Times, events: pl.DataFrame, box: Any) -> Flags:
     return np.asarray(flagged)
 
 
-def _backwards(events: pl.DataFrame, x: Times, orientation: str, swapped: bool) -> Flags:
-    """Flags the events given with the home team attacking −x."""
-    if orientation == "ACTION_EXECUTING_TEAM":
-        return events["team"].eq_missing("away").to_numpy()
-    # The flag is the first half's, if there is one, and teams toss again before extra time.
-    flagged = (pl.col("period") % 2 == (orientation == "AWAY_HOME")) != swapped
-    shot = (pl.col("type") == "shot") & pl.col("subtype").ne_missing("own goal")
-    towards = pl.col("x").fill_nan(0).sign() * (2 * (pl.col("team") == "home") - 1)
-    votes = towards.filter(shot).sum().over("period")
-    turned = pl.when(votes != 0).then(votes < 0).otherwise(flagged)
-    return events.with_columns(x=x).select(turned).to_series().to_numpy()
+def _kick_offs(events: list[Any]) -> dict[int, dict[str, Any]]:
+    """Give Sportec's own record of each period's kick-off, by kloppy's number for the period."""
+    return {
+        event.period.id: raw
+        for event in reversed(events)
+        if "GameSection" in (raw := _raw(event)) and "TeamLeft" in raw
+    }
 
 
-def _in_metres(events: pl.DataFrame, meta: Any, pitch: Pitch, swapped: bool) -> pl.DataFrame:
-    places = ["start_x", "start_y", "end_x", "end_y"]
-    points = events[places].to_numpy().astype(np.float64).reshape(-1, 2, 2)
+def _in_metres(events: pl.DataFrame, meta: Any, pitch: Pitch) -> pl.DataFrame:
+    points = events[PLACES].to_numpy().astype(np.float64).reshape(-1, 2, 2)
     points[_placeholders(points, events, meta.coordinate_system.pitch_dimensions)] = np.nan
     points = to_metres(points, meta.coordinate_system, pitch)
-    points[_backwards(events, points[:, 0, 0], meta.orientation.name, swapped)] *= -1
     shots = (events["type"] == "shot").to_numpy()  # kloppy ends Impect's shots far off the pitch.
     points[shots, 1, 0] = points[shots, 1, 0].clip(-pitch.length / 2, pitch.length / 2)
-    columns = pl.DataFrame(points.reshape(-1, 4).round(2), places, orient="row").fill_nan(None)
+    columns = pl.DataFrame(points.reshape(-1, 4).round(2), PLACES, orient="row").fill_nan(None)
     return events.with_columns(*columns.cast(pl.Float32))
+
+
+def _backwards(orientation: str, swapped: bool, on_right: dict[int, bool]) -> pl.Expr:
+    """Flag the events given with the home team attacking −x. `on_right` is by period."""
+    if orientation == "ACTION_EXECUTING_TEAM":
+        return pl.col("team") == "away"
+    # The flag is the first half's, if there is one, and teams toss again before extra time.
+    flagged = (pl.col("period") % 2 == (orientation == "AWAY_HOME")) != swapped
+    stated = pl.col("period").replace_strict(on_right, default=flagged, return_dtype=pl.Boolean)
+    return home_attacks_left(stated)
 
 
 def feed(dataset: "EventDataset", home_id: str | None, pitch: Pitch, source: Source) -> Feed:
@@ -144,7 +184,7 @@ def feed(dataset: "EventDataset", home_id: str | None, pitch: Pitch, source: Sou
         clubs.reverse()
     metadata = from_kloppy(clubs)
     metadata.players = distinct_ids(metadata.players)
-    metadata.date = day(meta.date)
+    metadata.date = None if day(meta.date) == date.min else day(meta.date)
 
     timed = [event for event in dataset.events if event.period and event.timestamp is not None]
     source.quality.note(
@@ -162,5 +202,14 @@ def feed(dataset: "EventDataset", home_id: str | None, pitch: Pitch, source: Sou
     source.quality.note("event_actors", "missing", unnamed, detail)
     ids = {str(player.provider_id): player.id for player in metadata.players}
     events = events.with_columns(pl.col("from", "to").replace(ids))
-    events = _in_metres(events, meta, pitch, swapped)
+    kick_offs = _kick_offs(timed)
+    sides = [str(club.team_id) for club in clubs]
+    on_right = {
+        n: k["TeamLeft"] == sides[1] for n, k in kick_offs.items() if k["TeamLeft"] in sides
+    }
+    events = _in_metres(events, meta, pitch)
+    events = turned(events, _backwards(meta.orientation.name, swapped, on_right))
+    # kloppy counts Sportec's periods from 1, whichever the file has.
+    numbers = {n: SECTIONS.get(k["GameSection"], (SHOOT_OUT,))[0] for n, k in kick_offs.items()}
+    events = own_goals_at_own_end(events).with_columns(pl.col("period").replace(numbers))
     return Feed(events.sort("period", "start_time", maintain_order=True), metadata)

@@ -13,12 +13,11 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from models.domain.lineups import named_the_other_way
-from models.domain.match import EVENT_SCHEMA, Club, Player, Recording
+from models.domain.match import Club, Player, Recording
 from models.domain.pitch import Pitch
 from models.domain.types import NOBODY, TEAMS, Floats, InputError, Team
 from services.core.errors import LimitError
-from services.readers.feeds.kloppy_events import Feed
+from services.readers.feeds.feed import FEED_SCHEMA, PLACES, Feed, second_is_home
 from services.readers.feeds.statsbomb_records import Event, Figure, Frame360, Lineup, Named
 from services.readers.parsing.documents import has_mark, parsing
 from services.readers.parsing.source import File, Provider, Source
@@ -32,7 +31,6 @@ ACTOR_GAP, MIRRORED_GAP = 15.0, 1.0  # grid units
 GOALKEEPER = 1  # a position's id
 _RENAMED = {"Goal Keeper": "goalkeeper", "Ball Recovery": "recovery", "Corner": "corner kick"}
 _SET_PIECES = {"Corner", "Free Kick", "Goal Kick", "Kick Off", "Throw-in", "Penalty"}
-_PLACES = ["start_x", "start_y", "end_x", "end_y"]
 _UNTOUCHED = {"Shot Faced", "Goal Conceded", "Penalty Conceded"}  # The keeper only watches these.
 _BODY_PARTS = {"Head": "head", "Keeper Arm": "hand", "Both Hands": "hand", "Other": "other"}
 _BODY_PARTS |= dict.fromkeys(("Left Hand", "Right Hand"), "hand")
@@ -43,16 +41,19 @@ _PARTS = {"events": rb'"possession_team"', "360": rb'"event_uuid"', "lineups": r
 
 
 def _sort_files(source: Source) -> dict[str, File]:
-    """Tells the files apart by their content, so any may come in any role."""
+    """Tells the files apart by their content, so any may come in any role.
+
+    One sent as `events` replaces one sent as `meta`, which a match keeps when its events change.
+    """
     found: dict[str, File] = {}
-    for file in source.files:
+    for file in sorted(source.files, key=lambda file: file.role == "meta"):
         part = next((name for name, mark in _PARTS.items() if has_mark(file, mark)), None)
         if part is None:
             raise file.error(
                 "is not StatsBomb's events, 360 or lineups JSON. For tracking, give its own "
                 "provider as `provider`, and statsbomb as `event_provider`"
             )
-        if found.setdefault(part, file) != file:
+        if found.setdefault(part, file) != file and found[part].role == file.role:
             raise file.error(f"holds {part}, as {found[part].name} does. Send one match's")
     if "events" not in found:
         raise InputError("events: StatsBomb's events JSON is needed")
@@ -63,7 +64,7 @@ def _records(file: File | None, kind: type[T], what: str, source: Source) -> lis
     records: list[T] = []
     if file:
         with parsing([file], what):
-            for batch in json_records(file, kind, what):
+            for batch in json_records(file, kind, what, source.quality):
                 records += batch
                 if len(records) > (most := source.limits.max_events):
                     raise LimitError(f"{file.name}: too many events", most, "max_events")
@@ -167,8 +168,8 @@ def _rows(event: Event, side: int, squads: _Squads, time: float) -> list[dict[st
     receiver = None if detail.outcome else detail.recipient  # A failed pass names its target.
     row["to"] = squads.id_of(side, detail.replacement or receiver)
     row["body_part"] = detail.body_part and _BODY_PARTS.get(detail.body_part.name)
-    row |= dict(zip(_PLACES[:2], event.location or (), strict=False))
-    row |= dict(zip(_PLACES[2:], detail.end_location or (), strict=False))
+    row |= dict(zip(PLACES[:2], event.location or (), strict=False))
+    row |= dict(zip(PLACES[2:], detail.end_location or (), strict=False))
     rows = [row]
     if event.foul_committed and detail.card:
         rows.append(
@@ -180,10 +181,10 @@ def _rows(event: Event, side: int, squads: _Squads, time: float) -> list[dict[st
 
 
 def _table(rows: list[dict[str, Any]], pitch: Pitch) -> pl.DataFrame:
-    table = pl.DataFrame(rows, schema=pl.Schema({**EVENT_SCHEMA, "body_part": pl.String()}))
-    ends = _to_metres(table[_PLACES].to_numpy().reshape(-1, 2, 2), pitch)
+    table = pl.DataFrame(rows, schema=FEED_SCHEMA)
+    ends = _to_metres(table[PLACES].to_numpy().reshape(-1, 2, 2), pitch)
     ends[(table["team"] == "away").to_numpy()] *= -1
-    places = pl.DataFrame(ends.reshape(-1, 4), _PLACES, orient="row").fill_nan(None)
+    places = pl.DataFrame(ends.reshape(-1, 4), PLACES, orient="row").fill_nan(None)
     return table.with_columns(*places).sort("period", "start_time", maintain_order=True)
 
 
@@ -192,11 +193,7 @@ def _sides(events: list[Event], file: File, source: Source) -> list[Named]:
     teams = list({event.team.id: event.team for event in events}.values())
     if len(teams) != 2:
         raise file.error(f"has events of {len(teams)} teams; one match's are needed")
-    named = source.options.team_names
-    swap = named_the_other_way([team.name for team in teams], named)
-    detail = f"{teams[0].name[:60]!r}, whose event is first; options.team_names sets it"
-    source.quality.note("home_team", "inferred", not named, detail)
-    return teams[::-1] if swap else teams
+    return teams[::-1] if second_is_home([team.name for team in teams], source) else teams
 
 
 def _load(
@@ -222,8 +219,9 @@ def _load(
     return [(sides[event.team.id], event) for event in events], squads, clubs
 
 
-def feed(file: File, lineups: File, pitch: Pitch, source: Source) -> Feed:
+def feed(files: dict[str, File], pitch: Pitch, source: Source) -> Feed:
     """The events and line-ups, to go beside another provider's tracking."""
+    file, lineups = files["event_data"], files["lineup_data"]
     events, squads, clubs = _load(file, lineups, source)
     for side, member in squads.listed:
         squads.named(side, member)

@@ -17,6 +17,8 @@ import webencodings
 from lxml import etree
 
 from models.domain.types import InputError
+from services.readers.parsing.causes import layout_cause, schema_cause, syntax_place
+from services.readers.parsing.nans import nan_to_null
 from services.readers.parsing.packing import ZIP
 from services.readers.parsing.source import File
 
@@ -112,10 +114,6 @@ def _refusal(files: Sequence[File], cause: str) -> InputError:
     return InputError(f"{' and '.join(file.name for file in files[:4])}: {cause}")
 
 
-def _first_line(error: Exception) -> str:
-    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
-
-
 @contextmanager
 def parsing(files: Sequence[File], what: str) -> Iterator[None]:
     """Refuse the files if a parser finds them malformed. Any other error stays a fault of ours."""
@@ -125,14 +123,16 @@ def parsing(files: Sequence[File], what: str) -> Iterator[None]:
     except UnicodeError as error:
         raise _refusal(files, "is not UTF-8 text") from error
     except (etree.XMLSyntaxError, ExpatError) as error:
-        detail = getattr(error, "msg", str(error))[:200]
-        raise _refusal(files, f"is not valid XML, or is cut short ({detail})") from error
-    except (ContentError, msgspec.ValidationError, OverflowError, RecursionError) as error:
-        # The last two mean a number that is too large, and nesting that is too deep.
-        raise _refusal(files, f"cannot be read as {what}: {_first_line(error)}") from error
+        raise _refusal(files, f"is not valid XML, or is cut short{syntax_place(error)}") from error
+    except ContentError as error:
+        raise _refusal(files, f"cannot be read as {what}: {str(error)[:200]}") from error
+    except msgspec.ValidationError as error:
+        raise _refusal(files, f"cannot be read as {what}: {schema_cause(error)}") from error
+    except (OverflowError, RecursionError) as error:
+        cause = "a number is too large" if isinstance(error, OverflowError) else "it nests too deep"
+        raise _refusal(files, f"cannot be read as {what}: {cause}") from error
     except (json.JSONDecodeError, msgspec.DecodeError) as error:
-        cause = f"is not valid JSON, or is cut short ({_first_line(error)})"
-        raise _refusal(files, cause) from error
+        raise _refusal(files, f"is not valid JSON, or is cut short{syntax_place(error)}") from error
 
 
 @contextmanager
@@ -151,16 +151,9 @@ def parsing_unchecked(files: Sequence[File], what: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno:  # The disk failed, and not the file.
             raise
         log.warning("a file could not be read as %s", what, exc_info=error)
-        detail = f"no {_first_line(error)}" if isinstance(error, KeyError) else _first_line(error)
+        detail = layout_cause(error)
         cause = f"cannot be read as {what}: {detail}. If it is valid, the fault is offball's"
         raise _refusal(files, f"{cause}, and the log has the details") from error
-
-
-def nan_to_null(text: bytes) -> bytes:
-    """Replace the NaN that Python writes into JSON, which no strict parser takes."""
-    if b"NaN" not in text:
-        return text
-    return re.sub(rb'("[^"\\]*(?:\\.[^"\\]*)*")|NaN', lambda found: found[1] or b"null", text)
 
 
 def check_size(file: File, limit: int = MAX_META_BYTES) -> File:

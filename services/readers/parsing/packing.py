@@ -77,13 +77,17 @@ def unpack(path: Path, name: str, used: int, limit: int) -> int:
         except (*_DAMAGE, zlib.error, isal_zlib.error) as error:  # type: ignore[misc]
             if isinstance(error, OSError) and error.errno in _DISK:
                 raise
-            raise InputError(f"{name}: is a damaged or cut-short archive ({error})") from error
+            raise InputError(f"{name}: is a damaged or cut-short archive") from error
         if used + size > limit:
             what = f"{name}: the upload unpacks to too many bytes"
             raise LimitError(what, limit, "max_unpacked_bytes")
         if not replaced:
             return used + size
     raise InputError(f"{name}: is packed {_LAYERS} times over; send the file inside")
+
+
+def is_packed(start: bytes) -> bool:
+    return any(re.match(magic, start) for magic in (ZIP, *_PACKED))
 
 
 def content_digest(content: IO[bytes], limit: int) -> str:
@@ -93,7 +97,7 @@ def content_digest(content: IO[bytes], limit: int) -> str:
         start = content.read(10)
         data = content
         content.seek(0)
-        if any(re.match(magic, start) for magic in (ZIP, *_PACKED)):
+        if is_packed(start):
             path = Path(stack.enter_context(TemporaryDirectory(prefix="offball-"))) / "file"
             with path.open("wb") as out:
                 shutil.copyfileobj(content, out, _PIECE)

@@ -1,20 +1,29 @@
 """A provider's tracking file in batches, so that memory does not grow with its size."""
 
-import mmap
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import chain, count, pairwise
-from operator import attrgetter
+from operator import attrgetter, getitem
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
+from models.domain.quality import Quality
 from models.domain.types import Floats, Ints
-from services.readers.parsing.documents import document, head, nan_to_null, parsing
+from services.readers.parsing.causes import json_path
+from services.readers.parsing.documents import document, head, parsing
+from services.readers.parsing.nans import decode_file, nan_to_null
 from services.readers.parsing.source import File, Source
 
 BLOCK = 4 << 20  # A block has this many bytes, and no line may be longer.
 _LEAST_ITEM = 20  # A list's average object must have this many bytes.
+MOST_ODD_VALUES = 1000  # With more than this, the files are in another format.
+# An odd value in one of these fields is refused, as it is in a table.
+_NEEDED = re.compile(r"(?i)(x|y|xyz|pos|position|period|phase|time|timestamp|.*players|.*data)$")
+_STEP = re.compile(r"([^.\[\]]+)|\[(\d+)\]")
+_LARGEST_MENDED = 100_000  # bytes of a record, which is checked again after each odd value
 
 T = TypeVar("T")
 
@@ -50,36 +59,61 @@ def blocks(file: File) -> Iterator[tuple[int, bytes]]:
             number += count_lines(block)
 
 
-def _first_bad(
-    file: File, what: str, decoder: msgspec.json.Decoder[Any], pieces: Iterable[tuple[str, Any]]
-) -> None:
+def _without_odd_values(piece: Any, kind: type[T], error: Exception, quality: Quality) -> T:
+    """Leave out each value that does not fit, if the record can do without its field."""
+    record = msgspec.json.decode(piece)
+    cause = error
+    while True:
+        steps = [int(at) if at else name for name, at in _STEP.findall(json_path(cause))]
+        while steps and isinstance(steps[-1], int):
+            steps.pop()
+        found = quality.root.get("odd_values")
+        needed = not steps or _NEEDED.match(str(steps[-1])) or "missing required" in str(cause)
+        if needed or (found and found.count >= MOST_ODD_VALUES) or len(piece) > _LARGEST_MENDED:
+            raise error
+        del reduce(getitem, steps[:-1], record)[steps[-1]]
+        detail = f"values that do not fit their field, such as `{steps[-1]}`"
+        quality.note("odd_values", "dropped", 1, detail)
+        try:
+            return msgspec.convert(record, kind, strict=False)
+        except msgspec.ValidationError as later:
+            cause = later
+
+
+def _one_by_one(
+    file: File, kind: type[T], what: str, pieces: Iterable[tuple[str, Any]], quality: Quality | None
+) -> list[T]:
+    """Decode a batch that has a fault, so as to name its place or to pass over it."""
+    decoder = msgspec.json.Decoder(kind, strict=False)
+    records = []
     for place, piece in pieces:
-        with parsing([File(file.role, f"{file.name}: {place}", file.path)], what):
-            decoder.decode(piece)
+        try:
+            records.append(decoder.decode(piece))
+        except msgspec.DecodeError as error:
+            with parsing([File(file.role, f"{file.name}: {place}", file.path)], what):
+                if quality is None or not isinstance(error, msgspec.ValidationError):
+                    raise
+                records.append(_without_odd_values(piece, kind, error, quality))
+    return records
 
 
-def json_lines(file: File, kind: type[T], what: str) -> Iterator[list[T]]:
+def json_lines(
+    file: File, kind: type[T], what: str, quality: Quality | None = None
+) -> Iterator[list[T]]:
     decoder = msgspec.json.Decoder(kind, strict=False)
     for first, block in blocks(file):
         try:
             yield decoder.decode_lines(block)
         except msgspec.DecodeError:
-            block = nan_to_null(block)
-            lines = enumerate(block.split(b"\n"), first)
-            _first_bad(file, what, decoder, ((f"line {n}", s) for n, s in lines if s.strip()))
-            yield decoder.decode_lines(block)
+            lines = enumerate(nan_to_null(block).split(b"\n"), first)
+            pieces = ((f"line {number}", line) for number, line in lines if line.strip())
+            yield _one_by_one(file, kind, what, pieces, quality)
 
 
 def json_document(file: File, kind: Any) -> Any:
     """Members typed `msgspec.Raw` stay in the file until they are decoded."""
     with document(file).open("rb") as data:
-        text = mmap.mmap(data.fileno(), 0, access=mmap.ACCESS_READ)
-    try:
-        return msgspec.json.decode(text, type=kind, strict=False)
-    except msgspec.DecodeError as error:
-        if isinstance(error, msgspec.ValidationError) or text.find(b"NaN") < 0:
-            raise
-        return msgspec.json.decode(nan_to_null(text[:]), type=kind, strict=False)
+        return decode_file(data, kind)
 
 
 def json_list(file: File, within: str | None = None) -> list[msgspec.Raw]:
@@ -116,29 +150,36 @@ def batches(items: list[msgspec.Raw]) -> Iterator[tuple[int, list[msgspec.Raw]]]
         yield start, items[start:stop]
 
 
-def json_items(file: File, items: list[msgspec.Raw], kind: type[T], what: str) -> Iterator[list[T]]:
+def json_items(
+    file: File, items: list[msgspec.Raw], kind: type[T], what: str, quality: Quality | None = None
+) -> Iterator[list[T]]:
     decoder = msgspec.json.Decoder(kind, strict=False)
     for at, batch in batches(items):
         try:
             yield [decoder.decode(item) for item in batch]
-            file.on_read(sum(map(len, batch)))
         except msgspec.DecodeError:
-            _first_bad(file, what, decoder, ((f"item {n}", s) for n, s in enumerate(batch, at + 1)))
-            raise
+            pieces = ((f"item {number}", item) for number, item in enumerate(batch, at + 1))
+            yield _one_by_one(file, kind, what, pieces, quality)
+        file.on_read(sum(map(len, batch)))
 
 
-def json_records(file: File, kind: type[T], what: str) -> Iterator[list[T]]:
-    """Yield batches of records, from JSON Lines or from one list."""
+def json_records(
+    file: File, kind: type[T], what: str, quality: Quality | None = None
+) -> Iterator[list[T]]:
+    """Yield batches of records, from JSON Lines or from one list.
+
+    With a `quality` to count it in, an odd value in an optional field is read as absent.
+    """
     if head(file).startswith(b"["):
-        return json_items(file, json_list(file), kind, what)
-    return json_lines(file, kind, what)
+        return json_items(file, json_list(file), kind, what, quality)
+    return json_lines(file, kind, what, quality)
 
 
 def each_batch(source: Source, kind: type[T], what: str, add: Callable[[list[T]], None]) -> None:
     """Give `add` the JSON frames of every tracking file."""
     for file in source.with_role("tracking"):
         with parsing([file], what):
-            for frames in filter(None, json_records(file, kind, what)):
+            for frames in filter(None, json_records(file, kind, what, source.quality)):
                 add(frames)
 
 

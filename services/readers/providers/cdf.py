@@ -1,13 +1,15 @@
 """The football Common Data Format (Anzer et al. 2025), versions 0.2 and 0.3."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from models.domain.match import Recording
-from models.domain.types import TEAMS, Times
+from models.domain.types import TEAMS, Direction, Times
 from services.core.errors import LimitError
 from services.readers.parsing import streams
 from services.readers.parsing.documents import (
@@ -32,6 +34,10 @@ PERIODS = {
 }
 # Types whose subtype is the action.
 _GROUPS = ("referee", "defending", "goalkeeping", "misc")
+_RENAMED = {"caution": "card", "pressing": "pressure", "save_attempt": "shot faced"}
+_BODY_PARTS = {"head": "head", "hands": "hand"}
+_BODY_PARTS |= dict.fromkeys(("left_foot", "right_foot", "feet"), "foot")
+_BODY_PARTS |= dict.fromkeys(("upper_body", "lower_body", "body", "other"), "other")
 
 
 class _Object(streams.Record):
@@ -59,6 +65,9 @@ class _Frame(streams.Record):
     teams: _Teams
     timestamp: datetime | None = None
     ball: _Object | None = None
+    # Version 0.2 has these two here, and not in the ball.
+    ball_status: bool | None = None
+    ball_poss_team_id: str | int | None = None
 
 
 class _Event(streams.Record):
@@ -68,6 +77,9 @@ class _Event(streams.Record):
     sub_type: str | None = None
     is_successful: bool | None = None
     outcome_type: str | None = None
+    outcome: bool | None = None  # Version 0.2.0 has these two names for the two above.
+    outcome_detailed: str | None = None
+    body_part: str | None = None
     team_id: str | int | None = None
     player_id: str | int | None = None
     receiver_id: str | int | None = None
@@ -78,8 +90,13 @@ class _Event(streams.Record):
     y_end: float | None = None
 
 
+class _Synchronised(streams.Record):
+    frame_id: int | None = None
+
+
 class _EventLine(streams.Record):
     event: _Event
+    tracking: _Synchronised | None = None
 
 
 def _unix(moment: datetime | None) -> float:
@@ -123,6 +140,28 @@ class _Clock:
         return np.asarray(np.round(stamps - [self.starts[p] for p in period], 4))
 
 
+def _stated_moment(text: object) -> float | None:
+    with suppress(ValueError):
+        return _unix(datetime.fromisoformat(str(text)))
+    return None
+
+
+def _stated_number(value: object) -> float | None:
+    with suppress(ValueError):
+        return number if 0 <= (number := float(str(value))) < 1e15 else None
+    return None
+
+
+def _directions(meta: Any, periods: list[Any]) -> dict[int, Direction]:
+    """From 0.3 the home team attacks +x throughout, and `play_direction` gives the real ends."""
+    version = ((meta.get("meta") or {}).get("cdf") or {}).get("version")
+    if "venue" in meta or str(version).lstrip("v").startswith("0.3"):
+        return dict.fromkeys(PERIODS.values(), "+x")
+    ways: dict[str, Direction] = {"left_right": "+x", "right_left": "-x"}
+    stated = {PERIODS[period["period"]]: str(period.get("play_direction")) for period in periods}
+    return {number: ways[way] for number, way in stated.items() if way in ways}
+
+
 def _metadata(meta: Any) -> tuple[Metadata, _Clock]:
     venue = meta.get("venue") or meta.get("stadium") or {}
     match = meta["match"]
@@ -137,18 +176,19 @@ def _metadata(meta: Any) -> tuple[Metadata, _Clock]:
             metadata.players.append(
                 person(team, player.get("jersey_number"), player["id"], name, keeper)
             )
-    clock = _Clock(((meta.get("meta") or {}).get("tracking") or {}).get("fps"))
-    for whistle in match.get("whistles") or []:
-        if whistle["type"] in PERIODS and whistle["sub_type"] == "start":
-            clock.starts[PERIODS[whistle["type"]]] = _unix(datetime.fromisoformat(whistle["time"]))
-    for period in match.get("periods") or []:
-        number = _period(period["period"])
-        if start := period.get("start_time"):
-            clock.starts[number] = _unix(datetime.fromisoformat(start))
-        if (first := period.get("frame_id_start", period.get("start_frame_id"))) is not None:
-            clock.first_frames[number] = int(first)
-        if direction := period.get("play_direction"):
-            metadata.home_direction[number] = "+x" if direction == "left_right" else "-x"
+    clock = _Clock(_stated_number(((meta.get("meta") or {}).get("tracking") or {}).get("fps")))
+    periods = [own for own in match.get("periods") or [] if own.get("period") in PERIODS]
+    whistles = [own for own in match.get("whistles") or [] if own.get("sub_type") == "start"]
+    starts = [(own.get("type"), own.get("time")) for own in whistles]
+    starts += [(own["period"], own.get("start_time") or own.get("time_start")) for own in periods]
+    for name, text in starts:
+        if name in PERIODS and (moment := _stated_moment(text)) is not None:
+            clock.starts[PERIODS[name]] = moment
+    for period in periods:
+        first = _stated_number(period.get("frame_id_start", period.get("start_frame_id")))
+        if first is not None:
+            clock.first_frames[PERIODS[period["period"]]] = int(first)
+    metadata.home_direction = _directions(meta, periods)
     return metadata, clock
 
 
@@ -158,9 +198,14 @@ def _add(frames: list[_Frame], clock: _Clock, metadata: Metadata, builder: Track
     for team in TEAMS:
         metadata.teams.setdefault(team, club(None, getattr(frames[0].teams, team).id))
     balls = [frame.ball or _Object() for frame in frames]
-    owners = [str(ball.poss_team_id) for ball in balls]
+    pairs = list(zip(balls, frames, strict=True))
+    owners = [
+        str(f.ball_poss_team_id if b.poss_team_id is None else b.poss_team_id) for b, f in pairs
+    ]
     possession = side_of(owners, *(metadata.teams[team].provider_id for team in TEAMS))
-    state = state_of([ball.status for ball in balls], True, False)
+    state = state_of(
+        [f.ball_status if b.status is None else b.status for b, f in pairs], True, False
+    )
     builder.add_frames(np.array(period), time, streams.points(balls), possession, state)
     for at, team in enumerate(TEAMS):
         rows, people = streams.flatten([getattr(frame.teams, team).players for frame in frames])
@@ -173,23 +218,47 @@ def _add(frames: list[_Frame], clock: _Clock, metadata: Metadata, builder: Track
         builder.add(rows, seen, streams.points(people), streams.places(rows), guessed)
 
 
-def _row(event: _Event, clock: _Clock, metadata: Metadata) -> EventRow:
-    period = _period(event.period)
+def _kind(event: _Event) -> tuple[str, str]:
+    """Give the type and the subtype."""
     kind = event.type
-    words = [event.sub_type, event.outcome_type]
+    outcome = event.outcome_type or event.outcome_detailed
+    succeeded = event.outcome if event.is_successful is None else event.is_successful
+    words = [event.sub_type, None if outcome == "unknown" else outcome]
     if kind in _GROUPS and event.sub_type:
+        own = str(words.pop(0))
+        kind = _RENAMED.get(own) or (f"keeper {own}" if kind == "goalkeeping" else own)
+        kind = "period start" if (kind, outcome) == ("final_whistle", "start") else kind
+    elif (kind, event.sub_type) == ("pass", "cross"):
         kind = str(words.pop(0))
-    if kind == "shot" and event.outcome_type == "successful":
+    if kind == "shot" and (outcome == "successful" or (succeeded and not outcome)):
         words[-1] = "goal"
-    elif kind == "pass" and event.is_successful is False:
+    elif kind in ("pass", "cross") and succeeded is False:
         words.append("failed")
+    return kind, "-".join(filter(None, words))
+
+
+def _start(line: _EventLine, clock: _Clock) -> float:
+    """Give the moment at which the event's period began, or NaN."""
+    period = _period(line.event.period)
     start = clock.starts.get(period, np.nan)
+    frame = line.tracking.frame_id if line.tracking else None
+    if np.isnan(start) and frame is not None and clock.rate and period in clock.first_frames:
+        # In version 0.2.0 a frame has no timestamp.
+        return _unix(line.event.time) - (frame - clock.first_frames[period]) / clock.rate
+    return start
+
+
+def _row(line: _EventLine, clock: _Clock, metadata: Metadata) -> EventRow:
+    event = line.event
+    period = _period(event.period)
+    start = _start(line, clock)
     sides = {own.provider_id: team for team, own in metadata.teams.items()}
     team, actor, receiver = (
-        v and str(v) for v in (event.team_id, event.player_id, event.receiver_id)
+        None if v in (None, "unknown") else str(v)
+        for v in (event.team_id, event.player_id, event.receiver_id)
     )
     return (
-        *(sides.get(str(team), team), kind, "-".join(filter(None, words)), actor, receiver),
+        *(sides.get(str(team), team), *_kind(event), actor, receiver),
         *(period, _unix(event.time) - start, _unix(event.receiver_time) - start),
         *(event.x, event.y, event.x_end, event.y_end),
     )
@@ -200,15 +269,20 @@ def _as_table(file: File, clock: _Clock, metadata: Metadata, source: Source) -> 
     if not has_mark(file, rb'"event"\s*:\s*\{'):
         return file
     rows: list[EventRow] = []
+    parts: list[str | None] = []
     with parsing([file], what := "Common Data Format events"):
-        for batch in streams.json_records(file, _EventLine, what):
-            known = [line.event for line in batch if _period(line.event.period) in clock.starts]
+        for batch in streams.json_records(file, _EventLine, what, source.quality):
+            known = [line for line in batch if not np.isnan(_start(line, clock))]
             detail = "events in a period with no tracking and no start time"
             source.quality.note("event_periods", "dropped", len(batch) - len(known), detail)
-            rows += (_row(event, clock, metadata) for event in known)
+            rows += (_row(line, clock, metadata) for line in known)
+            parts += (_BODY_PARTS.get(str(line.event.body_part)) for line in known)
             if len(rows) > (limit := source.limits.max_events):
                 raise LimitError(f"{file.name}: too many events", limit, "max_events")
-    event_table(rows).write_parquet(path := file.path.with_name(f"{file.path.name}-table"))
+    # The table gives a body part only beside the other columns of a meaning, even if empty.
+    unstated = dict.fromkeys(("action", "outcome", "set_piece"), pl.lit(None, pl.String))
+    table = event_table(rows).with_columns(**unstated, body_part=pl.Series(parts, dtype=pl.String))
+    table.write_parquet(path := file.path.with_name(f"{file.path.name}-table"))
     return replace(file, path=path)
 
 
@@ -243,7 +317,7 @@ def _live(source: Source) -> LiveReader:
             last[frame.timestamp] = frame.frame_id
         _add(frames, clock, metadata, builder)
 
-    return LiveReader(metadata, add, lambda line: _row(line.event, clock, metadata))
+    return LiveReader(metadata, add, lambda line: _row(line, clock, metadata))
 
 
 LIVE = LiveFormat(_Frame, _live, _EventLine)

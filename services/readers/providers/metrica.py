@@ -5,6 +5,9 @@ y column after it has no header. The events are Table 1 already.
 """
 
 import re
+from dataclasses import replace
+
+import polars as pl
 
 from models.domain.match import Recording
 from services.readers.parsing.formats import CsvSheet, Sheet, open_sheet
@@ -42,9 +45,21 @@ def _with_common_headers(file: File) -> Sheet:
     return sheet
 
 
+def with_own_goals(events: pl.DataFrame) -> pl.DataFrame:
+    """Metrica logs an own goal as a ball out of play whose subtype ends in GOAL."""
+    own = (pl.col("type") == "ball out") & pl.col("subtype").str.contains(r"\bgoal$")
+    return events.with_columns(
+        type=pl.when(own).then(pl.lit("shot")).otherwise("type"),
+        subtype=pl.when(own)
+        .then(pl.col("subtype").str.replace(r"(own )?goal$", "own goal"))
+        .otherwise("subtype"),
+    )
+
+
 def read(source: Source) -> Recording:
     sheets = [_with_common_headers(file) for file in source.with_role("tracking")]
-    return read_sheets(sheets, "normalized", "top-left", source)
+    recording = read_sheets(sheets, "normalized", "top-left", source)
+    return replace(recording, events=with_own_goals(recording.events))
 
 
 READS = {

@@ -11,7 +11,7 @@ from models.domain.match import Change, Recording
 from models.domain.types import TEAMS
 from services.readers.parsing import streams
 from services.readers.parsing.documents import load_json, parsing_unchecked
-from services.readers.parsing.source import Provider, Source
+from services.readers.parsing.source import File, Provider, Source
 from services.readers.parsing.table import seconds
 from services.readers.tables.clock import nominal_starts
 from services.readers.tables.metadata import Metadata, club, day, full_name, need_meta, person
@@ -67,12 +67,19 @@ def _metadata(match: Any) -> tuple[Metadata, dict[int | None, int]]:
                 objects[player.get("trackable_object")] = len(metadata.players)
                 name = full_name(player.get("first_name"), player.get("last_name"))
                 keeper = (player.get("player_role") or {}).get("id") == _KEEPER
-                metadata.players.append(person(team, player["number"], player["id"], name, keeper))
+                metadata.players.append(
+                    person(team, player.get("number"), player["id"], name, keeper)
+                )
     for period, side in enumerate(match.get("home_team_side") or [], 1):
         metadata.home_direction[period] = "+x" if side == "left_to_right" else "-x"
     objects[(match.get("ball") or {}).get("trackable_object")] = BALL
     objects.pop(None, None)
     return metadata, objects
+
+
+def match_metadata(file: File) -> Metadata:
+    with parsing_unchecked([file], "SkillCorner's match file"):
+        return _metadata(load_json(file))[0]
 
 
 def _add(
@@ -139,6 +146,11 @@ def read(source: Source) -> Recording:
 
 READS = {
     "skillcorner": Provider(
-        read, {"tracking": "the JSON or JSONL frames, old or new", "meta": "the match JSON"}
+        read,
+        {
+            "tracking": "the JSON or JSONL frames, old or new",
+            "meta": "the match JSON",
+            "events": "optional: the dynamic events CSV",
+        },
     )
 }

@@ -1,10 +1,13 @@
 """Sportec's XML for the DFL: a set of frames for each person and period."""
 
+import re
+from datetime import date
+from typing import Any
 from xml.parsers import expat
 
 import numpy as np
 import polars as pl
-from lxml import objectify
+from lxml import etree, objectify
 
 from models.domain.match import Recording
 from services.readers.parsing.documents import (
@@ -30,15 +33,47 @@ _FIELDS = 5  # read from each frame
 _BATCH = 100_000
 
 
+def fill_match_information(root: Any) -> None:
+    """Put a harmless value in each field that kloppy requires and offball can do without."""
+    etree.strip_elements(root, "Referees", "Trainer", "OtherGameInformation")
+    for match in root.iter("MatchInformation"):
+        etree.SubElement(
+            match, "OtherGameInformation", TotalTimeFirstHalf="0", TotalTimeSecondHalf="0"
+        )
+        if match.find("Environment") is None:
+            etree.SubElement(match, "Environment")
+    for ground in root.iter("Environment"):
+        for name, usual in (("PitchX", "105"), ("PitchY", "68")):
+            size = ground.get(name, "").replace(",", ".")
+            ground.set(name, size if re.fullmatch(r"[1-9]\d+(\.\d+)?", size) else usual)
+    for general in root.iter("General"):
+        general.attrib.update({"Result": "0:0", "MatchDay": "", "MatchId": ""})
+        general.set("KickoffTime", str(day(general.get("KickoffTime")) or date.min))
+    for team in root.iter("Team"):
+        team.set("TeamName", team.get("TeamName", ""))
+        etree.SubElement(team, "TrainerStaff")
+    for player in root.iter("Player"):
+        for name in ("Shortname", "FirstName", "LastName", "Starting"):
+            player.set(name, player.get(name, ""))
+        if not player.get("ShirtNumber", "").strip().isdecimal():
+            player.set("ShirtNumber", "-1")
+
+
+def stated_size(file: File) -> tuple[object, object]:
+    return _metadata(file).size
+
+
 def _metadata(file: File) -> Metadata:
     from kloppy.infra.serializers.event.sportec.deserializer import _team_from_xml_elm
 
     with parsing_unchecked([file], "Sportec's match information"):
         match = objectify.fromstring(document(file).read_bytes()).MatchInformation
+        ground = match.find("Environment")
+        size = (None, None) if ground is None else (ground.get("PitchX"), ground.get("PitchY"))
+        played = day(match.General.get("KickoffTime"))
+        fill_match_information(match)
         metadata = from_kloppy(map(_team_from_xml_elm, match.Teams.iterchildren("Team")))
-        if (ground := match.find("Environment")) is not None:
-            metadata.size = ground.get("PitchX"), ground.get("PitchY")
-        metadata.date = day(match.General.get("KickoffTime"))
+        metadata.size, metadata.date = size, played
     return metadata
 
 

@@ -69,7 +69,7 @@ def test_a_providers_frames_are_answered_and_become_what_an_upload_would(backend
     clip = Clip(frames.positions, frames.ball, frames.possession, frames=30, pitch=(110, 70))
     provider, [tracking], meta = written(layout.split()[0], clip)
     tracking = re.sub(r"\.\d+Z", "Z", tracking) if "whole" in layout else tracking
-    event = {"time": "2024-05-04T16:00:00.040Z", "period": "second_half", "team_id": "HOME"}
+    event = {"time": "2024-05-04T16:00:00.040Z", "period": "second_half", "team_id": "home_club"}
     events = [json.dumps({"event": event | {"type": "pass"}})] * (provider == "cdf")
     stream_id = opened(backend, provider=provider, meta=meta)
     assert streams.get(backend, "club", stream_id).pitch.length == 110

@@ -64,7 +64,7 @@ def test_each_of_kloppys_samples_goes_in(sqlite_client, provider, names, passes)
     assert found["Start X"].abs().max() < 56 and found["Start Y"].abs().max() < 37
     assert not events.filter(Type="shot")["End X"].abs().gt(52.5).any()
     if provider != "opta":  # that sample is pieced together from two matches
-        shots = events.filter(Type="shot").group_by("Team", "Period").agg(pl.median("Start X"))
+        shots = events.filter(Action="shot").group_by("Team", "Period").agg(pl.median("Start X"))
         assert ((shots["Start X"] > 20) == (shots["Team"] == "Home")).all()
         assert (shots["Start X"].abs() > 20).all()
 
@@ -149,7 +149,7 @@ def test_a_bad_feed_is_refused_with_its_cause(change, cause):
 
 def test_a_feed_sent_as_a_table_is_told_its_provider():
     with pytest.raises(InputError, match="send event_provider=statsbomb"):
-        read(tracking(), statsbomb_files(truth()))
+        read(tracking(), statsbomb_files(truth()), event_provider="common")
 
 
 def test_a_doctype_and_too_many_events_are_refused():

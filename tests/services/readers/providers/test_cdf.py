@@ -3,10 +3,12 @@ import re
 
 import numpy as np
 import pytest
+from cdf import MetaSchemaValidator, TrackingSchemaValidator
 
 from models.domain.types import InputError
 from testkit.provider_files import written
 from testkit.provider_files.clip import Clip
+from testkit.reading import read
 from tests.services.readers.reading import recording
 
 CLIP = Clip(np.array([[[-40, 1], [-9, 2], [40, 3], [9, 4]]]), np.array([[-8, 2]]), [0], frames=3)
@@ -15,7 +17,7 @@ LATER = TRACKING.partition("\n")[2]  # starts at the second frame
 
 
 def event(**members):
-    shared = {"time": "2024-05-04T16:00:00.040Z", "period": "second_half", "team_id": "HOME"}
+    shared = {"time": "2024-05-04T16:00:00.040Z", "period": "second_half", "team_id": "home_club"}
     return json.dumps({"event": shared | {"player_id": "p1002", "x": -9, "y": 2} | members}) + "\n"
 
 
@@ -57,3 +59,62 @@ def test_events():
     ]
     first = table.select("period", "start_time", "end_time", "to", "start_x").row(0)
     assert first == (2, 0.04, 0.08, "Home_1", -9)
+
+
+def test_the_test_files_follow_the_schemas():
+    MetaSchemaValidator().validate_schema(json.loads(META), mode="strict")
+    TrackingSchemaValidator().validate_schema(json.loads(LATER.partition("\n")[0]), mode="strict")
+
+
+@pytest.mark.parametrize("version", ["0.2", "0.3"])
+def test_possession_and_the_flag_for_live_play(version):
+    lines = [json.loads(line) for line in TRACKING.splitlines()]
+    for at, line in enumerate(lines):
+        del line["ball"]["poss_team_id"]
+        said = {"status": at != 1, "poss_team_id": "away_club" if at else "home_club"}
+        if version == "0.2":
+            line |= {f"ball_{name}": value for name, value in said.items()}
+        else:
+            line["ball"] |= said
+    found, _ = recording("cdf", "\n".join(map(json.dumps, lines)), META)
+    assert found.in_play.tolist() == [1, 0, 1, 1, 1, 1]
+    assert found.possession.tolist() == [0, 1, 1, 1, 1, 1]
+
+
+def test_a_period_of_version_0_2_has_a_time_start():
+    meta = META.replace("venue", "stadium").replace("start_time", "time_start")
+    assert recording("cdf", LATER, meta)[0].time[0] == 0.04
+
+
+def test_in_version_0_3_the_home_team_attacks_one_way():
+    assert "right_left" in META
+    assert recording("cdf", TRACKING, META)[0].home_direction[2] == "+x"
+    assert recording("cdf", TRACKING, META.replace("venue", "stadium"))[0].home_direction[2] == "-x"
+
+
+@pytest.mark.parametrize(
+    ("members", "meaning"),
+    [
+        (
+            {"type": "shot", "outcome": True, "outcome_detailed": "successful"},
+            ("shot", "success", None),
+        ),
+        ({"type": "shot", "outcome": True, "body_part": "head"}, ("shot", "success", "head")),
+        ({"type": "pass", "outcome": False, "body_part": "left_foot"}, ("pass", "fail", "foot")),
+        (
+            {"type": "shot", "is_successful": True, "outcome_type": "own_goal"},
+            ("own_goal", None, None),
+        ),
+        (
+            {"type": "goalkeeping", "sub_type": "save", "body_part": "hands"},
+            ("keeper_save", None, "hand"),
+        ),
+        (
+            {"type": "referee", "sub_type": "caution", "outcome_type": "red_card"},
+            ("card", "red_card", None),
+        ),
+    ],
+)
+def test_an_events_meaning(members, meaning):
+    events = read(TRACKING, event(**members), META, synchronise=False).events
+    assert events["action", "outcome", "body_part"].rows() == [meaning]
