@@ -2,12 +2,14 @@ import io
 from xml.etree import ElementTree
 
 import numpy as np
+import polars as pl
 import pytest
-from PIL import Image
+import safetensors.numpy
+from PIL import Image, ImageSequence
 
 from models.sports import SPORTS
 from offball import OffballError
-from testkit.uploads import upload
+from testkit.uploads import simulated_files, upload
 
 AWKWARD = "$x^$ <svg/onload=a> & 北京 \u202e"
 
@@ -115,11 +117,51 @@ def test_a_clip_moves_and_is_cut_to_the_period(client, match, tmp_path, form, mo
         assert clip.info["duration"] == 200
 
 
+def pitches(client, match_id, folder, **fields):
+    """Each frame of a clip, without its captions."""
+    file = client.clip(match_id, folder / "a.gif", rate=5, width=480, **fields)
+    with Image.open(file) as clip:
+        return [np.asarray(one.convert("RGB"), int)[40:-50] for one in ImageSequence.Iterator(clip)]
+
+
+def test_each_frame_of_a_clip_has_its_own_scale(client, match, tmp_path):
+    match_id = match.rpartition("/")[2]
+    client.wait(client.run("maps", match_id=match_id, model="bimos"))
+    peaks = [client.map(match_id, model="bimos", time=time).values.max() for time in range(2, 9)]
+    assert max(peaks) > 1.5 * min(peaks)
+    for frame in pitches(client, match_id, tmp_path, start=2, end=8, model="bimos"):
+        assert np.abs(frame - (0x27, 0x9F, 0x80)).max(2).min() < 25  # the top of the ramp
+
+
+@pytest.mark.parametrize(("kind", "fields"), [("forecast", {}), ("ball", {"hide_tracked": True})])
+def test_a_clip_draws_a_forecast_and_a_reconstructed_ball(client, match, tmp_path, kind, fields):
+    match_id = match.rpartition("/")[2]
+    job = client.run(kind, match_id=match_id, **fields)
+    start = client.wait(job).get("forecasts", [{"time": 5}])[0]["time"]
+    window = {"start": start, "end": start + 0.2}
+    plain = pitches(client, match_id, tmp_path, **window)[0]
+    marked = pitches(client, match_id, tmp_path, **window, **{kind: job["id"]})[0]
+    assert count(plain, "#7a1fa2") == 0 < count(marked, "#7a1fa2")
+
+
+def test_a_gap_is_empty_in_a_clip_and_is_listed_with_the_frames(client, tmp_path):
+    [(role, (name, content)), _] = simulated_files()
+    seen = ~pl.col("Time [s]").is_between(5, 12)
+    table = pl.read_csv(content).with_columns(pl.when(seen).then(pl.col("^(Home|Away|ball)_.*$")))
+    match_id = upload(client, [(role, (name, table.write_csv()))])
+    first, *_, last = pitches(client, match_id, tmp_path, start=4.8, end=6.4)
+    assert count(last, "#0b559f") == 0 < count(first, "#0b559f")
+    frames = safetensors.numpy.load(client.get(f"/v1/matches/{match_id}/frames").content)
+    assert frames["time"].tolist() == pytest.approx(table["Time [s]"].to_list())
+    assert (frames["seen"] > 0).tolist() == table.select(seen).to_series().to_list()
+
+
 @pytest.mark.parametrize(
     ("fields", "detail"),
     [
         ({"start": 5, "end": 5}, "end: must be after start"),
         ({"start": 50, "end": 60}, "the period runs from 0 to 19.9 s"),
+        ({"start": 0, "end": 5, "forecast": "x"}, "no forecast job 'x'"),
         ({"start": 0, "end": 5, "period": 2}, "no period 2"),
         ({"start": 0, "end": 20, "rate": 25, "width": 1920}, "frames are too many"),
         ({"start": 0, "end": 5, "model": "obso"}, "no finished obso maps job"),

@@ -11,19 +11,7 @@ from playwright.sync_api import expect
 from testkit.browser import drawn
 from testkit.uploads import simulated_files, upload
 from tests.plays import gap_play
-
-MOMENT = {"period": 2, "time": 12}
-
-
-def at_moment(tab, match, **more):
-    page = tab.sign_in(tab.client.link(match["id"], **MOMENT, **more))
-    expect(page.locator(".summary")).to_contain_text("pitch control")
-    return page
-
-
-def standing(client, match, player):
-    row = client.tracking(match["id"], period=2, start=12, end=12).row(0, named=True)
-    return row[f"{player}_x"], row[f"{player}_y"]
+from tests.viewer.playing import MOMENT, at_moment, standing
 
 
 def test_a_stoppage_is_marked(tab, client):
@@ -56,7 +44,7 @@ def test_a_link_opens_its_moment_with_the_services_values(tab, client, match):
     page.keyboard.press("Shift+ArrowRight")
     page.keyboard.press("ArrowLeft")
     expect(page).to_have_url(re.compile("period=2&time=16.9&model=ppcf"))
-    page.get_by_label("Map").select_option("obso")
+    page.get_by_label("Map", exact=True).select_option("obso")
     expect(page.locator(".summary")).to_contain_text("scoring opportunity")
     page.get_by_text("Save", exact=True).click()
     with page.expect_download() as saved:
