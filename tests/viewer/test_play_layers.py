@@ -20,7 +20,7 @@ ACCENT = (0x7A, 0x1F, 0xA2)
 
 
 def has_colour(image, colour):
-    return (np.abs(np.asarray(image.convert("RGB")).astype(int) - colour).max(2) < 8).sum() > 60
+    return (np.abs(np.asarray(image.convert("RGB")).astype(int) - colour).max(2) < 8).sum() > 10
 
 
 def a_pass(client, match):

@@ -134,7 +134,7 @@ def test_a_link_to_what_is_gone_still_opens(tab, match):
     page = at_moment(tab, match, **gone)
     for words in ("have been deleted", "no options for this pass", "what-if is damaged"):
         expect(page.locator("#notices")).to_contain_text(words)
-    assert not set(gone) & set(place_of(page))
+    expect(page).not_to_have_url(re.compile("job=|pass=|whatif="))
     tab.errors[:] = [error for error in tab.errors if "status of 404" not in error]
 
 
