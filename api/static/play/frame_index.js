@@ -11,7 +11,8 @@ export class FrameIndex {
     const rows = [...all.time.keys()].filter(tracked);
     this.snapshots = match.snapshots;
     this.times = Float64Array.from(rows, (row) => all.time[row]);
-    this.opening = all.time[rows.find((row) => all.live[row]) ?? rows[0]];
+    const usual = Uint16Array.from(rows, (row) => all.seen[row]).sort()[rows.length >> 1];
+    this.opening = all.time[rows.find((row) => all.live[row] && (this.snapshots || all.seen[row] >= usual)) ?? rows[0]];
     // These are the stretches with no tracking. Freeze frames have none between any two of them.
     const { start, end } = match.periods.find((own) => own.period === period);
     const edges = this.snapshots ? [] : [start, ...this.times, end];

@@ -81,7 +81,7 @@ export class Moments {
         if (forecast) drawForecast(pitch, forecasts, time, selectedId);
         if (options && frame.ball) drawOptions(pitch, frame.ball, options);
       },
-      over: (pitch) => options && frame.ball && labelOptions(pitch, frame.ball, options, selectedId),
+      over: (pitch) => options && frame.ball && labelOptions(pitch, frame, options, selectedId),
     };
   }
 }

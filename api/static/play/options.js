@@ -2,8 +2,7 @@
 
 import { badge, fill, h, percent, playerName, setText, signed } from "../common/dom.js";
 
-export const OPTION_COLOURS = { best: "#0f7a56", gain: "#4fae80", loss: "#7f8b98" };
-const LIKELY = 0.2; // An option that is picked this often is labelled on the pitch.
+export const OPTION_COLOURS = { best: "#0f7a56", gain: "#3fa873", loss: "#66727e" };
 
 /** A chance is never rounded to a certainty. */
 const chance = (value) => (value > 0.99 ? ">99%" : value < 0.01 ? "<1%" : `${Math.round(100 * value)}%`);
@@ -28,27 +27,40 @@ export function describePass({ completed, player_name: from, receiver_name: to }
   return `${completed === null ? "Pass" : completed ? "Completed pass" : "Failed pass"}${from ? ` by ${from}` : ""}${to ? ` to ${to}` : ""}`;
 }
 
-const colourOf = (row) => OPTION_COLOURS[row.best ? "best" : row.value > 0 && !row.offside ? "gain" : "loss"];
+function colourOf(row, legend) {
+  if (row.best) return OPTION_COLOURS.best;
+  return row.chosen ? legend.accent : OPTION_COLOURS[row.value > 0 && !row.offside ? "gain" : "loss"];
+}
 
 export function drawOptions(pitch, ball, { rows, end }) {
   for (const row of rows.toReversed()) {
-    const width = Math.max(1 + 7 * row.selection, row.best ? 3 : 0);
-    pitch.arrow(ball, [row.x, row.y], { stroke: colourOf(row), width, dash: row.offside ? [2, 4] : [], alpha: 0.9 });
+    const [to, width] = [[row.x, row.y], Math.max(1.2 + 7 * row.selection, row.best ? 3.5 : 0)];
+    pitch.arrow(ball, to, { stroke: "white", width: width + 2, alpha: 0.55 });
+    pitch.arrow(ball, to, { stroke: colourOf(row, pitch.legend), width, dash: row.offside ? [2, 4] : [] });
   }
   if (end) pitch.arrow(ball, end, { stroke: pitch.legend.accent, width: 2.5, dash: [7, 4] });
 }
 
-/** Labels the options that matter with their chance of arriving and their value. */
-export function labelOptions(pitch, ball, { rows }, selectedId) {
-  const taken = [];
-  for (const row of rows.filter((own) => own.best || own.chosen || own.selection >= LIKELY || own.player === selectedId)) {
-    const [x, y] = pitch.toPixels([row.x, row.y]);
-    const away = Math.sign(ball[1] - row.y) || 1;
-    const clear = (top) => taken.every((other) => Math.abs(other[0] - x) > 80 || Math.abs(other[1] - top) > 18);
-    const spot = [x, [24, 42, -24, 60].map((offset) => y + away * offset).find(clear) ?? y + away * 24];
-    taken.push(spot);
-    const colour = row.best ? OPTION_COLOURS.best : row.chosen ? pitch.legend.accent : pitch.legend.lines;
-    pitch.label(spot, row.offside ? "offside" : `${chance(row.completion)} · ${points(row.value)}`, colour);
+/** Gives the place near `at` where a label hides the fewest of the points that are `taken`. All are in pixels. */
+function freeSpot([x, y], taken) {
+  const spots = [[0, -22], [0, 22], [54, 0], [-54, 0], [40, -22], [-40, -22], [40, 22], [-40, 22]].map(([dx, dy]) => [x + dx, y + dy]);
+  const hidden = (spot) => taken.filter((other) => Math.abs(other[0] - spot[0]) < 48 && Math.abs(other[1] - spot[1]) < 17).length;
+  return spots.reduce((best, spot) => (hidden(spot) < hidden(best) ? spot : best));
+}
+
+/** Labels the options that matter with their chance of arriving and their value. Unnamed players get their place in the table. */
+export function labelOptions(pitch, frame, { rows }, selectedId) {
+  const taken = frame.players.map(({ x, y }) => pitch.toPixels([x, y]));
+  frame.players.forEach(({ index }, at) => {
+    const { id, label } = pitch.players[index];
+    const place = rows.findIndex((row) => row.player === id);
+    if (!label && place >= 0) pitch.text(taken[at], String(place + 1), "white", 1.1 * pitch.radius * pitch.zoom);
+  });
+  for (const row of rows.filter((own) => own.best || own.chosen || own.player === selectedId)) {
+    const [x, y] = freeSpot(pitch.toPixels([row.x, row.y]), taken);
+    taken.push([x - 35, y], [x, y], [x + 35, y]);
+    const colour = row.best || row.chosen ? colourOf(row, pitch.legend) : pitch.legend.lines;
+    pitch.label([x, y], row.offside ? "offside" : `${chance(row.completion)} · ${points(row.value)}`, colour);
   }
 }
 
@@ -67,18 +79,18 @@ export class OptionTable {
     const setPiece = options?.pass?.set_piece && "It is a set piece, so none is judged best.";
     setText(this.about, options ? [options.pass && `${describePass(options.pass)}.`, setPiece, threat].filter(Boolean).join(" ") : lack);
     this.head.hidden = !options;
-    if (options !== this.options) fill(this.list, options?.rows.map((row) => this.#row(row)));
+    if (options !== this.options) fill(this.list, options?.rows.map((row, place) => this.#row(row, place)));
     this.options = options;
     for (const button of this.list.querySelectorAll("button")) button.ariaPressed = +button.value === selected;
   }
 
-  #row(row) {
+  #row(row, place) {
     const index = this.match.players.findIndex(({ id }) => id === row.player);
     const player = this.match.players[index];
     const figures = [chance(row.selection), row.offside ? "offside" : chance(row.completion), points(row.value)];
     const parts = [
-      badge(player),
-      h("span.name", {}, playerName(player)),
+      badge({ ...player, label: player.label || String(place + 1) }),
+      h("span.name", {}, player.label ? playerName(player) : "Unnamed"),
       row.chosen && h("span.mark.played", {}, "played"),
       row.best && h("span.mark.best", {}, "best"),
       figures.map((text) => h("span.figure", {}, text)),

@@ -46,7 +46,7 @@ export async function picture(context, { frame, marks, keys, scale, ceiling }, t
     return x + textWidth(text, size, weight) + 8;
   };
   clear(0, height);
-  pitch.drawOn(pen, [EDGE, top, WIDTH - 2 * EDGE, tall], frame, marks);
+  pitch.drawOn(pen, [EDGE, top, WIDTH - 2 * EDGE, tall], frame, { ...marks, handles: false });
   clear(0, top);
   clear(top + tall, height);
   write(EDGE, 28, title, 21, ink, "bold");
