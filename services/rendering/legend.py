@@ -9,6 +9,7 @@ from models.domain.match import MatchInfo, Player
 from models.domain.types import TEAMS, Team
 from models.space.map_models import MAP_MODELS
 from models.space.model import MapModel
+from models.sports import SPORTS
 
 
 class Scale(BaseModel):
@@ -30,6 +31,9 @@ class Legend(BaseModel):
     ground: str
     accent: str = Field(description="for what is computed: a forecast, a reconstructed ball, Ω")
     models: dict[str, Scale]
+    unfitted: list[str] = Field(
+        description="the sports whose threat and pass options are starting values, fitted to no data"
+    )
 
 
 _SIDES = ["#ee9a4d", "#f9cfa2", "#f7f6f1", "#b0d0ea", "#5c9fd6"]
@@ -54,6 +58,7 @@ LEGEND = Legend(
     ground="#f7f6f1",
     accent="#7a1fa2",
     models={name: _scale(model) for name, model in MAP_MODELS.items()},
+    unfitted=[name for name, sport in SPORTS.items() if not sport.fitted],
 )
 
 

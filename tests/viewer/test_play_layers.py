@@ -12,7 +12,6 @@ from playwright.sync_api import expect
 from sqlalchemy import update
 
 from services.storage.tables import jobs
-from testkit.browser import key_of
 from testkit.uploads import upload
 from tests.viewer.playing import MOMENT, at_moment, drag, opened, place_of, saved, standing
 
@@ -56,12 +55,10 @@ def test_other_jobs_are_offered_and_never_taken(tab, client, match, shared_servi
     expect(page.locator(".summary")).to_contain_text("(made by version 0.1.0)")
 
 
-def test_a_read_key_sees_what_exists_and_is_offered_nothing_else(tab, client, shared_service):
+def test_a_read_key_sees_what_exists_and_is_offered_nothing_else(tab, client, read_key):
     match_id = upload(client)
     client.wait(client.run("ball", match_id=match_id, hide_tracked=True))
-    tenant = client.get("/v1/key").json()["tenant"]
-    with shared_service("sqlite").client(tenant, "read") as reader:
-        page = opened(tab, match_id, key_of(reader), time=10, model="threat", ball=1, forecast=1)
+    page = opened(tab, match_id, read_key, time=10, model="threat", ball=1, forecast=1)
     expect(page.locator(".summary")).to_contain_text("threat")
     expect(page.get_by_text("Reconstructed ball")).to_be_visible()
     expect(page.get_by_label("Forecast")).to_be_hidden()
@@ -86,10 +83,9 @@ def test_a_pass_shows_its_options_and_the_ball_leaves_its_holder(tab, client, ma
     drag(tab, match, (frame["ball_x"], frame["ball_y"]), target)
     edits = json.loads(place_of(page)["whatif"])
     assert edits == {"players": {}, "ball": pytest.approx(target, abs=0.3), "holder": keeper}
+    passer = played["player"].replace("_", " ")
+    expect(rows.get_by_text(passer, exact=True)).to_be_visible()
     # The ball now lies right on its holder, and can still be taken.
-    expect(
-        rows.filter(has_text=re.compile(played["player"].replace("_", " ") + r"\b"))
-    ).not_to_have_count(0)
     drag(tab, match, target, (0, 33))
     edits = json.loads(place_of(page)["whatif"])
     assert edits["players"] == {} and edits["ball"] == pytest.approx((0, 33), abs=0.4)

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from testkit.browser import drawn
 from testkit.uploads import simulated_files, upload
-from tests.viewer.playing import at_moment, opened, place_of
+from tests.viewer.playing import MOMENT, at_moment, opened, place_of
 
 KLOPPY = Path(kloppy.__file__).parent / "tests" / "files"
 
@@ -44,6 +44,7 @@ def test_freeze_frames_a_millisecond_apart_are_told_apart(tab, client):
 
 def test_a_lost_connection_is_marked_and_mended(tab, client, match):
     page = at_moment(tab, match)
+    tab.expected.append("ERR_INTERNET_DISCONNECTED")
     before = drawn(page)
     page.context.set_offline(True)
     page.get_by_role("slider", name="Time").fill("45")
@@ -62,7 +63,6 @@ def test_a_lost_connection_is_marked_and_mended(tab, client, match):
     expect(page.locator(".summary")).to_be_empty()  # The real play's figure is not the what-if's.
     page.context.set_offline(False)
     expect(page.locator(".readout")).to_contain_text("points, from")
-    tab.errors[:] = [error for error in tab.errors if "ERR_INTERNET_DISCONNECTED" not in error]
 
 
 def test_a_click_near_a_peak_lands_on_it(tab, client, match):
@@ -73,10 +73,13 @@ def test_a_click_near_a_peak_lands_on_it(tab, client, match):
     page = at_moment(tab, match, model="obso")
     box, period = page.locator(".timeline").bounding_box(), match["periods"][1]
     x = box["x"] + box["width"] * (time - period["start"]) / (period["end"] - period["start"]) - 3
-    y = box["y"] + (30 if series["attacking_team"][peak] == "home" else 70)
-    while "%" not in (page.locator(".tip").text_content() or ""):  # until the series has come
+    y = box["y"] + (30 if series["attacking_team"][peak] == "home" else 56)
+    for _ in range(900):  # The timeline's values come after the pitch's.
         page.mouse.move(x, y + 1)
         page.mouse.move(x, y)
+        if "%" in page.locator(".tip").text_content():
+            break
+        page.wait_for_timeout(100)
     shown = re.search(r"([\d.]+)%", page.locator(".tip").inner_text())
     assert float(shown[1]) == pytest.approx(float(value), abs=0.06)
     page.mouse.click(x, y)
@@ -130,12 +133,17 @@ def test_a_match_opens_on_its_players_and_its_gaps_are_passed_over(tab, client):
 
 
 def test_a_link_to_what_is_gone_still_opens(tab, match):
-    gone = {"job": "0" * 24, "pass": 999_999, "whatif": '{"players": {"Home_1": [1]}}'}
-    page = at_moment(tab, match, **gone)
-    for words in ("have been deleted", "no options for this pass", "what-if is damaged"):
+    page = at_moment(tab, match)
+    tab.expected.append("status of 404")
+    for field, value, words in (
+        ("job", "0" * 24, "have been deleted"),
+        ("pass", 999_999, "no options for this pass"),
+        ("whatif", '{"players": {"Home_1": [1]}}', "what-if is damaged"),
+    ):
+        page.goto(tab.client.link(match["id"], **MOMENT, **{field: value}))
         expect(page.locator("#notices")).to_contain_text(words)
-    expect(page).not_to_have_url(re.compile("job=|pass=|whatif="))
-    tab.errors[:] = [error for error in tab.errors if "status of 404" not in error]
+        expect(page.locator(".summary")).to_contain_text("%")
+        expect(page).not_to_have_url(re.compile(f"&{field}="))
 
 
 @pytest.mark.parametrize("width", [390, 820])

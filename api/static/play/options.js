@@ -22,6 +22,8 @@ export function passOptions(pass) {
   return { threat: pass.threat, rows: pass.options.toSorted(bestFirst), pass, end };
 }
 
+export const caveat = ({ match, legend }) => legend.unfitted.includes(match.sport) && `In ${match.sport} these are starting values, fitted to no data.`;
+
 export function describePass({ completed, player_name: from, receiver_name: to }) {
   [from, to] = [from, to].map((name) => name?.replaceAll("_", " "));
   return `${completed === null ? "Pass" : completed ? "Completed pass" : "Failed pass"}${from ? ` by ${from}` : ""}${to ? ` to ${to}` : ""}`;
@@ -65,8 +67,8 @@ export function labelOptions(pitch, frame, { rows }, selectedId) {
 }
 
 export class OptionTable {
-  constructor(match, onSelect) {
-    Object.assign(this, { match, onSelect });
+  constructor(context, onSelect) {
+    Object.assign(this, { match: context.match, caveat: caveat(context), onSelect });
     [this.about, this.list] = [h("p.muted"), h("ol.options")];
     const columns = { Picked: "The chance that a holder picks this pass", Arrives: "The chance that it arrives", Value: "The points of threat that it is expected to add" };
     this.head = h("div.option-head.muted", {}, h("span.name", {}, "To"), Object.entries(columns).map(([name, title]) => h("span.figure", { title }, name)));
@@ -77,7 +79,7 @@ export class OptionTable {
   show(options, lack, selected) {
     const threat = options && `Value is the points added to a threat of ${percent(options.threat)}.`;
     const setPiece = options?.pass?.set_piece && "It is a set piece, so none is judged best.";
-    setText(this.about, options ? [options.pass && `${describePass(options.pass)}.`, setPiece, threat].filter(Boolean).join(" ") : lack);
+    setText(this.about, options ? [options.pass && `${describePass(options.pass)}.`, setPiece, threat, this.caveat].filter(Boolean).join(" ") : lack);
     this.head.hidden = !options;
     if (options !== this.options) fill(this.list, options?.rows.map((row, place) => this.#row(row, place)));
     this.options = options;

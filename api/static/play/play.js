@@ -49,9 +49,9 @@ class PlayView {
     this.pitch = new Pitch(context, "The pitch. N chooses a player, and the arrow keys move them.");
     this.whatIf = new WhatIf(this.pitch, match, this);
     this.timeline = new Timeline(context, seek);
-    this.readout = new Readout(match, () => this.whatIf.reset());
+    this.readout = new Readout(context, () => this.whatIf.reset());
     this.ranking = new Ranking(match, choose, redraw, (job) => this.sources.useMaps(this.model.value, job));
-    this.optionTable = new OptionTable(match, choose);
+    this.optionTable = new OptionTable(context, choose);
     this.eventList = new EventList(match, seek);
     this.address = new Address(() => this.#place(), api.signal);
     onResize(this.pitch.canvas, redraw, api.signal);

@@ -7,9 +7,10 @@ import { colourBar } from "./heat.js";
 import { OPTION_COLOURS } from "./options.js";
 import { describe, isStandard } from "./sources.js";
 
-export function summaryOf(match, { frame, maps }) {
+export function summaryOf({ match, legend }, { frame, maps }) {
   if (!frame?.map) return "";
-  const notes = [frame.stopped && "not in play", maps.job && !isStandard(maps.job) && describe(maps.job)].filter(Boolean);
+  const unfitted = maps.model === "threat" && legend.unfitted.includes(match.sport) && !maps.job?.choices?.parameter_set;
+  const notes = [frame.stopped && "not in play", unfitted && "unfitted starting values", maps.job && !isStandard(maps.job) && describe(maps.job)].filter(Boolean);
   return `${teamName(match, frame.team)} ${maps.scale.title.toLowerCase()}: ${percent(frame.map.total)}${notes.length ? ` (${notes.join("; ")})` : ""}`;
 }
 
@@ -38,16 +39,16 @@ export function keysOf({ match, legend }, { frame, changed, forecasts, forecast,
 }
 
 export class Readout {
-  constructor(match, onReset) {
-    this.match = match;
-    [this.summary, this.hint, this.keys, this.bar] = [h("span.summary"), h("span.hint"), h("div.row.keys"), colourBar(match)];
+  constructor(context, onReset) {
+    this.context = context;
+    [this.summary, this.hint, this.keys, this.bar] = [h("span.summary"), h("span.hint"), h("div.row.keys"), colourBar(context.match)];
     this.undo = h("button", { onclick: onReset, hidden: true, title: "Back to the real play" }, "Reset");
     this.node = h("div.readout", {}, this.summary, h("span.row", {}, this.hint, this.undo));
   }
 
   show(shown) {
     const { frame, changed, editable, scale, ceiling, keys, lack } = shown;
-    setText(this.summary, summaryOf(this.match, shown) || lack);
+    setText(this.summary, summaryOf(this.context, shown) || lack);
     setText(this.hint, changed ? changeOf(shown) : editable && frame ? "Drag a player, an arrow’s tip or the ball" : "");
     this.hint.classList.toggle("changed", changed);
     this.undo.hidden = !changed;

@@ -1,11 +1,11 @@
 // Calls that outlast a lost connection. Each of Play's is safe to send twice.
 
-import { Api, ApiError } from "../common/api.js";
+import { Api } from "../common/api.js";
 
 const PAUSE = 1500; // ms
 
 /** A connection that breaks in the middle of an answer gives a TypeError. */
-const mayPass = (error) => (error instanceof ApiError ? [0, 429, 502, 503, 504].includes(error.status) : error instanceof TypeError);
+const mayPass = (error) => error.passing || error instanceof TypeError;
 
 export class RetryingApi extends Api {
   failing = 0; // how many calls are being tried again

@@ -1,7 +1,7 @@
 // The Save menu: the picture on the screen, the ball's sequence up to it, and a clip from it.
 
-import { clock, download, h, words } from "../common/dom.js";
-import { describePass } from "./options.js";
+import { clock, download, h, matchName } from "../common/dom.js";
+import { caveat, describePass } from "./options.js";
 import { picture } from "./picture.js";
 import { changeOf, summaryOf } from "./readout.js";
 
@@ -36,27 +36,23 @@ export class Saving {
     return save();
   }
 
-  get #title() {
-    const { name, teams, sport } = this.match;
-    return name ?? ([teams.home?.name, teams.away?.name].filter(Boolean).join(" v ") || `${words(sport)} match`);
-  }
-
   #fileName(ending) {
     const { period, time } = this.view.shown;
-    return `${this.#title.slice(0, 60)}-period${period}-${time.toFixed(1)}s-${ending}`;
+    return `${matchName(this.match).slice(0, 60)}-period${period}-${time.toFixed(1)}s-${ending}`;
   }
 
   async #picture(format) {
     const { shown, context } = this.view;
     const { period, time, changed, options } = shown;
-    const parts = [summaryOf(this.match, shown), `Period ${period}, ${clock(time)}`, this.match.simulated && "Simulated"];
+    const parts = [summaryOf(context, shown), `Period ${period}, ${clock(time)}`, this.match.simulated && "Simulated"];
     const captions = [
       { text: parts.filter(Boolean).join("  ·  ") },
       changed && { text: `${changeOf(shown)}. This is not the real play.`, bold: true },
       options && { text: `${options.pass ? describePass(options.pass) : "Pass options"}. A label is the chance of arriving, and the points of threat added.` },
+      options && caveat(context) && { text: caveat(context) },
     ];
     const name = this.#fileName(`${changed ? "what-if-" : ""}${this.sources.maps?.model ?? "tracking"}.${format}`);
-    download(await picture(context, shown, this.#title, captions.filter(Boolean), format), name);
+    download(await picture(context, shown, matchName(this.match), captions.filter(Boolean), format), name);
   }
 
   async #sequence() {
