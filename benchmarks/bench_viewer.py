@@ -49,7 +49,7 @@ def _play(tab: Tab, match: Json) -> None:
     tab.page.keyboard.press("Space")
     minutes, rest = tab.page.get_by_role("timer").inner_text().split(":")
     pace = (60 * int(minutes) + float(rest) - START) / PLAY
-    _rate(tab, f"play a match of {match['frames']:,} frames", "25", f", at {pace:.2f}× real time")
+    _rate(tab, f"play a match of {match['frames']:,} frames", "50", f", at {pace:.2f}× real time")
 
 
 def _drag(tab: Tab, match: Json, model: str) -> None:
