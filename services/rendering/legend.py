@@ -32,7 +32,7 @@ class Legend(BaseModel):
     accent: str = Field(description="for what is computed: a forecast, a reconstructed ball, Ω")
     models: dict[str, Scale]
     unfitted: list[str] = Field(
-        description="the sports whose threat and pass options are starting values, fitted to no data"
+        description="sports whose threat and pass options are starting values, fitted to no data"
     )
 
 

@@ -20,6 +20,7 @@ import { Transport } from "./transport.js";
 import { WhatIf } from "./whatif.js";
 
 const PANEL_EVERY = 200; // ms, while playing or dragging
+const REDRAW_DELAY = 40; // ms
 const PATIENCE = 300; // ms for which the last picture stays while the next is on its way
 const KEYS = {
   Space: "Play or pause",
@@ -182,6 +183,12 @@ class PlayView {
     this.whatIf.reset();
   }
 
+  /** Asks for the new map at once. It brings a redraw of its own, so one for the move is needed only if it is slow. */
+  onEdit() {
+    this.#moment(this.realFrame());
+    this.late ??= setTimeout(() => this.redraw(), REDRAW_DELAY);
+  }
+
   step(sign) {
     this.transport.seek(this.index.next(this.transport.time, sign) ?? this.transport.time);
   }
@@ -212,10 +219,12 @@ class PlayView {
       for (const source of [sources.windows, sources.forecasts]) source?.at(period, this.index.skip(Math.min(time + WINDOW, this.period.end)));
     }
     clearTimeout(this.due);
+    clearTimeout(this.late);
+    this.late = null;
     // A pitch that emptied for every window would flicker, but an old picture must not stay under a new clock.
     this.waitingSince = real === undefined ? (this.waitingSince ?? performance.now()) : null;
     if (real === undefined && this.#later(this.waitingSince + PATIENCE)) return;
-    const shown = this.moments.of(real, { period, time, playing, whatIf, withOptions: this.withOptions.checked, pass: this.#passHere?.options });
+    const shown = this.#moment(real);
     this.shown = Object.assign(shown, { clock: this.transport.time });
     this.pitch.draw(shown.frame, shown.marks);
     // Laying out the panels costs more than the pitch does, and nobody reads them 60 times a second.
@@ -229,6 +238,12 @@ class PlayView {
     this.optionTable.node.hidden = !this.withOptions.checked;
     this.optionTable.show(shown.options, shown.noOptions ?? "", whatIf.selected);
     this.eventList.show(time);
+  }
+
+  #moment(real) {
+    const [{ period }, { playing }] = [this.period, this.transport];
+    const layers = { whatIf: this.whatIf, withOptions: this.withOptions.checked, pass: this.#passHere?.options };
+    return this.moments.of(real, { period, time: this.#time, playing, ...layers });
   }
 
   /** Tells whether that time is still to come, and if so draws again then. */

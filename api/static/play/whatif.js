@@ -16,7 +16,7 @@ export class WhatIf {
   edits = null; // {players: {id: [x, y, vx, vy]}, ball: [x, y], holder: id or null}, while there are any
   selected = null; // a player's index, or BALL
 
-  /** `host` gives `realFrame()`, `editable()`, `pause()` and `redraw()`. */
+  /** `host` gives `realFrame()`, `editable()`, `onEdit()`, `pause()` and `redraw()`. */
   constructor(pitch, match, host) {
     Object.assign(this, { pitch, match, host });
     Object.assign(pitch.canvas, {
@@ -144,7 +144,7 @@ export class WhatIf {
     if (!player && index !== BALL) return;
     this.edits ??= { players: {} };
     edit(frame, player);
-    this.host.redraw();
+    this.host.onEdit();
   }
 
   #set({ index, x, y, vx, vy }) {
