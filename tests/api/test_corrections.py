@@ -45,7 +45,8 @@ def test_corrections_add_up_and_a_failed_one_loses_nothing(client):
     assert {one["id"] for one in after["players"] if one["keeper"]} == {"Home_2", "Away_1"}
     assert all(after[name] == before[name] for name in ("name", "tags", "events", "frames"))
     assert client.get(f"/v1/matches/{match_id}/options").json()["home_direction"] == {"1": "-x"}
-    client.wait(client.correct(match_id, sport="rugby", keepers=None))
+    own_pitch = {"length": 105, "width": 75}  # On a soccer pitch, eleven a side is not rugby.
+    client.wait(client.correct(match_id, sport="rugby", pitch=own_pitch, keepers=None))
     assert client.match(match_id)["sport"] == "rugby"
 
 

@@ -76,7 +76,7 @@ def test_corrections_read_the_match_again(tab, client):
 
 
 def test_one_teams_tracking_has_runs_and_says_what_it_lacks(tab, client):
-    home = pl.read_csv(simulated_files()[0][1][1]).select(pl.exclude("^(?i)(away|ball).*$"))
+    home = pl.read_csv(simulated_files()[0][1][1]).select("Period", "Time [s]", "^Home_.*$")
     page = tab.sign_in(client.link(upload(client, [("tracking", ("home.csv", home.write_csv()))])))
     expect(page.get_by_text("Threat needs the opponents' tracking")).to_be_visible()
     page.get_by_role("link", name="Runs", exact=True).click()
