@@ -1,35 +1,58 @@
-"""What the supervisor starts: the API on an inherited socket, or the worker with its id."""
+"""What the supervisor starts: the API on an inherited socket, or a worker's process for a queue."""
 
 import os
 import signal
 import socket
 import sys
 import threading
+from collections.abc import Callable
+from typing import cast
 
 from services.core import logs
+from services.core.queues import BACKGROUND, Queue
 from services.core.settings import Settings
+from worker.shutdown import SHUTDOWN
 
 
-def _stop_with_supervisor() -> None:
-    os.read(sys.stdin.fileno(), 1)  # returns when the supervisor's end closes, however it died
-    os.kill(os.getpid(), signal.SIGTERM)
+def _when_dismissed(stop: Callable[[], None]) -> None:
+    """Call `stop` when the supervisor's end of standard input closes, as it does at its death."""
+
+    def wait() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        stop()
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
-def main() -> None:
-    threading.Thread(target=_stop_with_supervisor, daemon=True).start()
-    logs.configure(Settings())
-    if sys.argv[1] == "API":
-        from api.app import serve
+def _leave_after_job() -> None:
+    SHUTDOWN.begin()
+    # Celery takes seconds to leave. Once no job runs, it holds nothing that can be lost.
+    with SHUTDOWN.job_lock:
+        os._exit(0)
 
-        serve(Settings(), socket.socket(fileno=int(sys.argv[2])))
-    else:
-        from worker.pool import work
 
-        work(Settings(), sys.argv[2])
+def _run_api(descriptor: str) -> None:
+    _when_dismissed(lambda: os.kill(os.getpid(), signal.SIGTERM))
+    from api.app import serve
+
+    serve(Settings(), socket.socket(fileno=int(descriptor)))
+
+
+def _run_worker(name: str, queue: str) -> None:
+    if queue in BACKGROUND:
+        os.nice(Settings().background_nice)  # On Linux, only threads started later inherit it.
+    _when_dismissed(_leave_after_job)
+    from worker.solo import serve
+
+    serve(name, cast(Queue, queue))
 
 
 if __name__ == "__main__":
+    logs.configure(Settings())
     try:
-        main()
+        if sys.argv[1] == "API":
+            _run_api(*sys.argv[2:])
+        else:
+            _run_worker(*sys.argv[2:])
     except KeyboardInterrupt:
         sys.exit(130)

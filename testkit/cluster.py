@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager, suppress
 
 import httpx
@@ -16,6 +17,8 @@ from services.core.settings import Settings
 from services.storage.backend import Backend
 from services.storage.tables import workers
 from testkit.servers import free_port, until
+
+CELERY = [sys.executable, "-P", "-m", "celery", "-A", "worker"]
 
 
 def settings_from(data_dir, variables):
@@ -34,7 +37,7 @@ class Node:
 
     def __init__(self, arguments, environment, log, cores=None):
         self.log, self.url = log, None
-        self._command, self._environment, self._cores = [*COMMAND, *arguments], environment, cores
+        self._command, self._environment, self._cores = arguments, environment, cores
         self.start()
 
     def start(self):
@@ -75,13 +78,21 @@ class Cluster:
         self.backend = Backend(settings_from(folder, variables))
         schema.upgrade(self.backend)
 
-    def _start(self, arguments, cores=None):
+    def _start(self, arguments, cores=None, command=COMMAND):
         log = self.folder / f"{arguments[0]}-{len(self.nodes)}.log"
-        self.nodes.append(Node(arguments, self._environment, log, cores))
+        self.nodes.append(Node([*command, *arguments], self._environment, log, cores))
         return self.nodes[-1]
 
     def worker(self, cores=None):
         return self._start(["worker"], cores)
+
+    def celery_worker(self, *options):
+        return self._start(["worker", *options], command=CELERY)
+
+    def celery(self, *arguments):
+        """Run one of Celery's own commands to its end."""
+        command = [*CELERY, *arguments]
+        return subprocess.run(command, env=self._environment, capture_output=True, text=True)
 
     def api(self, command="api", cores=None):
         port = free_port()

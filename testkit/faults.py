@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Semaphore
@@ -101,6 +102,7 @@ def outcomes(backend: Backend) -> dict[tuple, str]:
     return found
 
 
+@cache
 def undisturbed(load: Load) -> dict[tuple, str]:
     """The same jobs, one after another in this process."""
     with TemporaryDirectory() as folder:

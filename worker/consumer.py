@@ -20,7 +20,12 @@ def _advance_batches(backend: Backend) -> bool:
     return advance(backend)
 
 
-def drain(backend: Backend, queue: Queue, stopping_for: Callable[[], float] = lambda: 0) -> None:
+def drain(
+    backend: Backend,
+    queue: Queue,
+    stopping_for: Callable[[], float] = lambda: 0,
+    on_claim: Callable[[ledger.Claim], None] = lambda _: None,
+) -> None:
     """`stopping_for` gives the seconds since the worker was told to stop, or else 0."""
 
     def must_stop() -> bool:
@@ -30,6 +35,7 @@ def drain(backend: Backend, queue: Queue, stopping_for: Callable[[], float] = la
         while not stopping_for():
             moved = queue == "batch" and _advance_batches(backend)
             if claim := ledger.claim_next(backend, queue):
+                on_claim(claim)
                 run_claim(backend, claim, must_stop)
             elif not moved:
                 return

@@ -1,16 +1,18 @@
 """Making up for lost workers and lost messages. Any number of processes may sweep at once."""
 
 import logging
+from collections import Counter
 from contextlib import suppress
 
-from sqlalchemy import delete, exists, insert, select, update
+from sqlalchemy import delete, exists, func, insert, select, update
 from sqlalchemy.exc import DBAPIError
 
 from services.core.logs import fields
+from services.core.queues import Queue
 from services.jobs import ledger, retention
 from services.storage.backend import Backend
 from services.storage.database import Now, shrink
-from services.storage.tables import schedules, streams, workers
+from services.storage.tables import jobs, schedules, streams, workers
 from services.tenants.limits import OPEN_ITEM
 from services.webhooks import outbox
 
@@ -35,6 +37,16 @@ def _sign_in(backend: Backend) -> None:
 def sign_out(backend: Backend) -> None:
     with suppress(DBAPIError), backend.write() as db:
         db.execute(delete(workers).filter_by(id=backend.worker))
+
+
+def demand(backend: Backend, queues: list[Queue]) -> Counter[Queue]:
+    """Count how many processes each of these queues could keep busy."""
+    live = select(jobs.c.queue, func.count()).where(ledger.LIVE, jobs.c.queue.in_(queues))
+    with backend.read() as db:
+        counts = Counter({row[0]: row[1] for row in db.execute(live.group_by(jobs.c.queue))})
+        if "batch" in queues and not counts["batch"] and db.scalar(_BATCHES_HAVE_WORK):
+            counts["batch"] = 1
+    return counts
 
 
 def _tend_streams(backend: Backend) -> None:

@@ -26,7 +26,6 @@ from services.storage import chunks, map_codec
 
 
 def warm_model(model: ModelName, settings: Settings) -> None:
-    """This is safe before a fork, as it starts no threads."""
     players = [ScenePlayer(id=team, team=team, x=at, y=0) for at, team in enumerate(TEAMS)]
     scene = Scene(attacking_team="home", direction="+x", ball=Point(x=0, y=0), players=players)
     for side in (2, 8):  # PBCF takes few points by paths, and more by rays
@@ -38,7 +37,6 @@ def warm_model(model: ModelName, settings: Settings) -> None:
 
 
 def warm_preparation() -> Match:
-    """This is not safe before a fork, as Polars starts its threads."""
     unlabelled = replace(simulate("soccer", 8), holder=None, possession=None)
     return prepare(unlabelled, "soccer", Options(), Quality())
 

@@ -20,7 +20,7 @@ _TRY_ROOM = "CREATE TEMP TABLE room ON COMMIT DROP AS SELECT generate_series(1, 
 
 
 class Backend:
-    """Each process has one backend, which must not be used on both sides of a fork."""
+    """Each process has one backend."""
 
     def __init__(self, settings: Settings, worker: str = "") -> None:
         self.settings = settings
