@@ -94,7 +94,7 @@ def test_celery_names_the_job_that_either_kind_of_worker_runs(tmp_path, back_end
             worker = started.celery_worker("-c", "1", "--without-mingle", "-Q", ",".join(NAMES))
         else:
             worker = started.worker()
-        match_id = succeeded(http, post(http, 120))["match_id"]
+        match_id = succeeded(http, post(http, 400))["match_id"]
         assert http.get("/readyz").status_code == 200
         accepted = http.post("/v1/jobs", json=MAPS | LONG | {"match_id": match_id})
         job = reaches(http, accepted, "running")
