@@ -14,6 +14,7 @@ from models.domain.names import PlayerLookup
 from models.domain.types import MAX_PERIOD, NOBODY, TEAMS, Flags, Floats, InputError, Ints, Times
 from models.preparation.causal_state import SentFrames
 from services.core.errors import LimitError
+from services.readers.parsing.causes import json_path, schema_cause, syntax_place
 from services.readers.parsing.documents import ContentError
 from services.readers.parsing.nans import nan_to_null
 from services.readers.parsing.source import File, Source
@@ -34,11 +35,11 @@ def decode(decoder: msgspec.json.Decoder[Any], text: bytes) -> Any:
     try:
         return decoder.decode(nan_to_null(text))
     except msgspec.ValidationError as error:
-        cause, _, place = str(error).partition(" - at `$")
-        place = place.strip("`.")
-        raise InputError(f"{place}: {cause}"[:300] if place else cause[:300]) from error
+        place = json_path(error)[:100]
+        cause = schema_cause(error)
+        raise InputError(cause.replace(f"`{place}`", f"{place}:", 1)) from error
     except (ValueError, RecursionError) as error:
-        raise InputError(f"the message is not valid JSON ({error})") from error
+        raise InputError(f"the message is not valid JSON{syntax_place(error)}") from error
 
 
 class _LatestFrames(TrackBuilder):

@@ -45,9 +45,8 @@ def choose_provider(source: Source, provider: str, event_provider: str | None) -
     """The default gives way to the provider whose files these plainly are."""
     found = None
     if source.with_role("tracking"):
-        found = (
-            whose_tracking(source) if provider == "common" and not source.options.columns else None
-        )
+        if provider == "common" and not source.options.columns:
+            found = whose_tracking(source)
     elif provider == "common":
         if not (found := event_provider or whose_events(source)):
             raise InputError(NO_TRACKING)

@@ -71,6 +71,14 @@ def _number(value: object) -> float:
     return float(str(value)) if re.fullmatch(NUMBER, str(value)) else 0.0
 
 
+def _as_numbers(record: dict[str, Any], *names: str) -> None:
+    """A file that has been through a table may have `"8"` or `8.0` for the code 8."""
+    for name in names:
+        if _fits(record, name, NUMBER):
+            value = _number(record[name])
+            record[name] = int(value) if value.is_integer() else value
+
+
 def _children(node: Any, name: str) -> list[Any]:
     return list(node.iter(f"{{*}}{name}")) if _is_xml(node) else list(node.get(name) or [])
 
@@ -250,9 +258,15 @@ def _with_every_period(events: list[Any], key: str, names: list[Any], least: int
 
 def _wyscout_v2(match: Any) -> None:
     """Tidy the public data set's layouts, where the squads may lack a player who has events."""
+    for event in match["events"]:
+        _as_numbers(event, "id", "eventId", "subEventId", "teamId", "playerId", "eventSec")
+        for tag in event.get("tags") or []:
+            _as_numbers(tag, "id")
     for own, team in match["teams"].items():
         squad = [entry for entry in match.setdefault("players", {}).get(own) or [] if entry]
         squad = [entry if "player" in entry else {"player": entry} for entry in squad]
+        for entry in squad:
+            _as_numbers(entry["player"], "wyId")
         listed = {entry["player"]["wyId"] for entry in squad}
         acting = {e.get("playerId") for e in match["events"] if str(e.get("teamId")) == own}
         squad += [{"player": {"wyId": who}} for who in sorted(acting - listed - {0, None}, key=str)]

@@ -15,6 +15,7 @@ from models.domain.quality import quoted_list
 from models.domain.types import InputError
 from services.core.errors import LimitError
 from services.readers.parsing import streams
+from services.readers.parsing.causes import schema_cause, syntax_place
 from services.readers.parsing.documents import PARQUET, as_utf8, head
 from services.readers.parsing.packing import ZIP
 from services.readers.parsing.source import File
@@ -73,10 +74,10 @@ def _unreadable(file: File) -> Iterator[None]:
         raise file.error("is damaged or cut short, and cannot be read as a table") from error
     except msgspec.ValidationError as error:
         raise file.error(
-            f"must be a JSON list of rows, or an object of columns ({error})"
+            f"must be a JSON list of rows, or an object of columns ({schema_cause(error)})"
         ) from error
     except (msgspec.DecodeError, RecursionError) as error:
-        raise file.error(f"is not valid JSON, or is cut short ({error})") from error
+        raise file.error(f"is not valid JSON, or is cut short{syntax_place(error)}") from error
     except UnicodeError as error:
         raise file.error(
             "is not UTF-8 text, nor Parquet. In a spreadsheet, save it as 'CSV UTF-8'"

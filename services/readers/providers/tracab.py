@@ -81,9 +81,9 @@ class _Frame(streams.Record, rename="pascal"):
     ball_position: list[_Ball] | None = None
 
 
-def _json(file: File) -> Iterator[_Batch]:
+def _json(file: File, source: Source) -> Iterator[_Batch]:
     items = streams.json_list(file, "FrameData")
-    for frames in streams.json_items(file, items, _Frame, WHAT):
+    for frames in streams.json_items(file, items, _Frame, WHAT, source.quality):
         balls = [(frame.ball_position or [_Ball()])[0] for frame in frames]
         rows, people = streams.flatten([frame.player_positions or [] for frame in frames])
         yield _Batch(
@@ -120,7 +120,7 @@ def read(source: Source) -> Recording:
     builder = TrackBuilder(source, metadata)
     for file in source.with_role("tracking"):
         with parsing([file], WHAT):
-            for batch in _json(file) if head(file).startswith(b"{") else _dat(file):
+            for batch in _json(file, source) if head(file).startswith(b"{") else _dat(file):
                 period, time = in_periods(batch.frame, spans, rate)
                 live = period > 0
                 owner = side_of(batch.owner, "H", "A")

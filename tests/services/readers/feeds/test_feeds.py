@@ -226,3 +226,9 @@ def test_a_feed_may_lack_a_period_or_list_an_event_late(name):
     whole = passes(first + last)
     assert passes(first[:4] + last + first[4:]) == whole
     assert passes(last) == [row for row in whole if row[0] == 2] != []
+
+
+def test_wyscouts_numbers_may_be_text():
+    sent = files.wyscout([wyscout_event("1H", 1), wyscout_event("1H", 2, (10, 100), (101,))])
+    quoted = json.dumps(json.loads(sent, parse_int=str))
+    assert read((), quoted).events.equals(read((), sent).events)
