@@ -23,11 +23,18 @@ from models.space.threat import scene_threat, threat_at, threat_features
 from models.sports import SPORTS
 from testkit import accessible_space, aleague, koeln
 from validation import world_cup
-from validation.threat_default import degraded, passing_fitted, receptions, threat_fitted
+from validation.threat_default import (
+    corner_kicks,
+    degraded,
+    passing_fitted,
+    receptions,
+    threat_fitted,
+)
 
 SOCCER = SPORTS["soccer"]
 # The ball's place alone is a logistic model of these.
 PLACE = ("intercept", "distance", "angle", "wide")
+BY_THE_FLAG = 2.5  # m
 
 
 def _show(title: str, chances: Chances, success: np.ndarray, by_decile: str = "") -> None:
@@ -78,7 +85,7 @@ def _show_passes(title: str, found: Chances, success: np.ndarray) -> None:
 def _aleague(folder: Path) -> None:
     """Each match is scored by fits to the other six."""
     scenes, table = aleague.scenes(folder)
-    threats, there, passes, frozen = [], [], [], []
+    threats, corners, there, passes, frozen = [], [], [], [], []
     for match in table["match"].unique(maintain_order=True):
         own = (table["match"] == match).to_numpy()
         rest = scenes[~own], table.filter(~own)
@@ -86,6 +93,8 @@ def _aleague(folder: Path) -> None:
         some, rows = scenes[own], table.filter(own)
         as_360 = scene_threat(degraded(some, True, True), sport, sport.params)
         threats.append(_threats(some, sport, _place_alone(*rest)) | {"as freeze frames": as_360})
+        kicks, shot = corner_kicks(some, rows)
+        corners.append({"threat": scene_threat(kicks, sport, sport.params), "shot": shot})
         at, places, shot = receptions(rows)
         moved = threat_at(some[at], places[:, None], sport, sport.params)[:, 0]
         there.append({"threat there": moved, "shot": shot})
@@ -94,9 +103,10 @@ def _aleague(folder: Path) -> None:
         passes.append(_passes(some[known], receiver, sport))
         frozen.append(_passes(degraded(some[known], False, True), receiver, sport, peer=False))
     _show("A-League, a shot", joined(threats), table["leads_to_shot"].to_numpy() == 1, "threat")
-    received = joined(there)
-    shot = received.pop("shot")
-    _show("A-League, a shot after a reception", received, shot, "threat there")
+    for title, parts in (("a rebuilt corner", corners), ("a reception", there)):
+        found = joined(parts)
+        shot = found.pop("shot")
+        _show(f"A-League, a shot after {title}", found, shot, *found)
     tried = table.drop_nulls("receiver")
     success = (tried["pass_outcome"] == "successful").to_numpy()
     _show_passes("A-League, passes", joined(passes), success)
@@ -110,6 +120,11 @@ def _unseen(title: str, touches: Attempts, passes: Attempts, folder: Path) -> No
     """Scores the shipped models. Every receiver is inferred from where the pass ended."""
     place = _place_alone(*aleague.scenes(folder))
     _show(f"{title}, a shot", _threats(touches.scenes, SOCCER, place), touches.success, "threat")
+    flag = (SOCCER.pitch.length / 2, SOCCER.pitch.width / 2)
+    by_flag = np.linalg.norm(np.abs(touches.scenes.ball) - flag, axis=1) < BY_THE_FLAG
+    corners = touches[touches.scenes.restart & by_flag]
+    given = scene_threat(corners.scenes, SOCCER, SOCCER.params).mean()
+    print(f"  {len(corners.success)} corners: given {given:.1%}, seen {corners.success.mean():.1%}")
     scenes = with_passer(passes.scenes, SOCCER)
     receiver = aimed_at(scenes, passes.target)
     known = (receiver != NOBODY) & scenes.holder.any(1)
