@@ -7,11 +7,15 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from models.analysis.analyse import Analysis
+from models.analysis.passes import picked
+from models.calibration import attempts
 from models.domain.actions import is_pass
 from models.domain.match import Match
+from models.space.pass_options import pass_options
 from models.sports import SPORTS
 from models.timing.match_runs import match_runs
 from testkit import koeln
@@ -42,10 +46,25 @@ def _targets_found(match: Match, flown: float) -> tuple[int, float]:
     return len(passes), passes["receiver"].eq_missing(passes["to"]).mean()
 
 
+def _median_best(match: Match) -> str:
+    sport = SPORTS[match.info.sport]
+    scenes = attempts.passes(match, sport).scenes
+    options = pass_options(scenes, sport, sport.params)
+    lengths = np.linalg.norm(options.target - scenes.ball[:, None], axis=2)
+    length, completion, selection = (
+        np.nanmedian(picked(own, options.best))
+        for own in (lengths, options.completion, options.selection)
+    )
+    return f"{length:.0f} m long, arrives {completion:.0%} and is picked {selection:.0%}"
+
+
 def main(koeln_folder: Path, world_cup_folder: Path | None = None) -> None:
     match = koeln.match(koeln_folder)
     moments = _ranked(match)
     print(f"Köln: of {len(moments)} moments, shots rank", moments.filter("shot")["rank"].to_list())
+    passes = _analysis(match).table("passes")
+    print(f"Köln: {passes['passed_over'].sum()} of {passes['passed_over'].count()} are passed over")
+    print("Köln: the median best option is", _median_best(match))
     for flown in (0.25, 0.5, 0.75):
         count, right = _targets_found(match, flown)
         print(f"Köln: {right:.0%} of {count} targets are found after {flown:.0%} of the flight")

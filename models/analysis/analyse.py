@@ -24,7 +24,12 @@ from models.domain.actions import action_is, is_goal, is_pass
 from models.domain.match import BallSource, Match
 from models.domain.params import Params
 from models.domain.types import TEAMS, Mapper, Team
-from models.preparation.detected_events import why_undetectable, with_detected
+from models.preparation.detected_events import (
+    knows_shots,
+    shots_sent,
+    why_undetectable,
+    with_detected,
+)
 from models.sports import SPORTS
 
 TableName = Literal["moments", "passes", "players", "flow", "detected_events", "runs"]
@@ -127,7 +132,8 @@ class Analysis:
         assert self._on_ball
         if name == "flow":
             return threat_series(self._on_ball)
-        return moments_table(self._info, self._on_ball, self._acts, sport, self.params)
+        known = knows_shots(match)
+        return moments_table(self._info, self._on_ball, self._acts, sport, self.params, known)
 
     def player_sums(self, match_id: str) -> pl.DataFrame:
         """A player who cannot be known in another match has `match_id` in their id."""
@@ -144,11 +150,7 @@ class Analysis:
             minutes = round(on_ball.seconds[own].sum() / 60, DIGITS)
             threat = round((on_ball.worth * on_ball.threat)[own].sum(), DIGITS)
         # Many shots go undetected, so their count would mislead.
-        acted = (
-            None
-            if self._acts.filter(~is_pass)["detected"].any() or self._acts["detected"].all()
-            else self._acts
-        )
+        acted = self._acts if shots_sent(self.match) else None
         club = self._info.teams.get(team)
         return TeamSummary(
             team=team,

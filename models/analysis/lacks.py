@@ -66,7 +66,10 @@ def notes_on(match: Match, params: Params, valued: bool) -> Iterator[str]:
         return
     if not SPORTS[info.sport].fitted:
         what = "Passes' chances have" if params.threat else "Threat and passes' chances have"
-        yield f"{what} plain starting values in {info.sport}, which were fitted to no data."
+        yield (
+            f"{what} plain starting values in {info.sport}, which were fitted to no data. So no "
+            "player is said to have passed over a better option."
+        )
     if not info.ball_tracked:
         yield "The ball is reconstructed from the events, so its place may be metres out."
     if info.snapshots:

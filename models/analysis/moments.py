@@ -5,14 +5,14 @@ import polars as pl
 
 from models.analysis.naming import as_rows, ids_of, rounded
 from models.analysis.on_ball import OnBall, is_attempt
-from models.analysis.passes import LIKELY, best_of, picked
+from models.analysis.passes import picked
 from models.analysis.rows import MomentRow
 from models.domain.actions import is_goal
 from models.domain.match import MatchInfo
 from models.domain.params import Params
 from models.domain.sport import Sport
 from models.domain.types import TEAMS
-from models.space.pass_options import pass_options
+from models.space.pass_options import LIKELY, best_of, pass_options
 
 SHORTEST_ATTACK = 1.0  # s; a briefer one counts only if it has a shot
 LOGGED_AFTER = 5.0  # s after an attack's last frame within which a shot with no frame is its own
@@ -42,8 +42,14 @@ def _shots(attacks: pl.DataFrame, acted: pl.DataFrame, on_ball: OnBall) -> pl.Da
 
 
 def moments_table(
-    match: MatchInfo, on_ball: OnBall, acted: pl.DataFrame, sport: Sport, params: Params
+    match: MatchInfo,
+    on_ball: OnBall,
+    acted: pl.DataFrame,
+    sport: Sport,
+    params: Params,
+    knows_shots: bool,
 ) -> pl.DataFrame:
+    """Unless it `knows_shots`, any attack may have had one, so its outcome is left null."""
     frames = on_ball.frames
     samples = pl.DataFrame(
         {
@@ -72,6 +78,7 @@ def moments_table(
     reachable = peaks.seen & ~options.offside & (options.completion >= LIKELY)
     free = best_of(options.completion * options.threat_there, reachable)
     outcome = pl.when("goal").then(pl.lit("goal")).when(shot).then(pl.lit("shot"))
+    no_shot = pl.when("lost").then(pl.lit("lost")).otherwise(pl.lit("stopped"))
     table = attacks.with_columns(
         id=pl.int_range(pl.len()),
         frame=on_ball.rows[at],
@@ -84,7 +91,7 @@ def moments_table(
         free_completion=picked(options.completion, free),
         free_value=picked(options.value, free),
         set_piece=peaks.set_piece | ~peaks.in_play,
-        outcome=outcome.when("lost").then(pl.lit("lost")).otherwise(pl.lit("stopped")),
+        outcome=outcome.when(knows_shots).then(no_shot),
     )
     return as_rows(table, MomentRow, match)
 

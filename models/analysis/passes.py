@@ -12,12 +12,10 @@ from models.domain.actions import action_is, failed, is_on_ball, is_pass, is_res
 from models.domain.match import Frames, Match, MatchInfo, player_indices
 from models.domain.params import Params
 from models.domain.sport import Sport
-from models.domain.types import NOBODY, TEAMS, Flags, Floats, Ints, Mapper
-from models.space.pass_options import PassOptions, aimed_at, pass_options
+from models.domain.types import NOBODY, TEAMS, Floats, Ints, Mapper
+from models.space.pass_options import PassOptions, aimed_at, best_of, pass_options
 from models.space.threat import threat_at
 
-LIKELY = 0.5  # A pass is on if it has this chance of arriving.
-PLAUSIBLE = 0.05  # Nobody passes over a pass that is picked less often than this.
 MUCH_BETTER = 0.05  # of threat
 NEXT_TOUCH = 8.0  # s within which the next event on the ball is the end of a pass
 FIRST_FLIGHT = 1.0  # s after which the ball shows where a pass with no known end was going
@@ -27,12 +25,6 @@ _VALUES = (
     *("threat", "selection", "completion", "value", "value_added"),
     *("best_completion", "best_value"),
 )
-
-
-def best_of(values: Floats, among: Flags) -> Ints:
-    """Give each row's column with the highest known value, or NOBODY."""
-    among = among & ~np.isnan(values)
-    return np.where(among.any(1), np.where(among, values, -np.inf).argmax(1), NOBODY)
 
 
 def picked(values: Floats, columns: Ints) -> Floats:
@@ -99,14 +91,14 @@ def _judge(
     aimed[too_far | ((named != NOBODY) & ~stranger)] = NOBODY
     chosen = np.where(np.isnan(picked(options.value, named)), aimed, named)
 
-    among = frames.seen & ~options.offside
+    among = frames.seen & options.on
     among[chosen != NOBODY, chosen[chosen != NOBODY]] = True
     open_play = passes["set_piece"].is_null().to_numpy()
     best = best_of(options.value, among & open_play[:, None])
     value = picked(options.value, chosen)
     gain = picked(options.value, best) - np.maximum(value, 0)
-    was_on = picked(options.completion, best) >= LIKELY
-    was_on &= picked(options.selection, best) >= PLAUSIBLE
+    # Starting values would find fault with a third of all passes, so they judge none.
+    judged = open_play & ~np.isnan(value) & sport.fitted
     there = threat_at(scenes, ends[:, None], sport, params)[:, 0]
     there = np.where(ended, there, picked(options.threat_there, chosen))
     after = np.where(completed, there, -np.nan_to_num(picked(options.threat_lost, chosen)))
@@ -121,9 +113,7 @@ def _judge(
         ),
         best_completion=picked(options.completion, best),
         best_value=picked(options.value, best),
-        passed_over=pl.when(pl.Series(open_play & ~np.isnan(value))).then(
-            pl.Series(was_on & (gain >= MUCH_BETTER))
-        ),
+        passed_over=pl.when(pl.Series(judged)).then(pl.Series(gain >= MUCH_BETTER)),
         guessed=ids_of(chosen, match),
         option=ids_of(chosen, match, unnamed_too=True),
         best_receiver=ids_of(best, match),

@@ -41,7 +41,7 @@ class MomentRow(BaseModel):
     free_completion: float | None
     free_value: float | None
     set_piece: bool = Field(description="at or soon after a restart")
-    outcome: AttackOutcome = Field(description="of the attack")
+    outcome: AttackOutcome | None = Field(description="of the attack; null if a shot may be missed")
     shooter: str | None = Field(description="who shot or scored")
     shooter_name: str | None
     shot_time: float | None
@@ -75,7 +75,9 @@ class PassRow(BaseModel):
     best_completion: float | None
     best_value: float | None
     missed: float | None = Field(description="best_value less value")
-    passed_over: bool | None = Field(description="a much better pass was on, and likely to arrive")
+    passed_over: bool | None = Field(
+        description="a much better pass was on; null in a sport whose pass model is not fitted"
+    )
     x: Metres | None
     y: Metres | None
     end_x: Metres | None

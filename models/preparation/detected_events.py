@@ -209,3 +209,15 @@ def with_detected(match: Match) -> Match:
     found = found.with_columns(pl.col("id") + first_id, detected=pl.lit(True))
     events = pl.concat([sent, found], how="diagonal_relaxed")
     return replace(match, events=events.sort("period", "start_time", maintain_order=True))
+
+
+def shots_sent(match: Match) -> bool:
+    """Say whether the shots and scores of a match from `with_detected` are its own events."""
+    acts = match.events.filter(is_pass | action_is("shot", "goal"))
+    return not (acts.filter(~is_pass)["detected"].any() or acts["detected"].all())
+
+
+def knows_shots(match: Match) -> bool:
+    """Tracking shows a score over a line, but it misses many shots and goals."""
+    over_a_line = SPORTS[match.info.sport].goal.is_line and match.events["detected"].any()
+    return over_a_line or shots_sent(match)

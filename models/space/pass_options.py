@@ -14,6 +14,8 @@ from models.kernels.options import FEATURES, LEAD, option_features, option_logit
 from models.space.threat import chances, scene_threat, threat_at, threat_model
 
 LOST_AT = 0.7  # A failed pass is taken to be lost this far along its way.
+LIKELY = 0.5  # A pass that is on has at least this chance of arriving.
+PLAUSIBLE = 0.05  # A pass that is on has at least this chance of being picked.
 AIM_SPREAD = 0.25  # radians by which a pass's direction misses its receiver
 LENGTH_SPREAD = 0.5  # of the logarithm of its length, over the distance to its receiver
 
@@ -30,15 +32,17 @@ class PassOptions:
     target: Floats  # frames × players × 2: where the pass would meet the player
     offside: Flags
     threat_now: Floats  # frames
+    on: Flags  # The player is onside, and the pass is both LIKELY and PLAUSIBLE.
+    best: Ints  # frames: the most valuable option that is on, or NOBODY
 
     def __getitem__(self, rows: slice | Ints | Flags) -> "PassOptions":
         return PassOptions(**{name: array[rows] for name, array in vars(self).items()})
 
-    @property
-    def best(self) -> Ints:
-        """This is each frame's onside option of the highest value, or NOBODY if there is none."""
-        known = ~np.isnan(self.value) & ~self.offside
-        return np.where(known.any(1), np.where(known, self.value, -np.inf).argmax(1), NOBODY)
+
+def best_of(values: Floats, among: Flags) -> Ints:
+    """Gives each row's column with the highest known value, or NOBODY."""
+    among = among & ~np.isnan(values)
+    return np.where(among.any(1), np.where(among, values, -np.inf).argmax(1), NOBODY)
 
 
 def with_passer(scenes: Scenes, sport: Sport) -> Scenes:
@@ -144,4 +148,7 @@ def pass_options(scenes: Scenes, sport: Sport, params: Params) -> PassOptions:
     value = completion * there - (1 - completion) * lost - now[:, None]
     closed = np.isnan(completion)
     there[closed] = lost[closed] = target[closed] = np.nan
-    return PassOptions(selection, completion, value, there, lost, target, offside, now)
+    # Completion is learnt from passes that were tried, so it flatters one that nobody would try.
+    on = ~offside & (completion >= LIKELY) & (selection >= PLAUSIBLE)
+    best = best_of(value, on)
+    return PassOptions(selection, completion, value, there, lost, target, offside, now, on, best)

@@ -10,7 +10,7 @@ import polars as pl
 from models.domain.actions import action_is, is_goal
 from models.domain.match import Match, period_slices, team_indices
 from models.domain.types import NOBODY, TEAMS, InputError, Ints, Mapper
-from models.preparation.detected_events import with_detected
+from models.preparation.detected_events import knows_shots, with_detected
 from models.timing.detection import detect
 from models.timing.replies import Defence
 from models.timing.run_threat import threats
@@ -60,8 +60,9 @@ def _lacks(ticks: Ticks) -> str | None:
 def _described(match: Match, ticks: Ticks, runs: Runs, setup: TimingSetup) -> Iterator[Any]:
     """Yield the fields that need no opponents."""
     frames = ticks.frames
-    events = with_detected(match).events
-    shots = events.filter(action_is("shot") | is_goal).select("team", "period", "start_time")
+    match = with_detected(match)
+    known = knows_shots(match)
+    shots = match.events.filter(action_is("shot") | is_goal).select("team", "period", "start_time")
     shot_rows = shots.drop_nulls().rows()
     found = (runs.thrower != NOBODY) & (runs.release <= runs.end + FOUND_WITHIN)
     for at, kind in enumerate(run_types(ticks, runs, setup.valuer.sport)):
@@ -85,7 +86,7 @@ def _described(match: Match, ticks: Ticks, runs: Runs, setup: TimingSetup) -> It
             "distance": round(float(np.hypot(*(track[1:] - track[:-1]).T).sum()), 1),
             "top_speed": round(float(np.hypot(*frames.velocities[rows, player].T).max()), 2),
             "found": None if np.isnan(frames.ball[rows.start, 0]) else bool(found[at]),
-            "led_to_shot": shot if len(events) else None,
+            "led_to_shot": shot if shot or known else None,
             "path": [{"x": x, "y": y} for x, y in points],
         }
 

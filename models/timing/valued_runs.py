@@ -51,7 +51,7 @@ class Run(BaseModel):
     top_speed: float | None = Field(default=None, description="m/s")
     found: bool | None = Field(default=None, description="by a pass; null with no ball")
     led_to_shot: bool | None = Field(
-        default=None, description="the team shot or scored by 10 s after it; null with no events"
+        default=None, description="the team shot or scored by 10 s after it; null if not known"
     )
     path: list[PathPoint] | None = Field(default=None, description="every 0.5 s, and the end")
 

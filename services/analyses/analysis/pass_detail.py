@@ -53,10 +53,12 @@ class PassScene:
         from services.rendering.pass_picture import options_picture
 
         match, row = self.match, self.row
-        played = player_indices(pl.Series([row.option], dtype=pl.String), match.players)
-        # The picture's best option must be the row's, which is never an estimated player.
+        named = pl.Series([row.option, row.best_option], dtype=pl.String)
+        played, best = player_indices(named, match.players)
+        # As in the row, an estimated player is an option only if the pass went to them.
         shown = self.frame.seen | (np.arange(len(match.players)) == played)
-        options = replace(self.options, value=np.where(shown, self.options.value, np.nan))
+        value = np.where(shown, self.options.value, np.nan)
+        options = replace(self.options, value=value, best=np.array([best]))
         result = {True: "Completed pass", False: "Failed pass", None: "Pass"}[row.completed]
         who = [
             f" {word} {own}"
@@ -74,6 +76,6 @@ class PassScene:
             pictures.title(match, name),
             pictures.caption(match, result + "".join(who), when, *["Detected"] * row.detected),
             picture,
-            int(played[0]),
+            int(played),
             None if row.end_x is None else np.array([row.end_x, row.end_y], np.float32),
         )

@@ -28,7 +28,9 @@ class SceneOption(BaseModel):
 
 class SceneOptions(BaseModel):
     threat: float = Field(description="of the scene as it stands")
-    best: str | None = Field(description="the onside option of the highest value")
+    best: str | None = Field(
+        description="the most valuable option that is onside, likely to arrive and plausibly picked"
+    )
     options: list[SceneOption] = Field(description="the holder's teammates, in the scene's order")
 
 

@@ -19,6 +19,11 @@ BUILD_UP = 5.0  # s of the ball's path that lead up to a moment
 WORTH_NAMING = 0.02  # of threat
 CLEARLY_APART = 2.0  # s
 FASTEST = 10.5  # m/s; a run that seems faster has a jump in its track
+_ENDINGS = {
+    "lost": "It was lost",
+    "stopped": "Then play stopped",
+    None: "The tracking does not show how it ended; there may have been a shot or a goal",
+}
 
 
 def _colours(side: MatchSide) -> dict[Team, str]:
@@ -58,11 +63,7 @@ def _story(side: MatchSide, row: Row, free: str | None) -> str:
     beside = f", with {words.player(free, 'a teammate')} free" if free else ""
     began = f"{holder} had the {words.terms.ball}{phase}{beside}."
     if row["shot_time"] is None:
-        lost = row["outcome"] == "lost"
-        if not side.match.knows_shots:
-            ending = "The opponents had it next" if lost else "Then play stopped"
-            return f"{began} {ending}; there may have been a shot{'' if lost else ' or a goal'}."
-        return f"{began} {'It was lost' if lost else 'Then play stopped'}."
+        return f"{began} {_ENDINGS[row['outcome']]}."
     later = row["shot_time"] - row["time"]
     deed = "scored" if row["outcome"] == "goal" else "shot"
     if taken := side.match.shot_set_piece(row):
@@ -172,16 +173,14 @@ def pass_card(side: MatchSide, row: Row) -> Card:
 
 def missed_card(side: MatchSide, row: Row) -> Card:
     words = side.match.words
-    was = "was" if words.sport.fitted else "may have been"
-    title = f"{sentence(words.player(row['best_receiver'], 'a teammate'))} {was} on"
+    title = f"{sentence(words.player(row['best_receiver'], 'a teammate'))} was on"
     played = "passed elsewhere"
     if receiver := words.known(row["receiver"]):
         played = f"{'passed to' if row['completed'] else 'tried for'} {receiver}"
-    text = f"{sentence(words.player(row['player']))} {played}."
-    if words.sport.fitted:
-        text += (
-            f" The other pass was {percent(row['best_completion'])} likely to arrive and, with "
-            f"that risk counted, worth {100 * row['missed']:.0f} more points of threat."
-        )
+    text = (
+        f"{sentence(words.player(row['player']))} {played}. The other pass was "
+        f"{percent(row['best_completion'])} likely to arrive and, with that risk counted, worth "
+        f"{100 * row['missed']:.0f} more points of threat."
+    )
     when = side.when(row["period"], row["time"])
     return _card(side, _pass_drawing(side, row, row["best_option"]), title, when, text)

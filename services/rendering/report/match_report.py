@@ -32,7 +32,7 @@ LONGEST_TITLE = 200
 
 def key_moments(moments: pl.DataFrame) -> list[Row]:
     """Choose the goals, if they are few, and then the highest threats. The order is the match's."""
-    is_goal = pl.col("outcome") == "goal"
+    is_goal = pl.col("outcome").eq_missing("goal")
     goals = len(moments.filter(is_goal))
     count = KEY_MOMENTS + 2 * (KEY_MOMENTS - 2 < goals <= MOST_GOALS)
     ranked = moments.sort(is_goal & (goals <= MOST_GOALS), "threat", descending=True)
@@ -113,7 +113,7 @@ def _in_short(sides: list[MatchSide]) -> Section:
 def _threat_sections(match: ReportedMatch) -> list[Section]:
     if "moments" not in match.tables:
         return []
-    chosen = key_moments(match.attacks)
+    chosen = key_moments(match.tables["moments"])
     chart = FlowChart(match)
     minutes, seconds = divmod(chart.step, 60)
     step = counted(chart.step, "second") if seconds else counted(minutes, "minute")

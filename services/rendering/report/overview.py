@@ -37,15 +37,7 @@ def picture_key(matches: Sequence[ReportedMatch]) -> str:
 
 def dangerous_attacks(sides: Sides) -> pl.DataFrame | None:
     moments = rows_of(sides, "moments")
-    if moments is None:
-        return None
-    real = pl.concat(
-        side.match.attacks.select("id", side_index=at)
-        for at, side in enumerate(sides)
-        if "moments" in side.match.tables
-    )
-    dangerous = moments.filter(pl.col("threat") >= DANGEROUS)
-    return dangerous.join(real, ["id", "side_index"], "semi", maintain_order="left")
+    return None if moments is None else moments.filter(pl.col("threat") >= DANGEROUS)
 
 
 def totals(sides: Sides) -> dict[str, str | None]:
@@ -155,7 +147,7 @@ def data_section(matches: Sequence[ReportedMatch]) -> Section:
 def dangerous_means() -> str:
     return (
         f"An attack is dangerous if its threat reached {percent(DANGEROUS)}, and it came from "
-        "where its best pass was made. A set piece that came to nothing does not count."
+        "where its best pass was made."
     )
 
 

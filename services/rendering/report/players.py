@@ -111,10 +111,7 @@ def _table(sides: Sides, players: pl.DataFrame, title: str) -> ReportTable:
         columns["Passes completed"] = [
             TableCell(f"{_whole(row['passes_completed'])}/{_whole(row['passes'])}") for row in rows
         ]
-    counts = {"Runs": "runs"}
-    if sides[0].match.words.sport.fitted:  # Starting values find fault with a third of all passes.
-        counts["Better pass on"] = "chances_passed_over_total"
-    for header, name in counts.items():
+    for header, name in (("Runs", "runs"), ("Better pass on", "chances_passed_over_total")):
         if players[name].count():
             columns[header] = [TableCell(_whole(row[name])) for row in rows]
     for name, measure in _measures(sides[0].match.words).items():

@@ -47,19 +47,6 @@ class ReportedMatch:
         """Tracking alone shows few shots and no goals, but it does show a score over a line."""
         return self.words.sport.goal.is_line or any(t.shots is not None for t in self.summary.teams)
 
-    @cached_property
-    def attacks(self) -> pl.DataFrame:
-        """These are the moments, less any set piece that never got more dangerous than its kick.
-
-        Every corner has a high threat as it is taken, which says nothing of how well it went.
-        """
-        moments = self.tables["moments"]
-        passes = self.tables.get("passes")
-        kicks = (
-            [] if passes is None else passes.drop_nulls(["set_piece", "frame"])["frame"].to_list()
-        )
-        return moments.filter(~pl.col("frame").is_in(kicks) | pl.col("shot_time").is_not_null())
-
     def own_goals_by(self, team: Team) -> pl.DataFrame:
         return self.events.filter(action_is("own_goal") & ~outcome_is("void"), team=team)
 

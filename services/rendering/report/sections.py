@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from models.analysis.passes import LIKELY
 from services.rendering.report import cards
 from services.rendering.report.charts import MOST_PATHS, runs_map
 from services.rendering.report.document import (
@@ -168,16 +167,11 @@ def missed_options(teams: Sequence[Sides]) -> Section:
             return None
         # A pass that came off as well as the other might have is no miss to show a player.
         no_better = pl.col("value_added").fill_null(0) < pl.col("best_value") / 2
-        missed = passes.filter("passed_over", pl.col("best_completion") >= LIKELY, no_better)
+        missed = passes.filter("passed_over", no_better)
         return missed.sort("missed", descending=True)
 
     lead = (
         "The pass that was played (solid), beside a much better one that was likely to arrive "
         "(dashed). The data cannot show which way the passer faced, so watch the video first."
     )
-    if not teams[0][0].match.words.sport.fitted:
-        lead = (
-            "The pass that was played (solid), beside a bolder one (dashed). The risk of a pass "
-            "has not been measured in this sport, so these are clips to watch, and not mistakes."
-        )
     return Section("Missed options", lead, _best(teams, ranked, "time", cards.missed_card))

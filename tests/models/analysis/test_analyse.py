@@ -50,6 +50,10 @@ def test_the_tables_agree_with_each_other_and_with_the_match(sport):
     assert passes["id"].to_list() == match.events.filter(is_pass)["id"].to_list()
     assert moments["time"].is_between(moments["start"], moments["end"]).all()
     assert passes["missed"].min() >= 0
+    assert (passes.filter(pl.col("missed") > 0)["best_completion"] >= 0.5).all()
+    for judged in (passes["passed_over"], players["chances_passed_over_total"]):
+        assert bool(judged.count()) == (sport == "soccer")
+    assert not moments["outcome"].has_nulls()
 
     flow = flow_table(analysis.table("flow"), 30)
     for own in analysis.summary().teams:
@@ -74,6 +78,15 @@ def test_a_failed_pass_is_given_the_teammate_whom_it_was_going_to():
     passes = analysis_of(replace(match, events=events)).table("passes").join(arrived, "id")
     assert passes["receiver_inferred"].all() and (passes["value_added"] <= 0).all()
     assert (passes["receiver"] == passes["to"]).mean() > 0.8
+
+
+@pytest.mark.parametrize("sport", SPORTS)
+def test_no_attack_is_said_to_have_had_no_shot_where_shots_go_unseen(sport):
+    match = simulated(sport)
+    analysis = analysis_of(replace(match, events=match.events.clear()))
+    assert (False in analysis.table("runs")["led_to_shot"].to_list()) == SPORTS[sport].goal.is_line
+    quiet = analysis.table("moments").filter(pl.col("shot_time").is_null())["outcome"]
+    assert len(quiet) and quiet.count() == (len(quiet) if SPORTS[sport].goal.is_line else 0)
 
 
 def test_a_dead_ball_counts_for_nothing():

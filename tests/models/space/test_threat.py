@@ -10,9 +10,13 @@ from models.calibration.fitting import fit_threat
 from models.domain.pitch import Grid, cell_centres
 from models.domain.scenes import Scenes
 from models.domain.score_models import ThreatModel
+from models.domain.types import NOBODY
 from models.space.pass_options import pass_options
 from models.space.threat import scene_threat, threat, threat_features
 from models.sports import SPORTS
+from testkit import aleague
+from testkit.data import shared
+from validation.threat_default import corner_kicks
 
 SOCCER = SPORTS["soccer"]
 
@@ -64,6 +68,22 @@ def test_a_fit_recovers_the_threat_that_drew_the_outcomes():
     model = fit_threat(threat_features(scenes, scenes.ball, SOCCER), shot, ThreatModel(intercept=0))
     found = scene_threat(scenes, SOCCER, SOCCER.params.model_copy(update={"threat": model}))
     assert np.abs(found - truth).mean() < 0.015
+
+
+def test_a_corner_has_the_threat_of_the_shots_that_follow_corners():
+    kicks, shot = corner_kicks(*aleague.scenes(shared("data/soccer/aleague-scenes")))
+    assert (shot.sum(), len(shot)) == (16, 49)
+    # Tracking without events does not mark its restarts.
+    for scenes in (kicks, replace(kicks, restart=~kicks.restart)):
+        assert scene_threat(scenes, SOCCER, SOCCER.params).mean() == pytest.approx(0.32, abs=0.04)
+
+
+@pytest.mark.parametrize("sport", SPORTS.values(), ids=SPORTS)
+def test_the_best_option_is_the_most_valuable_of_those_that_are_on(sport):
+    found = pass_options(scattered(sport, 100), sport, sport.params)
+    on = (found.completion >= 0.5) & (found.selection >= 0.05) & ~found.offside
+    for best, value, own in zip(found.best, found.value, on, strict=True):
+        assert value[best] == value[own].max() if own.any() else best == NOBODY
 
 
 def test_the_free_teammate_is_the_safer_option_and_the_offside_one_is_not_best(

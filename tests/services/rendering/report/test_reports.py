@@ -18,7 +18,7 @@ from offball import OffballError
 from offball.library.match import Match
 from services.core.settings import Settings
 from services.rendering.report.match_report import key_moments
-from services.rendering.report.overview import dangerous_attacks, where_attacks_came
+from services.rendering.report.overview import where_attacks_came
 from services.rendering.report.pitch_drawing import PitchDrawing
 from services.rendering.report.reported_match import MatchSide
 from testkit.data import missing
@@ -165,20 +165,11 @@ def test_attacks_are_placed_by_each_teams_own_left_and_right(match):
     assert where_attacks_came([home.opponents], "They", conceded=True).endswith("from their right.")
 
 
-def test_a_set_piece_is_dangerous_only_if_something_came_of_it(match):
-    reported = match._reported({})
-    moments = reported.tables["moments"].head(3).with_columns(team=pl.lit("home"), threat=0.5)
-    moments = moments.with_columns(shot_time=pl.Series([None, 1.0, None]))
-    corners = moments.head(2).select("frame", set_piece=pl.lit("corner"))
-    side = MatchSide(replace(reported, tables={"moments": moments, "passes": corners}), "home")
-    assert dangerous_attacks([side])["id"].to_list() == moments["id"][1:].to_list()
-
-
 def test_key_moments_keep_every_goal_unless_goals_are_common():
     rng = np.random.default_rng(0)
     for goals in range(12):
         moments = pl.DataFrame({"time": rng.permutation(30), "threat": np.linspace(0, 1, 30)})
-        outcome = pl.Series(["goal"] * goals + ["lost"] * (30 - goals))
+        outcome = pl.Series(["goal"] * goals + ["lost", None] * 15).head(30)
         chosen = key_moments(moments.with_columns(period=1, outcome=outcome))
         assert sum(row["outcome"] == "goal" for row in chosen) == (goals if goals <= 6 else 0)
         assert max(row["threat"] for row in chosen) == 1 and len(chosen) in (6, 8)
