@@ -24,7 +24,6 @@ from models.sports import SPORTS
 from testkit import accessible_space, aleague, koeln
 from validation import world_cup
 from validation.threat_default import (
-    corner_kicks,
     degraded,
     passing_fitted,
     receptions,
@@ -93,7 +92,7 @@ def _aleague(folder: Path) -> None:
         some, rows = scenes[own], table.filter(own)
         as_360 = scene_threat(degraded(some, True, True), sport, sport.params)
         threats.append(_threats(some, sport, _place_alone(*rest)) | {"as freeze frames": as_360})
-        kicks, shot = corner_kicks(some, rows)
+        kicks, shot = aleague.corner_kicks(some, rows)
         corners.append({"threat": scene_threat(kicks, sport, sport.params), "shot": shot})
         at, places, shot = receptions(rows)
         moved = threat_at(some[at], places[:, None], sport, sport.params)[:, 0]

@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from models.analysis.on_ball import HORIZON
 from models.calibration.evaluation import joined
 from models.calibration.fitting import fit_threat
 from models.domain.scenes import Scenes
@@ -28,8 +27,6 @@ SOCCER = SPORTS["soccer"]
 SHIPPED = Path(__file__).parents[1] / "models/sports/soccer_fitted.json"
 
 SOON = 1.5  # s: after a longer carry, a scene says little about where its pass is received
-FRAME_RATE = 10
-CORNER_FLIGHT = 1.5  # s from a corner kick to the next touch
 UNITS = 64
 EPOCHS = 12
 BATCH = 256
@@ -68,34 +65,6 @@ def receptions(table: pl.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return found["index"].to_numpy(), places, found["shot"].to_numpy()
 
 
-def corner_kicks(scenes: Scenes, table: pl.DataFrame) -> tuple[Scenes, np.ndarray]:
-    """Rebuilds each corner from the next touch, by either team, and says whether a shot followed.
-
-    The data has no scene of a kick. Its touches by the flag are short corners that came off.
-    """
-    rows = np.flatnonzero(table["restart"].str.starts_with("corner").fill_null(False).to_numpy())
-    touches, after = table[rows], scenes[rows]
-    kept = (touches["restart"] == "corner_for").to_numpy()
-    direction = np.where(kept, 1, -1)
-    flag = np.column_stack([direction, np.where(after.ball[:, 1] < 0, -1, 1)])
-    kicks = replace(
-        after,
-        ball=flag * (SOCCER.pitch.length / 2, SOCCER.pitch.width / 2),
-        attacking=after.attacking == kept[:, None],
-        holder=np.zeros_like(after.holder),
-        direction=direction,
-        restart=np.ones(len(rows), bool),
-    )
-    released = pl.col("frame") / FRAME_RATE + pl.col("duration")
-    shots = table.filter(end="shot").with_columns(time=released)
-    shot = []
-    for touch, own in zip(touches.iter_rows(named=True), kept.tolist(), strict=True):
-        kick = touch["frame"] / FRAME_RATE - CORNER_FLIGHT
-        soon = shots.filter(pl.col("time").is_between(kick, kick + HORIZON), match=touch["match"])
-        shot.append(((soon["team"] == touch["team"]) == own).any())
-    return kicks, np.array(shot)
-
-
 def _as_they_stand(scenes: Scenes, shot: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
     forms = _forms(scenes)
     features = joined([threat_features(form, form.ball, SOCCER) for form in forms])
@@ -108,7 +77,7 @@ def threat_fitted(scenes: Scenes, table: pl.DataFrame) -> ThreatModel:
     # A scene that is marked with a restart is the touch after it, and so is open play.
     open_play = replace(scenes, restart=np.zeros_like(scenes.restart))
     model = fit_threat(*_as_they_stand(open_play, shot), ThreatModel(intercept=0))
-    model = fit_threat(*_as_they_stand(*corner_kicks(scenes, table)), model, ("corner",))
+    model = fit_threat(*_as_they_stand(*aleague.corner_kicks(scenes, table)), model, ("corner",))
     rows, places, shot = receptions(table)
     features = threat_features(scenes[rows], places, SOCCER)
     return fit_threat(features, shot, model, ("forward", "backward"))

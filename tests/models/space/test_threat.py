@@ -16,7 +16,6 @@ from models.space.threat import scene_threat, threat, threat_features
 from models.sports import SPORTS
 from testkit import aleague
 from testkit.data import shared
-from validation.threat_default import corner_kicks
 
 SOCCER = SPORTS["soccer"]
 
@@ -71,7 +70,7 @@ def test_a_fit_recovers_the_threat_that_drew_the_outcomes():
 
 
 def test_a_corner_has_the_threat_of_the_shots_that_follow_corners():
-    kicks, shot = corner_kicks(*aleague.scenes(shared("data/soccer/aleague-scenes")))
+    kicks, shot = aleague.corner_kicks(*aleague.scenes(shared("data/soccer/aleague-scenes")))
     assert (shot.sum(), len(shot)) == (16, 49)
     # Tracking without events does not mark its restarts.
     for scenes in (kicks, replace(kicks, restart=~kicks.restart)):
