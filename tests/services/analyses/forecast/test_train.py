@@ -19,15 +19,20 @@ pytest.importorskip("torch")
 FILES = ("rugby", 90)
 
 
-def test_a_lost_worker_resumes_from_its_checkpoint(backend, monkeypatch):
-    from models.forecast.search import Trial
-
+def ingested(backend):
     files = [
         intake.Upload(role, name, io.BytesIO(data))
         for role, (name, data) in simulated_files(*FILES)
     ]
     ingest = intake.accept(backend, "club", intake.NewMatch(sport="rugby"), files)
     drain(backend, "single")
+    return ingest
+
+
+def test_a_lost_worker_resumes_from_its_checkpoint(backend, monkeypatch):
+    from models.forecast.search import Trial
+
+    ingest = ingested(backend)
     asked = {"match_ids": [ingest.match_id], "horizon": 16, "architecture": "lstm", "max_epochs": 6}
     whole = submit(backend, "club", TrainRequest(kind="train", name="a", **asked)).id
     drain(backend, "training")
@@ -89,12 +94,7 @@ def test_no_network_has_more_weights_than_its_bound(horizon, width, layers):
 
 @pytest.mark.parametrize("back_end", ["sqlite"])
 def test_matches_that_do_not_all_fit_are_each_trained_on_in_part(backend, monkeypatch):
-    files = [
-        intake.Upload(role, name, io.BytesIO(data))
-        for role, (name, data) in simulated_files(*FILES)
-    ]
-    ingest = intake.accept(backend, "club", intake.NewMatch(sport="rugby"), files)
-    drain(backend, "single")
+    ingest = ingested(backend)
     match = matches.load(backend, matches.get(backend, "club", ingest.match_id))
     whole = play.from_match(match)
     held = sum(getattr(value, "nbytes", 0) for value in vars(whole).values())
