@@ -64,7 +64,15 @@ class Relay:
                 async with self._redis.pubsub() as channel:
                     async with asyncio.timeout(_TIMEOUT):
                         await channel.subscribe(PREFIX + stream_id)
-                    async for found in channel.listen():
+                    pinged = False
+                    while True:
+                        if (found := await channel.get_message(timeout=_TIMEOUT)) is None:
+                            if pinged:
+                                raise TimeoutError("Redis has gone silent")
+                            pinged = True
+                            await channel.ping()
+                            continue
+                        pinged = False
                         tried.set()
                         if found["type"] == "message":
                             parts = msgspec.msgpack.decode(found["data"])
