@@ -29,8 +29,7 @@ function totals(match, teams) {
   return h("div.totals", {}, lines.filter(([, key]) => teams.some((team) => team[key])).map(line));
 }
 
-/** Where shots are `detected`, some are missed, so an attack is never said to have had none. */
-function momentList(match, moments, detected) {
+function momentList(match, moments) {
   const item = (moment, rank) => {
     const free = moment.free_player && moment.free_threat > moment.threat && nameOf(match, moment.free_player);
     const detail = [moment.set_piece && "Set piece", free && `${free} was free`].filter(Boolean).join(" · ");
@@ -38,7 +37,7 @@ function momentList(match, moments, detected) {
       h("span.muted", {}, String(rank + 1)),
       h("span.time", {}, when(match, moment.period, moment.time)),
       h("span.who", {}, person(match, moment.player, moment.player_name ?? teamName(match, moment.team), moment.team), h("small.muted", {}, detail)),
-      detected && moment.shot_time == null ? h("span") : h(`span.status.${moment.outcome}`, {}, OUTCOMES[moment.outcome]),
+      moment.outcome == null ? h("span") : h(`span.status.${moment.outcome}`, {}, OUTCOMES[moment.outcome]),
       h("b", {}, chance(moment.threat)),
     ];
     return h("li", {}, h("a", { href: playLink(match, moment, { model: "threat" }) }, parts));
@@ -62,7 +61,7 @@ export async function overviewPage(page, context) {
   const { api, match, path } = context;
   const job = (await analysisJob(page, context))?.id;
   if (!job) return;
-  const { teams, missing, notes, detected } = await api.get(`${path}/analysis`, { job });
+  const { teams, missing, notes } = await api.get(`${path}/analysis`, { job });
   const step = flowStep(match);
   const read = (table, query) => (missing[table] ? [] : api.items(`${path}/${table}`, { job, ...query }));
   const [flow, moments, players] = await Promise.all([read("flow", { step }), read("moments"), read("players")]);
@@ -81,7 +80,7 @@ export async function overviewPage(page, context) {
   const caption = `Threat is the chance of a shot, or of a score over a line, within 10 s. Each bar is a team’s highest in ${step < 60 ? `${step} s` : `${step / 60} min`}, and leads to the play.`;
   const chart = flow.length > 0 && card("Flow of threat", flowChart(match, flow, step, moments), h("small.muted", {}, caption));
   const why = (table, otherwise) => h("p.muted", {}, missing[table] ?? otherwise);
-  const top = card("Top moments", moments.length ? momentList(match, moments.slice(0, MOMENTS), detected) : why("moments", "No attack was found."));
+  const top = card("Top moments", moments.length ? momentList(match, moments.slice(0, MOMENTS)) : why("moments", "No attack was found."));
   const leading = card("Leading players", players.length ? leaders(match, players) : why("players", "No player is identified."));
   const caveats = notes.length > 0 && h("ul.notes", {}, notes.map((note) => h("li", {}, note)));
   fill(page, h("div.wide.stack", {}, head, caveats, chart, h("div.columns", {}, top, leading)));
