@@ -3,7 +3,7 @@
 import asyncio
 import tempfile
 from collections import defaultdict
-from collections.abc import AsyncIterable, AsyncIterator, Collection, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Collection, Iterable, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import IO, TypeVar
@@ -70,10 +70,16 @@ def _pieces(file: IO[bytes]) -> Iterator[bytes]:
             yield piece
 
 
+def spooled(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Make all the pieces now, into a nameless file, so that what they are made from is let go."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - it is closed once it has been sent
+    file.writelines(pieces)
+    return _pieces(file)
+
+
 async def off_the_heap(response: Response) -> Response:
     """Move a large answer to a nameless file, so that slow readers do not add up in memory."""
     if len(getattr(response, "body", b"")) <= LARGE_BYTES:
         return response
-    file = tempfile.TemporaryFile()  # noqa: SIM115 - it is closed once it has been sent
-    await run_in_threadpool(file.write, response.body)
-    return StreamingResponse(_pieces(file), response.status_code, response.headers)
+    pieces = await run_in_threadpool(spooled, [bytes(response.body)])
+    return StreamingResponse(pieces, response.status_code, response.headers)

@@ -19,6 +19,7 @@ from api.responses import (
     table_response,
     tables_response,
 )
+from api.turns import spooled
 from models.domain.options import Options
 from models.sports import SportName
 from services.jobs.records import Job
@@ -178,7 +179,7 @@ def get_cdf(request: Request, call: Call, match_id: str, part: CdfPart) -> Respo
 
     def build() -> Response:
         return StreamingResponse(
-            CdfExport(matches.load(call.backend, match), match.id).part(part),
+            spooled(CdfExport(matches.load(call.backend, match), match.id).part(part)),
             headers={"Content-Disposition": f"attachment; filename={match.id}-{FILE_NAMES[part]}"},
             media_type=_CDF_META if part == "meta" else _CDF_LINES,
         )

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import weakref
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,6 +16,7 @@ from api.app import ROUTERS
 from api.responses import files_of
 from api.strict_queries import parameters
 from services.matches import exports, intake, matches, tracking_export
+from services.matches.cdf_export import CdfExport
 from services.storage.chunks import Window
 from services.tenants import keys
 from testkit.servers import until
@@ -164,3 +166,17 @@ def test_an_export_in_pieces_is_the_same_as_one_made_whole(backend, http, monkey
                 assert answer.content == exports.encode(table, form)
     tables = tracking_export.TrackingExport(backend, match, Window()).tables()
     assert max(map(len, exports.encode_pieces(tables, "json"))) < 2e6
+
+
+def test_a_cdf_export_lets_go_of_its_match_before_it_is_sent(backend, http, monkeypatch):
+    match_id = post_match(http).json()["match_id"]
+    drain(backend, "single")
+    made = weakref.WeakSet()
+    held = []
+    part = CdfExport.part
+    pieces = turns._pieces
+    monkeypatch.setattr(CdfExport, "part", lambda own, name: made.add(own) or part(own, name))
+    monkeypatch.setattr(turns, "_pieces", lambda file: held.append(file.tell()) or pieces(file))
+    answer = http.get(f"/v1/matches/{match_id}/cdf/tracking")
+    assert held == [len(answer.content)] and not made
+    assert len(answer.text.splitlines()) == matches.get(backend, "a", match_id).frames
