@@ -7,9 +7,9 @@ table does not grow with a match's length.
 import itertools
 import json
 
-from benchmarks import data
-from benchmarks.harness import job_seconds, report, seconds, service
-from benchmarks.league import await_batch, start_batch
+from benchmarks.support import data
+from benchmarks.support.harness import job_seconds, report, seconds, service
+from benchmarks.support.league import await_batch, start_batch
 from offball.client import Client
 from testkit.uploads import post_match, simulated_files
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks import data
-from benchmarks.harness import job_seconds, report, seconds, service
+from benchmarks.support import data
+from benchmarks.support.harness import job_seconds, report, seconds, service
 from offball.client import Client
 from services.matches.gps_samples import rugby_upload
 

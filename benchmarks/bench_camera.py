@@ -5,14 +5,14 @@ from pathlib import Path
 
 import kloppy
 
-from benchmarks import data
-from benchmarks.harness import report, seconds
+from benchmarks.support import data
+from benchmarks.support.harness import report, seconds
 from models.domain.quality import Quality
 from models.motion.causal_camera import CausalEstimator
 from models.preparation.estimates import with_unseen_players
 from models.sports import SPORTS
 from services.matches.exports import tracking_table
-from testkit import cameras
+from testkit.accuracy import cameras
 from testkit.reading import read
 
 LIVE_FRAMES = 5000

@@ -6,8 +6,8 @@ from io import BytesIO
 
 from kloppy import datafactory, impect, statsperform, wyscout
 
-from benchmarks.data import whole_match
-from benchmarks.harness import report, seconds
+from benchmarks.support.data import whole_match
+from benchmarks.support.harness import report, seconds
 from models.domain.match import EVENT_SCHEMA, Recording
 from models.domain.options import Options
 from models.domain.quality import Quality

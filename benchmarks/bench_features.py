@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from benchmarks import data
-from benchmarks.harness import report, seconds, service
+from benchmarks.support import data
+from benchmarks.support.harness import report, seconds, service
 from offball import JobError
 from offball.client import Client
 

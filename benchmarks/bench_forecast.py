@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import orjson
 
-from benchmarks import data
-from benchmarks.harness import report, seconds, service
+from benchmarks.support import data
+from benchmarks.support.harness import report, seconds, service
 from offball.client import Client
 
 HORIZONS = (16, 128)

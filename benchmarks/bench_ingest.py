@@ -11,8 +11,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import data
-from benchmarks.harness import Service, report, service
+from benchmarks.support import data
+from benchmarks.support.harness import Service, report, service
 from testkit.provider_files import LAYOUTS
 from testkit.provider_files.clip import Clip
 

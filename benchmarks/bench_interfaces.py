@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import data
-from benchmarks.harness import report, seconds, service
+from benchmarks.support import data
+from benchmarks.support.harness import report, seconds, service
 from offball.client import Client
 from offball.embedded import COMMAND, embedded
 

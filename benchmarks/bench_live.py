@@ -11,8 +11,8 @@ import psutil
 import uvloop
 from websockets.asyncio.client import connect
 
-from benchmarks import data, harness
-from benchmarks.harness import report
+from benchmarks.support import data, harness
+from benchmarks.support.harness import report
 from offball.client import Client
 from services.live import replay
 from testkit.live import bare_frames, next_of, socket_to

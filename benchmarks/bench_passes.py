@@ -4,14 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.harness import report, seconds
+from benchmarks.support.harness import report, seconds
 from models.domain.pitch import Grid, cell_centres
 from models.space.pass_options import pass_options
 from models.space.ppcf import ppcf
 from models.space.threat import threat
 from models.sports import SPORTS
-from testkit import accessible_space, aleague
+from testkit.accuracy import accessible_space
 from testkit.data import SHARED
+from testkit.datasets import aleague
 
 SOCCER = SPORTS["soccer"]
 

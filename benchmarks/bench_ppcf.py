@@ -8,8 +8,8 @@ import sys
 
 import polars as pl
 
-from benchmarks import data, peer
-from benchmarks.harness import BACK_ENDS, report, seconds, service
+from benchmarks.support import data, peer
+from benchmarks.support.harness import BACK_ENDS, report, seconds, service
 from models.domain.pitch import Grid, cell_centres
 from models.space.ppcf import ppcf
 from models.sports import SPORTS

@@ -2,8 +2,8 @@
 
 import time
 
-from benchmarks import data
-from benchmarks.harness import job_seconds, report, seconds, service
+from benchmarks.support import data
+from benchmarks.support.harness import job_seconds, report, seconds, service
 
 
 def main() -> None:

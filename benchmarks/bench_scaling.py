@@ -7,8 +7,8 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-from benchmarks.harness import BACK_ENDS, report
-from benchmarks.league import CLIP, await_batch, empty_cluster, start_batch
+from benchmarks.support.harness import BACK_ENDS, report
+from benchmarks.support.league import CLIP, await_batch, empty_cluster, start_batch
 from offball.client import Client
 from services.tenants import keys
 from testkit.cluster import Cluster

@@ -6,8 +6,8 @@ Every match is the same 20 real minutes.
 import statistics
 import time
 
-from benchmarks.harness import BACK_ENDS, report
-from benchmarks.league import CLIP, await_batch, empty_cluster, start_batch
+from benchmarks.support.harness import BACK_ENDS, report
+from benchmarks.support.league import CLIP, await_batch, empty_cluster, start_batch
 from offball.client import Client
 from services.tenants import keys
 

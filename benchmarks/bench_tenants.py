@@ -15,8 +15,8 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks import data
-from benchmarks.harness import BACK_ENDS, Service, report, seconds, service
+from benchmarks.support import data
+from benchmarks.support.harness import BACK_ENDS, Service, report, seconds, service
 from offball.client import Client
 from services.tenants import keys
 from testkit.uploads import upload

@@ -3,11 +3,11 @@
 import itertools
 from typing import Any
 
-from benchmarks import data, peer
-from benchmarks.harness import job_seconds, report, seconds, service
+from benchmarks.support import data, peer
+from benchmarks.support.harness import job_seconds, report, seconds, service
 from offball.client import Client
 from testkit.data import SHARED
-from testkit.ufatrack import possession_files
+from testkit.datasets.ufatrack import possession_files
 
 PEER_FRAMES = 5
 

@@ -10,8 +10,8 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
-from benchmarks import data, peer
-from benchmarks.harness import report, seconds, service
+from benchmarks.support import data, peer
+from benchmarks.support.harness import report, seconds, service
 from models.domain.options import Options
 from models.domain.pitch import Grid, GridSize, Pitch, cell_centres
 from models.domain.quality import Quality

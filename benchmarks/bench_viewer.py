@@ -5,8 +5,8 @@ import threading
 
 import numpy as np
 
-from benchmarks import data
-from benchmarks.harness import report, seconds, service
+from benchmarks.support import data
+from benchmarks.support.harness import report, seconds, service
 from offball.client import Client, Json
 from testkit.browser import Tab, chromium
 

@@ -19,7 +19,7 @@ from models.ball.reconstruct import fill_gaps, reconstruct
 from models.ball.video_clock import video_offsets
 from models.domain.match import Match, team_indices
 from models.sports import SPORTS
-from testkit.ball_trials import (
+from testkit.accuracy.ball_trials import (
     errors,
     koeln_tables,
     true_frames,

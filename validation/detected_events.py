@@ -10,8 +10,8 @@ from pathlib import Path
 import polars as pl
 
 from models.domain.actions import action_is, failed, is_pass, is_restart
-from testkit.event_matching import agreement
-from testkit.withheld_events import parts
+from testkit.accuracy.event_matching import agreement
+from testkit.accuracy.withheld_events import parts
 
 
 def main(folder: Path) -> None:

@@ -13,7 +13,7 @@ from services.analyses.forecast.plots import by_model
 from services.rendering.formats import Picture
 from testkit.data import ROOT
 from validation import forecast_tables
-from validation.forecast_data import load
+from validation.datasets.forecast_data import load
 from validation.forecast_runs import HORIZONS, Record, run, steps
 
 PLOT = ROOT / "docs/images/forecast-gains.png"

@@ -13,8 +13,9 @@ from models.domain.arrays import stretches
 from models.domain.match import Match
 from models.domain.types import Flags
 from models.sports import SPORTS
-from testkit import play_state, ufatrack
-from testkit.koeln import unzipped
+from testkit.accuracy import play_state
+from testkit.datasets import ufatrack
+from testkit.datasets.koeln import unzipped
 from testkit.reading import read
 
 CHOSEN_UNTIL = 600  # s of Köln against Bayern on which the constants were chosen

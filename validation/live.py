@@ -8,8 +8,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from testkit import koeln, live_faults, servers
+from testkit import live_faults, servers
 from testkit.cluster import cluster
+from testkit.datasets import koeln
 from testkit.live import agreement
 from testkit.reading import read
 

@@ -18,8 +18,8 @@ from models.domain.match import Match
 from models.space.pass_options import pass_options
 from models.sports import SPORTS
 from models.timing.match_runs import match_runs
-from testkit import koeln
-from validation import world_cup
+from testkit.datasets import koeln
+from validation.datasets import world_cup
 
 TOP = 10
 

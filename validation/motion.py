@@ -20,10 +20,11 @@ from models.preparation.estimates import with_unseen_players
 from models.sports import SPORTS
 from services.analyses.maps.map_choice import MatchMapsChoice
 from services.core.settings import Settings
-from testkit import cameras, koeln, ufatrack
+from testkit.accuracy import cameras
 from testkit.data import SHARED
+from testkit.datasets import koeln, ufatrack
 from testkit.reading import read
-from validation.motion_default import FITTED_UNTIL
+from validation.refit.motion import FITTED_UNTIL
 
 CAMERAS = {
     "panning": cameras.panning(),

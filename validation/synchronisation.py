@@ -15,7 +15,7 @@ from models.domain.match import Match, Recording
 from models.domain.options import Options
 from models.domain.quality import Quality
 from models.preparation.prepare import prepare
-from testkit.event_errors import Errors, annotated_errors, contents, frames_apart
+from testkit.accuracy.event_errors import Errors, annotated_errors, contents, frames_apart
 from testkit.reading import read
 
 

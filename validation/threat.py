@@ -21,9 +21,10 @@ from models.domain.types import NOBODY
 from models.space.pass_options import aimed_at, pass_options, with_passer
 from models.space.threat import scene_threat, threat_at, threat_features
 from models.sports import SPORTS
-from testkit import accessible_space, aleague, koeln
-from validation import world_cup
-from validation.threat_default import (
+from testkit.accuracy import accessible_space
+from testkit.datasets import aleague, koeln
+from validation.datasets import world_cup
+from validation.refit.threat import (
     degraded,
     passing_fitted,
     receptions,

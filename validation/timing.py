@@ -20,7 +20,7 @@ from models.timing.high_control import Possession, Thresholds, measure
 from models.timing.match_runs import match_runs
 from models.timing.setup import TimingSetup
 from models.timing.valued_runs import NamedRun, ValuedRun
-from testkit.ufatrack import Span, covered, marked_runs, possession_files, read_ufatrack
+from testkit.datasets.ufatrack import Span, covered, marked_runs, possession_files, read_ufatrack
 
 ULTIMATE = SPORTS["ultimate"]
 MAP = MapSetup(

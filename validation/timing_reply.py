@@ -18,9 +18,9 @@ from models.motion.reply import HISTORY, STEP, STEPS, Plays
 from models.sports import SPORTS
 from models.timing import replies
 from models.timing.ticks import RATE
-from testkit import koeln
-from testkit.reply_trials import cross_validated, errors
-from testkit.ufatrack import possession_files, read_ufatrack
+from testkit.accuracy.reply_trials import cross_validated, errors
+from testkit.datasets import koeln
+from testkit.datasets.ufatrack import possession_files, read_ufatrack
 
 FOOT = 0.3048  # m
 NBA_STEP = 0.12  # s

@@ -14,7 +14,7 @@ from models.domain.actions import action_is
 from models.domain.match import Match
 from models.timing.match_runs import SHOT_WITHIN, match_runs
 from models.timing.setup import Defenders, TimingSetup
-from testkit import koeln
+from testkit.datasets import koeln
 
 
 def _ranking(match: Match, runs: pl.DataFrame, order: str) -> None:

@@ -23,10 +23,10 @@ from models.domain.sport import Sport
 from models.space.model import CONTROLS
 from models.space.pbcf import bimos, pbcf
 from models.sports import SPORTS
-from testkit import aleague, koeln, ufatrack
+from testkit.accuracy.pass_defaults import aleague_passes
+from testkit.datasets import aleague, koeln, ufatrack
 from testkit.flight_reference import stepped_bimos, stepped_pbcf
-from testkit.pass_defaults import aleague_passes
-from validation import nba, world_cup
+from validation.datasets import nba, world_cup
 
 SOCCER, BASKETBALL = SPORTS["soccer"], SPORTS["basketball"]
 CHECKED_SCENES = 20

@@ -70,7 +70,7 @@ class Params(Schema):
         description="in BIMOS: score a ball where it is received or, as published, at its target",
     )
 
-    # validation/pass_default.py fits `pass_error` and `lofted` to soccer's passes.
+    # validation/refit/passing.py fits `pass_error` and `lofted` to soccer's passes.
     interception: float = Field(
         default=1, ge=0.001, le=10, description="in `pass`: on a defender's λ while the ball flies"
     )

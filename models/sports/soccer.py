@@ -18,7 +18,7 @@ from models.domain.types import Flags
 TEAM_SIZE = 11
 OFFSIDE_MARGIN = 0.2  # m
 
-# validation/threat_default.py fits these to SkillCorner's open A-League data (MIT licence).
+# validation/refit/threat.py fits these to SkillCorner's open A-League data (MIT licence).
 _FITTED = json.loads(files(__package__).joinpath("soccer_fitted.json").read_bytes())
 
 
@@ -70,7 +70,7 @@ SPORT = Sport(
     grid=GridSize(nx=50, ny=32),
     params=Params(
         keeper_factor=3,
-        # validation/score_default.py fits this to the Wyscout shots.
+        # validation/refit/score.py fits this to the Wyscout shots.
         score=LogisticScore(intercept=-1.641, distance=-0.0789, angle=1.514),
     ),
     left_out=_offside,

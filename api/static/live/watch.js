@@ -2,8 +2,8 @@
 
 import { blank, card, clock, fill, h, link, matchName, notify, onResize, percent, select, setText, shirt, teamName } from "../common/dom.js";
 import { chance, person, points } from "../match/analysis.js";
-import { Heat, colourBar, teamKeys } from "../play/heat.js";
-import { Pitch } from "../play/pitch.js";
+import { Heat, colourBar, teamKeys } from "../pitch/heat.js";
+import { Pitch } from "../pitch/pitch.js";
 import { listen } from "./socket.js";
 
 const ALERT = 0.3; // threat

@@ -1,7 +1,7 @@
 // Which moments of a period have a frame. A frame's name is its exact time.
 
 import { floorIndex } from "../common/dom.js";
-import { REACH } from "./frames.js";
+import { REACH } from "../pitch/frames.js";
 
 export class FrameIndex {
   /** `all` is the answer of the match's `frames` route. */

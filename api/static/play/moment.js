@@ -2,8 +2,8 @@
 
 import { Evaluator, isHeld, isScene, mapOf, sceneOf } from "./evaluator.js";
 import { drawForecast, forecastAt } from "./forecast.js";
-import { frameAt } from "./frames.js";
-import { Heat } from "./heat.js";
+import { frameAt } from "../pitch/frames.js";
+import { Heat } from "../pitch/heat.js";
 import { drawOptions, labelOptions, sceneOptions } from "./options.js";
 import { keysOf } from "./readout.js";
 import { drawOrigins } from "./whatif.js";

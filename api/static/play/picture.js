@@ -1,8 +1,8 @@
 // The moment on the screen as a file, drawn by the code that draws the screen.
 
 import { h } from "../common/dom.js";
-import { barEnds } from "./heat.js";
-import { FOOT, Pitch, shortened, textWidth } from "./pitch.js";
+import { barEnds } from "../pitch/heat.js";
+import { FOOT, Pitch, shortened, textWidth } from "../pitch/pitch.js";
 import { SvgContext } from "./svg.js";
 
 const WIDTH = 1000;

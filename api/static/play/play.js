@@ -6,17 +6,17 @@ import { Address } from "./address.js";
 import { isScene } from "./evaluator.js";
 import { EventList, eventsByPeriod } from "./events.js";
 import { FrameIndex } from "./frame_index.js";
-import { WINDOW } from "./frames.js";
+import { WINDOW } from "../pitch/frames.js";
 import { Moments } from "./moment.js";
 import { OptionTable, passOptions } from "./options.js";
-import { Pitch } from "./pitch.js";
+import { Pitch } from "../pitch/pitch.js";
 import { Ranking } from "./ranking.js";
 import { Readout } from "./readout.js";
 import { RetryingApi } from "./retrying.js";
 import { Saving } from "./saving.js";
 import { Sources } from "./sources.js";
 import { Timeline } from "./timeline.js";
-import { Transport } from "./transport.js";
+import { Transport } from "../pitch/transport.js";
 import { WhatIf } from "./whatif.js";
 
 const PANEL_EVERY = 200; // ms, while playing or dragging

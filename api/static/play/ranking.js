@@ -1,7 +1,7 @@
 // Beside the pitch: the players ranked by their space, and whose maps these are.
 
 import { badge, fill, h, percent, playerName, select, setText } from "../common/dom.js";
-import { TEAMS } from "./frames.js";
+import { TEAMS } from "../pitch/frames.js";
 import { describe } from "./sources.js";
 
 export class Ranking {

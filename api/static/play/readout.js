@@ -2,8 +2,8 @@
 
 import { fill, h, percent, setText, signed, teamName } from "../common/dom.js";
 import { forecastKey } from "./forecast.js";
-import { TEAMS } from "./frames.js";
-import { colourBar } from "./heat.js";
+import { TEAMS } from "../pitch/frames.js";
+import { colourBar } from "../pitch/heat.js";
 import { OPTION_COLOURS } from "./options.js";
 import { describe, isStandard } from "./sources.js";
 

@@ -3,7 +3,7 @@
 import { ApiError } from "../common/api.js";
 import { notify } from "../common/dom.js";
 import { forecastJob } from "./forecast.js";
-import { Windows } from "./frames.js";
+import { Windows } from "../pitch/frames.js";
 
 const RATE = 5; // maps a second in a standard job
 

@@ -1,7 +1,7 @@
 // Moving a player, a velocity or the ball, by pointer or keyboard.
 
 import { clamp } from "../common/dom.js";
-import { BALL } from "./pitch.js";
+import { BALL } from "../pitch/pitch.js";
 
 const TOP_SPEED = 12; // m/s
 const STEP = 0.5; // m, or m/s, for each key press

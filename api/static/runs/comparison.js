@@ -2,10 +2,10 @@
 
 import { download, fill, floorIndex, h, link, onResize, percent, remember, setText } from "../common/dom.js";
 import { chance, nameOf, when } from "../match/analysis.js";
-import { frameAt } from "../play/frames.js";
-import { Heat, colourBar, teamKeys } from "../play/heat.js";
-import { Pitch } from "../play/pitch.js";
-import { Transport } from "../play/transport.js";
+import { frameAt } from "../pitch/frames.js";
+import { Heat, colourBar, teamKeys } from "../pitch/heat.js";
+import { Pitch } from "../pitch/pitch.js";
+import { Transport } from "../pitch/transport.js";
 import { curveChart, shiftChart } from "./charts.js";
 
 const ROOM = 0.1; // of the pitch's length, around a run

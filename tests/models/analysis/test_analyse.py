@@ -17,8 +17,8 @@ from models.simulation import simulate
 from models.sports import SPORTS
 from models.timing.match_runs import match_runs
 from services.matches.gps_samples import rugby_upload
-from testkit import koeln
 from testkit.data import shared
+from testkit.datasets import koeln
 from testkit.provider_files.samples import KLOPPY
 from testkit.reading import read
 

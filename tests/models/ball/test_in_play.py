@@ -18,7 +18,7 @@ from models.simulation import simulate
 from models.sports import SPORTS
 from models.timing.detection import detect
 from models.timing.ticks import resample
-from testkit import play_state
+from testkit.accuracy import play_state
 from testkit.data import shared
 
 

@@ -16,7 +16,7 @@ from models.domain.types import NOBODY
 from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.sports import SPORTS
-from testkit import ball_trials
+from testkit.accuracy import ball_trials
 from testkit.data import shared
 
 TIME = np.arange(200) / 10

@@ -16,9 +16,9 @@ from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.space.model import CONTROLS
 from models.sports import SPORTS
-from testkit import pass_defaults
+from testkit.accuracy import pass_defaults
 from testkit.data import shared
-from testkit.wyscout import refit
+from testkit.datasets.wyscout import refit
 
 SOCCER = SPORTS["soccer"]
 START = dict.fromkeys(CONTROLS, SOCCER.params)

@@ -17,8 +17,9 @@ from models.preparation.estimates import with_unseen_players
 from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.sports import SPORTS
-from testkit import cameras, koeln
+from testkit.accuracy import cameras
 from testkit.data import shared
+from testkit.datasets import koeln
 from testkit.reading import read
 
 SOCCER = SPORTS["soccer"]

@@ -12,8 +12,8 @@ from models.domain.options import Options
 from models.domain.types import NOBODY
 from models.preparation.causal_state import CausalState, SentFrames
 from models.sports import SPORTS
-from testkit import koeln
 from testkit.data import shared
+from testkit.datasets import koeln
 from testkit.live import agreement, joined, sent_frames, simulated_match
 
 

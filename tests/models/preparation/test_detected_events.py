@@ -11,10 +11,10 @@ from models.preparation.detected_events import detect_events, with_detected
 from models.preparation.prepare import prepare
 from models.simulation import simulate
 from models.sports import SPORTS
+from testkit.accuracy.event_matching import agreement
+from testkit.accuracy.withheld_events import parts
 from testkit.data import shared
-from testkit.event_matching import agreement
 from testkit.reading import read
-from testkit.withheld_events import parts
 
 PLACES = {
     "Home_1": (0, 0),

@@ -9,8 +9,8 @@ from models.domain.options import Options
 from models.domain.quality import Quality
 from models.preparation.prepare import prepare
 from models.simulation import simulate
+from testkit.accuracy.event_errors import annotated_errors
 from testkit.data import shared
-from testkit.event_errors import annotated_errors
 
 PLACES = ["start_x", "start_y", "end_x", "end_y"]
 

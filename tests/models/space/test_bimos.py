@@ -11,8 +11,8 @@ from models.domain.score_models import GridScore
 from models.space.map_setup import MapSetup
 from models.space.pbcf import bimos
 from models.sports import SPORTS
-from testkit import aleague
 from testkit.data import shared
+from testkit.datasets import aleague
 from testkit.flight_reference import stepped_bimos
 from tests.models.space.test_value_models import (
     SEES_PLAYERS,

@@ -14,8 +14,8 @@ from models.domain.types import NOBODY
 from models.space.pass_options import pass_options
 from models.space.threat import scene_threat, threat, threat_features
 from models.sports import SPORTS
-from testkit import aleague
 from testkit.data import shared
+from testkit.datasets import aleague
 
 SOCCER = SPORTS["soccer"]
 

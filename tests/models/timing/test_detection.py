@@ -8,8 +8,8 @@ from models.domain.params import Detection
 from models.sports import SPORTS
 from models.timing.detection import detect
 from models.timing.ticks import resample
-from testkit import ufatrack
 from testkit.data import shared
+from testkit.datasets import ufatrack
 from testkit.reading import read
 from tests.plays import gap_play
 

@@ -7,10 +7,10 @@ from models.sports import SPORTS
 from models.timing import replies, scenarios
 from models.timing.replies import Defence
 from models.timing.ticks import resample
-from testkit import koeln
+from testkit.accuracy.reply_trials import cross_validated, errors
 from testkit.data import shared
+from testkit.datasets import koeln
 from testkit.reading import read
-from testkit.reply_trials import cross_validated, errors
 from tests.models.timing.test_scenarios import runs_of, simulated
 from tests.plays import gap_play
 

@@ -9,8 +9,8 @@ from types import ModuleType
 import numpy as np
 import pandas as pd
 
-from benchmarks.data import koeln
-from benchmarks.harness import report, seconds
+from benchmarks.support.data import koeln
+from benchmarks.support.harness import report, seconds
 from models.domain.types import TEAMS
 
 FRAMES = 8

@@ -11,7 +11,7 @@ from models.calibration.fitting import OF_PASS, fit_control
 from models.domain.params import Params
 from models.domain.score_models import SHOT_TRAITS
 from models.sports import SPORTS
-from testkit import aleague, koeln
+from testkit.datasets import aleague, koeln
 
 SOCCER = SPORTS["soccer"]
 # A scene is at the passer's first touch. Lanes have moved after longer, and seem not to matter.

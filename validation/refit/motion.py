@@ -1,6 +1,6 @@
 """Refits `models/motion/formation.json` on Köln's first ten minutes, seen by the panning camera.
 
-python -m validation.motion_default
+python -m validation.refit.motion
 """
 
 import json
@@ -14,8 +14,9 @@ from models.motion import formation
 from models.motion.causal_camera import CausalEstimator
 from models.motion.off_camera import with_estimates
 from models.sports import SPORTS
-from testkit import cameras, koeln
+from testkit.accuracy import cameras
 from testkit.data import SHARED
+from testkit.datasets import koeln
 
 FITTED_UNTIL = 600  # s
 PENALTY = 0.003  # m for a squared log ratio to the first guess

@@ -1,13 +1,13 @@
 """Refits soccer's default score model to the Wyscout shots (Pappalardo et al. 2019, CC BY 4.0).
 
-python -m validation.score_default SHOTS_CSV
+python -m validation.refit.score SHOTS_CSV
 """
 
 import sys
 from pathlib import Path
 
 from models.sports import SPORTS
-from testkit.wyscout import refit
+from testkit.datasets.wyscout import refit
 
 if __name__ == "__main__":
     shown = {"kind", "intercept", "distance", "angle"}

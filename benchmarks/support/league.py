@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import data
-from benchmarks.harness import back_end_settings
+from benchmarks.support import data
+from benchmarks.support.harness import back_end_settings
 from offball.client import Client
 from testkit.cluster import Cluster, cluster
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from models.preparation.detected_events import detect_events
-from testkit import koeln
+from testkit.datasets import koeln
 from testkit.reading import read
 
 DFL_LATE = 1.0  # s

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from testkit.data import conformance, shared
-from testkit.ufatrack import possession_files
+from testkit.datasets.ufatrack import possession_files
 from testkit.uploads import simulated_files, upload
 from tests.services.readers.feeds.test_statsbomb import EVENTS, FRAMES
 

@@ -10,8 +10,8 @@ import numpy as np
 from models.domain.lines import FOOT
 from models.forecast import play
 from models.forecast.play import RATE, CausalPlay
-from testkit import koeln
-from testkit.koeln import unzipped
+from testkit.datasets import koeln
+from testkit.datasets.koeln import unzipped
 from testkit.reading import read
 
 _COURT = np.array([94, 50]) * FOOT

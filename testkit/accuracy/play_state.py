@@ -7,7 +7,7 @@ import polars as pl
 
 from models.domain.arrays import stretches
 from models.domain.match import Match
-from testkit.ball_trials import koeln_tables
+from testkit.accuracy.ball_trials import koeln_tables
 from testkit.reading import read
 
 BALLS = ("as sent", "5 cm of jitter", "missing in stoppages", "moved in stoppages", "hidden")

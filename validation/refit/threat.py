@@ -1,6 +1,6 @@
 """Refits soccer's threat and pass models to the A-League scenes (SkillCorner open data, MIT).
 
-python -m validation.threat_default FOLDER
+python -m validation.refit.threat FOLDER
 
 It rewrites models/sports/soccer_fitted.json, and needs torch.
 """
@@ -21,10 +21,10 @@ from models.kernels.options import FEATURES
 from models.space.pass_options import pass_features
 from models.space.threat import threat_features
 from models.sports import SPORTS
-from testkit import aleague
+from testkit.datasets import aleague
 
 SOCCER = SPORTS["soccer"]
-SHIPPED = Path(__file__).parents[1] / "models/sports/soccer_fitted.json"
+SHIPPED = Path(__file__).parents[2] / "models/sports/soccer_fitted.json"
 
 SOON = 1.5  # s: after a longer carry, a scene says little about where its pass is received
 UNITS = 64

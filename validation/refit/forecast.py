@@ -1,6 +1,6 @@
 """Refits the soccer forecasters that ship with offball.
 
-    python -m validation.forecast_shipped DATA
+    python -m validation.refit.forecast DATA
 
 One learns every player from Köln against Bayern (DFL; Bassek et al. 2025, CC BY 4.0), and is tested
 on Metrica Sports' clip (MIT). The other learns the ball alone from seven A-League matches
@@ -22,7 +22,7 @@ from services.analyses.forecast.forecaster_files import (
     outcome,
     to_bytes,
 )
-from validation.forecast_data import load
+from validation.datasets.forecast_data import load
 from validation.forecast_runs import trained
 
 HORIZON = 32

@@ -1,0 +1,1 @@
+"""Measures of the models' accuracy, which the tests and the validation share."""

@@ -1,0 +1,1 @@
+"""Loaders of the real matches in the shared data."""
