@@ -1,5 +1,6 @@
 """Timing, reporting, and a service to time against."""
 
+import itertools
 import statistics
 import threading
 import time
@@ -57,10 +58,15 @@ class Service:
 
 
 def _watch_memory(service: Service, pid: int, over: threading.Event) -> None:
-    family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-    while not over.wait(0.02):
+    """Some queues start their processes at their first job, so the family is listed anew."""
+    parent = psutil.Process(pid)
+    for turn in itertools.count():
         with suppress(psutil.NoSuchProcess):
+            if turn % 25 == 0:
+                family = [parent, *parent.children(recursive=True)]
             service.peak_bytes = max(service.peak_bytes, *(p.memory_info().rss for p in family))
+        if over.wait(0.02):
+            return
 
 
 @contextmanager
