@@ -63,6 +63,7 @@ NOT_RUN = {
     r"^make |pip install": "it installs into the clone, as CI does, or runs these very tests",
     r"^export OFFBALL_URL": "the key is the reader's own; the fixture sets both variables",
     r"^offball (serve|worker)": "it never ends; tests/offball/test_service_commands.py starts them",
+    r"^celery -A worker worker": "it never ends; tests/worker/test_pool.py starts it, with Redis",
     r"^docker ": "it needs a Docker daemon",
     r"^(offball backup|pg_dump)": "tests/offball/test_backup.py runs it, on a job in progress",
     r"^python -m validation": "it takes minutes, and most need outside data",

@@ -48,7 +48,7 @@ def own_goals():
     yield [files.wyscout([wyscout_event("1H", 9, (7, 72), (102, 1401), x=4)])]
 
 
-@pytest.mark.parametrize("sent", own_goals(), ids=["opta", "sportec", "wyscout"])
+@pytest.mark.parametrize("sent", list(own_goals()), ids=["opta", "sportec", "wyscout"])
 def test_an_own_goal_is_at_the_end_that_its_team_defends(sent):
     [goal] = read((), sent).events.filter(action="own_goal").rows(named=True)
     assert goal["team"] == "home"

@@ -256,8 +256,9 @@ def test_a_doctype_is_refused(role):
         recording(provider, *roles)
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("layout", [name for name in LAYOUTS if LAYOUTS[name][0] != "common"])
 def test_another_providers_file_is_refused(layout):
+    """`common` is the default, so it gives way to the provider whose files these are."""
     provider, _, meta = written(layout, clip())
     for other in ("tracab", "secondspectrum", "sportec", "signality"):
         if LAYOUTS[other][0] != provider:
