@@ -22,6 +22,7 @@ wrk.headers["Authorization"] = os.getenv("BEARER")
 local step, n = 0, 0
 function init(args) step = tonumber(args[1]) end
 function request()
+  if step == 0 then return wrk.format() end
   n = n + 1
   return wrk.format(nil, wrk.path .. "?time=" .. n * step % 15000 / 12.5)
 end
@@ -99,7 +100,7 @@ def _reading(back_end: str) -> None:
         def measure() -> dict[str, tuple[float, float]]:
             return {name: _load(client, script, path, step) for name, step in STEPS.items()}
 
-        empty, quiet = _load(client, script, "/healthz", 1)[0], measure()
+        empty, quiet = _load(client, script, "/healthz", 0)[0], measure()
         batch = start_batch(client, [_maps(model) for model in 12 * MODELS], ids=match_ids[:2])
         time.sleep(1)
         busy = measure()

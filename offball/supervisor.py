@@ -50,6 +50,8 @@ class Child:
             stdin=subprocess.PIPE,
             pass_fds=[argument for argument in self._arguments if isinstance(argument, int)],
             process_group=0,
+            # glibc otherwise keeps freed memory for each thread, which doubles a worker's size.
+            env={"MALLOC_ARENA_MAX": "1", **os.environ},
         )
         self._started = time.monotonic()
         log.info("started the %s", self.name, extra=logs.fields(arguments=self._arguments))
